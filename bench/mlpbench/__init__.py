@@ -1,0 +1,44 @@
+"""Fast, checkable replications of two papers on multilayer perceptrons."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mlpbench.data.samples import load_dataset
+    from mlpbench.errors import DivergedError, InputError
+    from mlpbench.estimators import (
+        BackpropClassifier,
+        CommitteeClassifier,
+        EDRClassifier,
+        SmoothedTargetClassifier,
+    )
+    from mlpbench.records.record import read_record
+
+__all__ = [
+    "BackpropClassifier",
+    "CommitteeClassifier",
+    "DivergedError",
+    "EDRClassifier",
+    "InputError",
+    "SmoothedTargetClassifier",
+    "load_dataset",
+    "read_record",
+]
+
+_HOMES = {
+    "load_dataset": "data.samples",
+    "read_record": "records.record",
+    "DivergedError": "errors",
+    "InputError": "errors",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that the command starts fast."""
+    if name not in __all__:
+        raise AttributeError(f"module 'mlpbench' has no attribute {name!r}")
+    return getattr(import_module(f"mlpbench.{_HOMES.get(name, 'estimators')}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,5 @@
+"""`python -m mlpbench`."""
+
+from mlpbench.cli import main
+
+main()

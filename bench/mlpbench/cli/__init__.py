@@ -1,0 +1,64 @@
+"""The `mlpbench` command. Each command imports what it needs when it runs, so `--help` is quick."""
+
+import io
+import os
+import sys
+from typing import NoReturn
+
+import click
+
+from mlpbench.cli import check, compare, datasets, inspect, protocol, reproduce, show, speed, sweep
+from mlpbench.errors import MlpbenchError
+
+INTERRUPTED = 130
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="mlpbench")
+def cli() -> None:
+    """Reproduce two papers on multilayer perceptrons, then try their methods on your own data.
+
+    Start with `mlpbench reproduce table1`.
+    """
+
+
+for command in (
+    reproduce.reproduce,
+    reproduce.audit,
+    sweep.sweep,
+    compare.compare,
+    inspect.inspect,
+    check.check,
+    show.show,
+    datasets.datasets,
+    datasets.fetch,
+    protocol.protocol,
+    speed.speed,
+):
+    cli.add_command(command)
+
+
+def main() -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        sys.exit(cli.main(prog_name="mlpbench", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.UsageError as error:
+        where = error.ctx.command_path if error.ctx else "mlpbench"
+        _fail(f"Error: {' '.join(error.format_message().split())} See `{where} --help`.", error.exit_code)
+    except MlpbenchError as error:
+        _fail(f"Error: {error}", error.exit_code)
+    except OSError as error:
+        _fail(f"Error: {error}", 1)
+    except (click.Abort, KeyboardInterrupt):
+        _fail("Interrupted. A sweep resumes when you run the same command again.", INTERRUPTED)
+
+
+def _fail(message: str, code: int) -> NoReturn:
+    click.echo(message, err=True)
+    sys.stdout.flush()
+    # Workers may still be inside compiled code, which a normal exit would wait for or unload under them.
+    os._exit(code)

@@ -1,0 +1,54 @@
+"""`mlpbench check`."""
+
+from pathlib import Path
+
+import click
+
+from mlpbench.cli import options
+from mlpbench.cli.options import Execution
+
+
+@click.command()
+@click.argument("record", type=click.Path(path_type=Path))
+@click.option(
+    "--tolerance",
+    metavar="POINTS",
+    type=options.Finite(0),
+    help="Compare means within this, not every run exactly.",
+)
+@click.option("--junit", type=click.Path(dir_okay=False, path_type=Path), help="Write a JUnit XML report here.")
+@click.option("--update", is_flag=True, help="Accept the new numbers: rewrite RECORD if they differ.")
+@options.execution(options.jobs, options.scheduler, options.quiet)
+def check(record: Path, tolerance: float | None, junit: Path | None, update: bool, execution: Execution) -> int:
+    """Run a RECORD's experiment again, and exit 1 if a number moved."""
+    from mlpbench.atomic import atomic_write
+    from mlpbench.cli.perform import start_runner
+    from mlpbench.experiments.rerun import experiment_of
+    from mlpbench.records.drift import compare_records, junit_report
+    from mlpbench.records.record import read_record, record_path
+    from mlpbench.render.table import printable
+
+    path = record_path(record)
+    old = read_record(path)
+    experiment = experiment_of(old)
+    experiment.checksums()  # missing data should not wait for the compiler
+    new = experiment.run(start_runner(execution))
+    comparisons = compare_records(old, new, tolerance)
+    moved = [comparison for comparison in comparisons if comparison.drift]
+    for comparison in moved:
+        click.echo(printable(f"{comparison.name}: {comparison.drift}"))
+    if junit:
+        with atomic_write(junit) as file:
+            file.write(junit_report(f"mlpbench.{old.experiment}", comparisons))
+    how = "exactly" if tolerance is None else f"within {tolerance:g} points"
+    if not moved:
+        click.echo(f"OK: all {len(new.cells)} cells of {path} repeat {how}.")
+        return 0
+    if update:
+        new.write(path)
+        click.echo(f"Updated {path}: {len(moved)} of {len(comparisons)} comparisons had moved.")
+        return 0
+    click.echo(
+        f"FAILED: {len(moved)} of {len(comparisons)} comparisons moved. If that is intended, run again with --update."
+    )
+    return 1

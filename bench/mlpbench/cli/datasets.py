@@ -1,0 +1,46 @@
+"""`mlpbench datasets` and `mlpbench fetch`."""
+
+import sys
+from typing import Any
+
+import click
+
+from mlpbench.cli import options
+from mlpbench.cli.listing import print_listing
+
+
+@click.command()
+@options.form
+def datasets(form: str) -> None:
+    """List the named datasets."""
+    from mlpbench.data.catalogue import CATALOGUE, path_of
+    from mlpbench.data.load import load
+
+    rows: list[dict[str, Any]] = []
+    for name, entry in CATALOGUE.items():
+        is_here = path_of(name).exists()
+        where = "bundled" if entry.bundled else "fetched" if is_here else "to fetch"
+        count = len(load(name)) if is_here else None
+        rows.append(
+            {
+                "name": name,
+                "paper": entry.paper,
+                "rows": count,
+                "what": entry.about,
+                "credit": entry.credit,
+                "status": where,
+            }
+        )
+    print_listing("Datasets", rows, form)
+
+
+@click.command()
+@click.argument("name")
+@click.option("--mirror", metavar="URL_OR_FOLDER", help="Take the upstream files from here instead.")
+@options.quiet
+def fetch(name: str, mirror: str | None, quiet: bool) -> None:
+    """Download dataset NAME from its source, check it and prepare it. MLPBENCH_DATA moves the cache."""
+    from mlpbench.data.catalogue import canonical
+    from mlpbench.data.fetch import fetch as fetch_dataset
+
+    click.echo(fetch_dataset(canonical(name), mirror, progress=not quiet and sys.stderr.isatty()))

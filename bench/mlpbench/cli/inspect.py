@@ -1,0 +1,36 @@
+"""`mlpbench inspect`."""
+
+import json
+from typing import Any
+
+import click
+
+from mlpbench.cli import options
+
+
+@click.command()
+@click.argument("file")
+@options.form
+@options.quiet
+@options.reading
+def inspect(file: str, form: str, quiet: bool, reading: dict[str, Any]) -> None:
+    """Show how FILE is read, without training."""
+    from mlpbench.data.files.source import FileSource
+    from mlpbench.render.inspection import inspection_table
+    from mlpbench.render.table import FORMS, as_csv
+
+    found = FileSource(path=file, **reading).reading
+    description = found.description()
+    table = inspection_table(found.table.name, description)
+    if form == "json":
+        click.echo(json.dumps(description, indent=1))
+    elif form == "csv":
+        click.echo(as_csv(table.headers, table.rows), nl=False)
+    elif form == "html":
+        from mlpbench.render.page import as_page
+
+        click.echo(as_page("mlpbench: inspect", FORMS[form](table)), nl=False)
+    else:
+        click.echo(FORMS[form](table))
+    for warning in () if quiet else description["warnings"]:
+        click.echo(f"Warning: {warning}", err=True)

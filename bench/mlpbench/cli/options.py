@@ -1,0 +1,133 @@
+"""Options that several commands share. Each group reaches its command as one object."""
+
+import functools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import click
+
+Command: TypeAlias = Callable[..., Any]
+Decorator: TypeAlias = Callable[[Command], Command]
+
+FORMATS = ("table", "markdown", "latex", "csv", "json", "html")
+DELIMITER_WORDS = {"tab": "\t", "\\t": "\t", "whitespace": " ", "space": " "}
+
+
+class Finite(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        number: float = super().convert(value, param, ctx)
+        if not math.isfinite(number):
+            self.fail(f"{value} is not a finite number.", param, ctx)
+        return number
+
+
+@dataclass(frozen=True)
+class Execution:
+    """How to run and show an experiment. None of it changes a number."""
+
+    jobs: int | None = None
+    scheduler: str | None = None
+    quiet: bool = False
+    out: Path | None = None
+    form: str = "table"
+
+
+def bundle(name: str, build: Callable[..., Any], keys: tuple[str, ...], *options: Decorator) -> Decorator:
+    """Add the options, and pass `build` of their values as the one argument `name`."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def with_bundle(**values: Any) -> Any:
+            bundled = build(**{key: values.pop(key) for key in keys if key in values})
+            return command(**{name: bundled}, **values)
+
+        decorated: Command = with_bundle
+        for option in reversed(options):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+def given(**values: Any) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value is not None and value != ()}
+
+
+form = click.option("--format", "form", type=click.Choice(FORMATS), default="table", help="How to print the result.")
+quiet = click.option("--quiet", is_flag=True, help="No progress or notes on standard error.")
+out = click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Folder for the results. [default: under runs/]",
+)
+jobs = click.option("--jobs", type=click.IntRange(1, 1024), help="Threads. [default: every core]")
+scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask scheduler at tcp://HOST:PORT.")
+seed = click.option(
+    "--seed", type=click.IntRange(0, 2**63 - 1), default=0, show_default=True, help="Root of all randomness."
+)
+
+
+def runs(default: str) -> Decorator:
+    return click.option("--runs", type=click.IntRange(1, 10_000), help=f"Runs for each number. [default: {default}]")
+
+
+def execution(*options: Decorator) -> Decorator:
+    keys = tuple(field.name for field in fields(Execution))
+    return bundle("execution", Execution, keys, *(options or (jobs, scheduler, out, form, quiet)))
+
+
+schedule = bundle(
+    "schedule",
+    given,
+    ("learning_rate", "max_epochs", "patience"),
+    click.option("--learning-rate", type=Finite(0, min_open=True), help="Replaces the protocol's rate."),
+    click.option("--max-epochs", type=click.IntRange(1, 10**6), help="[default: 800]"),
+    click.option("--patience", type=click.IntRange(1, 10**6), help="Stop after this many epochs without a new best."),
+)
+
+
+def _delimiter(_context: click.Context, _option: click.Parameter, value: str | None) -> str | None:
+    value = DELIMITER_WORDS.get(value or "", value)
+    if value is not None and (len(value) != 1 or value in '"\r\n'):
+        raise click.BadParameter("give one character, `tab` or `whitespace`.")
+    return value
+
+
+reading = bundle(
+    "reading",
+    given,
+    (
+        "target",
+        "ignore",
+        "test",
+        "encoding",
+        "header",
+        "delimiter",
+        "decimal",
+        "skip_rows",
+        "sheet",
+        "missing",
+        "not_missing",
+        "text",
+    ),
+    click.option("--target", metavar="NAME_OR_INDEX", help="The class column, counted from 0. [default: the last]"),
+    click.option("--ignore", metavar="COLUMN", multiple=True, help="Leave a column out. Repeatable."),
+    click.option("--test", metavar="FILE", help="Fixed test rows, in a file with the same columns."),
+    click.option("--encoding", metavar="NAME", help="The file's text encoding. [default: utf-8]"),
+    click.option("--header/--no-header", default=None, help="Whether the first row names the columns."),
+    click.option("--delimiter", metavar="CHAR", callback=_delimiter, help="One character, `tab` or `whitespace`."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    click.option("--skip-rows", type=click.IntRange(0), help="Lines to skip at the top."),
+    click.option("--sheet", metavar="NAME", help="A workbook's sheet."),
+    click.option("--missing", metavar="VALUE", multiple=True, help="One more marker of a missing cell. Repeatable."),
+    click.option(
+        "--not-missing",
+        metavar="VALUE",
+        multiple=True,
+        help="A usual marker, such as NA, that is a real value here.",
+    ),
+    click.option("--text", metavar="COLUMN", multiple=True, help="Read a column as categories. Repeatable."),
+)

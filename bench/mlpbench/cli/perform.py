@@ -1,0 +1,48 @@
+"""Run an experiment for a command: compile, train, save and print."""
+
+import click
+
+from mlpbench.atomic import atomic_write
+from mlpbench.cli.options import Execution
+from mlpbench.data.files.source import FileSource
+from mlpbench.experiments.experiment import Experiment
+from mlpbench.methods.warmup import warm_up
+from mlpbench.render.document import render
+from mlpbench.render.inspection import one_line
+from mlpbench.render.table import printable
+from mlpbench.runner.runner import Runner
+
+WITHOUT_FIGURES = ("table1", "claims", "speed")
+
+
+def start_runner(execution: Execution) -> Runner:
+    runner = Runner(execution.jobs, execution.scheduler, execution.quiet)
+    warm_up(runner.say)
+    return runner
+
+
+def introduce(source: FileSource, execution: Execution) -> None:
+    """Say how the file was read. Warnings show even when quiet: they can void the result."""
+    reading = source.reading
+    if not execution.quiet:
+        click.echo(printable(one_line(reading.table.name, reading.description())), err=True)
+    for warning in reading.warnings:
+        click.echo(f"Warning: {warning}", err=True)
+    reading.trainable()
+
+
+def perform(experiment: Experiment, execution: Execution, runner: Runner | None = None) -> None:
+    folder = execution.out or experiment.default_folder()
+    experiment.refuse_other_results(folder)  # before the wait for the compiler
+    runner = runner or start_runner(execution)
+    record = experiment.run_and_save(runner, folder)
+    if record.experiment not in WITHOUT_FIGURES:
+        from mlpbench.render.plots import save_figures
+
+        save_figures(record, folder)
+    output = render(record, execution.form)
+    if record.experiment == "all" or execution.form == "html":
+        with atomic_write(folder / "report.html") as file:
+            file.write((output if execution.form == "html" else render(record, "html")).encode())
+    click.echo(output, nl=False)
+    runner.say(f"Saved in {folder}")

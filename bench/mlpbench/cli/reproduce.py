@@ -1,0 +1,67 @@
+"""`mlpbench reproduce` and `mlpbench audit`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mlpbench.cli import options
+from mlpbench.cli.options import Execution
+
+paper = click.option("--paper", type=click.Choice(["smoothing", "committees"]), help="Only this paper.")
+datasets = click.option("--dataset", "datasets", metavar="NAME", multiple=True, help="Only this dataset. Repeatable.")
+protocol = click.option(
+    "--protocol",
+    type=click.Choice(["paper", "plain"]),
+    default="paper",
+    show_default=True,
+    help="`plain` has nothing calibrated.",
+)
+
+
+@click.command()
+@click.argument("what", type=click.Choice(["table1", "figures", "claims", "all"]))
+@paper
+@datasets
+@protocol
+@click.option(
+    "--search",
+    type=click.Choice(["published", "full"]),
+    default="published",
+    show_default=True,
+    help="Table 1 at the published settings, or at our own selection from the whole grid.",
+)
+@click.option(
+    "--sweep",
+    "sweeps",
+    metavar="RECORD",
+    type=click.Path(path_type=Path),
+    multiple=True,
+    help="A finished full sweep for figures and claims. Those under runs/ and results/ are found anyway.",
+)
+@options.runs("10; 200 for smoothing claims, 50 for their audit")
+@options.seed
+@options.execution()
+def reproduce(what: str, execution: Execution, **request: Any) -> None:
+    """The papers' tables, figures or claims. `all` adds the audit and writes report.html."""
+    from mlpbench.cli.perform import perform
+    from mlpbench.experiments.request import Request
+
+    if request["search"] == "full" and what in ("figures", "claims"):
+        raise click.UsageError(f"--search full goes with table1 or all; {what} takes a finished sweep with --sweep.")
+    perform(getattr(Request(**request), what)(), execution)
+
+
+@click.command()
+@paper
+@datasets
+@protocol
+@options.runs("50; 10 for the code length")
+@options.seed
+@options.execution()
+def audit(execution: Execution, **request: Any) -> None:
+    """What each choice that the papers leave unsaid does to the numbers."""
+    from mlpbench.cli.perform import perform
+    from mlpbench.experiments.request import Request
+
+    perform(Request(**request).audit(), execution)

@@ -1,0 +1,31 @@
+"""`mlpbench show`."""
+
+from pathlib import Path
+
+import click
+
+from mlpbench.cli import options
+from mlpbench.errors import InputError
+
+
+@click.command()
+@click.argument("record", type=click.Path(path_type=Path))
+@options.form
+@click.option("--figures", type=click.Path(file_okay=False, path_type=Path), help="Draw its figures into this folder.")
+def show(record: Path, form: str, figures: Path | None) -> None:
+    """Print a saved RECORD again. Trains nothing."""
+    from mlpbench.records.record import read_record
+    from mlpbench.render.document import render
+
+    found = read_record(record)
+    try:
+        output = render(found, form)
+        if figures:
+            from mlpbench.render.plots import save_figures
+
+            save_figures(found, figures)
+    except InputError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(f"{record} is damaged: it lacks part of a {found.experiment} record ({error!r})") from error
+    click.echo(output, nl=False)

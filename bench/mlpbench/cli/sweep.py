@@ -1,0 +1,127 @@
+"""`mlpbench sweep`."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mlpbench.cli import options
+from mlpbench.cli.options import Execution
+from mlpbench.errors import InputError
+
+if TYPE_CHECKING:
+    from mlpbench.data.files.source import FileSource
+    from mlpbench.experiments.protocol import Protocol, SmoothingSetup
+    from mlpbench.experiments.sweep import Sweep
+    from mlpbench.runner.runner import Runner
+
+
+class Listed(click.ParamType):  # type: ignore[type-arg]
+    name = "list"
+
+    def __init__(self, item: click.ParamType) -> None:  # type: ignore[type-arg]
+        self.item = item
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> tuple[Any, ...]:
+        return tuple(self.item.convert(item.strip(), param, ctx) for item in value.split(","))
+
+
+axes = options.bundle(
+    "axes",
+    options.given,
+    ("n_t", "n_st", "mu", "alpha1", "alpha2", "activation"),
+    click.option("--n-t", type=Listed(click.INT), help="Sizes of the auxiliary net, such as 4,8."),
+    click.option("--n-st", type=Listed(click.INT), help="Sizes of MLP_ST."),
+    click.option("--mu", type=Listed(click.FLOAT), help="Errors at which λ peaks."),
+    click.option("--alpha1", type=Listed(click.FLOAT), help="Widths of λ below μ."),
+    click.option("--alpha2", type=Listed(click.FLOAT), help="Widths of λ above μ."),
+    click.option("--activation", type=Listed(click.Choice(["linear", "tanh"])), help="Output units: linear,tanh."),
+)
+
+
+@click.command()
+@click.option("--dataset", metavar="NAME|FILE", required=True, help="ripley, ionosphere, tictactoe, or your own file.")
+@click.option(
+    "--grid",
+    type=click.Choice(["full", "quick"]),
+    default="full",
+    show_default=True,
+    help="83,006 or 128 settings.",
+)
+@axes
+@click.option("--protocol", type=click.Choice(["paper", "plain"]), help="[default: paper; plain for a file]")
+@click.option("--dry-run", is_flag=True, help="Count the nets and estimate the time.")
+@options.runs("10")
+@options.seed
+@options.schedule
+@options.execution()
+@options.reading
+def sweep(
+    *,
+    dataset: str,
+    grid: str,
+    axes: dict[str, Any],
+    protocol: "Protocol | None",
+    dry_run: bool,
+    runs: int | None,
+    seed: int,
+    schedule: dict[str, Any],
+    execution: Execution,
+    reading: dict[str, Any],
+) -> None:
+    """Train a whole grid of MLP_ST settings, and select on validation rows. Resumes when run again."""
+    from mlpbench.cli.perform import introduce, perform, start_runner
+    from mlpbench.experiments.search import Space
+    from mlpbench.experiments.sweep import Sweep
+    from mlpbench.methods.grid import GRIDS
+
+    space = Space.around(replace(GRIDS[grid], **axes))
+    setup, file = _data(dataset, protocol, reading)
+    setup = setup.but(schedule=replace(setup.schedule, **schedule))
+    experiment = Sweep(seed=seed, runs=runs or 10, setup=setup, space=space, file=file)
+    if file:
+        introduce(file, execution)
+    experiment.search()  # refuses what cannot be swept
+    if dry_run:
+        _describe(experiment, start_runner(execution), execution.form)
+    else:
+        perform(experiment, execution)
+
+
+def _data(
+    dataset: str, protocol: "Protocol | None", reading: dict[str, Any]
+) -> "tuple[SmoothingSetup, FileSource | None]":
+    from mlpbench.data.catalogue import canonical, is_known
+    from mlpbench.data.files.source import FileSource
+    from mlpbench.experiments.protocol import file_setup, smoothing_setup
+
+    if is_known(dataset):
+        if reading:
+            option = next(iter(reading)).replace("_", "-")
+            raise InputError(
+                f"--{option} is for files, and {dataset} is a bundled dataset; for a file so named, write ./{dataset}"
+            )
+        return smoothing_setup(canonical(dataset), protocol or "paper"), None
+    if not Path(dataset).exists():
+        raise InputError(
+            f"{dataset} is neither a file nor a dataset; choose ripley, ionosphere or tictactoe, or give a path"
+        )
+    if protocol == "paper":
+        raise InputError("the paper protocol is calibrated for the papers' datasets; a file takes --protocol plain")
+    return file_setup(dataset), FileSource(path=dataset, **reading)
+
+
+def _describe(experiment: "Sweep", runner: "Runner", form: str) -> None:
+    from mlpbench.experiments.estimate import estimate_search
+
+    search = experiment.search()
+    nets, estimate, settings = search.net_counts(), estimate_search(search), len(search.space.grid)
+    if form == "json":
+        seconds = round(estimate.core_seconds / runner.threads, 1)
+        click.echo(json.dumps({"settings": settings, "runs": search.runs, "nets": nets, "estimated_seconds": seconds}))
+        return
+    others = ", ".join(f"{count:,} {method}" for method, count in nets.items() if method != "mlp_st")
+    click.echo(f"{settings:,} settings × {search.runs} runs = {nets['mlp_st']:,} MLP_ST nets, plus {others}.")
+    click.echo(f"Estimated time, from a sample trained just now: {estimate.describe(runner.threads)}.")

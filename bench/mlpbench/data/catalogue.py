@@ -1,0 +1,116 @@
+"""The named datasets: what they are, and where they come from."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+from typing import BinaryIO
+
+from platformdirs import user_cache_path
+
+from mlpbench.data import prepare
+from mlpbench.errors import InputError
+
+
+@dataclass(frozen=True)
+class Entry:
+    paper: str
+    about: str
+    credit: str
+    file: str
+    prepare: Callable[[Sequence[Path], BinaryIO], None]
+    upstream: str
+    sha256: dict[str, str]  # by upstream file name, in the order that `prepare` takes them
+    bundled: bool = True
+
+
+_UCI = "https://archive.ics.uci.edu/ml/machine-learning-databases/"
+
+CATALOGUE = {
+    "ripley": Entry(
+        "smoothing",
+        "two Gaussian mixtures",
+        "Ripley, 1994",
+        "ripley.csv",
+        prepare.ripley,
+        "https://www.stats.ox.ac.uk/pub/PRNN/",
+        {
+            "synth.tr": "c0d3bbce9af4bfc22d5f225d903808e113638569b1751a4890feb02275005526",
+            "synth.te": "2613336c967be84b57ee75bbc1a0ee0890e32a72ae0e0784fddf76426a226846",
+        },
+    ),
+    "ionosphere": Entry(
+        "smoothing",
+        "radar returns",
+        "Sigillito et al., 1989",
+        "ionosphere.csv",
+        prepare.ionosphere,
+        _UCI + "ionosphere/",
+        {
+            "ionosphere.data": "46d52186b84e20be52918adb93e8fb9926b34795ff7504c24350ae0616a04bbd",
+        },
+    ),
+    "tictactoe": Entry(
+        "smoothing",
+        "final boards",
+        "Aha, 1991",
+        "tictactoe.csv",
+        prepare.tictactoe,
+        _UCI + "tic-tac-toe/",
+        {
+            "tic-tac-toe.data": "a996a756484d0cf8cbad1680d823aadbfcff8ae2d78c450e6999362d580301c5",
+        },
+    ),
+    "nist": Entry(
+        "committees",
+        "MNIST's digits at 8×8",
+        "LeCun, Cortes, Burges",
+        "nist.npz",
+        prepare.mnist,
+        "https://ossci-datasets.s3.amazonaws.com/mnist/",
+        {
+            "train-images-idx3-ubyte.gz": "440fcabf73cc546fa21475e81ea370265605f56be210a4024d2ca8f203523609",
+            "train-labels-idx1-ubyte.gz": "3552534a0a558bbed6aed32b30c495cca23d567ec52cac8be1a0730e8010255c",
+            "t10k-images-idx3-ubyte.gz": "8d422c7b0a1c1c79245a5bcf07fe86e33eeafee792b84584aec276f5a2dbc4e6",
+            "t10k-labels-idx1-ubyte.gz": "f7ae60f92e00ec6debd23a6088c31dbd2371eca3ffa0defaefb259924204aec6",
+        },
+    ),
+    "nist-full": Entry(
+        "committees",
+        "the 1992 contest's digits",
+        "Yadav, Bottou, 2019",
+        "nist-full.npz",
+        prepare.xnist,
+        "https://raw.githubusercontent.com/facebookresearch/qmnist/master/",
+        {
+            "xnist-images-idx3-ubyte.xz": "f075553993026d4359ded42208eff77a1941d3963c1eff49d6015814f15f0984",
+            "xnist-labels-idx2-int.xz": "db042968723ec2b7aed5f1beac25d2b6e983b9286d4f4bf725f1086e5ae55c4f",
+        },
+        bundled=False,
+    ),
+}
+ALIASES = {"ionosfera": "ionosphere"}
+
+
+def is_known(name: str) -> bool:
+    return name.lower() in CATALOGUE or name.lower() in ALIASES
+
+
+def canonical(name: str) -> str:
+    if not is_known(name):
+        raise InputError(f"unknown dataset {name!r}; choose from {', '.join(CATALOGUE)}")
+    return ALIASES.get(name.lower(), name.lower())
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("MLPBENCH_DATA") or user_cache_path("mlpbench") / "data")
+
+
+def bundled_path(file: str) -> Path:
+    return Path(str(resources.files("mlpbench_datasets") / file))
+
+
+def path_of(name: str) -> Path:
+    entry = CATALOGUE[name]
+    return bundled_path(entry.file) if entry.bundled else cache_folder() / entry.file

@@ -1,0 +1,52 @@
+"""The two shapes that data takes: a table of features, and the digits."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mlpbench.arrays import Array, BoolArray, FloatArray, IntArray
+from mlpbench.fingerprint import data_fingerprint
+
+SCALINGS = ("distorting", "non_distorting")
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    levels: tuple[str, ...] | None = None  # the values of a text column; None for a numeric one
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str
+    columns: tuple[Column, ...]
+    values: FloatArray  # [row, column]: numbers, or positions in a column's levels; NaN where missing
+    classes: tuple[str, ...]
+    labels: IntArray  # [row]: positions in `classes`
+    is_test: BoolArray | None = None  # None where the test rows are not fixed
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @cached_property
+    def checksum(self) -> str:
+        return data_fingerprint(self.values, self.labels, np.array(False if self.is_test is None else self.is_test))
+
+
+@dataclass(frozen=True, eq=False)
+class Digits:
+    name: str
+    images: Array  # [digit, scaling, 64] of uint8, in the order of SCALINGS
+    labels: IntArray
+    is_hard: BoolArray
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def inputs(self, scaling: str, rows: IntArray) -> FloatArray:
+        return np.asarray(self.images[rows, SCALINGS.index(scaling)] / np.float32(255))
+
+    @cached_property
+    def checksum(self) -> str:
+        return data_fingerprint(self.images, self.labels, self.is_hard)

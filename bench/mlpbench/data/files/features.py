@@ -1,0 +1,102 @@
+"""Columns of cells to numbers or categories."""
+
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlpbench.arrays import Array, FloatArray, IntArray
+from mlpbench.data.dataset import Column
+from mlpbench.data.files import numbers
+from mlpbench.data.files.options import ReadOptions
+from mlpbench.errors import InputError
+
+MARKS = (".", ",")
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """One column, with a way to say where a row came from."""
+
+    name: str
+    raw: Array
+    place_of: Callable[[int], str]
+
+    def distinct(self) -> tuple[list[str], IntArray]:
+        """The spellings in order of first appearance, so that no result depends on how they sort."""
+        positions: dict[str, int] = {}
+        cells = self.raw.tolist() if self.raw.dtype.kind == "T" else [f"{value:g}" for value in self.raw]
+        codes = [positions.setdefault(unicodedata.normalize("NFC", cell), len(positions)) for cell in cells]
+        return list(positions), np.array(codes)
+
+    def refuse(self, rows: Array, problem: str) -> InputError:
+        row = int(np.argmax(rows))
+        return InputError(f"{self.place_of(row)}, column {self.name!r}: {str(self.raw[row])[:40]!r} {problem}")
+
+
+def is_missing(cell: str, markers: frozenset[str], options: ReadOptions) -> bool:
+    return cell in options.missing or (cell.casefold() in markers and cell not in options.not_missing)
+
+
+@dataclass(frozen=True, eq=False)
+class Feature:
+    cells: Cells
+    column: Column
+    readings: dict[str, FloatArray]  # by each decimal mark under which all its cells make sense
+
+
+def read_feature(cells: Cells, as_text: bool, options: ReadOptions) -> Feature:
+    if cells.raw.dtype.kind == "f" and not as_text:
+        return Feature(cells, Column(cells.name), dict.fromkeys(MARKS, cells.raw))
+    spellings, codes = cells.distinct()
+    if not as_text and (readings := _as_numbers(cells, spellings, codes, options)):
+        return Feature(cells, Column(cells.name), readings)
+    known = np.array([not is_missing(spelling, numbers.MISSING, options) for spelling in spellings])
+    levels = tuple(spelling for spelling, is_known in zip(spellings, known, strict=True) if is_known)
+    values = np.where(known, np.cumsum(known) - 1, np.nan)[codes]
+    return Feature(cells, Column(cells.name, levels), dict.fromkeys(MARKS, values))
+
+
+def settle_decimal_marks(features: list[Feature], default: str | None) -> list[FloatArray]:
+    """A column such as 1,234 takes the mark that the file's other columns show, or else the default."""
+    shown = {next(iter(feature.readings)) for feature in features if len(feature.readings) == 1}
+    mark = shown.pop() if len(shown) == 1 else None
+    columns = []
+    for feature in features:
+        values, *other = feature.readings.values()
+        differs = (values != other[0]) & ~np.isnan(values) if other else np.zeros(1, bool)
+        if differs.any():
+            chosen = mark or (default if "," not in feature.cells.raw[np.argmax(differs)] else None)
+            if chosen is None:
+                raise feature.cells.refuse(
+                    differs, "could hold a decimal mark or thousands; pass --decimal . or --decimal ,"
+                )
+            values = feature.readings[chosen]
+        if np.isinf(values).any():
+            raise feature.cells.refuse(np.isinf(values), "is infinite; correct it, or name it with --missing")
+        columns.append(values)
+    return columns
+
+
+def _as_numbers(cells: Cells, spellings: list[str], codes: IntArray, options: ReadOptions) -> dict[str, FloatArray]:
+    """The readings of a numeric column; none for a text column."""
+    known = np.array([not is_missing(spelling, numbers.MISSING_NUMBER, options) for spelling in spellings])
+    parsed = {mark: np.array([numbers.parse(spelling, mark) for spelling in spellings], np.float64) for mark in MARKS}
+    words = known & np.isnan(parsed["."]) & np.isnan(parsed[","])
+    if not known.any() or (2 * words.sum() > known.sum() and 2 * words[codes].sum() > known[codes].sum()):
+        return {}
+    if words.any():
+        raise cells.refuse(
+            words[codes],
+            "stands among numbers; correct it, name it with --missing, read the column as categories with --text, "
+            "or skip title lines with --skip-rows",
+        )
+    unread = {
+        mark: (known & np.isnan(parsed[mark]))[codes] for mark in ([options.decimal] if options.decimal else MARKS)
+    }
+    readings = {mark: np.where(known, parsed[mark], np.nan)[codes] for mark, rows in unread.items() if not rows.any()}
+    if not readings:
+        rarer = min(unread.values(), key=np.count_nonzero)
+        raise cells.refuse(rarer, "has another decimal mark than its column or --decimal; write them all one way")
+    return readings

@@ -1,0 +1,168 @@
+"""Find the table among rows of cells: titles above it, its header, its width."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import NamedTuple
+
+from mlpbench.arrays import Array
+from mlpbench.data.files.numbers import MISSING_NUMBER, is_number, mostly_numbers
+from mlpbench.data.files.options import ReadOptions
+from mlpbench.data.files.sheet import Sheet, text_columns
+from mlpbench.errors import InputError
+
+SAMPLE_ROWS = 200
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell.strip()]
+
+    @property
+    def reach(self) -> int:
+        """How many cells it has, up to its last filled one."""
+        return max((index + 1 for index, cell in enumerate(self.cells) if cell.strip()), default=0)
+
+
+def sheet_from_rows(rows: Iterator[Row], format_: str, options: ReadOptions) -> Sheet:
+    rows = (row for row in rows if any(map(str.strip, row.cells)))
+    sample = list(islice(rows, SAMPLE_ROWS))
+    if not sample:
+        raise InputError("the file is empty: it has no data rows")
+    # Among equally common lengths, the later one: titles stand at the top.
+    usual = Counter(len(row.cells) for row in reversed(sample)).most_common(1)[0][0]
+    width = max(row.reach for row in sample if len(row.cells) == usual)
+    titles = _titles(sample, width)
+    first = sample[titles]
+    if len(first.cells) == width - 1 and not any(map(is_number, first.cells)) and _has_row_names(sample[titles + 1 :]):
+        sample[titles] = Row(first.line, ["", *first.cells])  # R writes no name above its row names
+    lines: list[int] = []
+    skipped = [row.line for row in sample[:titles]]
+    columns = text_columns(_table_rows(chain(sample[titles:], rows), width, lines, skipped), width)
+    columns = [column for column in columns if (column != "").any()]
+    has_header = _has_header(columns, lines[0]) if options.header is None else options.header
+    if not has_header and any(_could_be_data(row) for row in sample[:titles]):
+        raise _ragged(next(row for row in sample if _could_be_data(row)), width)
+    if has_header and len(lines) == 1:
+        raise InputError("the file is empty: it has a header and no data rows")
+    names = [column[0] if has_header else "" for column in columns]
+    sheet = Sheet(
+        format_,
+        [name or f"column {index}" for index, name in enumerate(names)],
+        [column[has_header:] for column in columns],
+        lines[has_header:],
+        has_header,
+    )
+    if skipped:
+        sheet.notes.append(
+            f"Skipped as title or comment: line {', '.join(map(str, skipped[:10]))}{', ...' * (len(skipped) > 10)}."
+        )
+    if has_header and not names[0] and _are_row_names(sheet.columns[0].tolist()):
+        sheet.unused.add(0)
+        sheet.notes.append("The first column has no name and only numbers the rows, so it is ignored.")
+    return sheet
+
+
+def _titles(sample: list[Row], width: int) -> int:
+    """How many rows stand above the table."""
+    for index, row in enumerate(sample[:-1]):
+        following = sample[index + 1]
+        is_text = not any(is_number(cell.strip()) for cell in row.filled)
+        fits = row.reach <= width <= len(row.cells)
+        above_header = len(following.filled) >= width - 1 > 0 and not any(
+            is_number(cell.strip()) for cell in following.filled
+        )
+        # In a table of words alone every row looks like a header, so that sign counts only beside numbers.
+        above_header &= any(is_number(cell.strip()) for cell in sample[-1].cells)
+        if above_header and (not fits or len(row.filled) < width - 1 or following.line > row.line + 1):
+            continue
+        alone = len(row.filled) == 1 and is_text and row.filled[0].casefold() not in MISSING_NUMBER
+        is_preamble = not fits and len(row.cells) != width - 1
+        if not (
+            is_preamble or (alone and (not fits or not _recurs(row, sample[index + 1 :]))) or _is_comment(row, width)
+        ):
+            return index
+    return 0
+
+
+def _recurs(row: Row, others: list[Row]) -> bool:
+    """Whether the row's last cell is a value of its column, as in a data row with all features missing."""
+    return any(other.cells[row.reach - 1 : row.reach] == row.filled for other in others)
+
+
+def _could_be_data(row: Row) -> bool:
+    return (len(row.filled) > 1 and not row.cells[0].lstrip().startswith(("#", "%"))) or is_number(
+        row.filled[0].strip()
+    )
+
+
+def _is_comment(row: Row, width: int) -> bool:
+    return row.cells[0].lstrip().startswith(("#", "%")) and (
+        len(row.filled) == 1 or not row.reach <= width <= len(row.cells)
+    )
+
+
+def _has_row_names(rows: list[Row]) -> bool:
+    return _are_row_names([row.cells[0].strip() for row in rows])
+
+
+def _are_row_names(cells: list[str]) -> bool:
+    return len(set(cells)) == len(cells) and all(cell.isdecimal() or not is_number(cell) for cell in cells)
+
+
+def _table_rows(rows: Iterator[Row], width: int, lines: list[int], skipped: list[int]) -> Iterator[list[str]]:
+    """Rows of exactly `width` cells. Adds each one's line to `lines`, and each comment's to `skipped`."""
+    for row in rows:
+        if _is_comment(row, width) and not any(map(is_number, row.cells[1:2])):
+            skipped.append(row.line)
+            continue
+        if len(row.cells) < width or any(map(str.strip, row.cells[width:])):
+            raise _ragged(row, width)
+        lines.append(row.line)
+        yield row.cells[:width]
+
+
+def _ragged(row: Row, width: int) -> InputError:
+    count = len(row.cells) if len(row.cells) < width else row.reach
+    return InputError(
+        f"line {row.line} has {count} cell{'s' * (count > 1)} where the table has {width}, and starts {row.filled[0][:30]!r}; "
+        "mend or remove that line, or set --delimiter or --skip-rows"
+    )
+
+
+def _has_header(columns: list[Array], line: int) -> bool:
+    """Each column says whether its first cell is unlike the rest."""
+    first = [column[0] for column in columns]
+    if len(columns[0]) == 1:
+        return not any(map(is_number, first))
+    among_numbers, among_words = [], []
+    for cell, column in zip(first, columns, strict=True):
+        rest = column[1 : SAMPLE_ROWS + 1].tolist()
+        if cell.casefold() in MISSING_NUMBER:
+            continue
+        if mostly_numbers(rest):
+            among_numbers.append(not is_number(cell))
+        elif 2 * len(set(rest)) <= len(rest) + 1 and any(rest):
+            among_words.append(not (column[1:] == cell).any())
+    new_label = not (columns[-1][1:] == first[-1]).any()
+    counting = [cell for cell in first if cell]
+    if len(counting) > 2 and any(counting == [str(n + start) for n in range(len(counting))] for start in (0, 1)):
+        verdict = True if new_label else None  # the header of a DataFrame without names
+    elif among_numbers and all(among_numbers):
+        verdict = True
+    elif any(among_numbers):
+        verdict = True if new_label and all(among_words) else None
+    elif among_words and all(among_words):
+        verdict = None if among_numbers else True
+    elif among_numbers or (among_words and not new_label and 2 * sum(among_words) < len(among_words)):
+        verdict = False
+    else:
+        verdict = None
+    if verdict is None:
+        shown = ", ".join(cell[:20] for cell in first[:6])
+        raise InputError(f"line {line} ({shown}) could be a header or a data row; pass --header or --no-header")
+    return verdict

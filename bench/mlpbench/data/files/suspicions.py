@@ -1,0 +1,60 @@
+"""Things in a table that are legal, but probably not what its owner meant."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from itertools import combinations
+
+import numpy as np
+
+from mlpbench.arrays import FloatArray, IntArray
+from mlpbench.data.dataset import Column
+
+MIN_ROWS = 10  # fewer can look like anything
+MANY_LEVELS = 50
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|index|row|no|key|unnamed)($|[\W_]))|[a-z]I[dD]$")
+
+
+def column_warnings(column: Column, values: FloatArray, labels: IntArray) -> Iterator[str]:
+    known = ~np.isnan(values)
+    values, labels = values[known], labels[known]
+    if len(values) < MIN_ROWS:
+        return
+    distinct, codes = np.unique(values, return_inverse=True)
+    remedy = "leave it out with --ignore"
+    if len(distinct) == len(values) and (column.levels is not None or _numbers_the_rows(column, values)):
+        yield f"Column {column.name!r} looks like a row identifier; {remedy}."
+    elif _gives_away(column, codes, labels):
+        yield f"Column {column.name!r} alone gives the label in every row, so it may leak it; {remedy}."
+    elif column.levels is not None and len(distinct) > min(MANY_LEVELS, len(values) // 2):
+        yield (
+            f"Column {column.name!r} is read as text with {len(distinct):,} categories, such as "
+            f"{column.levels[0][:20]!r}; if it holds dates or amounts, make them plain numbers, or {remedy}."
+        )
+
+
+def label_warnings(classes: tuple[str, ...], counts: IntArray) -> Iterator[str]:
+    for (a, a_rows), (b, b_rows) in combinations(zip(classes, counts, strict=True), 2):
+        plain_a, plain_b = (re.sub(r"[\s_.'\"]|(?<=\w)-(?=\w)", "", label.casefold()) for label in (a, b))
+        same_digits = re.findall(r"\d+", a) == re.findall(r"\d+", b)
+        # A slip of the hand is rare beside the right spelling; male and female are both common.
+        lopsided = 4 * min(a_rows, b_rows) <= max(a_rows, b_rows) and len(classes) > 2
+        if same_digits and (
+            plain_a == plain_b or (lopsided and SequenceMatcher(None, plain_a, plain_b).ratio() > 0.65)
+        ):
+            yield f"Labels {a!r} and {b!r} look like misspellings of each other, and count as two classes."
+
+
+def _numbers_the_rows(column: Column, values: FloatArray) -> bool:
+    if (values != values.round()).any():
+        return False
+    return bool(np.ptp(values) == len(values) - 1 or (np.diff(values) > 0).all() or _ID_NAME.search(column.name))
+
+
+def _gives_away(column: Column, codes: IntArray, labels: IntArray) -> bool:
+    classes, levels = len(np.unique(labels)), int(codes.max()) + 1
+    pairs = np.unique(codes * (labels.max() + 1) + labels)
+    if classes < 2 or len(pairs) > levels:
+        return False
+    changes = np.count_nonzero(np.diff(pairs % (labels.max() + 1)))
+    return bool(levels <= max(classes, len(labels) // MIN_ROWS) or (column.levels is None and changes == classes - 1))

@@ -1,0 +1,63 @@
+"""Open the named datasets."""
+
+import csv
+import lzma
+import zipfile
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from mlpbench.data.catalogue import CATALOGUE, bundled_path, canonical, path_of
+from mlpbench.data.dataset import Column, Digits, Table
+from mlpbench.errors import InputError
+
+FIRST_TEST_ROW = {"ripley": 250, "ionosphere": 201}
+
+# The ordinal coding that the `paper` protocol declares: b=0, o=1, x=2.
+SQUARE_LEVELS = ("b", "o", "x")
+
+
+def load(name: str) -> Table | Digits:
+    name = canonical(name)
+    return load_table(name) if CATALOGUE[name].paper == "smoothing" else load_digits(name)
+
+
+@cache
+def load_table(name: str) -> Table:
+    _require_paper(name, "smoothing")
+    with path_of(name).open(encoding="ascii", newline="") as file:
+        header, *rows = csv.reader(file)
+    cells = np.array(rows)
+    classes, labels = np.unique(cells[:, -1], return_inverse=True)
+    if name == "tictactoe":
+        levels, values = SQUARE_LEVELS, np.searchsorted(SQUARE_LEVELS, cells[:, :-1])
+        is_test = np.isin(np.arange(len(rows)), np.loadtxt(bundled_path("tictactoe-test-rows.txt"), int))
+    else:
+        levels, values = None, cells[:, :-1]
+        is_test = np.arange(len(rows)) >= FIRST_TEST_ROW[name]
+    columns = tuple(Column(title, levels) for title in header[:-1])
+    return Table(name, columns, values.astype(np.float64), tuple(classes.tolist()), labels.astype(np.int64), is_test)
+
+
+def load_digits(name: str) -> Digits:
+    _require_paper(name, "committees")
+    path = path_of(name)
+    if not path.exists():
+        raise InputError(f"{name} is not on this machine yet; run `mlpbench fetch {name}`")
+    return _read_digits(name, path, path.stat().st_mtime_ns)
+
+
+@cache
+def _read_digits(name: str, path: Path, _modified: int) -> Digits:
+    try:
+        with np.load(path) as arrays:
+            return Digits(name, arrays["images"], arrays["labels"], arrays["is_hard"])
+    except (zipfile.BadZipFile, lzma.LZMAError, EOFError, KeyError, ValueError) as error:
+        raise InputError(f"{path} is damaged ({error}); run `mlpbench fetch {name}` again") from error
+
+
+def _require_paper(name: str, paper: str) -> None:
+    names = [known for known, entry in CATALOGUE.items() if entry.paper == paper]
+    if name not in names:
+        raise InputError(f"{name!r} is not a dataset of the {paper} paper; choose from {', '.join(names)}")

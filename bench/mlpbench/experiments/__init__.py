@@ -1,0 +1,1 @@
+"""One module an experiment: settings in, a record out."""

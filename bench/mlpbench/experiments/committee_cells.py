@@ -1,0 +1,52 @@
+"""A committee's errors as cells and footnotes."""
+
+import numpy as np
+
+from mlpbench.experiments.digit_scores import TESTS, mistakes, percent
+from mlpbench.experiments.digits import Population
+from mlpbench.experiments.protocol import CommitteeSetup, is_calibrated
+from mlpbench.experiments.published import ERROR_REDUCTION, SINGLE_NET_ERROR
+from mlpbench.methods.rules import RULES
+from mlpbench.records.record import Cell
+from mlpbench.records.statistics import against_published
+
+TABLE_ENSEMBLES = ("init", "codes", "subsets")
+
+
+def rule_cells(population: Population, ensemble: str) -> list[Cell]:
+    """Each rule's error, and the share of the best member's error that it removes."""
+    setup, runs, cells = population.setup, population.study(mistakes, ensemble), []
+    params = {"members": len(runs[0]["hard"].by_member), "hidden": setup.hidden}
+    params |= {"code_bits": setup.code_bits} if ensemble == "codes" else {}
+    for test in TESTS:
+        dataset = f"{setup.dataset}/{test}"
+        wrong = {rule: np.array([run[test].by_rule[rule] for run in runs]) for rule in RULES}
+        best = wrong["best"].sum(axis=1)
+        for rule in RULES:
+            method = f"{ensemble}/{rule}"
+            cells.append(Cell.of("committees", dataset, method, "error", percent(wrong[rule]), **params))
+            # A faultless best member counts as one mistake, which keeps the ratio finite.
+            reduction = 100 * (best - wrong[rule].sum(axis=1)) / np.maximum(best, 1)
+            cell = Cell.of("committees", dataset, method, "error_reduction", reduction, **params)
+            if published := ERROR_REDUCTION.get((method, test)):
+                cell = against_published(cell, published, 1, is_calibrated(setup.protocol, dataset, method))
+            cells.append(cell)
+    return cells
+
+
+def single_net_note(population: Population) -> str:
+    runs = [run for ensemble in TABLE_ENSEMBLES for run in population.study(mistakes, ensemble)]
+    ranges = []
+    for test, (lowest, highest) in SINGLE_NET_ERROR.items():
+        low, high = np.percentile([percent(run[test].by_member) for run in runs], [5, 95])
+        ranges.append(f"{low:.1f}-{high:.1f}% {test} (published range {lowest}-{highest})")
+    return f"Nine in ten single nets on {population.setup.dataset} err {' and '.join(ranges)}."
+
+
+def committee_notes(setups: tuple[CommitteeSetup, ...]) -> list[str]:
+    notes = []
+    if any(setup.dataset == "nist" for setup in setups):
+        notes.append("Substituted: nist is MNIST, drawn from the same two NIST collections as the paper's digits.")
+    if any(setup.protocol == "paper" for setup in setups):
+        notes.append("Calibrated on the codes cells of the hard test: 4-bit codes. The easy test inherits that.")
+    return notes

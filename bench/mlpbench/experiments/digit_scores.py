@@ -1,0 +1,72 @@
+"""What is measured on a trained committee: its mistakes by rule, by size and under rejection."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlpbench.arrays import BoolArray, FloatArray
+from mlpbench.experiments.digits import Committee
+from mlpbench.methods import rules
+from mlpbench.methods.committee import by_validation_error, consult
+from mlpbench.methods.rejection import below_quorum, least_sure
+
+TESTS = ("easy", "hard")
+THRESHOLD_RULES = ("average", "weighted", "probability", "product")
+REJECTION_RATES = np.linspace(0, 0.4, 41)
+
+
+@dataclass(frozen=True, eq=False)
+class Mistakes:
+    """True where a test row is answered wrongly."""
+
+    by_rule: dict[str, BoolArray]
+    by_member: BoolArray  # [member, row]
+
+
+def percent(marked: BoolArray) -> FloatArray:
+    return np.asarray(100 * marked.sum(axis=-1) / marked.shape[-1])
+
+
+def mistakes(committee: Committee) -> dict[str, Mistakes]:
+    """By test. Nets trained on all main digits have seen the easy test, so they get none."""
+    result = {}
+    for test in ("hard",) if committee.recipes[0].rows == "all" else TESTS:
+        opinions, labels = _opinions(committee, test), committee.run.labels(test)
+        by_rule = {rule: opinions.decide(rule) != labels for rule in rules.RULES}
+        result[test] = Mistakes(by_rule, opinions.p.argmax(axis=-1) != labels)
+    return result
+
+
+def mistakes_by_size(committee: Committee) -> BoolArray:
+    """[size - 1, hard row]: the probability average of the first nets in validation order."""
+    order = by_validation_error(committee.similarities("validation"), committee.run.labels("validation"))
+    p, labels = rules.probabilities(committee.similarities("hard")[order]), committee.run.labels("hard")
+    return np.array([rules.average(p[:size]).argmax(axis=-1) != labels for size in range(1, len(p) + 1)])
+
+
+@dataclass(frozen=True, eq=False)
+class Rejections:
+    """On the hard test. An error is an accepted wrong answer."""
+
+    curves: dict[str, FloatArray]  # by rule: [point, (rejection, error)], as shares of all rows
+    at_quorum: dict[str, BoolArray]  # by rule: [quorum - 1, row], each rejecting as many rows as that vote
+
+
+def rejections(committee: Committee) -> Rejections:
+    opinions, labels = _opinions(committee, "hard"), committee.run.labels("hard")
+    outvoted = np.array([below_quorum(opinions.p, quorum) for quorum in range(1, len(committee.members) + 1)])
+    at_quorum = {"vote": (opinions.decide("vote") != labels) & ~outvoted}
+    curves = {"vote": np.column_stack([outvoted.mean(axis=1), at_quorum["vote"].mean(axis=1)])}
+    for rule in THRESHOLD_RULES:
+        support = rules.RULES[rule](opinions)
+        wrong = support.argmax(axis=-1) != labels
+        at_quorum[rule] = wrong & ~least_sure(support, outvoted.sum(axis=1))
+        rejected = least_sure(support, (REJECTION_RATES * len(labels)).round())
+        curves[rule] = np.column_stack([rejected.mean(axis=1), (wrong & ~rejected).mean(axis=1)])
+    return Rejections(curves, at_quorum)
+
+
+def _opinions(committee: Committee, test: str) -> rules.Opinions:
+    return consult(
+        committee.similarities(test), committee.similarities("validation"), committee.run.labels("validation")
+    )

@@ -1,0 +1,122 @@
+"""The committee paper's nets. Each is trained once, whichever ensembles and experiments it serves."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from mlpbench.arrays import FloatArray, IntArray
+from mlpbench.data.dataset import SCALINGS
+from mlpbench.data.load import load_digits
+from mlpbench.errors import InputError
+from mlpbench.experiments.protocol import CommitteeSetup, DigitSplit
+from mlpbench.methods.codes import one_hot, random_code
+from mlpbench.methods.committee import Member, subset, train_member
+from mlpbench.methods.net import Rows, Schedule, Trial
+from mlpbench.runner.runner import Runner
+from mlpbench.runner.task import Task
+from mlpbench.seeds import Seed
+
+CLASSES = 10
+COMMITTEE_SIZE = 5
+POPULATION_SIZE = 10
+
+Result = TypeVar("Result")
+
+
+class Recipe(NamedTuple):
+    """All that makes one net differ from the others of its run."""
+
+    number: int
+    hidden: int
+    scaling: str = "distorting"
+    code_bits: int = 0  # 0 is one-hot
+    rows: str = "train"  # or "subset", or "all" main digits but the validation rows
+
+
+def recipes(ensemble: str, size: int, setup: CommitteeSetup) -> tuple[Recipe, ...]:
+    plain = [Recipe(index, setup.hidden) for index in range(size)]
+    return tuple(
+        {
+            "init": plain,
+            "init_non_distorting": [recipe._replace(scaling="non_distorting") for recipe in plain],
+            "codes": [recipe._replace(code_bits=setup.code_bits) for recipe in plain],
+            "subsets": [recipe._replace(rows="subset") for recipe in plain],
+            "features": [recipe._replace(scaling=scaling) for scaling in SCALINGS for recipe in plain[: size // 2]],
+            "one_large": [Recipe(0, size * setup.hidden)],
+            "pair": [Recipe(0, setup.hidden, scaling, rows="all") for scaling in SCALINGS],
+        }[ensemble]
+    )
+
+
+@dataclass(frozen=True)
+class DigitRun:
+    """One run's split. It holds no data, so a task that carries it stays small."""
+
+    dataset: str
+    split: DigitSplit
+    schedule: Schedule
+    seed: Seed
+
+    def rows(self, part: str) -> IntArray:
+        digits, split = load_digits(self.dataset), self.split
+        if part == "hard":
+            return np.flatnonzero(digits.is_hard)
+        main = np.flatnonzero(~digits.is_hard)
+        ends = np.cumsum([split.validation, split.train, split.easy])
+        if ends[-1] > len(main):
+            raise InputError(f"{self.dataset} has {len(main):,} main digits, and the split needs {ends[-1]:,}")
+        shuffled = main[self.seed.child("split").permutation(len(main))]
+        validation, train, easy, _ = np.split(shuffled, ends)
+        return {"validation": validation, "train": train, "easy": easy, "all": shuffled[ends[0] :]}[part]
+
+    def labels(self, part: str) -> IntArray:
+        return load_digits(self.dataset).labels[self.rows(part)]
+
+    def inputs(self, part: str, scaling: str) -> FloatArray:
+        return load_digits(self.dataset).inputs(scaling, self.rows(part))
+
+
+@dataclass(frozen=True)
+class Committee:
+    run: DigitRun
+    recipes: tuple[Recipe, ...]
+    members: tuple[Member, ...]
+
+    def similarities(self, part: str) -> FloatArray:
+        """[member, row, class]."""
+        inputs = {scaling: self.run.inputs(part, scaling) for scaling in {recipe.scaling for recipe in self.recipes}}
+        pairs = zip(self.recipes, self.members, strict=True)
+        return np.stack([member.similarity(inputs[recipe.scaling]) for recipe, member in pairs])
+
+
+@dataclass(frozen=True)
+class Population:
+    setup: CommitteeSetup
+    runs: int
+    seed: int
+    runner: Runner
+
+    def study(self, examine: Callable[[Committee], Result], ensemble: str, size: int = COMMITTEE_SIZE) -> list[Result]:
+        """Train that ensemble in each run, and examine it."""
+        setup, wanted = self.setup, recipes(ensemble, size, self.setup)
+        runs = [
+            DigitRun(setup.dataset, setup.split, setup.schedule, Seed(self.seed).child("run", n))
+            for n in range(self.runs)
+        ]
+        title = f"{setup.dataset}: {ensemble}"
+        members = iter(self.runner.run_once(title, [Task(_train, (run, recipe)) for run in runs for recipe in wanted]))
+        committees = [Committee(run, wanted, tuple(next(members) for _ in wanted)) for run in runs]
+        return self.runner.run_once(f"{title}, scoring", [Task(examine, (one,), len(wanted)) for one in committees])
+
+
+def _train(run: DigitRun, recipe: Recipe) -> Member:
+    parts = ("all" if recipe.rows == "all" else "train", "validation")
+    train, validation = (Rows(run.inputs(part, recipe.scaling), run.labels(part)) for part in parts)
+    trial = Trial(train, validation, CLASSES, run.schedule, run.seed)
+    if recipe.rows == "subset":
+        trial = subset(trial, recipe.number, COMMITTEE_SIZE)
+    seed = run.seed.child("member", *recipe)
+    code = random_code(CLASSES, recipe.code_bits, seed.child("code")) if recipe.code_bits else one_hot(CLASSES)
+    return train_member(trial, recipe.hidden, "logistic", code, seed)

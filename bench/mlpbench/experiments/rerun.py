@@ -1,0 +1,35 @@
+"""A record back to the experiment that made it."""
+
+from pydantic import ValidationError
+
+from mlpbench.errors import InputError
+from mlpbench.experiments.audit import Audit
+from mlpbench.experiments.claims import Claims
+from mlpbench.experiments.compare import Compare
+from mlpbench.experiments.everything import Everything
+from mlpbench.experiments.experiment import Experiment
+from mlpbench.experiments.figures import Figures
+from mlpbench.experiments.sweep import Sweep
+from mlpbench.experiments.table1 import Table1
+from mlpbench.records.record import Record, first_problem
+
+# A record can only name one of these: it never says what to import or run.
+EXPERIMENTS: dict[str, type[Experiment]] = {
+    kind.name: kind for kind in (Table1, Sweep, Figures, Claims, Audit, Everything, Compare)
+}
+
+
+def experiment_of(record: Record) -> Experiment:
+    if record.experiment == "speed":
+        raise InputError("timings differ from run to run, so a speed record cannot be checked; run `mlpbench speed`")
+    if record.experiment not in EXPERIMENTS:
+        raise InputError(
+            f"the record is damaged or from a newer mlpbench: no experiment is called {record.experiment!r}"
+        )
+    try:
+        experiment = EXPERIMENTS[record.experiment].model_validate(record.settings)
+    except ValidationError as error:
+        raise InputError(f"the record's settings are damaged: {first_problem(error)}") from error
+    if isinstance(experiment, Sweep | Compare) and experiment.file:
+        return experiment.but(file=experiment.file.seen_from(record.provenance.get("directory")))
+    return experiment

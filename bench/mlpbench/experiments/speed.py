@@ -1,0 +1,174 @@
+"""`speed`: our trainers beside their peers, in one run on one core."""
+
+import os
+import statistics
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from importlib import metadata
+from pathlib import Path
+from typing import ClassVar
+
+from pydantic import PositiveInt
+from threadpoolctl import threadpool_limits
+
+from mlpbench.data.load import load_table
+from mlpbench.experiments.experiment import Experiment
+from mlpbench.experiments.peers.batched import jax_contenders, torch_contenders
+from mlpbench.experiments.peers.single import fann_contenders, numba_contenders, sklearn_contenders
+from mlpbench.experiments.peers.work import Contender, Work
+from mlpbench.experiments.protocol import smoothing_setup
+from mlpbench.experiments.search import Search, Space
+from mlpbench.kernels import peak, vector
+from mlpbench.methods import backprop, lockstep
+from mlpbench.methods.codes import standard_code
+from mlpbench.methods.grid import GRIDS
+from mlpbench.methods.net import random_net
+from mlpbench.methods.smoothing import signed_targets
+from mlpbench.records.record import Cell, Record
+from mlpbench.runner.runner import Runner
+from mlpbench.seeds import Seed
+
+SHAPES = {"ripley": Work(200, 50, 2), "ionosphere": Work(161, 40, 34), "tictactoe": Work(460, 115, 9)}
+DIGITS = Work(10_000, 5_000, 64, hidden=66, classes=10, unit="logistic", rate=0.5)
+
+PEERS = {
+    "jax": jax_contenders,
+    "torch": torch_contenders,
+    "fann": fann_contenders,
+    "numba loop": numba_contenders,
+    "scikit-learn": sklearn_contenders,
+}
+WIDE_PEERS = ("fann", "numba loop")
+
+LANES, LANE_ROW_EPOCHS, PEAK_STEPS = 128, 25_000, 20_000_000
+MICROSECONDS = "microseconds_per_net_epoch"
+
+
+class Speed(Experiment):
+    name: ClassVar[str] = "speed"
+    rounds: PositiveInt = 15
+
+    def checksums(self) -> dict[str, str]:
+        return {}
+
+    def findings(self, runner: Runner, folder: Path | None) -> Record:
+        cells, missing = [], set[str]()
+        scaling = [self._two_cores()] if runner.threads > 1 else []
+        with _one_core():
+            for shape, work in SHAPES.items():
+                runner.say(f"Timing the {shape} shape.")
+                cells += self._race(shape, {"lanes": _lanes(work)} | _peers(work, tuple(PEERS), missing))
+            runner.say("Timing the wide trainer.")
+            cells += self._race("64-66-10", {"wide": _wide(DIGITS)} | _peers(DIGITS, WIDE_PEERS, missing))
+            figures = [*_leads(cells), self._share_of_peak(), self._ten_times_the_rows(), *scaling]
+        notes = [
+            f"Best of {self.rounds} rounds, in which the trainers take turns. Nets have 10 hidden units, but for 64-66-10.",
+            *([f"Not installed: {', '.join(sorted(missing))}."] if missing else []),
+        ]
+        versions = {name: metadata.version(name) for name in ("jax", "torch", "scikit-learn") if name not in missing}
+        return Record(
+            experiment=self.name,
+            cells=cells + figures,
+            notes={"speed": notes},
+            provenance={"peers": versions},
+        )
+
+    def _race(self, shape: str, contenders: dict[str, Contender]) -> list[Cell]:
+        """Taking turns spreads a noisy moment over all contenders."""
+        rounds = [[_microseconds(contender) for contender in contenders.values()] for _ in range(self.rounds + 1)][1:]
+        return [
+            Cell.of(None, shape, name, MICROSECONDS, times, **contender.params)
+            for (name, contender), times in zip(contenders.items(), zip(*rounds, strict=True), strict=True)
+        ]
+
+    def _best_ratio(self, first: Contender, second: Contender) -> float:
+        slow, fast = (min(cell.runs) for cell in self._race("", {"first": first, "second": second}))
+        return slow / fast
+
+    def _share_of_peak(self) -> Cell:
+        work, values = SHAPES["ionosphere"], vector.zeros(peak.CHAINS + 1)
+        spin = Contender(lambda: peak.spin(values, PEAK_STEPS), PEAK_STEPS * peak.MULTIPLY_ADDS_PER_STEP)
+        share = 100 * work.multiply_adds * self._best_ratio(spin, _lanes(work))
+        return Cell.of(None, "ionosphere", "share of the core's FMA peak", "per cent", [share])
+
+    def _ten_times_the_rows(self) -> Cell:
+        work = SHAPES["ionosphere"]
+        larger = work._replace(train=10 * work.train, validation=10 * work.validation)
+        return Cell.of(
+            None,
+            "ionosphere",
+            "epoch on ten times the rows",
+            "times",
+            [self._best_ratio(_lanes(larger), _lanes(work))],
+        )
+
+    def _two_cores(self) -> Cell:
+        """A slice of the real sweep, with all its bookkeeping."""
+        space = Space.around(replace(GRIDS["full"], n_t=(10,), n_st=(10,)))
+        search = Search(load_table("ionosphere"), smoothing_setup("ionosphere", "paper"), space, runs=10, seed=0)
+        one, two = (Contender(partial(search.run, Runner(jobs)), 1) for jobs in (1, 2))
+        ratio = self.but(rounds=min(self.rounds, 2))._best_ratio(one, two)
+        return Cell.of(None, "ionosphere", "two cores over one", "times", [ratio])
+
+
+def _leads(times: list[Cell]) -> list[Cell]:
+    best = {(cell.dataset, cell.method): min(cell.runs) for cell in times}
+    leads = [
+        min(best[shape, peer] for peer in PEERS if (shape, peer) in best) / best[shape, "lanes"] for shape in SHAPES
+    ]
+    wide = {
+        peer: best["64-66-10", peer] / best["64-66-10", "wide"] for peer in WIDE_PEERS if ("64-66-10", peer) in best
+    }
+    return [
+        Cell.of(None, "geometric mean", "lanes over the fastest peer", "times", [statistics.geometric_mean(leads)]),
+        *(Cell.of(None, "64-66-10", f"wide over {peer}", "times", [lead]) for peer, lead in wide.items()),
+    ]
+
+
+def _lanes(work: Work) -> Contender:
+    """The whole call: shuffling, packing and keeping the best weights too. No two nets share targets."""
+    trial = work.trial(LANE_ROW_EPOCHS // work.train)
+    start = random_net(trial, work.hidden, 1, ("tanh", "tanh"), Seed(1))
+    targets = signed_targets(trial.train) * Seed(2).uniform(0.5, 1, LANES, work.train)
+    train = partial(lockstep.train, start, trial, targets, signed_targets(trial.validation), Seed(3))
+    return Contender(train, LANES * trial.schedule.max_epochs, {"nets": LANES})
+
+
+def _wide(work: Work) -> Contender:
+    trial = work.trial(4)
+    start = random_net(trial, work.hidden, work.outputs, (work.unit, work.unit), Seed(1))
+    return Contender(partial(backprop.train, start, trial, standard_code(work.classes).words, Seed(3)), 4)
+
+
+def _peers(work: Work, names: tuple[str, ...], missing: set[str]) -> dict[str, Contender]:
+    """Each installed peer at its best batch size. Adds the others to `missing`."""
+    found = {}
+    for name in names:
+        try:
+            found[name] = min(PEERS[name](work), key=lambda contender: min(_microseconds(contender) for _ in range(3)))
+        except ImportError:
+            missing.add(name)
+    return found
+
+
+def _microseconds(contender: Contender) -> float:
+    started = time.perf_counter()
+    contender.run()
+    return (time.perf_counter() - started) * 1e6 / contender.net_epochs
+
+
+@contextmanager
+def _one_core() -> Iterator[None]:
+    """Threads that a peer starts later inherit the pinning, where the system offers it."""
+    cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
+    try:
+        if cores:
+            os.sched_setaffinity(0, {max(cores)})
+        with threadpool_limits(1):
+            yield
+    finally:
+        if cores:
+            os.sched_setaffinity(0, cores)

@@ -1,0 +1,51 @@
+"""How kernels are compiled and cached."""
+
+import os
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from platformdirs import user_cache_path
+
+from mlpbench.fingerprint import code_fingerprint
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# No fastmath, so the bits are the same on every CPU. No runtime (_nrt), so passing an array costs no
+# reference count; the price is that callers allocate.
+OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
+
+
+@cache
+def cache_folder() -> Path | None:
+    """A writable folder named after all kernel source, or None.
+
+    Numba alone would miss a change to a callee in another file, and raise where nothing is writable.
+    """
+    base = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("mlpbench") / "kernels"
+    folder = Path(base) / f"{code_fingerprint('kernels')}-{numba.__version__}"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return None
+    return folder
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls."""
+    folder = cache_folder()
+    others_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(folder or "")
+    try:
+        return cast(Function, numba.njit(cache=folder is not None, **OPTIONS)(function))
+    finally:
+        numba.config.CACHE_DIR = others_folder
+
+
+def inline(function: Function) -> Function:
+    """Compile a function into the kernels that call it."""
+    return cast(Function, numba.njit(forceinline=True, no_cfunc_wrapper=True, **OPTIONS)(function))

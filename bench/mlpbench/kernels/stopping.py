@@ -1,0 +1,46 @@
+"""Cross-stopping and the test for divergence, shared by both trainers."""
+
+import numpy as np
+
+from mlpbench.arrays import Array, FloatArray
+from mlpbench.kernels.jit import inline
+from mlpbench.kernels.vector import Vector, fma, load, splat
+
+RUNNING, STOPPED, DIVERGED = range(3)
+
+# Saturated units hide an explosion behind finite outputs, so the weights themselves are watched.
+MAX_WEIGHT_NORM = 1e4
+
+PROGRESS = np.dtype([("best_error", "f8"), ("best_epoch", "i8"), ("epochs", "i8"), ("state", "i8")])
+
+
+def fresh_progress(nets: int) -> Array:
+    progress = np.zeros(nets, PROGRESS)
+    progress["best_error"] = np.inf
+    return progress
+
+
+@inline
+def squared_norm(weights: FloatArray, group: int) -> Vector:
+    a = b = c = d = splat(0.0)
+    for index in range(weights.shape[1]):
+        weight = load(weights, (group, index))
+        a, b, c, d = b, c, d, fma(weight, weight, a)  # four sums in turn, so none waits for the last
+    return (a + b) + (c + d)
+
+
+@inline
+def end_epoch(progress: Array, net: int, error: float, norm_squared: float, patience: int) -> bool:
+    """Note one more epoch of a net. True if these are its best weights so far."""
+    entry = progress[net]
+    entry["epochs"] += 1
+    if not (norm_squared < MAX_WEIGHT_NORM**2 and error < np.inf):
+        entry["state"] = DIVERGED
+        return False
+    if error < entry["best_error"]:
+        entry["best_error"] = error
+        entry["best_epoch"] = entry["epochs"]
+        return True
+    if entry["epochs"] - entry["best_epoch"] >= patience:
+        entry["state"] = STOPPED
+    return False

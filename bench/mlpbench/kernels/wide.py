@@ -1,0 +1,205 @@
+"""The wide trainer: one net with any number of outputs, vectorised across its hidden units.
+
+A band is WIDTH hidden units, and a chunk is WIDTH outputs. The weights, [1, vector, WIDTH], are in order: each
+band's input weights and bias, each output's weights band by band, then the outputs' biases. Padding stays zero.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mlpbench.arrays import Array, FloatArray, IntArray
+from mlpbench.kernels import blocks
+from mlpbench.kernels.activations import activate, slope
+from mlpbench.kernels.blocks import BLOCK
+from mlpbench.kernels.jit import inline, kernel
+from mlpbench.kernels.stopping import RUNNING, end_epoch, squared_norm
+from mlpbench.kernels.vector import WIDTH, fma, load, prefetch, scalar, splat, store, total, with_lane
+
+
+class Wide(NamedTuple):
+    """A net and its working space."""
+
+    weights: FloatArray
+    is_unit: FloatArray  # [band, WIDTH]: 1 for a hidden unit, 0 for padding
+    is_output: FloatArray  # [chunk, WIDTH]: the same for outputs
+    outputs: int
+    hidden_unit: int
+    output_unit: int
+    slots: FloatArray  # [band, BLOCK, WIDTH]
+    logits: FloatArray  # [chunk, WIDTH]
+    block: FloatArray
+    dots: FloatArray  # [1, BLOCK, WIDTH]
+
+
+class Lesson(NamedTuple):
+    """What a net learns from, and how it is judged."""
+
+    x: FloatArray
+    labels: IntArray
+    validation_x: FloatArray
+    validation_labels: IntArray
+    targets: FloatArray  # [class, chunk, WIDTH]
+    signs: FloatArray  # the same shape: each class's codeword as ±1
+    rate: float
+    patience: int
+    stop_on_error_rate: bool
+    scans: int  # EDR's R; 1 is plain backpropagation
+    row_errors: FloatArray  # working space, as long as the longer of x and validation_x
+    scan_rows: IntArray  # working space, [row]
+
+
+@inline
+def _first_output(net: Wide) -> int:
+    return int(len(net.is_unit) * net.block.shape[1])
+
+
+@inline
+def _fill_logits(net: Wide, k: int) -> None:
+    """The output sums from sample k's activations."""
+    bands, first_output = len(net.is_unit), _first_output(net)
+    for chunk in range(len(net.logits)):
+        sums = splat(0.0)
+        for lane in range(min(WIDTH, net.outputs - chunk * WIDTH)):
+            first = first_output + (chunk * WIDTH + lane) * bands
+            z = splat(0.0)
+            for band in range(bands):
+                z = fma(load(net.slots, (band, k)), load(net.weights, (0, first + band)), z)
+            sums = with_lane(sums, lane, total(z))
+        store(net.logits, (chunk,), sums + load(net.weights, (0, first_output + net.outputs * bands + chunk)))
+
+
+@inline
+def _learn_sample(net: Wide, k: int, targets: FloatArray, label: int, rate: float) -> None:
+    """Finish sample k's forward pass, update the output layer, and leave the hidden steps in the slots."""
+    weights, slots, bands, first_output = net.weights, net.slots, len(net.is_unit), _first_output(net)
+    for band in range(bands):
+        z = blocks.corrected_sum(slots, band, k, net.dots)
+        store(slots, (band, k), activate(net.hidden_unit, z) * load(net.is_unit, (band,)))
+    _fill_logits(net, k)
+    deltas = net.logits
+    for chunk in range(len(deltas)):
+        output = activate(net.output_unit, load(net.logits, (chunk,)))
+        error = (load(targets, (label, chunk)) - output) * (splat(rate) * load(net.is_output, (chunk,)))
+        delta = error * slope(net.output_unit, output)
+        store(deltas, (chunk,), delta)
+        bias = (0, first_output + net.outputs * bands + chunk)
+        store(weights, bias, load(weights, bias) + delta)
+    for band in range(bands):
+        activation, blame = load(slots, (band, k)), splat(0.0)
+        for m in range(net.outputs):
+            at = (0, first_output + m * bands + band)
+            delta, weight = splat(scalar(deltas, (0, m))), load(weights, at)
+            blame = fma(delta, weight, blame)
+            store(weights, at, fma(delta, activation, weight))
+        store(slots, (band, k), blame * slope(net.hidden_unit, activation))
+
+
+@inline
+def _scan(net: Wide, lesson: Lesson, order: IntArray) -> None:
+    """Learn from the rows in `order`, one update a row."""
+    x, stride, count = lesson.x, lesson.x.shape[1] + 1, len(order)
+    for start in range(0, count, BLOCK):
+        blocks.gather_in_order(x, order, start, net.block, net.dots)
+        for position in range(start + BLOCK, min(start + 2 * BLOCK, count)):
+            for j in range(0, stride, WIDTH):
+                prefetch(x, (order[position], j))
+        for band in range(len(net.is_unit)):
+            blocks.forward(net.weights, 0, band * stride, net.block, net.slots, band)
+        for k in range(BLOCK):
+            if start + k < count:
+                _learn_sample(net, k, lesson.targets, lesson.labels[order[start + k]], lesson.rate)
+            else:
+                blocks.skip(net.slots, k)
+        for band in range(len(net.is_unit)):
+            blocks.update(net.weights, 0, band * stride, net.block, net.slots, band)
+
+
+@inline
+def _activate_block(net: Wide, x: FloatArray, start: int) -> int:
+    """Put the activations of the rows from `start` on in the slots. Returns how many rows there were."""
+    count = blocks.gather_rows(x, start, net.block)
+    for band in range(len(net.is_unit)):
+        blocks.forward(net.weights, 0, band * (x.shape[1] + 1), net.block, net.slots, band)
+        for k in range(count):
+            store(net.slots, (band, k), activate(net.hidden_unit, load(net.slots, (band, k))))
+    return count
+
+
+@inline
+def _squared_error(net: Wide, targets: FloatArray, label: int) -> float:
+    squares = splat(0.0)
+    for chunk in range(len(net.logits)):
+        error = load(targets, (label, chunk)) - activate(net.output_unit, load(net.logits, (chunk,)))
+        squares = fma(error * load(net.is_output, (chunk,)), error, squares)
+    return float(total(squares))
+
+
+@inline
+def _nearest_class(net: Wide, signs: FloatArray) -> int:
+    """The class whose codeword has the largest dot product with the outputs."""
+    middle = activate(net.output_unit, splat(0.0))
+    for chunk in range(len(net.logits)):
+        store(net.logits, (chunk,), activate(net.output_unit, load(net.logits, (chunk,))) - middle)
+    nearest, largest = 0, -np.inf
+    for label in range(len(signs)):
+        products = splat(0.0)
+        for chunk in range(len(net.logits)):
+            products = fma(load(net.logits, (chunk,)), load(signs, (label, chunk)), products)
+        if total(products) > largest:
+            nearest, largest = label, total(products)
+    return nearest
+
+
+@inline
+def _mean_error(net: Wide, lesson: Lesson, x: FloatArray, labels: IntArray, as_error_rate: bool) -> float:
+    """Mean squared error or error rate. Leaves each row's own in `lesson.row_errors`."""
+    errors = 0.0
+    for start in range(0, len(x), BLOCK):
+        for row in range(start, start + _activate_block(net, x, start)):
+            _fill_logits(net, row - start)
+            if as_error_rate:
+                lesson.row_errors[row] = _nearest_class(net, lesson.signs) != labels[row]
+            else:
+                lesson.row_errors[row] = _squared_error(net, lesson.targets, labels[row])
+            errors += lesson.row_errors[row]
+    return errors / len(x)
+
+
+@inline
+def _train_epoch(net: Wide, lesson: Lesson, order: IntArray) -> None:
+    """Scan 0 takes every row. EDR's scan k takes those whose error e > k·max(e)/R as the epoch began."""
+    worst = 0.0
+    if lesson.scans > 1:
+        _mean_error(net, lesson, lesson.x, lesson.labels, False)
+        for row in order:
+            worst = max(worst, lesson.row_errors[row])
+    for k in range(lesson.scans):
+        count, threshold = 0, k * worst / lesson.scans
+        for row in order:
+            lesson.scan_rows[count] = row
+            count += k == 0 or lesson.row_errors[row] > threshold
+        _scan(net, lesson, lesson.scan_rows[:count])
+
+
+@kernel
+def train_epochs(net: Wide, lesson: Lesson, orders: IntArray, best: FloatArray, progress: Array) -> None:
+    """Train on `orders` [epoch, row] until cross-stopping ends it. Changes `net`, `best` and `progress`."""
+    for epoch in range(len(orders)):
+        _train_epoch(net, lesson, orders[epoch])
+        error = _mean_error(net, lesson, lesson.validation_x, lesson.validation_labels, lesson.stop_on_error_rate)
+        if end_epoch(progress, 0, error, total(squared_norm(net.weights, 0)), lesson.patience):
+            for index in range(best.shape[1]):
+                store(best, (0, index), load(net.weights, (0, index)))
+        if progress[0]["state"] != RUNNING:
+            return
+
+
+@kernel
+def predict(net: Wide, x: FloatArray, logits: FloatArray) -> None:
+    """Fill `logits` [row, output] with the output sums, before the output unit."""
+    for start in range(0, len(x), BLOCK):
+        for row in range(start, start + _activate_block(net, x, start)):
+            _fill_logits(net, row - start)
+            for m in range(net.outputs):
+                logits[row, m] = scalar(net.logits, (0, m))

@@ -1,0 +1,94 @@
+"""Train and run one net on the wide trainer."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mlpbench.arrays import FloatArray
+from mlpbench.errors import InputError
+from mlpbench.kernels import wide
+from mlpbench.kernels.activations import UNITS
+from mlpbench.kernels.blocks import BLOCK, empty_block
+from mlpbench.kernels.stopping import DIVERGED, RUNNING, fresh_progress
+from mlpbench.kernels.vector import WIDTH, vectors_for, zeros
+from mlpbench.methods.net import Fit, Net, Trial, activate, as_inputs
+from mlpbench.methods.orders import epoch_orders
+from mlpbench.seeds import Seed
+
+
+def train(start: Net, trial: Trial, code: FloatArray, order_seed: Seed, scans: int = 1) -> Fit:
+    """Backpropagate from `start`, which is left as it is. `code` [class, output] holds ±1 codewords."""
+    if code.shape != (trial.classes, start.outputs) or start.inputs != trial.train.x.shape[1]:
+        raise InputError("the net does not fit the data's inputs and classes")
+    schedule, rows = trial.schedule, len(trial.train)
+    lesson = wide.Lesson(
+        x=trial.train.x,
+        labels=trial.train.labels,
+        validation_x=trial.validation.x,
+        validation_labels=trial.validation.labels,
+        targets=_in_vectors((code + 1) / 2 if start.output_unit == "logistic" else code),
+        signs=_in_vectors(code),
+        rate=float(schedule.learning_rate),
+        patience=int(schedule.patience or schedule.max_epochs),
+        stop_on_error_rate=schedule.stop_on == "error_rate",
+        scans=int(scans),
+        row_errors=np.zeros(max(rows, len(trial.validation))),
+        scan_rows=np.zeros(rows, np.int32),
+    )
+    packed, progress = _pack(start), fresh_progress(1)
+    best = np.zeros_like(packed.weights)
+    for orders in epoch_orders(order_seed, rows, schedule.max_epochs, best.size * scans):
+        wide.train_epochs(packed, lesson, orders, best, progress)
+        if progress["state"][0] != RUNNING:
+            break
+    error, best_epoch, epochs, state = progress[0].item()
+    diverged = state == DIVERGED
+    return Fit(_unpack(best, start), best_epoch, epochs, np.nan if diverged else error, diverged, lesson.rate)
+
+
+def logits(net: Net, x: FloatArray) -> FloatArray:
+    """Output sums [row, output], before the output unit."""
+    result = np.empty((len(x), net.outputs), np.float32)
+    wide.predict(_pack(net), as_inputs(x, net.inputs), result)
+    return result
+
+
+def outputs(net: Net, x: FloatArray) -> FloatArray:
+    return activate(net.output_unit, logits(net, x))
+
+
+def _in_vectors(values: FloatArray) -> FloatArray:
+    """[row, n] as [row, vector, WIDTH], padded with zeros."""
+    padded = zeros(len(values), vectors_for(values.shape[1]))
+    padded.reshape(len(values), -1)[:, : values.shape[1]] = values
+    return padded
+
+
+def _pack(net: Net) -> wide.Wide:
+    parts = [
+        _in_vectors(net.hidden_weights.T).transpose(1, 0, 2),
+        _in_vectors(net.output_weights[:, :-1]),
+        _in_vectors(net.output_weights[:, -1:].T),
+    ]
+    weights = zeros(1, sum(part.size for part in parts) // WIDTH)
+    weights[0] = np.concatenate([part.reshape(-1, WIDTH) for part in parts])
+    return wide.Wide(
+        weights=weights,
+        is_unit=_in_vectors(np.ones((1, net.hidden)))[0],
+        is_output=_in_vectors(np.ones((1, net.outputs)))[0],
+        outputs=net.outputs,
+        hidden_unit=UNITS[net.hidden_unit],
+        output_unit=UNITS[net.output_unit],
+        slots=zeros(vectors_for(net.hidden), BLOCK),
+        logits=zeros(vectors_for(net.outputs)),
+        block=empty_block(net.inputs),
+        dots=zeros(1, BLOCK),
+    )
+
+
+def _unpack(weights: FloatArray, like: Net) -> Net:
+    bands, stride = vectors_for(like.hidden), like.inputs + 1
+    hidden, output, bias = np.split(weights[0], [bands * stride, bands * (stride + like.outputs)])
+    hidden = hidden.reshape(bands, stride, WIDTH).transpose(0, 2, 1).reshape(-1, stride)[: like.hidden]
+    output = np.column_stack([output.reshape(like.outputs, -1)[:, : like.hidden], bias.ravel()[: like.outputs]])
+    return replace(like, hidden_weights=hidden, output_weights=output)

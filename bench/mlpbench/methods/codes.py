@@ -1,0 +1,55 @@
+"""Target codes, and how similar a net's output is to each class's codeword."""
+
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from mlpbench.arrays import FloatArray
+from mlpbench.errors import InputError
+from mlpbench.methods.net import Unit
+from mlpbench.seeds import Seed
+
+
+@dataclass(frozen=True, eq=False)
+class Code:
+    words: FloatArray  # [class, bit], ±1
+    is_one_hot: bool = False
+
+    @property
+    def bits(self) -> int:
+        return int(self.words.shape[1])
+
+    def similarity(self, outputs: FloatArray, unit: Unit) -> FloatArray:
+        """s [row, class], in [0, 1] unless the outputs are linear."""
+        if self.is_one_hot:
+            return outputs if unit == "logistic" else (1 + outputs) / 2
+        signed = 2 * outputs - 1 if unit == "logistic" else outputs
+        # einsum, not BLAS, whose summation order depends on the CPU.
+        return np.asarray((1 + np.einsum("br,cb->rc", signed.T.copy(), self.words) / self.bits) / 2)
+
+
+def one_hot(classes: int) -> Code:
+    return Code(2 * np.eye(classes) - 1, is_one_hot=True)
+
+
+def standard_code(classes: int) -> Code:
+    """One ±1 output for two classes, otherwise one a class."""
+    return Code(np.array([[-1.0], [1.0]])) if classes == 2 else one_hot(classes)
+
+
+def random_code(classes: int, bits: int, seed: Seed) -> Code:
+    """Distinct random codewords, with no bit that is the same in all of them."""
+    if classes < 2 or 2**bits < classes:
+        raise InputError(f"{bits} bits cannot tell {classes} classes apart; use a longer code")
+    columns: list[FloatArray] = []
+    for attempt in count():
+        column = 2.0 * seed.child(attempt).integers(2, classes) - 1
+        candidate = np.column_stack([*columns, column])
+        most_alike = np.unique(candidate, axis=0, return_counts=True)[1].max()
+        # The bits still to come must be able to separate the classes that look alike so far.
+        if np.ptp(column) and int(most_alike) <= 2 ** (bits - len(columns) - 1):
+            columns.append(column)
+        if len(columns) == bits:
+            break
+    return Code(np.column_stack(columns))

@@ -1,0 +1,82 @@
+"""Combination rules (Filippi, Costa and Pasero).
+
+Inputs are [member, row, class]. A rule returns support [row, class]: its largest entry is the decision.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mlpbench.arrays import FloatArray, IntArray
+
+SIMILARITY_MARGIN = 1e-12
+
+
+def probabilities(similarities: FloatArray) -> FloatArray:
+    """Equation 4: P is proportional to s / (1 - s)."""
+    s = np.clip(similarities, SIMILARITY_MARGIN, 1 - SIMILARITY_MARGIN)
+    return normalised(s / (1 - s))
+
+
+def average(opinions: FloatArray) -> FloatArray:
+    """Equation 1 on similarities, equation 2 on probabilities."""
+    return np.asarray(opinions.mean(axis=0))
+
+
+def product(p: FloatArray) -> FloatArray:
+    """Equation 3, summed as logarithms so that it cannot underflow."""
+    logs = np.log(p).sum(axis=0)
+    return normalised(np.exp(logs - logs.max(axis=-1, keepdims=True)))
+
+
+def votes(p: FloatArray) -> IntArray:
+    """How many members choose each class."""
+    return np.asarray((p.argmax(axis=-1)[..., None] == np.arange(p.shape[-1])).sum(axis=0))
+
+
+def vote(p: FloatArray) -> FloatArray:
+    """Plurality. The mean probability counts for less than one vote, so it only breaks ties."""
+    return normalised(votes(p) + average(p) / 2)
+
+
+def fit_weights(similarities: FloatArray, labels: IntArray) -> FloatArray:
+    """The weights, summing to 1, whose average has the least squared error on these rows."""
+    misfits = (similarities - np.eye(similarities.shape[-1])[labels]).reshape(len(similarities), -1)
+    overlap = np.einsum("ar,br->ab", misfits, misfits)
+    # The ridge shares the weight evenly among members that are identical or faultless.
+    ridge = 1e-9 * np.trace(overlap) + 1e-30
+    return normalised(np.linalg.solve(overlap + ridge * np.eye(len(overlap)), np.ones(len(overlap))))
+
+
+def normalised(values: FloatArray) -> FloatArray:
+    return np.asarray(values / values.sum(axis=-1, keepdims=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Opinions:
+    """A committee's outputs on some rows, with what validation taught about its members."""
+
+    similarities: FloatArray
+    weights: FloatArray
+    best: int
+
+    @cached_property
+    def p(self) -> FloatArray:
+        return probabilities(self.similarities)
+
+    def decide(self, rule: str) -> IntArray:
+        return np.asarray(RULES[rule](self).argmax(axis=-1))
+
+
+RULES: dict[str, Callable[[Opinions], FloatArray]] = {
+    "best": lambda opinions: opinions.p[opinions.best],
+    "average": lambda opinions: average(opinions.similarities),
+    "weighted": lambda opinions: (
+        average(opinions.weights[:, None, None] * opinions.similarities) * len(opinions.weights)
+    ),
+    "probability": lambda opinions: average(opinions.p),
+    "product": lambda opinions: product(opinions.p),
+    "vote": lambda opinions: vote(opinions.p),
+}

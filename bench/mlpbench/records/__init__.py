@@ -1,0 +1,1 @@
+"""The result format, and the statistics that fill it."""

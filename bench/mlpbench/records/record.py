@@ -1,0 +1,223 @@
+"""The record: what an experiment found, and all that is needed to run it again."""
+
+import json
+import statistics
+from collections import Counter
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from mlpbench.atomic import atomic_write
+from mlpbench.errors import InputError
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+FORMAT_VERSION = 1
+RECORD_NAME = "result.json"
+
+Params: TypeAlias = dict[str, str | int | float | bool | None]
+Interval: TypeAlias = tuple[float, float]
+ClaimVerdict: TypeAlias = Literal["holds", "not supported", "reversed", "inconclusive"]
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, extra="forbid")
+
+    def but(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+
+class Published(Model):
+    mean: float
+    std: float | None = None
+
+
+class Cell(Model):
+    """One quantity, measured once in each run."""
+
+    paper: str | None
+    dataset: str
+    method: str
+    metric: str
+    runs: list[float] = Field(min_length=1)
+    mean: float
+    std: float | None
+    params: Params = {}
+    published: Published | None = None
+    verdict: str | None = None
+    interval: Interval | None = None  # the 95% interval that the verdict rests on
+    part: str | None = None  # in a record of `all`, the experiment that made the cell
+
+    @classmethod
+    def of(
+        cls, paper: str | None, dataset: str, method: str, metric: str, runs: Iterable[float], **params: Any
+    ) -> Self:
+        values = [float(value) for value in runs]
+        std = statistics.stdev(values) if len(values) > 1 else None
+        mean = statistics.fmean(values)
+        return cls(
+            paper=paper,
+            dataset=dataset,
+            method=method,
+            metric=metric,
+            runs=values,
+            mean=mean,
+            std=std,
+            params=params,
+        )
+
+    @property
+    def name(self) -> str:
+        """What tells this cell from the others of its record."""
+        varied = self.params.get("varied")
+        choice = varied and f"{varied}={self.params.get(str(varied))}"
+        return " ".join(
+            filter(None, (self.part, self.paper, self.dataset, self.method, self.metric, str(choice or "")))
+        )
+
+
+class Test(Model):
+    """One comparison that a claim rests on."""
+
+    protocol: str
+    label: str
+    ours: str
+    estimate: float
+    interval: Interval
+    unit: str
+    margin: float
+    verdict: ClaimVerdict
+
+
+class Evidence(Model):
+    published: str
+    tests: list[Test] = []
+    verdicts: dict[str, ClaimVerdict] = {}  # by protocol
+    protocols_disagree: bool = False
+    waits_for: list[str] = []  # commands that would let the claim be judged
+
+
+class Claim(Model):
+    id: str
+    paper: str
+    text: str
+    verdict: ClaimVerdict
+    evidence: Evidence
+
+
+class Ranked(Model):
+    """One setting of a sweep, averaged over the runs."""
+
+    rank: int
+    params: Params
+    validation_accuracy: float
+    validation_error: float
+    test_accuracy: float
+
+
+class SweepSummary(Model):
+    dataset: str
+    protocol: str
+    checksum: str
+    is_papers_search: bool  # the whole grid, ten runs or more, and the protocol unchanged
+    settings: int
+    runs: int
+    ties: int
+    failures: int
+    top: list[Ranked]
+    published: Ranked | None
+    omniscient: Ranked  # picked on the test rows
+    mlp_size: int
+    plots: dict[str, list[Any]]
+
+
+class Record(Model):
+    format_version: int = FORMAT_VERSION
+    experiment: str
+    settings: dict[str, Any] = {}
+    provenance: dict[str, Any] = {}
+    origins: dict[str, dict[str, str]] = {}  # by paper and setting: stated, assumed or calibrated
+    cells: list[Cell]
+    claims: list[Claim] = []
+    sweeps: list[SweepSummary] = []
+    series: dict[str, list[Any]] = {}
+    notes: dict[str, list[str]] = {}  # footnotes, by the table that they belong to
+
+    @model_validator(mode="after")
+    def _cells_are_distinct(self) -> Self:
+        for name, count in Counter(cell.name for cell in self.cells).items():
+            if count > 1:
+                raise ValueError(f"the cell {name!r} stands {count} times")
+        return self
+
+    def to_json(self) -> str:
+        """Strict JSON with one line for each cell, claim and series, so that a change reads well in a diff."""
+        return _layout(self.model_dump(mode="json"), depth=2) + "\n"
+
+    def to_frame(self) -> "DataFrame":
+        """The cells as a DataFrame, one a row."""
+        from pandas import DataFrame
+
+        rows = [
+            cell.model_dump(exclude={"published"})
+            | {f"published_{key}": getattr(cell.published, key, None) for key in ("mean", "std")}
+            for cell in self.cells
+        ]
+        return DataFrame(rows)
+
+    def write(self, path: Path) -> None:
+        with atomic_write(path) as file:
+            file.write(self.to_json().encode())
+
+
+def record_path(path: str | PathLike[str]) -> Path:
+    return Path(path) / RECORD_NAME if Path(path).is_dir() else Path(path)
+
+
+def read_record(path: str | PathLike[str]) -> Record:
+    """Open a `result.json`, or the folder that holds one. A record is data: nothing in it is run."""
+    file = record_path(path)
+    try:
+        content = json.loads(file.read_bytes(), parse_constant=_refuse_constant)
+    except OSError as error:
+        raise InputError(f"cannot read {file}: {error.strerror}") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{file} is damaged or not a record: it is not strict JSON ({error})") from error
+    version = content.get("format_version") if isinstance(content, dict) else None
+    if type(version) is not int or version < 1:
+        raise InputError(f"{file} is damaged or not a record: it has no valid format_version")
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{file} has format version {version}, newer than this mlpbench's {FORMAT_VERSION}; upgrade mlpbench"
+        )
+    try:
+        return Record.model_validate(content)
+    except ValidationError as error:
+        raise InputError(f"{file} is damaged: {first_problem(error)}") from error
+
+
+def first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    return ": ".join(filter(None, (".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, "))))
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"it holds {name}")
+
+
+def _layout(value: Any, depth: int, indent: str = "") -> str:
+    if not depth or not value or not isinstance(value, dict | list):
+        return json.dumps(value, allow_nan=False)
+    inner = indent + " "
+    if isinstance(value, dict):
+        items, ends = (
+            [f"{json.dumps(key)}: {_layout(item, depth - 1, inner)}" for key, item in value.items()],
+            "{}",
+        )
+    else:
+        items, ends = [_layout(item, depth - 1, inner) for item in value], "[]"
+    return f"{ends[0]}\n{inner}" + f",\n{inner}".join(items) + f"\n{indent}{ends[1]}"

@@ -1,0 +1,35 @@
+"""How a file was read."""
+
+from typing import Any
+
+from mlpbench.render.table import TextTable
+
+SHOWN_CLASSES = 6
+
+
+def one_line(name: str, description: dict[str, Any]) -> str:
+    classes = [f"{label} {rows:,}" for label, rows in description["classes"].items()]
+    listed = ", ".join(classes[:SHOWN_CLASSES]) + (", ..." if len(classes) > SHOWN_CLASSES else "")
+    extras = [f"{description['test_rows']:,} test rows"] if description["test_rows"] else []
+    extras += [f"{len(description[kind])} {kind}" for kind in ("ignored", "constant") if description[kind]]
+    counts = f"{description['rows']:,} rows, {description['features']:,} features, {description['missing_cells']:,} missing cells"
+    layout = f"{description['format']}, {'with' if description['header'] else 'no'} header"
+    return f"{name} ({layout}): {', '.join([counts, *extras])}; target {description['target']}: {listed}"
+
+
+def inspection_table(name: str, description: dict[str, Any]) -> TextTable:
+    def kind(column: dict[str, Any]) -> str:
+        if column["name"] in description["constant"]:
+            return "constant, left out"
+        return f"text, {column['categories']:,} categories" if column["categories"] else "number"
+
+    rows = [
+        [column["name"], kind(column), f"{column['missing']} missing" * bool(column["missing"])]
+        for column in description["columns"]
+    ]
+    rows += [[ignored, "ignored", ""] for ignored in description["ignored"]]
+    rows += [
+        [description["target"], "target", ""],
+        *([label, "class", f"{count} rows"] for label, count in description["classes"].items()),
+    ]
+    return TextTable(one_line(name, description), ["name", "read as", "count"], rows)

@@ -1,0 +1,37 @@
+"""A record's figures."""
+
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from mlpbench.atomic import atomic_write
+from mlpbench.records.record import Record
+from mlpbench.render.cells import part
+from mlpbench.render.plots.committees import committee_figures
+from mlpbench.render.plots.differences import audit_figures, compare_figures
+from mlpbench.render.plots.grids import sweep_figures
+from mlpbench.render.plots.smoothing import smoothing_figures
+from mlpbench.render.plots.style import picture
+
+
+def figures_of(record: Record) -> dict[str, Figure]:
+    """By file name."""
+    match record.experiment:
+        case "all":
+            return figures_of(part(record, "figures")) | figures_of(part(record, "audit"))
+        case "figures":
+            return smoothing_figures(record) | committee_figures(record) | sweep_figures(record)
+        case "audit":
+            return audit_figures(record)
+        case "compare":
+            return compare_figures(record)
+        case "sweep":
+            return sweep_figures(record)
+    return {}
+
+
+def save_figures(record: Record, folder: Path) -> None:
+    for name, figure in figures_of(record).items():
+        for kind in ("png", "pdf"):
+            with atomic_write(folder / f"{name}.{kind}") as file:
+                file.write(picture(figure, kind))

@@ -1,0 +1,1 @@
+"""Tasks on threads or a Dask cluster, with checkpoints and progress."""

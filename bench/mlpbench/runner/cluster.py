@@ -1,0 +1,78 @@
+"""Tasks on a dask.distributed cluster. Tasks carry their data, so no disk need be shared."""
+
+import logging
+import pickle
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from itertools import islice
+from typing import Any
+
+from mlpbench.errors import InputError, RunError
+from mlpbench.fingerprint import code_fingerprint
+from mlpbench.runner.task import Task
+
+CONNECT_SECONDS = 5
+
+
+def run_on_cluster(address: str, tasks: Sequence[Task[Any]], say: Callable[[str], None]) -> Iterator[tuple[int, Any]]:
+    """Yield (position, result) as tasks finish. Dask runs a dead worker's tasks again elsewhere."""
+    client = _connect(address)
+    from distributed import KilledWorker, as_completed
+
+    guarded = _guard(code_fingerprint())
+    try:
+        if not client.nthreads():
+            say(f"Waiting for a worker to join {address}.")
+            client.wait_for_workers(1)
+        for worker, (fingerprint, _) in client.run(guarded, None, on_error="ignore").items():
+            _require_same_code(f"worker {worker}", fingerprint)
+        waiting, running, positions = enumerate(tasks), as_completed(), {}
+        while True:
+            # Few tasks are in flight at a time, because each holds a copy of its data.
+            room = 2 * sum(client.nthreads().values()) + 2 - len(positions)
+            for position, task in islice(waiting, max(room, 0)):
+                future = client.submit(guarded, pickle.dumps(task), pure=False)
+                positions[future.key] = position
+                running.add(future)
+            if not positions:
+                return
+            future = next(running)
+            fingerprint, result = future.result()
+            _require_same_code("a worker that joined later", fingerprint)
+            yield positions.pop(future.key), result
+    except (CancelledError, KilledWorker, OSError) as error:
+        raise RunError(f"lost the cluster at {address} ({type(error).__name__}); run the command again") from error
+    finally:
+        client.close(timeout=1)
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError("--scheduler needs Dask; install mlpbench with its `cluster` extra") from error
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    try:
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"cannot reach a Dask scheduler at {address}; start `dask scheduler` and pass its tcp://HOST:PORT"
+        ) from error
+
+
+def _guard(expected: str) -> Callable[[bytes | None], tuple[str | None, Any]]:
+    # A nested function travels by value, so it also runs on a worker with another mlpbench, or none.
+    def run_task(pickled: bytes | None) -> tuple[str | None, Any]:
+        try:
+            from mlpbench.fingerprint import code_fingerprint as on_worker
+        except ImportError:
+            return None, None
+        return on_worker(), pickle.loads(pickled)() if pickled and on_worker() == expected else None
+
+    return run_task
+
+
+def _require_same_code(worker: str, fingerprint: str | None) -> None:
+    if fingerprint != code_fingerprint():
+        found = f"another version of mlpbench (code {fingerprint})" if fingerprint else "no mlpbench"
+        raise InputError(f"{worker} has {found}; install this version (code {code_fingerprint()}) on every worker")

@@ -1,0 +1,75 @@
+"""Run tasks on threads or a cluster, with progress. Results never depend on where a task ran."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import joblib
+from tqdm import tqdm
+
+from mlpbench.runner.checkpoints import Checkpoints
+from mlpbench.runner.cluster import run_on_cluster
+from mlpbench.runner.task import Task
+
+Result = TypeVar("Result")
+
+
+@dataclass
+class Runner:
+    jobs: int | None = None  # None takes every core that this process may use
+    scheduler: str | None = None
+    quiet: bool = True
+    _remembered: dict[Task[Any], Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def threads(self) -> int:
+        return self.jobs or int(joblib.cpu_count())
+
+    def say(self, note: str) -> None:
+        if not self.quiet:
+            tqdm.write(note, file=sys.stderr)
+
+    def run(self, title: str, tasks: Sequence[Task[Result]], checkpoints: Checkpoints | None = None) -> list[Result]:
+        """Results in the tasks' order. With checkpoints, tasks have names and return dictionaries of arrays."""
+        results: list[Any] = [checkpoints.load(task.name) if checkpoints else None for task in tasks]
+        to_do = [position for position, result in enumerate(results) if result is None]
+        if len(to_do) < len(tasks):
+            self.say(f"{title}: resuming, {len(tasks) - len(to_do)} of {len(tasks)} tasks are already done.")
+        total = sum(task.nets for task in tasks)
+        with tqdm(
+            desc=title,
+            total=total,
+            initial=total - sum(tasks[position].nets for position in to_do),
+            unit=" nets",
+            unit_scale=total >= 10_000,
+            smoothing=0,
+            leave=False,
+            disable=self.quiet or None,
+        ) as bar:
+            for index, result in self._execute([tasks[position] for position in to_do]):
+                task, results[to_do[index]] = tasks[to_do[index]], result
+                if checkpoints:
+                    checkpoints.save(task.name, result)
+                bar.update(task.nets)
+        return results
+
+    def run_once(self, title: str, tasks: Sequence[Task[Result]]) -> list[Result]:
+        """Like `run`, but a task that this runner has met before is not run again."""
+        new = list(dict.fromkeys(task for task in tasks if task not in self._remembered))
+        self._remembered.update(zip(new, self.run(title, new), strict=True))
+        return [self._remembered[task] for task in tasks]
+
+    def _execute(self, tasks: Sequence[Task[Any]]) -> Iterator[tuple[int, Any]]:
+        if not tasks:
+            return
+        if self.scheduler:
+            yield from run_on_cluster(self.scheduler, tasks, self.say)
+            return
+        # The kernels release the GIL, so threads scale and share the data.
+        parallel = joblib.Parallel(min(self.threads, len(tasks)), "threading", return_as="generator_unordered")
+        yield from parallel(joblib.delayed(_numbered)(index, task) for index, task in enumerate(tasks))
+
+
+def _numbered(index: int, task: Task[Result]) -> tuple[int, Result]:
+    return index, task()

@@ -1,0 +1,20 @@
+"""A unit of work."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+Result = TypeVar("Result", covariant=True)
+
+
+@dataclass(frozen=True)
+class Task(Generic[Result]):
+    """A module-level function and plain arguments, so that it can travel to another machine."""
+
+    function: Callable[..., Result]
+    arguments: tuple[Any, ...]
+    nets: int = 1  # its weight in the progress bar
+    name: str = ""  # its checkpoint
+
+    def __call__(self) -> Result:
+        return self.function(*self.arguments)
