@@ -15,8 +15,8 @@ def scale_digits(images: Array, distorting: bool) -> Array:
 
 
 def _scale(images: Array, distorting: bool) -> Array:
-    top, bottom = _ink_extent(images.any(axis=2))
-    left, right = _ink_extent(images.any(axis=1))
+    top, bottom = _ink_extent(images.max(axis=2) > 0)
+    left, right = _ink_extent(images.max(axis=1) > 0)
     height, width = bottom - top, right - left
     if not distorting:
         height = width = np.maximum(height, width)

@@ -20,7 +20,7 @@ from mlpbench.methods.committee import consult, similarities_of, train_committee
 from mlpbench.methods.edr import train_edr
 from mlpbench.methods.grid import GRIDS, Grid
 from mlpbench.methods.mlp import classify, train_mlp
-from mlpbench.methods.net import Rows, Trial
+from mlpbench.methods.net import Fit, Rows, Trial
 from mlpbench.methods.rules import RULES
 from mlpbench.methods.selection import best_fit, search_smoothed
 from mlpbench.records.bootstrap import Bootstrap
@@ -34,8 +34,8 @@ ENSEMBLES = ("init", "subsets")
 
 
 class Contenders(Model):
-    sizes: tuple[PositiveInt, ...] = Field((4, 8, 16), min_length=1)
-    learning_rates: tuple[PositiveFloat, ...] = Field((0.001, 0.01), min_length=1)
+    sizes: tuple[PositiveInt, ...] = Field(default=(4, 8, 16), min_length=1)
+    learning_rates: tuple[PositiveFloat, ...] = Field(default=(0.001, 0.01), min_length=1)
     grid: Grid = GRIDS["quick"]
     members: PositiveInt = 5
 
@@ -141,7 +141,7 @@ def _run(table: Table, setup: SmoothingSetup, contenders: Contenders, seed: int,
     mlps = {(n, rate): train_mlp(trial, n) for n in sizes for rate, trial in at_rate.items()}
     (size, rate), mlp = best_fit(prepared.trial, mlps)
     trial, x = at_rate[rate], prepared.test.x
-    winners = {"mlp": ({"n": size}, mlp)}
+    winners: dict[str, tuple[Params, Fit]] = {"mlp": ({"n": size}, mlp)}
     if trial.classes == 2:
         starts = {n: (mlps.get((n, rate)) or train_mlp(trial, n)) for n in contenders.grid.sizes}
         smoothed, continued = search_smoothed(trial, starts, contenders.grid)

@@ -22,14 +22,14 @@ class SmoothingSetup(Model):
     dataset: str
     protocol: Protocol = "plain"
     schedule: Schedule = Schedule(learning_rate=1e-3, max_epochs=800)
-    holdout: float = Field(0.2, gt=0, lt=1)
+    holdout: float = Field(default=0.2, gt=0, lt=1)
     split: Literal["fixed", "random"] = "fixed"
     coding: Literal["one_hot", "ordinal"] = "one_hot"
     standardise: bool = True
-    input_scale: float = Field(1.0, gt=0)
+    input_scale: float = Field(default=1.0, gt=0)
     output: Activation = "tanh"
     stop_on: Literal["original", "smoothed"] = "original"
-    edr_r: tuple[PositiveInt, ...] = Field(REPEATS, min_length=1)
+    edr_r: tuple[PositiveInt, ...] = Field(default=REPEATS, min_length=1)
 
 
 class DigitSplit(Model):
@@ -46,7 +46,7 @@ class CommitteeSetup(Model):
     schedule: Schedule = Schedule(0.5, max_epochs=100, patience=15, init_range=0.3, stop_on="error_rate")
     split: DigitSplit = DigitSplit()
     hidden: PositiveInt = 66
-    code_bits: int = Field(10, ge=4, le=256)
+    code_bits: int = Field(default=10, ge=4, le=256)
 
 
 def smoothing_setup(dataset: str, protocol: Protocol) -> SmoothingSetup:

@@ -116,14 +116,14 @@ def _random_shapes(published: Setting, seed: Seed) -> list[Setting]:
     """The published sizes and output, with shapes of λ drawn from the paper's grid."""
     shapes = replace(GRIDS["full"], n_t=(published.n_t,)).smoothings
     drawn = seed.child("shapes").permutation(len(shapes))[:TRIES]
-    return [Setting(published.n_st, *shapes[index], published.activation) for index in drawn]
+    return [published._replace(**shapes[index]._asdict()) for index in drawn.tolist()]
 
 
 def _train_settings(trial: Trial, mlps: dict[int, Net], settings: set[Setting]) -> dict[Setting, Fit]:
     def start(setting: Setting) -> tuple[int, Activation]:
         return setting.n_st, setting.activation
 
-    fits = {}
+    fits: dict[Setting, Fit] = {}
     for (n_st, activation), group in groupby(sorted(settings, key=start), start):
         together = list(group)
         batch = train_smoothed(trial, mlps, n_st, activation, [setting.smoothing for setting in together])

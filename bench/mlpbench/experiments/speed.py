@@ -43,7 +43,7 @@ PEERS = {
 }
 WIDE_PEERS = ("fann", "numba loop")
 
-LANES, LANE_ROW_EPOCHS, PEAK_STEPS = 128, 25_000, 20_000_000
+LANES, LANE_ROW_EPOCHS, PEAK_STEPS = 128, 60_000, 20_000_000
 MICROSECONDS = "microseconds_per_net_epoch"
 
 
@@ -65,7 +65,7 @@ class Speed(Experiment):
             cells += self._race("64-66-10", {"wide": _wide(DIGITS)} | _peers(DIGITS, WIDE_PEERS, missing))
             figures = [*_leads(cells), self._share_of_peak(), self._ten_times_the_rows(), *scaling]
         notes = [
-            f"Best of {self.rounds} rounds, in which the trainers take turns. Nets have 10 hidden units, but for 64-66-10.",
+            f"Best of {self.rounds} rounds, in which the trainers take turns. Lanes have 10 hidden units.",
             *([f"Not installed: {', '.join(sorted(missing))}."] if missing else []),
         ]
         versions = {name: metadata.version(name) for name in ("jax", "torch", "scikit-learn") if name not in missing}
@@ -107,8 +107,8 @@ class Speed(Experiment):
 
     def _two_cores(self) -> Cell:
         """A slice of the real sweep, with all its bookkeeping."""
-        space = Space.around(replace(GRIDS["full"], n_t=(10,), n_st=(10,)))
-        search = Search(load_table("ionosphere"), smoothing_setup("ionosphere", "paper"), space, runs=10, seed=0)
+        space = Space.around(replace(GRIDS["full"], n_st=(4, 6)))
+        search = Search(load_table("ionosphere"), smoothing_setup("ionosphere", "paper"), space, runs=3, seed=0)
         one, two = (Contender(partial(search.run, Runner(jobs)), 1) for jobs in (1, 2))
         ratio = self.but(rounds=min(self.rounds, 2))._best_ratio(one, two)
         return Cell.of(None, "ionosphere", "two cores over one", "times", [ratio])

@@ -18,6 +18,7 @@ from mlpbench.kernels.vector import WIDTH, Vector, fma, load, repeated, scalar, 
 
 # Six samples fill twelve of AVX2's sixteen registers with independent sums, which hides the FMA latency.
 BLOCK = 6
+HALF = 3
 
 
 def empty_block(inputs: int) -> FloatArray:
@@ -58,25 +59,42 @@ def forward(weights: FloatArray, group: int, first: int, block: FloatArray, slot
     for j in range(inputs):
         weight = load(weights, (group, first + j))
         for k in range(BLOCK):
-            sums = tuple_setitem(sums, k, fma(weight, _input(block, j, k), sums[k]))
+            sums = tuple_setitem(sums, k, fma(weight, _lane(block, j, k), sums[k]))
     for k in range(BLOCK):
-        store(slots, (unit, k), sums[k])
+        store(slots, slot(unit, k), sums[k])
 
 
 @inline
-def corrected_sum(slots: FloatArray, unit: int, k: int, dots: FloatArray) -> Vector:
-    """Sample k's sum, as if the steps of the samples before it had been applied."""
-    z = load(slots, (unit, k))
-    for m in range(k):
-        z = fma(load(slots, (unit, m)), splat(scalar(dots, (0, k, m))), z)
+def slot(unit: int, k: int) -> tuple[int, int]:
+    """The index of slots[unit, k], with a stride that the compiler knows."""
+    return 0, unit * BLOCK + k
+
+
+@inline
+def corrected_sum(slots: FloatArray, unit: int, k: int, earlier: int, dots: FloatArray) -> Vector:
+    """Sample k's sum, as if the steps of the `earlier` = k % HALF samples before it had been applied."""
+    z = load(slots, slot(unit, k))
+    for back in range(earlier):
+        m = k - earlier + back
+        z = fma(load(slots, slot(unit, m)), _lane(dots, k, m), z)
     return z
+
+
+@inline
+def correct_second_half(slots: FloatArray, units: int, dots: FloatArray) -> None:
+    """Apply the first half's steps to the second half's sums at once, which loads each step only once."""
+    for unit in range(units):
+        a, b, c = load(slots, slot(unit, 0)), load(slots, slot(unit, 1)), load(slots, slot(unit, 2))
+        for k in range(HALF, BLOCK):
+            z = fma(a, _lane(dots, k, 0), load(slots, slot(unit, k)))
+            store(slots, slot(unit, k), fma(c, _lane(dots, k, 2), fma(b, _lane(dots, k, 1), z)))
 
 
 @inline
 def skip(slots: FloatArray, k: int) -> None:
     """Make sample k teach nothing: an epoch's last block may be short."""
     for unit in range(len(slots)):
-        store(slots, (unit, k), splat(0.0))
+        store(slots, slot(unit, k), splat(0.0))
 
 
 @inline
@@ -85,16 +103,17 @@ def update(weights: FloatArray, group: int, first: int, block: FloatArray, slots
     inputs = block.shape[1] - 1
     steps, bias = repeated(splat(0.0), BLOCK), load(weights, (group, first + inputs))
     for k in range(BLOCK):
-        steps = tuple_setitem(steps, k, load(slots, (unit, k)))
+        steps = tuple_setitem(steps, k, load(slots, slot(unit, k)))
         bias = bias + steps[k]
     store(weights, (group, first + inputs), bias)
     for j in range(inputs):
         weight = load(weights, (group, first + j))
         for k in range(BLOCK):
-            weight = fma(steps[k], _input(block, j, k), weight)
+            weight = fma(steps[k], _lane(block, j, k), weight)
         store(weights, (group, first + j), weight)
 
 
 @inline
-def _input(block: FloatArray, j: int, k: int) -> Vector:
-    return splat(scalar(block, (0, 0, j * WIDTH + k)))
+def _lane(vectors: FloatArray, index: int, lane: int) -> Vector:
+    """vectors[0, index, lane] in every lane."""
+    return splat(scalar(vectors, (0, 0, index * WIDTH + lane)))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from mlpbench.arrays import Array, FloatArray, IntArray
 from mlpbench.kernels import blocks
 from mlpbench.kernels.activations import TANH, activate, slope, tanh
-from mlpbench.kernels.blocks import BLOCK
+from mlpbench.kernels.blocks import BLOCK, HALF, slot
 from mlpbench.kernels.jit import inline, kernel
 from mlpbench.kernels.stopping import RUNNING, end_epoch, squared_norm
 from mlpbench.kernels.vector import (
@@ -57,26 +57,17 @@ def scratch_for(inputs: int, hidden: int) -> Scratch:
 
 
 @inline
-def _activate_hidden(scratch: Scratch, units: int, k: int) -> None:
-    for unit in range(units):
-        store(scratch.slots, (unit, k), tanh(blocks.corrected_sum(scratch.slots, unit, k, scratch.dots)))
-
-
-@inline
-def _activate_hidden_unrolled(scratch: Scratch, units: int, k: int) -> None:
-    """With k a constant, the compiler unrolls the correction: 5% of an epoch."""
-    if k == 0:
-        _activate_hidden(scratch, units, 0)
-    elif k == 1:
-        _activate_hidden(scratch, units, 1)
-    elif k == 2:
-        _activate_hidden(scratch, units, 2)
-    elif k == 3:
-        _activate_hidden(scratch, units, 3)
-    elif k == 4:
-        _activate_hidden(scratch, units, 4)
-    else:
-        _activate_hidden(scratch, units, BLOCK - 1)
+def _finish_forward(lanes: Lanes, scratch: Scratch, first_group: int, groups: int, k: int, earlier: int) -> None:
+    """Leave sample k's activations in the slots, and each group's output sum in `scratch.outputs`."""
+    weights, hidden = lanes.weights, lanes.hidden
+    first_output = weights.shape[1] - hidden - 1
+    for g in range(groups):
+        z = load(weights, (first_group + g, first_output + hidden))
+        for h in range(hidden):
+            activation = tanh(blocks.corrected_sum(scratch.slots, g * hidden + h, k, earlier, scratch.dots))
+            store(scratch.slots, slot(g * hidden + h, k), activation)
+            z = fma(activation, load(weights, (first_group + g, first_output + h)), z)
+        store(scratch.outputs, (g,), z)
 
 
 @inline
@@ -86,12 +77,15 @@ def _learn_sample(
     """Finish sample k's forward pass, update the output layer, and leave the hidden steps in the slots."""
     weights, hidden, slots, outputs = lanes.weights, lanes.hidden, scratch.slots, scratch.outputs
     first_output = weights.shape[1] - hidden - 1
-    _activate_hidden_unrolled(scratch, groups * hidden, k)
-    for g in range(groups):
-        z = load(weights, (first_group + g, first_output + hidden))
-        for h in range(hidden):
-            z = fma(load(slots, (g * hidden + h, k)), load(weights, (first_group + g, first_output + h)), z)
-        store(outputs, (g,), z)
+    if k == HALF:
+        blocks.correct_second_half(slots, groups * hidden, scratch.dots)
+    # A constant count lets the compiler unroll the corrections.
+    if k % HALF == 0:
+        _finish_forward(lanes, scratch, first_group, groups, k, 0)
+    elif k % HALF == 1:
+        _finish_forward(lanes, scratch, first_group, groups, k, 1)
+    else:
+        _finish_forward(lanes, scratch, first_group, groups, k, 2)
     for g in range(groups):
         output = activate(lanes.output_unit, load(outputs, (g,)))
         error = load(lanes.targets, (first_group + g, row)) - output
@@ -99,8 +93,8 @@ def _learn_sample(
     for g in range(groups):
         group, delta = first_group + g, load(outputs, (g,))
         for h in range(hidden):
-            activation, weight = load(slots, (g * hidden + h, k)), load(weights, (group, first_output + h))
-            store(slots, (g * hidden + h, k), delta * weight * slope(TANH, activation))
+            activation, weight = load(slots, slot(g * hidden + h, k)), load(weights, (group, first_output + h))
+            store(slots, slot(g * hidden + h, k), delta * weight * slope(TANH, activation))
             store(weights, (group, first_output + h), fma(delta, activation, weight))
         store(weights, (group, first_output + hidden), load(weights, (group, first_output + hidden)) + delta)
 
@@ -136,7 +130,7 @@ def _output_sum(weights: FloatArray, group: int, hidden: int, slots: FloatArray,
     first_output = weights.shape[1] - hidden - 1
     z = load(weights, (group, first_output + hidden))
     for h in range(hidden):
-        z = fma(tanh(load(slots, (h, k))), load(weights, (group, first_output + h)), z)
+        z = fma(tanh(load(slots, slot(h, k))), load(weights, (group, first_output + h)), z)
     return z
 
 

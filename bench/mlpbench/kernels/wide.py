@@ -11,7 +11,7 @@ import numpy as np
 from mlpbench.arrays import Array, FloatArray, IntArray
 from mlpbench.kernels import blocks
 from mlpbench.kernels.activations import activate, slope
-from mlpbench.kernels.blocks import BLOCK
+from mlpbench.kernels.blocks import BLOCK, HALF, slot
 from mlpbench.kernels.jit import inline, kernel
 from mlpbench.kernels.stopping import RUNNING, end_epoch, squared_norm
 from mlpbench.kernels.vector import WIDTH, fma, load, prefetch, scalar, splat, store, total, with_lane
@@ -64,7 +64,7 @@ def _fill_logits(net: Wide, k: int) -> None:
             first = first_output + (chunk * WIDTH + lane) * bands
             z = splat(0.0)
             for band in range(bands):
-                z = fma(load(net.slots, (band, k)), load(net.weights, (0, first + band)), z)
+                z = fma(load(net.slots, slot(band, k)), load(net.weights, (0, first + band)), z)
             sums = with_lane(sums, lane, total(z))
         store(net.logits, (chunk,), sums + load(net.weights, (0, first_output + net.outputs * bands + chunk)))
 
@@ -73,9 +73,11 @@ def _fill_logits(net: Wide, k: int) -> None:
 def _learn_sample(net: Wide, k: int, targets: FloatArray, label: int, rate: float) -> None:
     """Finish sample k's forward pass, update the output layer, and leave the hidden steps in the slots."""
     weights, slots, bands, first_output = net.weights, net.slots, len(net.is_unit), _first_output(net)
+    if k == HALF:
+        blocks.correct_second_half(slots, bands, net.dots)
     for band in range(bands):
-        z = blocks.corrected_sum(slots, band, k, net.dots)
-        store(slots, (band, k), activate(net.hidden_unit, z) * load(net.is_unit, (band,)))
+        z = blocks.corrected_sum(slots, band, k, k % HALF, net.dots)
+        store(slots, slot(band, k), activate(net.hidden_unit, z) * load(net.is_unit, (band,)))
     _fill_logits(net, k)
     deltas = net.logits
     for chunk in range(len(deltas)):
@@ -86,13 +88,13 @@ def _learn_sample(net: Wide, k: int, targets: FloatArray, label: int, rate: floa
         bias = (0, first_output + net.outputs * bands + chunk)
         store(weights, bias, load(weights, bias) + delta)
     for band in range(bands):
-        activation, blame = load(slots, (band, k)), splat(0.0)
+        activation, blame = load(slots, slot(band, k)), splat(0.0)
         for m in range(net.outputs):
             at = (0, first_output + m * bands + band)
             delta, weight = splat(scalar(deltas, (0, m))), load(weights, at)
             blame = fma(delta, weight, blame)
             store(weights, at, fma(delta, activation, weight))
-        store(slots, (band, k), blame * slope(net.hidden_unit, activation))
+        store(slots, slot(band, k), blame * slope(net.hidden_unit, activation))
 
 
 @inline
@@ -122,7 +124,7 @@ def _activate_block(net: Wide, x: FloatArray, start: int) -> int:
     for band in range(len(net.is_unit)):
         blocks.forward(net.weights, 0, band * (x.shape[1] + 1), net.block, net.slots, band)
         for k in range(count):
-            store(net.slots, (band, k), activate(net.hidden_unit, load(net.slots, (band, k))))
+            store(net.slots, slot(band, k), activate(net.hidden_unit, load(net.slots, slot(band, k))))
     return count
 
 

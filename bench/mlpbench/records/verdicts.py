@@ -55,7 +55,8 @@ class Statement:
 
 def holm(contrasts: Sequence[Contrast], protocol: str) -> dict[Contrast, Test]:
     """Holm's steps: judge all at α/m, set aside those that reject their null, and repeat with fewer."""
-    open_, levels = list(contrasts), {}
+    open_ = list(contrasts)
+    levels: dict[Contrast, float] = {}
     while open_:
         alpha = ALPHA / len(open_)
         settled = [contrast for contrast in open_ if contrast.rejects_its_null(alpha)] or open_

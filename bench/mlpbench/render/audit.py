@@ -23,7 +23,8 @@ def audit_tables(record: Record) -> list[TextTable]:
 
 
 def choices_table(record: Record, dataset: str, with_notes: bool) -> TextTable:
-    cells, rows = find(record.cells, dataset=dataset), []
+    cells = find(record.cells, dataset=dataset)
+    rows: list[list[str]] = []
     for gain in find(cells, metric="gain"):
         scores = {cell.method: cell for cell in find(cells, metric="accuracy") if variation(cell) == variation(gain)}
         if not rows:

@@ -38,7 +38,8 @@ def verdict_table(record: Record, paper: str) -> TextTable:
 
 
 def evidence_table(record: Record, paper: str, protocol: str) -> TextTable:
-    rows, published = [], {}
+    rows = []
+    published: dict[str, dict[str, str]] = {}
     for claim in _by_statement([claim for claim in record.claims if claim.paper == paper]):
         key, _, data = claim.id.partition("/")
         tests = [test for test in claim.evidence.tests if test.protocol == protocol]
@@ -62,7 +63,7 @@ def evidence_table(record: Record, paper: str, protocol: str) -> TextTable:
         "Intervals: 95%, from a paired bootstrap over runs and test rows, with Holm's correction within this table.",
         "Effects are in per cent of the error, with a margin of equivalence of 10."
         if paper == "committees"
-        else "Effects are in accuracy points (epochs: a ratio). The margin of equivalence is 0.5 on Ripley, otherwise 1.",
+        else "Effects are in accuracy points (epochs: a ratio), with a margin of equivalence of 1 (Ripley: 0.5).",
     ]
     if protocol == PROTOCOLS[0]:
         notes += [f"Published, {key}: {_published(by_data)}" for key, by_data in published.items()]

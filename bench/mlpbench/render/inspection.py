@@ -12,7 +12,8 @@ def one_line(name: str, description: dict[str, Any]) -> str:
     listed = ", ".join(classes[:SHOWN_CLASSES]) + (", ..." if len(classes) > SHOWN_CLASSES else "")
     extras = [f"{description['test_rows']:,} test rows"] if description["test_rows"] else []
     extras += [f"{len(description[kind])} {kind}" for kind in ("ignored", "constant") if description[kind]]
-    counts = f"{description['rows']:,} rows, {description['features']:,} features, {description['missing_cells']:,} missing cells"
+    counts = f"{description['rows']:,} rows, {description['features']:,} features"
+    counts += f", {description['missing_cells']:,} missing cells"
     layout = f"{description['format']}, {'with' if description['header'] else 'no'} header"
     return f"{name} ({layout}): {', '.join([counts, *extras])}; target {description['target']}: {listed}"
 

@@ -60,7 +60,9 @@ def read_arff(text: str) -> Sheet:
 
 
 def _read_header(content: Iterator[tuple[int, str]]) -> tuple[list[str], list[str], dict[str, list[str]]]:
-    names, kinds, roles = [], [], {}
+    names: list[str] = []
+    kinds: list[str] = []
+    roles: dict[str, list[str]] = {}
     for number, line in content:
         if line.lower().startswith("@data") and names:
             return names, kinds, roles

@@ -129,8 +129,8 @@ def _table_rows(rows: Iterator[Row], width: int, lines: list[int], skipped: list
 def _ragged(row: Row, width: int) -> InputError:
     count = len(row.cells) if len(row.cells) < width else row.reach
     return InputError(
-        f"line {row.line} has {count} cell{'s' * (count > 1)} where the table has {width}, and starts {row.filled[0][:30]!r}; "
-        "mend or remove that line, or set --delimiter or --skip-rows"
+        f"line {row.line} has {count} cell{'s' * (count > 1)} where the table has {width}, "
+        f"and starts {row.filled[0][:30]!r}; mend or remove that line, or set --delimiter or --skip-rows"
     )
 
 

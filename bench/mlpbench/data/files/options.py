@@ -17,7 +17,7 @@ class ReadOptions(BaseModel):
     not_missing: tuple[str, ...] = ()
     encoding: str = "utf-8"
     header: bool | None = None
-    delimiter: str | None = Field(None, min_length=1, max_length=1)
+    delimiter: str | None = Field(default=None, min_length=1, max_length=1)
     decimal: Literal[".", ","] | None = None
-    skip_rows: int = Field(0, ge=0)
+    skip_rows: int = Field(default=0, ge=0)
     sheet: str | None = None

@@ -39,7 +39,8 @@ class Sheet:
             return int(name_or_index) % len(self.names)
         listed = ", ".join(map(repr, self.names[:12])) + (", ..." if len(self.names) > 12 else "")
         raise InputError(
-            f"{option} {name_or_index}: no such column; give a position from 0 to {len(self.names) - 1}, or one of {listed}"
+            f"{option} {name_or_index}: no such column; "
+            f"give a position from 0 to {len(self.names) - 1}, or one of {listed}"
         )
 
 

@@ -35,7 +35,8 @@ def read_target(cells: Cells, options: ReadOptions) -> tuple[tuple[str, ...], In
         raise InputError(f"the target {cells.name!r} has only one class, {spellings[0]!r}; choose another --target")
     if len(spellings) > MAX_CLASSES:
         raise InputError(
-            f"the target {cells.name!r} has {len(spellings):,} classes, and the limit is {MAX_CLASSES}; choose another --target"
+            f"the target {cells.name!r} has {len(spellings):,} classes, and the limit is {MAX_CLASSES}; "
+            "choose another --target"
         )
     return tuple(spellings), codes.astype(np.int64)
 

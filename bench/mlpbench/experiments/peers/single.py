@@ -59,7 +59,7 @@ def plain_loop(
             for m in range(outputs):
                 for h in range(units + 1):
                     second[m, h] += deltas[m] * hidden[h]
-    return float(error) / (len(x) - train)
+    return float(error / (len(x) - train))
 
 
 def numba_contenders(work: Work) -> Iterator[Contender]:

@@ -11,7 +11,7 @@ from mlpbench.render.plots.style import look, new_figure
 
 
 def sweep_figures(record: Record) -> dict[str, Figure]:
-    figures = {}
+    figures: dict[str, Figure] = {}
     for sweep in record.sweeps:
         name = re.sub(r"[^\w-]+", "-", sweep.dataset)
         figures |= {
