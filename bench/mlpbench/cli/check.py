@@ -8,7 +8,7 @@ from mlpbench.cli import options
 from mlpbench.cli.options import Execution
 
 
-@click.command()
+@click.command(short_help="Run a record again, and fail if a number moved.")
 @click.argument("record", type=click.Path(path_type=Path))
 @click.option(
     "--tolerance",

@@ -9,7 +9,7 @@ from mlpbench.cli import options
 from mlpbench.cli.options import Execution
 
 
-@click.command()
+@click.command(short_help="Every method on your own file.")
 @click.argument("file")
 @options.runs("10")
 @options.seed

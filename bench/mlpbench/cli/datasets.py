@@ -9,7 +9,7 @@ from mlpbench.cli import options
 from mlpbench.cli.listing import print_listing
 
 
-@click.command()
+@click.command(short_help="List the named datasets.")
 @options.form
 def datasets(form: str) -> None:
     """List the named datasets."""
@@ -34,7 +34,7 @@ def datasets(form: str) -> None:
     print_listing("Datasets", rows, form)
 
 
-@click.command()
+@click.command(short_help="Download and prepare a dataset.")
 @click.argument("name")
 @click.option("--mirror", metavar="URL_OR_FOLDER", help="Take the upstream files from here instead.")
 @options.quiet

@@ -6,7 +6,7 @@ from mlpbench.cli import options
 from mlpbench.cli.listing import print_listing
 
 
-@click.command()
+@click.command(short_help="List every setting and its origin.")
 @options.form
 def protocol(form: str) -> None:
     """List every setting, and whether it is stated, assumed or calibrated."""

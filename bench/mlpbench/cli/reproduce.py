@@ -19,7 +19,7 @@ protocol = click.option(
 )
 
 
-@click.command()
+@click.command(short_help="The papers' tables, figures or claims.")
 @click.argument("what", type=click.Choice(["table1", "figures", "claims", "all"]))
 @paper
 @datasets
@@ -52,7 +52,7 @@ def reproduce(what: str, execution: Execution, **request: Any) -> None:
     perform(getattr(Request(**request), what)(), execution)
 
 
-@click.command()
+@click.command(short_help="What the unstated choices do to the numbers.")
 @paper
 @datasets
 @protocol

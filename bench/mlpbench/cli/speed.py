@@ -6,11 +6,11 @@ from mlpbench.cli import options
 from mlpbench.cli.options import Execution
 
 
-@click.command()
+@click.command(short_help="Time the trainers beside their peers.")
 @click.option(
     "--rounds",
     type=click.IntRange(1, 1000),
-    default=15,
+    default=30,
     show_default=True,
     help="Timings of each trainer; the best counts.",
 )

@@ -41,7 +41,7 @@ axes = options.bundle(
 )
 
 
-@click.command()
+@click.command(short_help="Train a whole grid, and select on validation rows.")
 @click.option("--dataset", metavar="NAME|FILE", required=True, help="ripley, ionosphere, tictactoe, or your own file.")
 @click.option(
     "--grid",

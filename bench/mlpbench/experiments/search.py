@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
 from mlpbench.arrays import Array, FloatArray
 from mlpbench.data.dataset import Table
@@ -32,8 +32,8 @@ class Space(Model):
     """The candidates of each method."""
 
     grid: Grid
-    mlp_sizes: tuple[PositiveInt, ...]
-    edr_sizes: tuple[PositiveInt, ...]
+    mlp_sizes: tuple[PositiveInt, ...] = Field(min_length=1)
+    edr_sizes: tuple[PositiveInt, ...] = Field(min_length=1)
 
     @classmethod
     def around(cls, grid: Grid) -> "Space":

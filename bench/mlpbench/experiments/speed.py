@@ -49,7 +49,7 @@ MICROSECONDS = "microseconds_per_net_epoch"
 
 class Speed(Experiment):
     name: ClassVar[str] = "speed"
-    rounds: PositiveInt = 15
+    rounds: PositiveInt
 
     def checksums(self) -> dict[str, str]:
         return {}
@@ -107,10 +107,10 @@ class Speed(Experiment):
 
     def _two_cores(self) -> Cell:
         """A slice of the real sweep, with all its bookkeeping."""
-        space = Space.around(replace(GRIDS["full"], n_st=(4, 6)))
-        search = Search(load_table("ionosphere"), smoothing_setup("ionosphere", "paper"), space, runs=3, seed=0)
+        space = Space.around(replace(GRIDS["full"], n_st=(4,), mu=(0.3, 1.0, 1.6)))
+        search = Search(load_table("ionosphere"), smoothing_setup("ionosphere", "paper"), space, runs=4, seed=0)
         one, two = (Contender(partial(search.run, Runner(jobs)), 1) for jobs in (1, 2))
-        ratio = self.but(rounds=min(self.rounds, 2))._best_ratio(one, two)
+        ratio = self.but(rounds=min(self.rounds, 4))._best_ratio(one, two)
         return Cell.of(None, "ionosphere", "two cores over one", "times", [ratio])
 
 

@@ -1,7 +1,9 @@
 """`reproduce table1`: Table 1 of each paper."""
 
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
+
+from pydantic import model_validator
 
 from mlpbench.data.load import load_table
 from mlpbench.experiments.committee_cells import TABLE_ENSEMBLES, committee_notes, rule_cells, single_net_note
@@ -18,6 +20,12 @@ class Table1(Replication):
     name: ClassVar[str] = "table1"
     search: Literal["published", "full"]
     spaces: dict[str, Space]  # by smoothing dataset
+
+    @model_validator(mode="after")
+    def _each_dataset_has_a_space(self) -> Self:
+        if set(self.spaces) != {setup.dataset for setup in self.smoothing}:
+            raise ValueError("spaces and smoothing name different datasets")
+        return self
 
     def findings(self, runner: Runner, folder: Path | None) -> Record:
         cells, sweeps = self._smoothing(runner, folder)

@@ -100,7 +100,9 @@ def ranking_table(sweep: SweepSummary) -> TextTable:
     rows += [row(sweep.published, "published")] if sweep.published else []
     notes = [
         f"Ties: {sweep.ties:,} of {sweep.settings:,} settings share the best validation accuracy. Squared error "
-        "decides among them, then fewer units, then the parameters' values.",
+        "decides among them, then fewer units, then the parameters' values."
+        if sweep.ties > 1
+        else "Ties: 0. The winner alone has the best validation accuracy.",
         f"{OMNISCIENT}.",
     ]
     if sweep.failures:

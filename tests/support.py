@@ -1,0 +1,72 @@
+"""Small problems and ways to call the command."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from mlpbench.methods.net import Rows, Schedule, Trial
+from mlpbench.seeds import Seed
+
+ROOT = Path(__file__).parent.parent
+FIXTURES = ROOT / "tests" / "fixtures"
+COMMAND = [sys.executable, "-m", "mlpbench"]
+TINY_SWEEP = ["sweep", "--dataset", "ripley", "--n-t", "4", "--n-st", "3,4", "--mu", "0.3,1", "--alpha1", "0.1,2"]
+TINY_SWEEP += ["--alpha2", "0.1,2", "--runs", "2"]
+
+
+def make_trial(rows=41, inputs=5, classes=2, schedule=None, seed=0):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(rows + 23, inputs))
+    labels = (x @ rng.normal(size=(inputs, classes)) + rng.normal(size=(len(x), classes))).argmax(axis=1)
+    return Trial(
+        Rows(x[:rows], labels[:rows]),
+        Rows(x[rows:], labels[rows:]),
+        classes,
+        schedule or Schedule(0.02, 30),
+        Seed(seed),
+    )
+
+
+def same_weights(a, b):
+    return np.array_equal(a.hidden_weights, b.hidden_weights) and np.array_equal(a.output_weights, b.output_weights)
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.code == 0, self.err
+        return json.loads(self.out)
+
+    def refused(self, *words):
+        """Bad input: exit 2, and one line that names the cause."""
+        errors = [line for line in self.err.splitlines() if line.startswith("Error: ")]
+        assert (self.code, len(errors)) == (2, 1), self.err
+        assert self.err.rstrip().endswith(errors[0])
+        for word in words:
+            assert word in errors[0]
+
+
+def spawn(*arguments, **environment):
+    """In a process of its own."""
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)],
+        capture_output=True,
+        encoding="utf-8",
+        env=os.environ | environment,
+        timeout=300,
+    )
+    return Outcome(done.returncode, done.stdout, done.stderr)
+
+
+def runs_of(record):
+    return {(cell["dataset"], cell["method"], cell["metric"]): cell["runs"] for cell in record["cells"]}

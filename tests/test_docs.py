@@ -1,0 +1,51 @@
+import re
+import runpy
+import shlex
+
+import pytest
+
+from mlpbench.cli import cli
+from support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "results/README.md", ROOT / "datasets/README.md"]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
+def test_the_python_examples_run_and_print_what_they_say(page, monkeypatch, capsys):
+    monkeypatch.chdir(ROOT)
+    code = "\n".join(blocks(page, "python"))
+    exec(compile(code, page.name, "exec"), {})
+    assert capsys.readouterr().out.splitlines() == re.findall(r"^print\(.*\)  # (.*)$", code, re.MULTILINE)
+
+
+def test_every_command_in_the_docs_parses():
+    text = "\n".join(block for page in PAGES for block in blocks(page, "sh"))
+    commands = re.findall(r"(?:^|/)mlpbench (.*)$", text, re.MULTILINE)
+    assert len(commands) > 15
+    for command in commands:
+        name, *arguments = shlex.split(command, comments=True)
+        cli.commands[name].make_context(name, arguments)
+
+
+def test_every_link_leads_to_a_file():
+    links = [
+        page.parent / link
+        for page in PAGES
+        for link in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    ]
+    assert links
+    assert [link for link in links if not link.exists()] == []
+
+
+def test_the_docs_tables_are_those_of_the_committed_records():
+    fill = runpy.run_path(str(ROOT / "docs/tables.py"))["fill"]
+    for page in PAGES:
+        assert fill(page.read_text(encoding="utf-8")) == page.read_text(encoding="utf-8"), (
+            f"{page.name}: run `nox -s docs`"
+        )
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert fill(readme.replace("90.35", "99.99")) == readme != readme.replace("90.35", "99.99")

@@ -1,0 +1,169 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from mlpbench.errors import DivergedError, InputError
+from mlpbench.methods import backprop, rejection, rules
+from mlpbench.methods.codes import Code, one_hot, random_code
+from mlpbench.methods.committee import consult, error_correlation, subset
+from mlpbench.methods.edr import train_edr
+from mlpbench.methods.grid import GRIDS
+from mlpbench.methods.mlp import train_mlp
+from mlpbench.methods.selection import rank
+from mlpbench.methods.smoothing import Smoothing, emphasis, smoothed_target, target_table
+from mlpbench.seeds import Seed
+from support import make_trial, same_weights
+
+
+def members(*opinions):
+    """One row, seen by each member."""
+    return np.array(opinions, float)[:, None]
+
+
+def test_equation_2_uses_each_width_on_its_own_side():
+    kept = emphasis(np.array([0.0, 0.5, 1.0, -1.5, 2.0]), mu=1, alpha1=0.25, alpha2=2)
+    np.testing.assert_allclose(kept, [math.exp(-4), math.exp(-1), 1, math.exp(-0.125), math.exp(-0.5)])
+
+
+def test_equation_1_blends_the_target_with_the_auxiliary_output():
+    blended = smoothed_target(np.array([1.0, -1.0]), np.array([0.5, 0.0]), mu=1, alpha1=0.25, alpha2=2)
+    np.testing.assert_allclose(blended, [0.5 + 0.5 / math.e, -1])
+
+
+def test_the_target_table_has_each_smoothing_in_its_row():
+    trial = make_trial()
+    mlps = {n: train_mlp(trial, n).net for n in (2, 5)}
+    smoothings = [Smoothing(5, 0.3, 0.1, 2), None, Smoothing(2, 1, 3, 0.5), Smoothing(5, 1.6, 1, 1)]
+    target = np.where(trial.train.labels == 1, 1.0, -1.0)
+    for row, smoothing in zip(target_table(trial.train, mlps, smoothings), smoothings, strict=True):
+        expected = target
+        if smoothing:
+            expected = smoothed_target(
+                target, backprop.outputs(mlps[smoothing.n_t], trial.train.x)[:, 0], *smoothing[1:]
+            )
+        np.testing.assert_array_equal(row, expected.astype(np.float32))
+
+
+def test_edr_with_one_scan_is_the_plain_mlp():
+    trial = make_trial()
+    assert same_weights(train_edr(trial, 4, 1).net, train_mlp(trial, 4).net)
+    assert not same_weights(train_edr(trial, 4, 2).net, train_mlp(trial, 4).net)
+
+
+def test_the_grids_have_their_stated_sizes():
+    assert len(set(GRIDS["full"].settings)) == 83_006
+    assert len(set(GRIDS["quick"].settings)) == 128
+
+
+def test_a_failed_setting_cannot_win():
+    scores = np.array([[np.nan], [0.7], [0.8]])
+    ranking = rank([(1,), (2,), (3,)], scores, 1 - scores, 0.1)
+    assert (ranking.order.tolist(), ranking.failures) == ([2, 1], 1)
+    with pytest.raises(DivergedError, match=r"0\.1"):
+        rank([(1,), (2,)], np.full((2, 1), np.nan), np.full((2, 1), np.nan), 0.1)
+
+
+def test_ties_go_by_squared_error_then_units_never_by_listing_order():
+    accuracies = np.array([[0.1, 0.2, 0.3], [0.3, 0.2, 0.1], [0.2, 0.2, 0.2]])
+    settings, errors = [(8,), (4,), (2,)], np.array([[0.5] * 3, [0.5] * 3, [0.6] * 3])
+    for order in ([0, 1, 2], [2, 1, 0], [1, 2, 0]):
+        listed = [settings[index] for index in order]
+        ranking = rank(listed, accuracies[order], errors[order], 0.1)
+        assert (listed[ranking.winner], ranking.ties) == ((4,), 3)
+
+
+def test_equation_4_on_worked_values():
+    # s_i times the product of (1 - s_j): 0.8·0.5·0.8, 0.5·0.2·0.8 and 0.2·0.2·0.5.
+    np.testing.assert_allclose(rules.probabilities(np.array([0.8, 0.5, 0.2])), np.array([0.32, 0.08, 0.02]) / 0.42)
+
+
+def test_equation_4_is_finite_at_a_similarity_of_one():
+    p = rules.probabilities(np.array([1.0, 0, 0]))
+    assert np.isfinite(p).all()
+    assert (p.sum(), p.argmax()) == (pytest.approx(1), 0)
+
+
+def test_average_product_and_vote_on_worked_values():
+    p = members((0.6, 0.4), (0.6, 0.4), (0.1, 0.9))
+    np.testing.assert_allclose(rules.average(p), [[1.3 / 3, 1.7 / 3]])
+    np.testing.assert_allclose(rules.product(p), [[0.036 / 0.18, 0.144 / 0.18]])
+    assert rules.vote(p).argmax() == 0
+    assert [rejection.below_quorum(p, quorum)[0] for quorum in (1, 2, 3)] == [False, False, True]
+
+
+def test_a_tied_vote_goes_to_the_higher_mean_probability():
+    assert rules.vote(members((0.6, 0.4), (0.1, 0.9))).argmax() == 1
+    assert rules.vote(members((0.4, 0.6), (0.9, 0.1))).argmax() == 0
+
+
+def test_the_product_does_not_underflow():
+    assert rules.product(members((1e-200, 1), (1e-200, 1), (1, 1e-190), (1, 1e-190))).argmax() == 1
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_averaging_never_has_more_squared_error_than_the_members_mean(seed):
+    rng = np.random.default_rng(seed)
+    similarities, labels = rng.random((rng.integers(2, 8), 50, 4)), rng.integers(4, size=50)
+    opinions = consult(similarities, similarities, labels)
+    plain, weighted = (
+        ((rules.RULES[rule](opinions) - np.eye(4)[labels]) ** 2).mean() for rule in ("average", "weighted")
+    )
+    assert weighted <= plain <= ((similarities - np.eye(4)[labels]) ** 2).mean()
+    assert opinions.weights.sum() == pytest.approx(1)
+
+
+def test_weights_favour_the_better_member_and_share_among_twins():
+    # Independent misfits of sizes 0.1 and 0.2 get weights in the ratio 4 to 1.
+    np.testing.assert_allclose(rules.fit_weights(members((0.9, 0), (1, 0.2)), np.array([0])), [0.8, 0.2], rtol=1e-6)
+    np.testing.assert_allclose(rules.fit_weights(members((0.9, 0), (0.9, 0)), np.array([0])), [0.5, 0.5], rtol=1e-6)
+
+
+def test_the_best_member_is_chosen_on_validation_rows():
+    opinions = consult(members((0.9, 0.1), (0.2, 0.8)), members((0.9, 0.1), (0.3, 0.7)), np.array([1]))
+    assert opinions.decide("best").tolist() == [1]
+
+
+def test_rejection_and_reliability_on_worked_values():
+    support = np.array([[0.9, 0.1], [0.5, 0.5], [0.3, 0.7]])
+    assert rejection.below_threshold(support, 0.7).tolist() == [False, True, True]
+    assert rejection.least_sure(support, np.array([0, 1])).tolist() == [[False] * 3, [False, True, False]]
+    assert rejection.reliability(np.array(0.04), np.array(0.2)) == pytest.approx(0.95)
+
+
+def test_similarity_on_worked_values():
+    code = Code(np.array([[1.0, 1], [1, -1], [-1, -1]]))
+    np.testing.assert_allclose(code.similarity(np.array([[1.0, 0.25]]), "logistic"), [[0.625, 0.875, 0.375]])
+    np.testing.assert_allclose(one_hot(2).similarity(np.array([[0.2, 0.7]]), "logistic"), [[0.2, 0.7]])
+
+
+@pytest.mark.parametrize(("classes", "bits"), [(10, 4), (10, 10), (16, 4), (2, 1), (3, 70)])
+def test_random_codes_have_distinct_words_and_no_constant_bit(classes, bits):
+    for seed in range(10):
+        words = random_code(classes, bits, Seed(seed)).words
+        assert np.unique(words, axis=0).shape == (classes, bits)
+        assert (np.ptp(words, axis=0) == 2).all()
+
+
+def test_a_code_too_short_for_its_classes_is_refused():
+    with pytest.raises(InputError, match="3 bits"):
+        random_code(10, 3, Seed(0))
+
+
+def test_subsets_are_disjoint_and_cover_the_training_rows():
+    trial = make_trial(43)
+    shares = [subset(trial, index, 5).train.x[:, 0] for index in range(5)]
+    assert sorted(np.concatenate(shares)) == sorted(trial.train.x[:, 0])
+    assert {len(share) for share in shares} == {8, 9}
+
+
+def test_error_correlation_is_pearsons():
+    wrong = np.random.default_rng(0).random((4, 200)) < np.linspace(0, 0.6, 200)
+    assert error_correlation(wrong) == pytest.approx(np.corrcoef(wrong)[np.triu_indices(4, 1)].mean())
+
+
+@pytest.mark.parametrize(("axis", "values"), [("mu", (2.5,)), ("alpha1", (0,)), ("alpha2", (math.nan,)), ("n_t", (0,))])
+def test_a_grid_refuses_values_outside_the_method(axis, values):
+    with pytest.raises(InputError, match=axis):
+        replace(GRIDS["quick"], **{axis: values})

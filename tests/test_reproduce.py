@@ -1,0 +1,201 @@
+import csv
+import io
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from mlpbench import read_record
+from mlpbench.data.load import load_digits, load_table
+from mlpbench.experiments import digits
+from mlpbench.experiments.protocol import DigitSplit, committee_setup, smoothing_setup
+from mlpbench.experiments.search import Search, Space
+from mlpbench.methods.grid import GRIDS
+from mlpbench.methods.net import Schedule
+from mlpbench.runner.runner import Runner
+from support import ROOT, runs_of, same_weights, spawn
+
+SMALL = ("reproduce", "table1", "--paper", "smoothing", "--runs", "3", "--format", "json")
+
+
+def test_numbers_depend_on_the_seed_and_on_nothing_else(cli):
+    one, two = (runs_of(cli(*SMALL, "--jobs", jobs).json) for jobs in (1, 2))
+    assert one == two
+    assert len(one) == 12
+    assert runs_of(cli(*SMALL, "--seed", 1).json) != one
+    alone = runs_of(cli(*SMALL, "--dataset", "ionosfera", "--runs", 2).json)
+    assert alone == {name: runs[:2] for name, runs in one.items() if name[0] == "ionosphere"}
+
+
+def test_calibrated_cells_say_so_under_the_paper_protocol_alone(cli):
+    record = cli(*SMALL).json
+    calibrated = {(cell["dataset"], cell["method"]) for cell in record["cells"] if cell["verdict"] == "calibrated"}
+    assert calibrated == {("ripley", "mlp"), ("tictactoe", "mlp")} | {
+        (name, "edr") for name in ("ripley", "ionosphere", "tictactoe")
+    }
+    assert list(record["origins"]["smoothing"].values()).count("calibrated") == 4
+    plain = cli(*SMALL, "--protocol", "plain", "--dataset", "tictactoe")
+    assert "calibrated" not in plain.out.lower()
+    assert plain.json["cells"][0]["mean"] > 95  # one-hot coding makes the problem easy
+
+
+def test_one_run_gives_strict_json_and_no_verdict(cli):
+    cell = cli(*SMALL, "--runs", 1, "--dataset", "ionosphere").json["cells"][0]
+    assert (cell["std"], cell["verdict"]) == (None, None)
+
+
+def test_changing_the_test_labels_changes_no_net_and_no_selection():
+    table = load_table("ionosphere")
+    flipped = replace(table, labels=np.where(table.is_test, 1 - table.labels, table.labels))
+    setup, space = smoothing_setup("ionosphere", "paper").but(edr_r=(2, 3)), Space.around(GRIDS["quick"])
+    honest, altered = (Search(data, setup, space, 2, 0).run(Runner()) for data in (table, flipped))
+    for method, found in honest.items():
+        for score in ("validation_error", "best_epoch"):
+            np.testing.assert_array_equal(found.score(score), altered[method].score(score))
+        np.testing.assert_array_equal(found.ranking.order, altered[method].ranking.order)
+        np.testing.assert_allclose(found.score("test_accuracy") + altered[method].score("test_accuracy"), 100)
+
+
+def test_changing_the_digits_test_labels_changes_no_member(monkeypatch):
+    setup = committee_setup("nist", "paper").but(
+        split=DigitSplit(train=300, validation=200, easy=200), schedule=Schedule(0.5, 3)
+    )
+
+    def committee():
+        return digits.Population(setup, 1, 0, Runner()).study(lambda trained: trained, "codes")[0]
+
+    honest, nist = committee(), load_digits("nist")
+    parts = [honest.run.rows(part) for part in ("train", "validation", "easy", "hard")]
+    assert len(np.unique(np.concatenate(parts))) == 700 + 34_051
+    labels = nist.labels.copy()
+    labels[np.concatenate(parts[2:])] = 0
+    monkeypatch.setattr(digits, "load_digits", lambda _: replace(nist, labels=labels))
+    assert all(same_weights(a.net, b.net) for a, b in zip(honest.members, committee().members, strict=True))
+    assert len({member.code.words.tobytes() for member in honest.members}) == 5
+
+
+def test_the_committed_baselines_lie_near_independent_pilot_figures():
+    cells = {(cell.dataset, cell.method, cell.metric): cell for cell in read_record(ROOT / "results/table1").cells}
+    for dataset, (mean, std) in {
+        "ripley": (90.34, 0.65),
+        "ionosphere": (90.62, 1.24),
+        "tictactoe": (68.80, 4.42),
+    }.items():
+        assert cells[dataset, "mlp", "accuracy"].mean == pytest.approx(mean, abs=3 * std / 10**0.5)
+    for test, (low, high) in {"easy": (2.2, 5.3), "hard": (8.4, 14.0)}.items():
+        for ensemble in ("init", "codes", "subsets"):
+            best, ours = (
+                np.array(cells[f"nist/{test}", f"{ensemble}/{rule}", "error"].runs) for rule in ("best", "vote")
+            )
+            assert low < best.mean() < high
+            np.testing.assert_allclose(
+                cells[f"nist/{test}", f"{ensemble}/vote", "error_reduction"].runs, 100 * (1 - ours / best), atol=1e-9
+            )
+
+
+@pytest.mark.parametrize("form", ["table", "markdown", "latex", "csv", "json", "html"])
+def test_show_prints_what_the_experiment_printed(cli, form):
+    printed = cli(*SMALL, "--dataset", "ripley", "--out", "here", "--format", form)
+    assert "90.35" in printed.out
+    assert cli("show", "here/result.json", "--format", form).out == printed.out
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("results/*/result.json")), ids=lambda path: path.parent.name)
+def test_committed_records_fit_a_terminal_and_make_even_csv(cli, path):
+    assert 40 < max(map(len, cli("show", path).out.splitlines())) <= 100
+    rows = list(csv.reader(io.StringIO(cli("show", path, "--format", "csv").out)))
+    assert (len(rows), {len(row) for row in rows}) == (len(read_record(path).cells) + 1, {len(rows[0])})
+
+
+def test_another_experiments_files_are_never_overwritten(cli):
+    cli(*SMALL, "--dataset", "ripley", "--out", "here")
+    before = Path("here/result.json").read_bytes()
+    cli(*SMALL, "--dataset", "ripley", "--out", "here", "--seed", 1).refused("different experiment", "--out")
+    assert Path("here/result.json").read_bytes() == before
+    assert cli(*SMALL, "--dataset", "ripley", "--out", "here").code == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("reproduce table1 --dataset iris", "choose from ripley"),
+        ("reproduce table1 --paper smoothing --dataset nist", "--paper"),
+        ("reproduce table1 --runs 0", "--runs"),
+        ("reproduce table2", "table1"),
+        ("reproduce claims --runs 1", "at least 2"),
+        ("reproduce claims --search full", "--sweep"),
+        ("sweep --dataset nist", "smoothing paper"),
+        ("sweep --dataset ripley --mu 1,x", "--mu"),
+        ("sweep --dataset ripley --alpha1 0", "alpha1"),
+        ("sweep --dataset ripley --learning-rate nan", "--learning-rate"),
+        ("sweep --dataset ripley --runs 1000", "limit"),
+        ("sweep --dataset ripley --target 0", "--target"),
+        ("sweep --dataset absent.csv", "absent.csv"),
+        ("show absent.json", "absent.json"),
+        ("compare absent.csv", "absent.csv"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_leaves_no_folder(cli, arguments, cause):
+    cli(*arguments.split()).refused(cause)
+    assert not Path("runs").exists()
+
+
+def test_a_pipe_gets_no_progress_bar_and_help_imports_nothing_heavy():
+    outcome = spawn(*SMALL, "--dataset", "ripley")
+    assert json.loads(outcome.out)["experiment"] == "table1"
+    assert "nets" not in outcome.err
+    imported = spawn("--help", PYTHONPROFILEIMPORTTIME="1").err
+    assert "click" in imported
+    assert "numpy" not in imported
+
+
+def test_a_claim_waits_for_a_full_sweep_and_uses_one_that_is_named(cli):
+    claims = ("reproduce", "claims", "--dataset", "ionosphere", "--runs", 2, "--format", "json")
+
+    def selected(record):
+        return next(claim for claim in record["claims"] if claim["id"] == "beats-mlp-selected/ionosphere")
+
+    waiting = selected(cli(*claims).json)
+    assert (waiting["verdict"], waiting["evidence"]["tests"]) == ("inconclusive", [])
+    assert waiting["evidence"]["waits_for"][0] == "mlpbench sweep --dataset ionosphere"
+    record = cli(*claims, "--sweep", ROOT / "results/table1-full").json
+    assert selected(record)["evidence"]["waits_for"] == ["mlpbench sweep --dataset ionosphere --protocol plain"]
+    ours = {
+        cell["method"]: cell["runs"]
+        for cell in record["cells"]
+        if cell["metric"] == "accuracy" and cell["params"]["protocol"] == "paper"
+    }
+    swept = {
+        cell.method: cell.runs[:2]
+        for cell in read_record(ROOT / "results/table1-full").cells
+        if cell.dataset == "ionosphere"
+    }
+    assert (ours["mlp_st_selected"], ours["mlp_selected"]) == (swept["mlp_st"], swept["mlp"])
+    cli(*claims, "--sweep", ROOT / "results/sweep-quick").refused("full grid")
+
+
+def test_the_audit_varies_one_choice_around_table_1(cli):
+    cells = cli("audit", "--dataset", "tictactoe", "--runs", 2, "--format", "json", "--out", "here").json["cells"]
+    table = runs_of(cli(*SMALL, "--dataset", "tictactoe", "--runs", 2).json)
+    scores = [cell for cell in cells if cell["metric"] == "accuracy"]
+    unchanged = [cell for cell in scores if cell["params"]["is_protocol"]]
+    assert len(unchanged) == 7 * 4
+    assert all(cell["runs"] == table["tictactoe", cell["method"], "accuracy"] for cell in unchanged)
+    moved = {
+        (cell["params"]["varied"], cell["method"])
+        for cell in scores
+        if cell["runs"] != table["tictactoe", cell["method"], "accuracy"]
+    }
+    assert {choice for choice, _ in moved} == {cell["params"]["varied"] for cell in scores}
+    assert {method for choice, method in moved if choice in ("edr_r", "stop_on")} == {"edr", "mlp_st"}
+    assert Path("here/audit.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_speed_runs_with_whichever_peers_are_installed(cli):
+    cells = cli("speed", "--rounds", 1, "--format", "json", "--out", "here").json["cells"]
+    assert {"lanes", "wide", "numba loop", "scikit-learn", "lanes over the fastest peer"} <= {
+        cell["method"] for cell in cells
+    }
+    cli("check", "here").refused("speed")

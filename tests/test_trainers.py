@@ -1,0 +1,239 @@
+from dataclasses import replace
+
+import numba
+import numpy as np
+import pytest
+
+import naive
+from mlpbench.errors import DivergedError, InputError
+from mlpbench.experiments.peers.single import plain_loop
+from mlpbench.experiments.peers.work import Work
+from mlpbench.kernels import activations, peak, stopping, vector
+from mlpbench.methods import backprop, lockstep, orders
+from mlpbench.methods.codes import one_hot, random_code, standard_code
+from mlpbench.methods.mlp import accuracy, train_mlp
+from mlpbench.methods.net import Rows, Schedule, Trial, random_net
+from mlpbench.methods.smoothing import Smoothing, signed_targets, train_smoothed
+from mlpbench.seeds import Seed
+from support import make_trial, same_weights
+
+ORDER = Seed(7)
+
+# The fast tanh errs by up to 1e-4 at each step, and that adds up over a trajectory.
+DRIFT = 2e-3
+
+
+def twin_of(net):
+    return naive.Net(net.hidden_weights, net.output_weights, net.hidden_unit, net.output_unit).copy()
+
+
+def twin_orders(trial):
+    bits = ORDER.stream().random_raw((trial.schedule.max_epochs, len(trial.train)))
+    return [naive.shuffled(row) for row in bits]
+
+
+def assert_agrees(fit, best, best_epoch, errors):
+    assert (fit.best_epoch, fit.epochs) == (best_epoch, len(errors))
+    assert fit.validation_error == pytest.approx(min(errors), abs=DRIFT)
+    np.testing.assert_allclose(fit.net.hidden_weights, best.first, atol=DRIFT)
+    np.testing.assert_allclose(fit.net.output_weights, best.second, atol=DRIFT)
+
+
+def train_twin(start, trial, targets, validation_targets, scans=1):
+    def validate(net):
+        return net.squared_errors(trial.validation.x, validation_targets).mean()
+
+    schedule = trial.schedule
+    return naive.train(
+        twin_of(start),
+        trial.train.x,
+        targets,
+        twin_orders(trial),
+        schedule.learning_rate,
+        validate,
+        schedule.patience,
+        scans,
+    )
+
+
+@pytest.mark.parametrize(
+    ("rows", "inputs", "hidden", "classes", "units", "scans"),
+    [
+        (41, 5, 3, 2, ("tanh", "tanh"), 1),
+        (42, 1, 1, 2, ("tanh", "linear"), 1),
+        (43, 34, 16, 2, ("tanh", "tanh"), 1),
+        (44, 8, 17, 3, ("tanh", "tanh"), 1),
+        (45, 9, 34, 10, ("logistic", "logistic"), 1),
+        (46, 4, 5, 19, ("logistic", "logistic"), 1),
+        (40, 6, 8, 2, ("tanh", "tanh"), 3),
+        (5, 2, 4, 2, ("tanh", "linear"), 2),
+    ],
+)
+def test_wide_trainer_follows_its_twin(rows, inputs, hidden, classes, units, scans):
+    trial, code = make_trial(rows, inputs, classes, Schedule(0.02, 25, patience=6)), standard_code(classes)
+    start = random_net(trial, hidden, code.bits, units, Seed(1))
+    words = (code.words + 1) / 2 if units[1] == "logistic" else code.words
+    fit = backprop.train(start, trial, code.words, ORDER, scans)
+    assert_agrees(fit, *train_twin(start, trial, words[trial.train.labels], words[trial.validation.labels], scans))
+    assert np.abs(fit.net.output_weights - start.output_weights).max() > 5 * DRIFT
+    np.testing.assert_allclose(
+        backprop.outputs(fit.net, trial.train.x), twin_of(fit.net).forward(trial.train.x)[1], atol=3e-4
+    )
+
+
+@pytest.mark.parametrize("code", [one_hot(5), random_code(5, 4, Seed(0))])
+def test_stopping_on_the_error_rate_follows_its_twin(code):
+    trial = make_trial(60, 6, 5, Schedule(0.5, 30, patience=8, stop_on="error_rate"))
+    start = random_net(trial, 9, code.bits, ("logistic", "logistic"), Seed(1))
+
+    def error_rate(net):
+        return (
+            ((2 * net.forward(trial.validation.x)[1] - 1) @ code.words.T).argmax(axis=1) != trial.validation.labels
+        ).mean()
+
+    targets = (code.words[trial.train.labels] + 1) / 2
+    twin = naive.train(twin_of(start), trial.train.x, targets, twin_orders(trial), 0.5, error_rate, 8)
+    assert_agrees(backprop.train(start, trial, code.words, ORDER), *twin)
+    assert twin[1] > 1
+
+
+@pytest.mark.parametrize("output", ["tanh", "linear"])
+@pytest.mark.parametrize(("rows", "inputs", "hidden"), [(41, 2, 1), (42, 9, 4), (39, 34, 7), (40, 3, 16)])
+def test_lane_trainer_follows_its_twin(rows, inputs, hidden, output):
+    trial = make_trial(rows, inputs, schedule=Schedule(0.02, 40, patience=4))
+    start = random_net(trial, hidden, 1, ("tanh", output), Seed(1))
+    rng = np.random.default_rng(1)
+    targets = signed_targets(trial.train) * rng.uniform(0.2, 1, (70, 1)) + rng.normal(0, 0.5, (70, rows))
+    batch = lockstep.train(start, trial, targets, signed_targets(trial.validation), ORDER)
+    for net in (0, 17, 69):
+        twin = train_twin(start, trial, targets[net, :, None], signed_targets(trial.validation)[:, None])
+        assert_agrees(batch.fit(net), *twin)
+        right = (twin[0].forward(trial.train.x)[1][:, 0] > 0) == trial.train.labels
+        assert batch.accuracies(trial.train)[net] == pytest.approx(100 * right.mean())
+
+
+def test_a_net_is_the_same_alone_and_in_any_lane():
+    trial = make_trial(schedule=Schedule(0.05, 60, patience=3))
+    start, stop_targets = random_net(trial, 5, 1, ("tanh", "tanh"), Seed(1)), signed_targets(trial.validation)
+    targets = signed_targets(trial.train) + np.random.default_rng(2).normal(0, 1, (150, len(trial.train)))
+    targets[100] = targets[3]
+    together = lockstep.train(start, trial, targets, stop_targets, ORDER)
+    assert len(set(together.progress["epochs"])) > 5  # so lanes were repacked
+    for net in range(150):
+        alone = lockstep.train(start, trial, targets[net : net + 1], stop_targets, ORDER)
+        assert same_weights(alone.fit(0).net, together.fit(net).net)
+        assert alone.progress[0] == together.progress[net]
+
+
+def test_the_length_of_a_spell_changes_nothing(monkeypatch):
+    trial = make_trial()
+    whole = train_mlp(trial, 4)
+    monkeypatch.setattr(orders, "SPELL_ROWS", 1)
+    assert same_weights(train_mlp(trial, 4).net, whole.net)
+
+
+@pytest.mark.parametrize("trainer", ["wide", "lanes"])
+@pytest.mark.parametrize("output", ["tanh", "linear"])
+def test_one_step_is_the_gradient_by_finite_differences(trainer, output):
+    row = Rows(np.array([[0.7, -1.2, 0.4]]), np.array([1]))
+    trial = Trial(row, row, 2, Schedule(0.1, 1, init_range=0.8), Seed(0))
+    start = random_net(trial, 3, 1, ("tanh", output), Seed(1))
+    if trainer == "wide":
+        after = backprop.train(start, trial, standard_code(2).words, ORDER).net
+    else:
+        after = lockstep.train(start, trial, np.ones((1, 1)), np.ones(1), ORDER).fit(0).net
+    twin = twin_of(start)
+    for weights, moved in ((twin.first, after.hidden_weights), (twin.second, after.output_weights)):
+        for index in np.ndindex(weights.shape):
+            was, losses = weights[index], []
+            for nudge in (1e-6, -1e-6):
+                weights[index] = was + nudge
+                losses.append(twin.squared_errors(row.x, 1.0)[0] / 2)
+            weights[index] = was
+            assert (was - moved[index]) / 0.1 == pytest.approx((losses[0] - losses[1]) / 2e-6, abs=3e-4)
+
+
+def test_fast_tanh_is_within_its_bound_and_keeps_nan():
+    load, store, tanh = vector.load, vector.store, activations.tanh
+
+    @numba.njit
+    def apply(values):
+        for index in range(len(values)):
+            store(values, (index,), tanh(load(values, (index,))))
+
+    x = np.concatenate([np.linspace(-12, 12, 159_996), [0, np.inf, -np.inf, np.nan]]).astype(np.float32)
+    y = x.copy()
+    apply(y.reshape(-1, vector.WIDTH))
+    assert np.abs(y - np.tanh(x.astype(float)))[:-1].max() < 1e-4
+    assert np.abs(y[:-1]).max() < 1
+    assert y[-4] == 0
+    assert np.isnan(y[-1])
+
+
+def test_the_best_epoch_is_kept_when_the_limit_ends_the_run():
+    progress = stopping.fresh_progress(1)
+    kept = [stopping.end_epoch(progress, 0, error, 1.0, 10) for error in (0.9, 0.4, 0.5, 0.6, 0.7)]
+    assert kept == [True, True, False, False, False]
+    assert progress[0].item() == (0.4, 2, 5, stopping.RUNNING)
+
+    trial = make_trial(12, 20, schedule=Schedule(0.1, 40, patience=100))
+    fit = train_mlp(trial, 8)
+    assert fit.best_epoch < fit.epochs == 40
+    errors = twin_of(fit.net).squared_errors(trial.validation.x, signed_targets(trial.validation)[:, None])
+    assert errors.mean() == pytest.approx(fit.validation_error, abs=2e-4)
+
+
+def test_a_warm_start_inherits_weights_and_nothing_else():
+    trial = make_trial(schedule=Schedule(0.05, 200))
+    auxiliary = train_mlp(trial, 4)
+    before = twin_of(auxiliary.net)
+    second = replace(trial, schedule=Schedule(0.05, 7))
+    fit = train_smoothed(second, {4: auxiliary.net}, 4, "linear", [Smoothing(4, 1, 1, 1)]).fit(0)
+    assert fit.epochs == 7
+    assert 1 <= fit.best_epoch <= 7
+    errors = twin_of(fit.net).squared_errors(trial.validation.x, signed_targets(trial.validation)[:, None])
+    assert fit.validation_error == pytest.approx(errors.mean(), abs=5e-4)
+    np.testing.assert_array_equal(auxiliary.net.hidden_weights, before.first)
+    assert auxiliary.net.output_unit == "tanh"
+
+
+@pytest.mark.parametrize("output", ["linear", "tanh"])
+def test_divergence_is_reported_with_its_rate(output):
+    rows = Rows(np.array([[1.0], [2], [8], [9]]), np.array([0, 0, 1, 1]))
+    calm = Trial(rows, rows, 2, Schedule(0.05, 300), Seed(0))
+    wild, start = replace(calm, schedule=Schedule(1e6, 20)), train_mlp(calm, 4).net
+    assert accuracy(start, rows) == 100
+    for fit in (train_mlp(wild, 4, output), train_smoothed(wild, {4: start}, 4, output, [None]).fit(0)):
+        assert np.isnan(fit.validation_error)
+        with pytest.raises(DivergedError, match=r"1e\+06"):
+            fit.sound()
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf, 1e39])
+def test_inputs_that_are_not_finite_are_refused(bad):
+    x = np.zeros((3, 5))
+    x[2, 1] = bad
+    with pytest.raises(InputError, match="input 1 of row 2"):
+        Rows(x, np.zeros(3, int))
+    with pytest.raises(InputError, match="input 1 of row 2"):
+        backprop.logits(train_mlp(make_trial(), 2).net, x)
+
+
+def test_the_peak_kernel_does_the_work_that_it_counts():
+    values = vector.zeros(peak.CHAINS + 1)
+    values[-1] = 1
+    peak.spin(values, 1000)
+    assert values[:-1].sum() == 1000 * peak.MULTIPLY_ADDS_PER_STEP
+
+
+@pytest.mark.parametrize("work", [Work(30, 10, 4), Work(30, 10, 4, classes=3, unit="logistic", rate=0.5)])
+def test_the_plain_loop_that_we_are_timed_against_really_trains(work):
+    (x, targets), order = work.arrays(), work.orders(5)
+    first, second = work.weights(work.hidden, 5), work.weights(work.outputs, work.hidden + 1)
+    start = naive.Net(first, second, work.unit, work.unit)
+    errors = naive.train(
+        start, x[:, :-1], targets, order, work.rate, lambda net: net.squared_errors(x[30:, :-1], targets[30:]).mean()
+    )[2]
+    assert plain_loop(first, second, x, targets, order, work.rate, work.unit == "logistic") == pytest.approx(
+        errors[-1], abs=1e-5
+    )
