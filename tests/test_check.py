@@ -148,20 +148,19 @@ def test_a_file_that_is_no_record_is_refused(cli, content):
             "kernels/stopping.py",
             'entry["best_epoch"] >= patience',
             'entry["best_epoch"] >= patience // 5',
-            "mlp acc",
+            "mlp_st acc",
             "data",
         ),
     ],
     ids=["equation 2", "a combination rule", "the stopping rule"],
 )
-def test_the_gate_turns_red_when_the_method_changes(tmp_path, file, was, becomes, moves, stays):
-    source = shutil.copytree(PACKAGE, tmp_path / "mutant" / "mlpbench") / file
+def test_the_gate_turns_red_when_the_method_changes(tmp_path_factory, file, was, becomes, moves, stays):
+    shared = tmp_path_factory.getbasetemp() / "mutant"  # one place for all, so unchanged kernels compile once
+    source = shutil.copytree(PACKAGE, shared / "mlpbench", dirs_exist_ok=True) / file
     text = source.read_text(encoding="utf-8")
     assert was in text
     source.write_text(text.replace(was, becomes), encoding="utf-8")
-    outcome = spawn(
-        "check", FORMAT_1 / "table1.json", PYTHONPATH=str(tmp_path / "mutant"), NUMBA_CACHE_DIR=str(tmp_path)
-    )
+    outcome = spawn("check", FORMAT_1 / "table1.json", PYTHONPATH=str(shared), NUMBA_CACHE_DIR=str(shared))
     assert (outcome.code, moves in outcome.out, stays in outcome.out) == (1, True, False), outcome.out + outcome.err
 
 

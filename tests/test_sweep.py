@@ -28,7 +28,9 @@ AXES = ["n_t", "n_st", "mu", "alpha1", "alpha2", "activation"]
 
 
 def raw(folder="here"):
-    return pd.read_csv(f"{folder}/sweep.csv.gz", float_precision="round_trip")
+    # Some versions of pandas round the last digit of a float when they parse it themselves.
+    exact = dict.fromkeys(search.SCORES, lambda text: float(text or "nan"))
+    return pd.read_csv(f"{folder}/sweep.csv.gz", converters=exact)
 
 
 def saved(folder="here"):

@@ -11,7 +11,7 @@ from mlpbench.kernels import blocks
 from mlpbench.kernels.activations import TANH, activate, slope, tanh
 from mlpbench.kernels.blocks import BLOCK, HALF, slot
 from mlpbench.kernels.jit import inline, kernel
-from mlpbench.kernels.stopping import RUNNING, end_epoch, squared_norm
+from mlpbench.kernels.stopping import RUNNING, end_epoch, mean_square
 from mlpbench.kernels.vector import (
     WIDTH,
     Vector,
@@ -48,7 +48,7 @@ class Scratch(NamedTuple):
     slots: FloatArray  # [PACK * hidden, BLOCK, WIDTH]
     dots: FloatArray  # [1, BLOCK, WIDTH]
     outputs: FloatArray  # [PACK, WIDTH]
-    scores: FloatArray  # [2, WIDTH]: squared weight norm, improved
+    scores: FloatArray  # [2, WIDTH]: mean square weight, improved
 
 
 def scratch_for(inputs: int, hidden: int) -> Scratch:
@@ -161,7 +161,7 @@ def _validate_pack(lanes: Lanes, scratch: Scratch, first_group: int, groups: int
 def _cross_stop(lanes: Lanes, scores: FloatArray, group: int, squares: FloatArray, running: int, patience: int) -> None:
     """End a group's epoch, and keep the weights of the nets that improved."""
     weights, rows = lanes.weights, lanes.validation_targets.shape[1]
-    store(scores, (0,), squared_norm(weights, group))
+    store(scores, (0,), mean_square(weights, group))
     store(scores, (1,), splat(0.0))
     for lane in range(min(WIDTH, running - group * WIDTH)):
         net = lanes.net_in_lane[group * WIDTH + lane]

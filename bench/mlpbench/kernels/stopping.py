@@ -9,7 +9,7 @@ from mlpbench.kernels.vector import Vector, fma, load, splat
 RUNNING, STOPPED, DIVERGED = range(3)
 
 # Saturated units hide an explosion behind finite outputs, so the weights themselves are watched.
-MAX_WEIGHT_NORM = 1e4
+MAX_RMS_WEIGHT = 100.0
 
 PROGRESS = np.dtype([("best_error", "f8"), ("best_epoch", "i8"), ("epochs", "i8"), ("state", "i8")])
 
@@ -21,20 +21,20 @@ def fresh_progress(nets: int) -> Array:
 
 
 @inline
-def squared_norm(weights: FloatArray, group: int) -> Vector:
+def mean_square(weights: FloatArray, group: int) -> Vector:
     a = b = c = d = splat(0.0)
     for index in range(weights.shape[1]):
         weight = load(weights, (group, index))
         a, b, c, d = b, c, d, fma(weight, weight, a)  # four sums in turn, so none waits for the last
-    return (a + b) + (c + d)
+    return ((a + b) + (c + d)) / splat(weights.shape[1])
 
 
 @inline
-def end_epoch(progress: Array, net: int, error: float, norm_squared: float, patience: int) -> bool:
+def end_epoch(progress: Array, net: int, error: float, mean_square_weight: float, patience: int) -> bool:
     """Note one more epoch of a net. True if these are its best weights so far."""
     entry = progress[net]
     entry["epochs"] += 1
-    if not (norm_squared < MAX_WEIGHT_NORM**2 and error < np.inf):
+    if not (mean_square_weight < MAX_RMS_WEIGHT**2 and error < np.inf):
         entry["state"] = DIVERGED
         return False
     if error < entry["best_error"]:

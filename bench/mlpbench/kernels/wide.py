@@ -13,7 +13,7 @@ from mlpbench.kernels import blocks
 from mlpbench.kernels.activations import activate, slope
 from mlpbench.kernels.blocks import BLOCK, HALF, slot
 from mlpbench.kernels.jit import inline, kernel
-from mlpbench.kernels.stopping import RUNNING, end_epoch, squared_norm
+from mlpbench.kernels.stopping import RUNNING, end_epoch, mean_square
 from mlpbench.kernels.vector import WIDTH, fma, load, prefetch, scalar, splat, store, total, with_lane
 
 
@@ -190,7 +190,7 @@ def train_epochs(net: Wide, lesson: Lesson, orders: IntArray, best: FloatArray, 
     for epoch in range(len(orders)):
         _train_epoch(net, lesson, orders[epoch])
         error = _mean_error(net, lesson, lesson.validation_x, lesson.validation_labels, lesson.stop_on_error_rate)
-        if end_epoch(progress, 0, error, total(squared_norm(net.weights, 0)), lesson.patience):
+        if end_epoch(progress, 0, error, total(mean_square(net.weights, 0)) / WIDTH, lesson.patience):
             for index in range(best.shape[1]):
                 store(best, (0, index), load(net.weights, (0, index)))
         if progress[0]["state"] != RUNNING:

@@ -26,7 +26,7 @@ def run_on_cluster(address: str, tasks: Sequence[Task[Any]], say: Callable[[str]
             client.wait_for_workers(1)
         for worker, (fingerprint, _) in client.run(guarded, None, on_error="ignore").items():
             _require_same_code(f"worker {worker}", fingerprint)
-        waiting, running = enumerate(tasks), as_completed()
+        waiting, running = enumerate(tasks), as_completed(loop=client.loop)
         positions: dict[str, int] = {}
         while True:
             # Few tasks are in flight at a time, because each holds a copy of its data.

@@ -1,6 +1,7 @@
 """Run tasks on threads or a cluster, with progress. Results never depend on where a task ran."""
 
 import sys
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -68,6 +69,8 @@ class Runner:
             return
         # The kernels release the GIL, so threads scale and share the data.
         parallel = joblib.Parallel(min(self.threads, len(tasks)), "threading", return_as="generator_unordered")
+        # After an error or Ctrl-C, joblib would add a warning about the tasks that were left.
+        warnings.filterwarnings("ignore", ".*tasks .*(not used|cancelled)", module="joblib")
         yield from parallel(joblib.delayed(_numbered)(index, task) for index, task in enumerate(tasks))
 
 

@@ -45,7 +45,9 @@ def _find_delimiter(text: str, skip: int) -> str:
         decimal_commas |= shares[delimiter] > 0.5 and bool(with_comma) and all(map(is_number, with_comma))
     if decimal_commas:
         shares.pop(",", None)
-    if " " in shares and any(share > 0.5 for delimiter, share in shares.items() if delimiter not in " \t"):
+    if " " in shares and any(
+        share > 0.8 * shares[" "] for delimiter, share in shares.items() if delimiter not in " \t"
+    ):
         del shares[" "]  # spaces are then padding, or part of the values
     if not shares:
         raise InputError("only one column, and a table needs features and a target; check --delimiter")
