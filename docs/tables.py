@@ -53,7 +53,10 @@ def gains() -> TextTable:
     rows = []
     for claim in record("all").claims:
         key, _, data = claim.id.partition("/")
-        if key in ("beats-mlp", "beats-mlp-selected", "beats-continued", "beats-restarts") and data != "ripley":
+        if (
+            key in ("beats-mlp", "beats-mlp-selected", "beats-continued", "beats-continued-selected", "beats-restarts")
+            and data != "ripley"
+        ):
             shown = {
                 test.protocol: "{:+.2f} [{:+.2f}, {:+.2f}]".format(test.estimate, *test.interval)
                 for test in claim.evidence.tests

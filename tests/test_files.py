@@ -221,6 +221,36 @@ def test_a_bad_or_ambiguous_file_is_refused_with_its_cause_and_remedy(content, s
         assert len(read(content, **remedy).table.classes) == 2
 
 
+def test_a_sheet_of_notes_is_passed_over():
+    assert read(workbook([["Read me"]], [HEADER, *ROWS]), "book.xlsx").format == "sheet s1"
+
+
+def test_a_likelier_target_and_a_respelled_category_draw_warnings():
+    moved = written([row[::-1][:2] for row in ROWS], ["class", "colour"])
+    assert "'class'; to predict that" in read(moved).warnings[-1]
+    assert "'Red' and 'red'" in read(CLEAN.replace("red", "Red", 1)).warnings[0]
+
+
+def test_a_blank_column_keeps_its_position():
+    assert read(lines("a,,b,y,z / 1,,2,p,5 / 3,,4,q,6"), target="3").target == "y"
+
+
+def test_a_numeric_marker_matches_in_any_spelling():
+    assert read(lines("x,y / 1.5,a / -999.0,b / 2,b"), missing=("-999",)).missing == [1]
+    assert read(lines("1 1:2 / 0 1:-999 / 0 1:3"), missing=("-999",)).missing == [1]
+
+
+def test_commas_followed_by_spaces_are_not_decimal_marks():
+    reading = read(lines("y, age, score / 1, 31, 7 / 0, 45, 9"), target="y")
+    assert (reading.table.classes, reading.table.values.tolist()) == (("1", "0"), [[31, 7], [45, 9]])
+
+
+def test_a_tick_box_column_is_not_dropped_in_silence():
+    content = lines("smoker,age,y / 1,30,a / ,41,b / 1,50,a / ,20,b")
+    assert "'smoker'" in read(content).warnings[0]
+    assert len(read(content, text=("smoker",)).table.columns) == 2
+
+
 def test_a_workbook_with_two_sheets_needs_one_named():
     content = workbook([HEADER, *ROWS], [["x", "y"], ["1.234", "a"], ["2", "b"]])
     with pytest.raises(InputError, match="--sheet"):
@@ -255,7 +285,7 @@ def test_identifiers_leaks_and_misspellings_draw_warnings():
     rng = np.random.default_rng(0)
     labels = ["benign"] * 20 + ["malignant"] * 18 + ["Benign", "malignent"]
     rows = [
-        [str(100 + at), f"p{at}", label[:2] + label[-3], f"{rng.normal():.3f}", label]
+        [str(100 + at), f"p{at}", label[:2].lower() + label[-3], f"{rng.normal():.3f}", label]
         for at, label in enumerate(labels)
     ]
     text = written(rows, ["n", "patient", "code", "honest", "y"])

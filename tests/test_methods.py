@@ -106,7 +106,7 @@ def test_the_product_does_not_underflow():
 def test_averaging_never_has_more_squared_error_than_the_members_mean(seed):
     rng = np.random.default_rng(seed)
     similarities, labels = rng.random((rng.integers(2, 8), 50, 4)), rng.integers(4, size=50)
-    opinions = consult(similarities, similarities, labels)
+    opinions = consult([one_hot(4)] * len(similarities), similarities, similarities, labels)
     plain, weighted = (
         ((rules.RULES[rule](opinions) - np.eye(4)[labels]) ** 2).mean() for rule in ("average", "weighted")
     )
@@ -116,12 +116,28 @@ def test_averaging_never_has_more_squared_error_than_the_members_mean(seed):
 
 def test_weights_favour_the_better_member_and_share_among_twins():
     # Independent misfits of sizes 0.1 and 0.2 get weights in the ratio 4 to 1.
-    np.testing.assert_allclose(rules.fit_weights(members((0.9, 0), (1, 0.2)), np.array([0])), [0.8, 0.2], rtol=1e-6)
-    np.testing.assert_allclose(rules.fit_weights(members((0.9, 0), (0.9, 0)), np.array([0])), [0.5, 0.5], rtol=1e-6)
+    np.testing.assert_allclose(rules.fit_weights(members((0.9, 0), (1, 0.2)), np.array([1, 0])), [0.8, 0.2], rtol=1e-6)
+    np.testing.assert_allclose(rules.fit_weights(members((0.9, 0), (0.9, 0)), np.array([1, 0])), [0.5, 0.5], rtol=1e-6)
+
+
+def test_a_faultless_member_takes_all_the_weight_whatever_its_code():
+    codes, labels = [random_code(10, 4, Seed(seed)) for seed in range(3)], np.arange(50) % 10
+    noise = np.random.default_rng(0).normal(size=(3, 50, 4)) * np.array([0.1, 0, 0.1])[:, None, None]
+    similarities = np.stack(
+        [code.similarity(code.words[labels] + off, "tanh") for code, off in zip(codes, noise, strict=True)]
+    )
+    np.testing.assert_allclose(consult(codes, similarities, similarities, labels).weights, [0, 1, 0], atol=1e-6)
+
+
+def test_saturated_answers_are_still_rejected_in_order_of_doubt():
+    support = np.array([[1, 1e-40], [1, 1e-20], [1e-30, 1]])
+    assert rejection.least_sure(support, np.array([1])).tolist() == [[False, True, False]]
 
 
 def test_the_best_member_is_chosen_on_validation_rows():
-    opinions = consult(members((0.9, 0.1), (0.2, 0.8)), members((0.9, 0.1), (0.3, 0.7)), np.array([1]))
+    opinions = consult(
+        [one_hot(2)] * 2, members((0.9, 0.1), (0.2, 0.8)), members((0.9, 0.1), (0.3, 0.7)), np.array([1])
+    )
     assert opinions.decide("best").tolist() == [1]
 
 

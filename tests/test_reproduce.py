@@ -152,7 +152,7 @@ def test_a_pipe_gets_no_progress_bar_and_help_imports_nothing_heavy():
 
 
 def test_a_claim_waits_for_a_full_sweep_and_uses_one_that_is_named(cli):
-    claims = ("reproduce", "claims", "--dataset", "ionosphere", "--runs", 2, "--format", "json")
+    claims = ("reproduce", "claims", "--dataset", "ionosphere", "--runs", 2, "--format", "json", "--out", "here")
 
     def selected(record):
         return next(claim for claim in record["claims"] if claim["id"] == "beats-mlp-selected/ionosphere")

@@ -82,6 +82,12 @@ def test_the_summary_agrees_with_the_raw_file(cli):
     assert not summary["is_papers_search"]
 
 
+def test_a_changed_schedule_is_not_passed_off_as_the_protocol(cli):
+    record = cli(*SWEEP, "--patience", 5).json
+    assert ({cell["verdict"] for cell in record["cells"]}, record["origins"]) == ({None}, {})
+    assert "patience=5" in record["notes"]["smoothing"][0]
+
+
 def test_smaller_batches_change_nothing(cli, monkeypatch, lane_tasks):
     wider = ("--mu", "0.1,0.3,0.6,1,1.2,1.6,2")
     cli(*SWEEP, *wider)

@@ -203,7 +203,9 @@ class CommitteeClassifier(_Classifier):
         self._check_rule(size)
         self.members_ = train_committee(trial, hidden, self.ensemble, size)
         on_validation = similarities_of(self.members_, trial.validation.x)
-        opinions = consult(on_validation, on_validation, trial.validation.labels)
+        opinions = consult(
+            [member.code for member in self.members_], on_validation, on_validation, trial.validation.labels
+        )
         self.weights_, self.best_member_ = opinions.weights, opinions.best
 
     def predict_proba(self, X: Any) -> FloatArray:

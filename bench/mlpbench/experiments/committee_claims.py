@@ -10,7 +10,7 @@ from mlpbench.experiments.committee_cells import TABLE_ENSEMBLES
 from mlpbench.experiments.digit_scores import TESTS, mistakes, mistakes_by_size, percent, rejections
 from mlpbench.experiments.digits import COMMITTEE_SIZE, POPULATION_SIZE, Population
 from mlpbench.experiments.figures import GROWING_ENSEMBLES
-from mlpbench.experiments.published import FINAL_PAIR_ERROR
+from mlpbench.experiments.published import ERROR_REDUCTION, FINAL_PAIR_ERROR
 from mlpbench.methods.committee import error_correlation
 from mlpbench.records.bootstrap import Bootstrap
 from mlpbench.records.record import Cell
@@ -83,10 +83,17 @@ def committee_statements(population: Population) -> tuple[list[Statement], list[
 
 def _about_table1(errors: Errors) -> list[Statement]:
     def in_each_ensemble(a: str, b: str, kind: Kind = "beats") -> list[Contrast]:
-        return [errors.contrast(f"{ensemble}/{a}", f"{ensemble}/{b}", kind) for ensemble in TABLE_ENSEMBLES]
+        return [
+            replace(errors.contrast(f"{name}/{a}", f"{name}/{b}", kind), label=f"{name}: {a} v {b}")
+            for name in TABLE_ENSEMBLES
+        ]
 
     gain = {ensemble: errors.reduction(f"{ensemble}/probability", f"{ensemble}/best") for ensemble in TABLE_ENSEMBLES}
-    in_table, no_figures = "Table 1, from one run.", "Stated without figures."
+    reductions = (
+        f"{rule} " + "/".join(f"{ERROR_REDUCTION[f'{name}/{rule}', errors.test].mean:g}" for name in TABLE_ENSEMBLES)
+        for rule in ("average", "product", "vote")
+    )
+    in_table, no_figures = f"init/codes/subsets gain {', '.join(reductions)}.", "Stated without figures."
     return [
         Statement(
             "beats-best",
@@ -104,7 +111,7 @@ def _about_table1(errors: Errors) -> list[Statement]:
             "weighting-adds-nothing",
             "Weighting adds nothing",
             no_figures,
-            in_each_ensemble("weighted", "average", "close"),
+            in_each_ensemble("average", "weighted", "at_least"),
         ),
         Statement(
             "average-beats-product",
@@ -140,7 +147,7 @@ def _about_figure2(errors: Errors) -> list[Statement]:
         errors.note(f"{ensemble}/members", "error", percent(wrong).mean(axis=1))
         errors.note(f"{ensemble}/members", "error_correlation", np.array([error_correlation(run) for run in wrong]))
         early, full = (errors.reduction(f"{ensemble}/first_{size}", f"{ensemble}/first_1") for size in (3, whole))
-        early_gains.append(errors.between(f"{ensemble}: gain of 3 v of the other 7", early, full - early))
+        early_gains.append(errors.between(f"{ensemble}, 3 v 7 more", early, full - early))
 
     # log(committee's error) = log(members' mean error) + log(what combining leaves of it).
     accuracy = 100 * np.log1p(np.array(list(members.values())) * errors.bootstrap.rows / 100)
@@ -150,7 +157,10 @@ def _about_figure2(errors: Errors) -> list[Statement]:
     spreads = ((combined - accuracy).std(axis=0), accuracy.std(axis=0))
 
     def against_init(ensemble: str, *rivals: str) -> list[Contrast]:
-        return [errors.contrast(f"{ensemble}/first_{whole}", f"{rival}/first_{whole}") for rival in rivals]
+        return [
+            replace(errors.contrast(f"{ensemble}/first_{whole}", f"{rival}/first_{whole}"), label=f"v {rival}")
+            for rival in rivals
+        ]
 
     shown = "Figure 2, from one run."
     return [

@@ -113,6 +113,9 @@ class Compare(Experiment):
     def _interval(self, difference: Cell, by_row: IntArray) -> Interval | None:
         runs, rows = by_row.shape
         if not self.file.test or runs == 1:
+            if difference.std == 0 and difference.mean:
+                # A few runs can agree by chance, and no score is finer than one test row.
+                difference = difference.but(std=100 / rows)
             return mean_interval(difference, test_to_train=rows / (len(self.file.table) - rows))
         draws = Bootstrap(runs, rows, Seed(self.seed).child("bootstrap")).percent(by_row)
         return t_interval(difference.mean, float(draws[1:].std(ddof=1)), runs - 1)
@@ -155,7 +158,10 @@ def _run(table: Table, setup: SmoothingSetup, contenders: Contenders, seed: int,
     for ensemble in ENSEMBLES:
         members = train_committee(trial, size, ensemble, contenders.members)
         opinions = consult(
-            similarities_of(members, x), similarities_of(members, trial.validation.x), trial.validation.labels
+            [member.code for member in members],
+            similarities_of(members, x),
+            similarities_of(members, trial.validation.x),
+            trial.validation.labels,
         )
         answers |= {f"{ensemble}/{rule}": opinions.decide(rule) for rule in RULES}
     selected: dict[str, Params] = {method: {**params, "learning_rate": rate} for method, (params, _) in winners.items()}

@@ -67,6 +67,7 @@ def rejections(committee: Committee) -> Rejections:
 
 
 def _opinions(committee: Committee, test: str) -> rules.Opinions:
+    codes = [member.code for member in committee.members]
     return consult(
-        committee.similarities(test), committee.similarities("validation"), committee.run.labels("validation")
+        codes, committee.similarities(test), committee.similarities("validation"), committee.run.labels("validation")
     )

@@ -7,7 +7,7 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, ClassVar, TypeAlias
+from typing import Annotated, Any, ClassVar, TypeAlias
 
 from filelock import FileLock, Timeout
 from pydantic import Field
@@ -42,8 +42,7 @@ class Experiment(Model):
         return self.name
 
     def identity(self) -> str:
-        described = json.dumps([self.name, self.model_dump(mode="json"), self.checksums()], sort_keys=True)
-        return hashlib.sha256(described.encode()).hexdigest()
+        return _identity(self.name, self.model_dump(mode="json"), self.checksums())
 
     def default_folder(self) -> Path:
         return Path("runs") / f"{self.label()}-{self.identity()[:8]}"
@@ -71,8 +70,7 @@ class Experiment(Model):
             old = read_record(path)
         except InputError as error:
             raise InputError(f"{error}; remove it or choose another --out") from error
-        ours = (self.name, self.model_dump(mode="json"), self.checksums())
-        if (old.experiment, old.settings, old.provenance.get("data")) != ours:
+        if _identity(old.experiment, old.settings, old.provenance.get("data")) != self.identity():
             raise InputError(
                 f"{path} holds a different experiment ({old.experiment}, with other settings or data); "
                 "remove it or choose another --out"
@@ -97,6 +95,17 @@ class Replication(Experiment):
     def origins(self) -> dict[str, dict[str, str]]:
         papers = {"smoothing": self.smoothing, "committees": self.committees}
         return {paper: origins(paper, self.protocol) for paper, setups in papers.items() if setups}
+
+
+def _identity(name: str, settings: dict[str, Any], checksums: object) -> str:
+    """Finished sweeps are left out: the same command stays the same experiment when one turns up."""
+
+    def without_sweeps(value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        return {key: without_sweeps(item) for key, item in value.items() if key != "sweeps"}
+
+    return hashlib.sha256(json.dumps([name, without_sweeps(settings), checksums], sort_keys=True).encode()).hexdigest()
 
 
 @contextmanager

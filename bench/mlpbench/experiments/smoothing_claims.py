@@ -106,7 +106,7 @@ def _comparisons(setup: SmoothingSetup, scored: Scored) -> list[Statement]:
         claim("close-to-edr", "MLP_ST is close to EDR", published("mlp_st", "edr"), "mlp_st", "edr", "close"),
         claim(
             "omniscient-gains-little",
-            "The omniscient design, picked on test rows, gains little",
+            "The omniscient pick, retrained, gains little",
             published("mlp_st_omniscient", "mlp_st"),
             "mlp_st_omniscient",
             "mlp_st_selected",
@@ -120,8 +120,15 @@ def _comparisons(setup: SmoothingSetup, scored: Scored) -> list[Statement]:
             "mlp_continued",
         ),
         claim(
+            "beats-continued-selected",
+            "MLP_ST beats training on, at our sweep's optimum",
+            UNTESTED,
+            "mlp_st_selected",
+            "mlp_continued_selected",
+        ),
+        claim(
             "beats-restarts",
-            "The best of 16 smoothings beats the best of 16 restarts",
+            "Best of 16 smoothings beats best of 16 restarts",
             UNTESTED,
             "mlp_st_best_of_16",
             "mlp_best_of_16",
@@ -148,8 +155,8 @@ def _less_sensitive(scored: Scored) -> Statement:
     of_mlp, contrasts = scored.sensitivity("mlp", "n"), []
     for parameter in PARAMETERS:
         of_smoothed = scored.sensitivity("mlp_st", parameter)
-        label, ours = f"change with n - with {parameter}", f"{of_mlp[0]:.2f} v {of_smoothed[0]:.2f}"
+        label, ours = f"n v {parameter}", f"{of_mlp[0]:.2f} v {of_smoothed[0]:.2f}"
         contrasts.append(Contrast(label, ours, of_mlp - of_smoothed, scored.bootstrap.runs, "points", scored.margin))
-    text = f"MLP_ST is less sensitive than MLP to each parameter ({scored.name})"
+    text = f"MLP_ST is less sensitive to its parameters ({scored.name})"
     published = "Changes of 0.07 and 1.02 points for MLP, and of 0.00 to 0.30 for MLP_ST."
     return Statement(f"less-sensitive/{scored.name}", text, published, contrasts)

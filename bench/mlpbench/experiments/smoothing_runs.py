@@ -96,7 +96,11 @@ def _run(
         **{name: plain[n] for name, n in sizes.items()},
         **{name: smoothed[setting] for name, setting in settings.items()},
         **{f"edr {r}": train_edr(trial, optimum.edr_size, r, setup.output) for r in setup.edr_r},
-        "mlp_continued": train_smoothed(trial, mlps, published.n_st, published.activation, [None]).fit(0),
+        **{
+            control: train_smoothed(trial, mlps, settings[name].n_st, settings[name].activation, [None]).fit(0)
+            for name, control in (("mlp_st", "mlp_continued"), ("mlp_st_selected", "mlp_continued_selected"))
+            if name in settings
+        },
         "mlp_st_best_of_16": best_fit(trial, {setting: smoothed[setting] for setting in tries})[1],
         "mlp_best_of_16": best_fit(trial, {(0,): plain[optimum.mlp_size], **restarts})[1],
     }

@@ -1,5 +1,6 @@
 """`sweep`: a whole grid on one dataset, selected on validation rows."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -61,12 +62,19 @@ class Sweep(Experiment):
         order = smoothed.ranking.order
         omniscient = int(order[smoothed.score("test_accuracy").mean(axis=1).round(9)[order].argmax()])
         cells.append(accuracy_cell(self.setup, "mlp_st_omniscient", smoothed, omniscient))
+        standard = smoothing_setup(self.setup.dataset, self.setup.protocol).schedule
+        changed = {key: value for key, value in asdict(self.setup.schedule).items() if value != getattr(standard, key)}
+        notes = smoothing_notes("plain" if changed else self.setup.protocol, [self.table])
+        if changed:
+            values = ", ".join(f"{key}={value}" for key, value in changed.items())
+            notes.insert(0, f"This departs from the protocol ({values}), so no cell gets a verdict.")
+            cells = [cell.but(verdict=None) for cell in cells]
         return Record(
             experiment=self.name,
             cells=cells,
             sweeps=[self._summary(results, omniscient)],
-            origins={} if self.file else {"smoothing": origins("smoothing", self.setup.protocol)},
-            notes={"smoothing": smoothing_notes(self.setup.protocol, [self.table])},
+            origins={} if self.file or changed else {"smoothing": origins("smoothing", self.setup.protocol)},
+            notes={"smoothing": notes},
             provenance=self.file.whereabouts() if self.file else {},
         )
 

@@ -20,6 +20,11 @@ class Code:
     def bits(self) -> int:
         return int(self.words.shape[1])
 
+    @property
+    def ideal(self) -> FloatArray:
+        """[true class, class]: the similarities of a faultless net."""
+        return self.similarity(self.words, "tanh")
+
     def similarity(self, outputs: FloatArray, unit: Unit) -> FloatArray:
         """s [row, class], in [0, 1] unless the outputs are linear."""
         if self.is_one_hot:

@@ -51,9 +51,12 @@ def by_validation_error(similarities: FloatArray, labels: IntArray) -> IntArray:
     return np.argsort((similarities.argmax(axis=-1) != labels).sum(axis=1), kind="stable")
 
 
-def consult(similarities: FloatArray, on_validation: FloatArray, validation_labels: IntArray) -> Opinions:
+def consult(
+    codes: Sequence[Code], similarities: FloatArray, on_validation: FloatArray, validation_labels: IntArray
+) -> Opinions:
     best = int(by_validation_error(on_validation, validation_labels)[0])
-    return Opinions(similarities, fit_weights(on_validation, validation_labels), best)
+    ideal = np.stack([code.ideal[validation_labels] for code in codes])
+    return Opinions(similarities, fit_weights(on_validation, ideal), best)
 
 
 def similarities_of(members: Sequence[Member], x: FloatArray) -> FloatArray:

@@ -13,7 +13,9 @@ def below_threshold(support: FloatArray, threshold: float) -> BoolArray:
 
 def least_sure(support: FloatArray, counts: Array) -> BoolArray:
     """[count, row]: the rows that fall to the threshold which rejects that many."""
-    places = np.argsort(np.argsort(support.max(axis=-1), kind="stable"))
+    runner_up, top = np.sort(support)[:, -2:].T
+    # A product's top rounds to 1 on many rows; the runner-up still tells them apart.
+    places = np.argsort(np.lexsort((-runner_up, top)))
     return np.asarray(places < counts[:, None])
 
 

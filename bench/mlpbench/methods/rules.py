@@ -41,9 +41,9 @@ def vote(p: FloatArray) -> FloatArray:
     return normalised(votes(p) + average(p) / 2)
 
 
-def fit_weights(similarities: FloatArray, labels: IntArray) -> FloatArray:
-    """The weights, summing to 1, whose average has the least squared error on these rows."""
-    misfits = (similarities - np.eye(similarities.shape[-1])[labels]).reshape(len(similarities), -1)
+def fit_weights(similarities: FloatArray, ideal: FloatArray) -> FloatArray:
+    """The weights, summing to 1, whose average has the least squared error. `ideal` is what members aim at."""
+    misfits = (similarities - ideal).reshape(len(similarities), -1)
     overlap = np.einsum("ar,br->ab", misfits, misfits)
     # The ridge shares the weight evenly among members that are identical or faultless.
     ridge = 1e-9 * np.trace(overlap) + 1e-30

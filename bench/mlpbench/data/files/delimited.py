@@ -42,7 +42,8 @@ def _find_delimiter(text: str, skip: int) -> str:
         width, count = widths[0]
         shares[delimiter] = count / len(rows)
         with_comma = [cell.strip() for row in rows[1:] if len(row) == width for cell in row if "," in cell]
-        decimal_commas |= shares[delimiter] > 0.5 and bool(with_comma) and all(map(is_number, with_comma))
+        in_numbers = all(is_number(cell) and not cell.endswith(",") for cell in with_comma)
+        decimal_commas |= shares[delimiter] > 0.5 and bool(with_comma) and in_numbers
     if decimal_commas:
         shares.pop(",", None)
     if " " in shares and any(

@@ -48,7 +48,7 @@ class Feature:
 
 def read_feature(cells: Cells, as_text: bool, options: ReadOptions) -> Feature:
     if cells.raw.dtype.kind == "f" and not as_text:
-        return Feature(cells, Column(cells.name), dict.fromkeys(MARKS, cells.raw))
+        return Feature(cells, Column(cells.name), dict.fromkeys(MARKS, _without_markers(cells.raw, options)))
     spellings, codes = cells.distinct()
     if not as_text and (readings := _as_numbers(cells, spellings, codes, options)):
         return Feature(cells, Column(cells.name), readings)
@@ -79,6 +79,12 @@ def settle_decimal_marks(features: list[Feature], default: str | None) -> list[F
     return columns
 
 
+def _without_markers(values: FloatArray, options: ReadOptions) -> FloatArray:
+    """A numeric marker counts however it is spelled: -999 is also -999.0."""
+    markers = np.array([numbers.parse(marker, ".") for marker in options.missing], np.float64)
+    return np.where(np.isin(values, markers), np.nan, values)
+
+
 def _as_numbers(cells: Cells, spellings: list[str], codes: IntArray, options: ReadOptions) -> dict[str, FloatArray]:
     """The readings of a numeric column; none for a text column."""
     known = np.array([not is_missing(spelling, numbers.MISSING_NUMBER, options) for spelling in spellings])
@@ -95,7 +101,11 @@ def _as_numbers(cells: Cells, spellings: list[str], codes: IntArray, options: Re
     unread = {
         mark: (known & np.isnan(parsed[mark]))[codes] for mark in ([options.decimal] if options.decimal else MARKS)
     }
-    readings = {mark: np.where(known, parsed[mark], np.nan)[codes] for mark, rows in unread.items() if not rows.any()}
+    readings = {
+        mark: _without_markers(np.where(known, parsed[mark], np.nan), options)[codes]
+        for mark, rows in unread.items()
+        if not rows.any()
+    }
     if not readings:
         rarer = min(unread.values(), key=np.count_nonzero)
         raise cells.refuse(rarer, "has another decimal mark than its column or --decimal; write them all one way")

@@ -43,7 +43,7 @@ def sheet_from_rows(rows: Iterator[Row], format_: str, options: ReadOptions) -> 
     lines: list[int] = []
     skipped = [row.line for row in sample[:titles]]
     columns = text_columns(_table_rows(chain(sample[titles:], rows), width, lines, skipped), width)
-    columns = [column for column in columns if (column != "").any()]
+    blank = {index for index, column in enumerate(columns) if (column == "").all()}
     has_header = _has_header(columns, lines[0]) if options.header is None else options.header
     if not has_header and any(_could_be_data(row) for row in sample[:titles]):
         raise _ragged(next(row for row in sample if _could_be_data(row)), width)
@@ -56,6 +56,7 @@ def sheet_from_rows(rows: Iterator[Row], format_: str, options: ReadOptions) -> 
         [column[has_header:] for column in columns],
         lines[has_header:],
         has_header,
+        unused=blank,  # not removed, which would shift the positions that --target takes
     )
     if skipped:
         sheet.notes.append(

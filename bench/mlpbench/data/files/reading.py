@@ -14,7 +14,7 @@ from mlpbench.data.files.formats import read_sheet
 from mlpbench.data.files.limits import MIN_CLASS_ROWS, check_shape
 from mlpbench.data.files.options import ReadOptions
 from mlpbench.data.files.sheet import Sheet
-from mlpbench.data.files.suspicions import column_warnings, label_warnings
+from mlpbench.data.files.suspicions import column_warnings, label_warnings, target_warnings
 from mlpbench.data.files.target import read_target
 from mlpbench.errors import InputError
 
@@ -111,6 +111,13 @@ def read_table(path: Path, test_path: Path | None, options: ReadOptions) -> Read
     warnings = [
         note for index in varying for note in column_warnings(columns[index], values[index][:rows], labels[:rows])
     ]
+    warnings += [
+        f"Column {column.name!r} has one number and blanks, so it is left out; if a blank means no, pass it to --text."
+        for index, column in enumerate(columns)
+        if index not in varying and len(np.unique(values[index][:rows])) > 1
+    ]
+    if options.target is None:
+        warnings += target_warnings(sheet.names[target], [column.name for column in columns])
     return Reading(
         table=table,
         format=sheet.format,

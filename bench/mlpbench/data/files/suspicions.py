@@ -1,6 +1,7 @@
 """Things in a table that are legal, but probably not what its owner meant."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import combinations
@@ -12,6 +13,7 @@ from mlpbench.data.dataset import Column
 
 MIN_ROWS = 10  # fewer can look like anything
 MANY_LEVELS = 50
+_TARGET_NAMES = ("class", "label", "target")
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|index|row|no|key|unnamed)($|[\W_]))|[a-z]I[dD]$")
 
 
@@ -21,6 +23,11 @@ def column_warnings(column: Column, values: FloatArray, labels: IntArray) -> Ite
     if len(values) < MIN_ROWS:
         return
     distinct, codes = np.unique(values, return_inverse=True)
+    spellings: dict[str, str] = {}
+    for level in column.levels or ():
+        if (first := spellings.setdefault(_plain(level), level)) != level:
+            yield f"Column {column.name!r} has both {first!r} and {level!r}, which count as two categories."
+            break
     remedy = "leave it out with --ignore"
     if len(distinct) == len(values) and (column.levels is not None or _numbers_the_rows(column, values)):
         yield f"Column {column.name!r} looks like a row identifier; {remedy}."
@@ -35,7 +42,7 @@ def column_warnings(column: Column, values: FloatArray, labels: IntArray) -> Ite
 
 def label_warnings(classes: tuple[str, ...], counts: IntArray) -> Iterator[str]:
     for (a, a_rows), (b, b_rows) in combinations(zip(classes, counts, strict=True), 2):
-        plain_a, plain_b = (re.sub(r"[\s_.'\"]|(?<=\w)-(?=\w)", "", label.casefold()) for label in (a, b))
+        plain_a, plain_b = _plain(a), _plain(b)
         same_digits = re.findall(r"\d+", a) == re.findall(r"\d+", b)
         # A slip of the hand is rare beside the right spelling; male and female are both common.
         lopsided = 4 * min(a_rows, b_rows) <= max(a_rows, b_rows) and len(classes) > 2
@@ -43,6 +50,18 @@ def label_warnings(classes: tuple[str, ...], counts: IntArray) -> Iterator[str]:
             plain_a == plain_b or (lopsided and SequenceMatcher(None, plain_a, plain_b).ratio() > 0.65)
         ):
             yield f"Labels {a!r} and {b!r} look like misspellings of each other, and count as two classes."
+
+
+def target_warnings(target: str, features: list[str]) -> Iterator[str]:
+    """For a target that was taken by its position."""
+    likelier = [name for name in features if name.casefold() in _TARGET_NAMES]
+    if likelier and target.casefold() not in _TARGET_NAMES:
+        yield f"The target is {target!r}, though there is a column {likelier[0]!r}; to predict that, pass it to --target."
+
+
+def _plain(spelling: str) -> str:
+    """Without case, letter width and punctuation; signs stay, for they tell A+ from A-."""
+    return re.sub(r"[\s_.'\"]|(?<=\w)-(?=\w)", "", unicodedata.normalize("NFKC", spelling).casefold())
 
 
 def _numbers_the_rows(column: Column, values: FloatArray) -> bool:

@@ -25,12 +25,15 @@ def read_workbook(content: bytes, options: ReadOptions) -> Sheet:
     filled = [sheet for sheet in sheets if sheet.height]
     if not filled:
         raise InputError("the file is empty: it has no data rows")
+    others = len(filled) > 1
+    # A sheet of notes has one column, and cannot be the table.
+    filled = [sheet for sheet in filled if sheet.width > 1] or filled
     if len(filled) > 1:
         raise InputError(f"several sheets hold cells, {[sheet.name for sheet in filled]}; choose one with --sheet")
     check_shape(filled[0].height - 1, filled[0].width - 1)
     numbered = enumerate(filled[0].iter_rows(), start=1)
     rows = (Row(line, [_as_text(cell) for cell in cells]) for line, cells in numbered if line > options.skip_rows)
-    return sheet_from_rows(rows, "workbook", options)
+    return sheet_from_rows(rows, f"sheet {filled[0].name}" if others else "workbook", options)
 
 
 def _as_text(cell: object) -> str:
