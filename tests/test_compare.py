@@ -112,3 +112,10 @@ def test_users_text_stays_text_in_every_format(cli):
         cells = [cell for row in csv.reader(io.StringIO(shown["csv"])) for cell in row]
         assert [cell for cell in cells if cell.startswith(("=", "@"))] == []
         assert any(cell.startswith("'=") for cell in cells)
+
+
+def test_a_long_name_wraps_and_labels_that_look_like_numbers_stay_as_they_are(cli):
+    write_blobs("data.csv", ("1,000", "1e3x"), header=("x" * 150, "z", "y"))
+    shown = cli("inspect", "data.csv").out
+    assert max(map(len, shown.splitlines())) <= 100
+    assert "\n1,000 " in shown

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from tabulate import tabulate
 
 TERMINAL_WIDTH = 100
+MIN_WRAPPED_WIDTH = 20
 
 _LATEX = {
     **{char: f"\\{char}" for char in "&%$#_{}"},
@@ -47,13 +48,9 @@ def as_terminal(table: TextTable) -> str:
         widths = [
             max(len(printable(cell)) for cell in column) for column in zip(table.headers, *table.rows, strict=True)
         ]
-        widest = widths.index(max(widths))
-        grid = _grid(
-            table,
-            "simple",
-            str,
-            [max(20, width - excess) if at == widest else None for at, width in enumerate(widths)],
-        )
+        room = max(MIN_WRAPPED_WIDTH, max(widths) - excess)
+        # Not tabulate's own wrapping, which tries to read cells such as 1,000 as numbers.
+        grid = _grid(table, "simple", lambda cell: textwrap.fill(cell, room, break_on_hyphens=False))
     notes = [wrap(f"- {note}", "  ") for note in table.notes]
     return "\n".join([wrap(table.title), "", grid, *([""] if notes else []), *notes])
 
@@ -102,13 +99,13 @@ def as_csv(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return out.getvalue()
 
 
-def _grid(table: TextTable, style: str, escape: Callable[[str], str], widths: list[int | None] | None = None) -> str:
+def _grid(table: TextTable, style: str, escape: Callable[[str], str]) -> str:
     rows = [[escape(printable(cell)) for cell in row] for row in table.rows]
     alignment = [
         "right" if all(map(_NUMERIC.fullmatch, column)) else "left" for column in zip(*table.rows, strict=True)
     ]
     headers = [escape(header) for header in table.headers]
-    return str(tabulate(rows, headers, style, disable_numparse=True, colalign=alignment, maxcolwidths=widths))
+    return str(tabulate(rows, headers, style, disable_numparse=True, colalign=alignment))
 
 
 FORMS: dict[str, Callable[[TextTable], str]] = {
