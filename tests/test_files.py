@@ -285,7 +285,7 @@ def test_identifiers_leaks_and_misspellings_draw_warnings():
     rng = np.random.default_rng(0)
     labels = ["benign"] * 20 + ["malignant"] * 18 + ["Benign", "malignent"]
     rows = [
-        [str(100 + at), f"p{at}", label[:2].lower() + label[-3], f"{rng.normal():.3f}", label]
+        [str(100 + at), f"p{at}", f"k{labels.index(label)}", f"{rng.normal():.3f}", label]
         for at, label in enumerate(labels)
     ]
     text = written(rows, ["n", "patient", "code", "honest", "y"])

@@ -219,11 +219,12 @@ def test_inputs_that_are_not_finite_are_refused(bad):
         backprop.logits(train_mlp(make_trial(), 2).net, x)
 
 
-def test_the_peak_kernel_does_the_work_that_it_counts():
-    values = vector.zeros(peak.CHAINS + 1)
+@pytest.mark.parametrize("chains", peak.SPINS)
+def test_the_peak_kernel_does_the_work_that_it_counts(chains):
+    values = vector.zeros(chains + 1)
     values[-1] = 1
-    peak.spin(values, 1000)
-    assert values[:-1].sum() == 1000 * peak.MULTIPLY_ADDS_PER_STEP
+    peak.SPINS[chains](values, 1000)
+    assert values[:-1].sum() == 1000 * chains * vector.WIDTH
 
 
 @pytest.mark.parametrize("work", [Work(30, 10, 4), Work(30, 10, 4, classes=3, unit="logistic", rate=0.5)])

@@ -3,7 +3,7 @@
 import os
 import statistics
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -89,8 +89,7 @@ class Speed(Experiment):
         return slow / fast
 
     def _share_of_peak(self) -> Cell:
-        work, values = SHAPES["ionosphere"], vector.zeros(peak.CHAINS + 1)
-        spin = Contender(lambda: peak.spin(values, PEAK_STEPS), PEAK_STEPS * peak.MULTIPLY_ADDS_PER_STEP)
+        work, spin = SHAPES["ionosphere"], _fastest(map(_spin, peak.SPINS))
         share = 100 * work.multiply_adds * self._best_ratio(spin, _lanes(work))
         return Cell.of(None, "ionosphere", "share of the core's FMA peak", "per cent", [share])
 
@@ -143,15 +142,25 @@ def _wide(work: Work) -> Contender:
     return Contender(partial(backprop.train, start, trial, standard_code(work.classes).words, Seed(3)), 4)
 
 
+def _spin(chains: int) -> Contender:
+    """Counts each multiply-add as one unit of work."""
+    spin = partial(peak.SPINS[chains], vector.zeros(chains + 1), PEAK_STEPS)
+    return Contender(spin, PEAK_STEPS * chains * vector.WIDTH)
+
+
 def _peers(work: Work, names: tuple[str, ...], missing: set[str]) -> dict[str, Contender]:
     """Each installed peer at its best batch size. Adds the others to `missing`."""
     found = {}
     for name in names:
         try:
-            found[name] = min(PEERS[name](work), key=lambda contender: min(_microseconds(contender) for _ in range(3)))
+            found[name] = _fastest(PEERS[name](work))
         except ImportError:
             missing.add(name)
     return found
+
+
+def _fastest(contenders: Iterable[Contender]) -> Contender:
+    return min(contenders, key=lambda contender: min(_microseconds(contender) for _ in range(3)))
 
 
 def _microseconds(contender: Contender) -> float:

@@ -31,7 +31,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
                 if cache_folder()
                 else "With no writable cache (set NUMBA_CACHE_DIR) this happens on every run"
             )
-            self.say(f"Compiling the trainers. {when}, and takes under half a minute.")
+            self.say(f"Compiling the trainers. {when}, and takes about half a minute.")
 
     def on_end(self, _event: object) -> None:
         """Required by the base class."""
