@@ -56,7 +56,7 @@ def target_warnings(target: str, features: list[str]) -> Iterator[str]:
     """For a target that was taken by its position."""
     likelier = [name for name in features if name.casefold() in _TARGET_NAMES]
     if likelier and target.casefold() not in _TARGET_NAMES:
-        yield f"The target is {target!r}, though there is a column {likelier[0]!r}; to predict that, pass it to --target."
+        yield f"The target is {target!r}, though there is a column {likelier[0]!r}; --target chooses another."
 
 
 def _plain(spelling: str) -> str:
