@@ -9,7 +9,8 @@ import numpy as np
 import openpyxl
 import pytest
 
-from mlpbench.data.files import formats, limits
+from mlpbench.data.files import features, formats, limits
+from mlpbench.data.files.options import ReadOptions
 from mlpbench.data.files.source import FileSource
 from mlpbench.errors import InputError
 
@@ -294,3 +295,17 @@ def test_identifiers_leaks_and_misspellings_draw_warnings():
     assert ["identifier" in warnings[0], "leak" in warnings[2], "misspellings" in warnings[4]] == [True] * 3
     assert read(text, ignore=("n", "1", "code")).ignored == ["n", "patient", "code"]
     assert read(lines("x,y / 1,male / 2,female / 3,male / 4,female")).warnings == []
+
+
+def test_the_quick_reading_of_plain_numbers_is_that_of_the_general_one():
+    rng = np.random.default_rng(0)
+    pool = ["1", "-20", "007", "1.234", "12.345", "0.5", "1e3", "2.5E-2", "1e999", "-999", "", "NA", "?", "1;2", "1,5"]
+    choices = [{}, {"decimal": "."}, {"decimal": ","}, {"missing": ("-999.0", "1")}, {"not_missing": ("NA",)}]
+    taken = 0
+    for _ in range(500):
+        cells = features.Cells("x", np.array(rng.choice(pool, 3).tolist(), np.dtypes.StringDType()), str)
+        options = ReadOptions(**choices[rng.integers(len(choices))])
+        if quick := features._as_plain_numbers(cells.raw, options):
+            np.testing.assert_equal(quick, features._as_numbers(cells, *cells.distinct(), options))
+            taken += 1
+    assert 100 < taken < 400

@@ -49,6 +49,8 @@ class Feature:
 def read_feature(cells: Cells, as_text: bool, options: ReadOptions) -> Feature:
     if cells.raw.dtype.kind == "f" and not as_text:
         return Feature(cells, Column(cells.name), dict.fromkeys(MARKS, _without_markers(cells.raw, options)))
+    if not as_text and (readings := _as_plain_numbers(cells.raw, options)):
+        return Feature(cells, Column(cells.name), readings)
     spellings, codes = cells.distinct()
     if not as_text and (readings := _as_numbers(cells, spellings, codes, options)):
         return Feature(cells, Column(cells.name), readings)
@@ -83,6 +85,24 @@ def _without_markers(values: FloatArray, options: ReadOptions) -> FloatArray:
     """A numeric marker counts however it is spelled: -999 is also -999.0."""
     markers = np.array([numbers.parse(marker, ".") for marker in options.missing], np.float64)
     return np.where(np.isin(values, markers), np.nan, values)
+
+
+def _as_plain_numbers(raw: Array, options: ReadOptions) -> dict[str, FloatArray]:
+    """What `_as_numbers` would give, several times faster, for numbers as programs write them; else nothing."""
+    known = np.ones(len(raw), bool)
+    for marker in ("", "?", "NA", "NaN", "nan"):
+        if is_missing(marker, numbers.MISSING_NUMBER, options):
+            known &= raw != marker
+    texts = raw[known].tolist()
+    if options.decimal == "," or not numbers.are_plain(texts):
+        return {}
+    has_point = any("." in text for text in texts)
+    if has_point and all(numbers.parse(text, ",") is not None for text in texts):
+        return {}  # the points could all mark thousands
+    values = np.full(len(raw), np.nan)
+    values[known] = list(map(float, texts))
+    values = _without_markers(values, options)
+    return {} if np.isnan(values).all() else dict.fromkeys("." if has_point or options.decimal else MARKS, values)
 
 
 def _as_numbers(cells: Cells, spellings: list[str], codes: IntArray, options: ReadOptions) -> dict[str, FloatArray]:

@@ -8,6 +8,7 @@ MISSING = frozenset({"", "?", "na", "n/a", "nan", "null", "#n/a", "<na>", "<null
 MISSING_NUMBER = MISSING | {"none", "-", "--", "–", "—", ".", "n.a.", "missing"}
 
 _INFINITE = re.compile(r"[+\-−]?(inf|infinity|∞)", re.IGNORECASE)
+_PLAIN = re.compile(r"(?:-?\d++(?:\.\d++)?(?:[eE][+-]?\d++)?;)++", re.ASCII)
 _CURRENCY = "$€£¥"
 
 
@@ -29,6 +30,12 @@ def parse(text: str, decimal: str) -> float | None:
         return float("inf") if _INFINITE.fullmatch(text) else None
     value = float(text.translate(_TO_PYTHON[decimal]))
     return value / 100 if "%" in text else value
+
+
+def are_plain(texts: list[str]) -> bool:
+    """Whether there are any, and all are like -12, 3.4 or 5e-6."""
+    joined = ";".join(texts) + ";"
+    return joined.count(";") == len(texts) and bool(_PLAIN.fullmatch(joined))
 
 
 def is_number(text: str) -> bool:

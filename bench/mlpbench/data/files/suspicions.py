@@ -56,7 +56,7 @@ def target_warnings(target: str, features: list[str]) -> Iterator[str]:
     """For a target that was taken by its position."""
     likelier = [name for name in features if name.casefold() in _TARGET_NAMES]
     if likelier and target.casefold() not in _TARGET_NAMES:
-        yield f"The target is {target!r}, though there is a column {likelier[0]!r}; --target chooses another."
+        yield f"The target is {target!r}, though there is a column {likelier[0]!r}; to predict that, use --target."
 
 
 def _plain(spelling: str) -> str:
@@ -71,9 +71,10 @@ def _numbers_the_rows(column: Column, values: FloatArray) -> bool:
 
 
 def _gives_away(column: Column, codes: IntArray, labels: IntArray) -> bool:
-    classes, levels = len(np.unique(labels)), int(codes.max()) + 1
-    pairs = np.unique(codes * (labels.max() + 1) + labels)
-    if classes < 2 or len(pairs) > levels:
+    classes, levels = np.count_nonzero(np.bincount(labels)), int(codes.max()) + 1
+    label_of = np.zeros(levels, labels.dtype)
+    label_of[codes] = labels
+    if classes < 2 or (label_of[codes] != labels).any():
         return False
-    changes = np.count_nonzero(np.diff(pairs % (labels.max() + 1)))
+    changes = np.count_nonzero(np.diff(label_of))
     return bool(levels <= max(classes, len(labels) // MIN_ROWS) or (column.levels is None and changes == classes - 1))
