@@ -71,7 +71,7 @@ def _numbers_the_rows(column: Column, values: FloatArray) -> bool:
 
 
 def _gives_away(column: Column, codes: IntArray, labels: IntArray) -> bool:
-    classes, levels = np.count_nonzero(np.bincount(labels)), int(codes.max()) + 1
+    classes, levels = int(np.count_nonzero(np.bincount(labels))), int(codes.max()) + 1
     label_of = np.zeros(levels, labels.dtype)
     label_of[codes] = labels
     if classes < 2 or (label_of[codes] != labels).any():
