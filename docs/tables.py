@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -16,6 +17,7 @@ from mlpbench.render.table1 import committee_table, smoothing_table
 
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"(<!-- table: ([\w -]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+MACHINES = {"Zen 3": "speed-zen3", "Zen 4": "speed-zen4", "Xeon": "speed-xeon"}
 
 
 @cache
@@ -82,6 +84,21 @@ def averages() -> TextTable:
     return replace(table, rows=[row for row in table.rows if row[2] in ("best", "average")])
 
 
+def across_machines(table: int) -> Iterator[tuple[Sequence[str], ...]]:
+    """Each row of one of `speed`'s tables, as every machine has it."""
+    return zip(*(speed_tables(record(name))[table].rows for name in MACHINES.values()), strict=True)
+
+
+def epoch_times() -> TextTable:
+    rows = [[*same[0][:2], *(f"{time} ({ratio}×)" for *_, time, ratio in same)] for same in across_machines(0)]
+    return TextTable("", ["shape", "µs an epoch (over ours)", *MACHINES], rows)
+
+
+def speed() -> TextTable:
+    rows = [[*same[0][:2], *(row[2] for row in same), same[0][3]] for same in across_machines(1)]
+    return TextTable("", ["quantity", "on", *MACHINES, "unit"], rows)
+
+
 def protocol(paper: str) -> TextTable:
     rows = [[choice.setting, choice.paper, choice.origin, choice.plain] for choice in CHOICES[paper]]
     return TextTable("", ["setting", "paper", "origin", "plain, where it differs"], rows)
@@ -98,8 +115,8 @@ TABLES = {
     "committee claims": lambda: verdict_table(part(record("all"), "claims"), "committees"),
     "smoothing protocol": lambda: protocol("smoothing"),
     "committee protocol": lambda: protocol("committees"),
-    "epoch times": lambda: speed_tables(record("speed"))[0],
-    "speed": lambda: speed_tables(record("speed"))[1],
+    "epoch times": epoch_times,
+    "speed": speed,
 }
 
 
