@@ -164,7 +164,16 @@ def test_a_second_sweep_is_kept_out_of_a_busy_folder(cli):
     assert saved() == []
 
 
+@pytest.fixture
+def children_hear_ctrl_c():
+    """A shell's background job ignores SIGINT, and would pass that on to the processes that a test starts."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
+@pytest.mark.usefixtures("children_hear_ctrl_c")
 def test_after_ctrl_c_and_kill_the_same_command_ends_with_the_same_numbers(cli):
     sweep = ["sweep", "--dataset", "ripley", "--n-t", "4", "--n-st", "4", "--runs", "12", "--format", "json"]
     whole = runs_of(cli(*sweep, "--out", "whole").json)
