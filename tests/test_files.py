@@ -232,6 +232,24 @@ def test_a_likelier_target_and_a_respelled_category_draw_warnings():
     assert "'Red' and 'red'" in read(CLEAN.replace("red", "Red", 1)).warnings[0]
 
 
+def test_labels_of_one_value_merge_with_a_warning_unless_they_are_text():
+    rows = lines("5,1.1 / 6,1.10 / 5,2 / 6,1.1 / 5,1.10 / 6,2")
+    merged = read("x,y\n" + rows)
+    assert merged.class_rows == {"1.1": 4, "2": 2}
+    assert "'1.1' and '1.10' are the same number" in merged.warnings[0]
+    declared = "@relation r\n@attribute x real\n@attribute y {1.1,1.10,2}\n@data\n"
+    for apart in (read("x,y\n" + rows, text=("y",)), read(declared + rows)):
+        assert (apart.class_rows, apart.warnings) == ({"1.1": 2, "1.10": 2, "2": 2}, [])
+
+
+def test_a_test_file_that_mostly_repeats_training_rows_draws_a_warning():
+    new = ["7", "7", "red", "cat"]
+    Path("test.csv").write_text(written([*ROWS[:2], new]))
+    assert "2 of the 3 test rows" in read(CLEAN, test="test.csv").warnings[-1]
+    Path("test.csv").write_text(written([ROWS[0], new]))
+    assert read(CLEAN, test="test.csv").warnings == read(CLEAN).warnings
+
+
 def test_a_blank_column_keeps_its_position():
     assert read(lines("a,,b,y,z / 1,,2,p,5 / 3,,4,q,6"), target="3").target == "y"
 

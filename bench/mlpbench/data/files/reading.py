@@ -14,7 +14,13 @@ from mlpbench.data.files.formats import read_sheet
 from mlpbench.data.files.limits import MIN_CLASS_ROWS, check_shape
 from mlpbench.data.files.options import ReadOptions
 from mlpbench.data.files.sheet import Sheet
-from mlpbench.data.files.suspicions import column_warnings, label_warnings, target_warnings
+from mlpbench.data.files.suspicions import (
+    column_warnings,
+    label_warnings,
+    merge_warnings,
+    overlap_warnings,
+    target_warnings,
+)
 from mlpbench.data.files.target import read_target
 from mlpbench.errors import InputError
 
@@ -93,7 +99,7 @@ def read_table(path: Path, test_path: Path | None, options: ReadOptions) -> Read
         raise InputError(f"{path}: no feature column beside the target; check --ignore and --delimiter")
     as_text = sheet.declared_text | {sheet.find(name, "--text") for name in options.text}
     features = [read_feature(cells(index), index in as_text, options) for index in used]
-    classes, labels = read_target(cells(target), options)
+    classes, labels = read_target(cells(target), target in as_text, options)
     _refuse_unseen_labels(cells(target), labels, rows)
     # Semicolons come from countries that write thousands with a point.
     values = settle_decimal_marks(features, None if sheet.format.startswith("semicolon") else ".")
@@ -116,6 +122,7 @@ def read_table(path: Path, test_path: Path | None, options: ReadOptions) -> Read
         for index, column in enumerate(columns)
         if index not in varying and len(np.unique(values[index][:rows])) > 1
     ]
+    warnings += [*merge_warnings(cells(target), classes, labels), *overlap_warnings(table)]
     if options.target is None:
         warnings += target_warnings(sheet.names[target], [column.name for column in columns])
     return Reading(

@@ -9,7 +9,8 @@ from itertools import combinations
 import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
-from mlpbench.data.dataset import Column
+from mlpbench.data.dataset import Column, Table
+from mlpbench.data.files.features import Cells
 
 MIN_ROWS = 10  # fewer can look like anything
 MANY_LEVELS = 50
@@ -50,6 +51,30 @@ def label_warnings(classes: tuple[str, ...], counts: IntArray) -> Iterator[str]:
             plain_a == plain_b or (lopsided and SequenceMatcher(None, plain_a, plain_b).ratio() > 0.65)
         ):
             yield f"Labels {a!r} and {b!r} look like misspellings of each other, and count as two classes."
+
+
+def merge_warnings(target: Cells, classes: tuple[str, ...], labels: IntArray) -> Iterator[str]:
+    """1.1 and 1.10 are one number, but may be two codes."""
+    spellings, codes = target.distinct()
+    if merged := [code for code, spelling in enumerate(spellings) if spelling not in classes]:
+        kept = classes[labels[np.argmax(codes == merged[0])]]
+        yield (
+            f"Labels {kept!r} and {spellings[merged[0]]!r} are the same number, and count as one class; "
+            f"to keep them apart, pass {target.name!r} to --text."
+        )
+
+
+def overlap_warnings(table: Table) -> Iterator[str]:
+    """Some rows repeat by chance where features are discrete, so only a majority is suspect."""
+    if table.is_test is None:
+        return
+    keys = np.array([hash((row.tobytes(), label)) for row, label in zip(table.values, table.labels, strict=True)])
+    seen = np.isin(keys[table.is_test], keys[~table.is_test])
+    if 2 * seen.sum() > len(seen):
+        yield (
+            f"{seen.sum():,} of the {len(seen):,} test rows are in the training file too; "
+            "if they are copies, the scores are too high."
+        )
 
 
 def target_warnings(target: str, features: list[str]) -> Iterator[str]:

@@ -13,8 +13,8 @@ from mlpbench.errors import InputError
 MAX_FRACTIONAL_CLASSES = 10
 
 
-def read_target(cells: Cells, options: ReadOptions) -> tuple[tuple[str, ...], IntArray]:
-    """The classes in the file's spelling, and each row's class. 1, 1.0 and +1 are one class."""
+def read_target(cells: Cells, as_text: bool, options: ReadOptions) -> tuple[tuple[str, ...], IntArray]:
+    """The classes in the file's spelling, and each row's class. 1, 1.0 and +1 are one class, unless read as text."""
     spellings, codes = cells.distinct()
     missing = np.array([is_missing(spelling, numbers.MISSING, options) for spelling in spellings])[codes]
     if missing.any():
@@ -25,7 +25,7 @@ def read_target(cells: Cells, options: ReadOptions) -> tuple[tuple[str, ...], In
         )
     values = [_value(spelling) for spelling in spellings]
     known = [value for value in values if value is not None]
-    if len(known) == len(values):
+    if len(known) == len(values) and not as_text:
         _refuse_measurements(cells, known, codes)
         first: dict[float, int] = {}
         same_as = [first.setdefault(value, index) for index, value in enumerate(known)]
@@ -54,5 +54,5 @@ def _refuse_measurements(cells: Cells, values: list[float], codes: IntArray) -> 
     if mostly_distinct or count > (MAX_FRACTIONAL_CLASSES if fractional else MAX_CLASSES):
         raise InputError(
             f"the target {cells.name!r} looks continuous ({count:,} different numbers), and mlpbench classifies; "
-            "choose the class column with --target"
+            "choose the class column with --target, or pass it to --text if these are codes"
         )
