@@ -44,6 +44,18 @@ def test_every_method_runs_and_is_judged_against_the_mlp(cli):
     assert Path("here/differences.pdf").exists()
 
 
+def test_runs_that_agree_exactly_still_get_an_interval(cli):
+    write_blobs("data.csv", "ab")
+    tied = [
+        cell
+        for cell in cells_of(cli("compare", "data.csv", *QUICK).json, "difference").values()
+        if not any(cell["runs"])
+    ]
+    assert tied
+    # t(0.975, 2) × one of 18 test rows × sqrt(1/3 + 18/72)
+    assert all(cell["interval"] == pytest.approx([-18.257, 18.257], abs=1e-3) for cell in tied)
+
+
 def test_label_spellings_change_no_number_and_are_kept(cli):
     numbers = []
     for classes in (("A", "B"), ("0", "1"), ("1", "-1"), ("2", "4"), ("zebra", "dog")):

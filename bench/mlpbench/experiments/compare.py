@@ -113,7 +113,7 @@ class Compare(Experiment):
     def _interval(self, difference: Cell, by_row: IntArray) -> Interval | None:
         runs, rows = by_row.shape
         if not self.file.test or runs == 1:
-            if difference.std == 0 and difference.mean:
+            if difference.std == 0:
                 # A few runs can agree by chance, and no score is finer than one test row.
                 difference = difference.but(std=100 / rows)
             return mean_interval(difference, test_to_train=rows / (len(self.file.table) - rows))
