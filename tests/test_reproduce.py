@@ -174,6 +174,8 @@ def test_a_claim_waits_for_a_full_sweep_and_uses_one_that_is_named(cli):
     }
     assert (ours["mlp_st_selected"], ours["mlp_selected"]) == (swept["mlp_st"], swept["mlp"])
     cli(*claims, "--sweep", ROOT / "results/sweep-quick").refused("full grid")
+    cli(*claims).refused("a full sweep that this run lacks", "--sweep")
+    assert cli(*claims, "--sweep", ROOT / "results/table1-full").json["cells"] == record["cells"]
 
 
 def test_the_audit_varies_one_choice_around_table_1(cli):

@@ -75,6 +75,11 @@ class Experiment(Model):
                 f"{path} holds a different experiment ({old.experiment}, with other settings or data); "
                 "remove it or choose another --out"
             )
+        ours = list(_sweeps_in(self.model_dump(mode="json")))
+        if any(sweep not in ours for sweep in _sweeps_in(old.settings)):
+            raise InputError(
+                f"{path} draws on a full sweep that this run lacks; name it with --sweep, or choose another --out"
+            )
 
 
 class Replication(Experiment):
@@ -106,6 +111,14 @@ def _identity(name: str, settings: dict[str, Any], checksums: object) -> str:
         return {key: without_sweeps(item) for key, item in value.items() if key != "sweeps"}
 
     return hashlib.sha256(json.dumps([name, without_sweeps(settings), checksums], sort_keys=True).encode()).hexdigest()
+
+
+def _sweeps_in(settings: dict[str, Any]) -> Iterator[object]:
+    for key, value in settings.items():
+        if key == "sweeps" and isinstance(value, list):
+            yield from value
+        elif isinstance(value, dict):
+            yield from _sweeps_in(value)
 
 
 @contextmanager
