@@ -112,7 +112,7 @@ def test_a_corrupt_file_is_never_cached(cli, xnist):
 
 def test_offline_the_message_names_the_files_and_the_option(cli, xnist):
     cli("fetch", "nist-full").refused(IMAGES, LABELS, "--mirror")
-    cli("fetch", "nist-full", "--mirror", "no-such-folder").refused(IMAGES, "no-such-folder")
+    cli("fetch", "nist-full", "--mirror", "no-such-folder").refused(IMAGES, "no-such-folder", "no such folder")
 
 
 def test_a_damaged_cache_is_named_and_mended_without_a_download(cli, xnist):

@@ -56,7 +56,7 @@ class _NotInMirrorError(Exception):
 def _reason(error: Exception) -> str:
     if isinstance(error, requests.HTTPError):
         return f"HTTP {error.response.status_code}"
-    return "no such file" if isinstance(error, _NotInMirrorError) else type(error).__name__
+    return str(error) if isinstance(error, _NotInMirrorError) else type(error).__name__
 
 
 def _downloader(name: str, mirror: str | None, progress: bool) -> Callable[..., None]:
@@ -76,7 +76,7 @@ def _downloader(name: str, mirror: str | None, progress: bool) -> Callable[..., 
         folder = Path(url2pathname(address.path) if address.scheme == "file" else mirror).expanduser()
         found = next(folder.rglob(url.rpartition("/")[2]), None)
         if found is None:
-            raise _NotInMirrorError
+            raise _NotInMirrorError("no such file" if folder.is_dir() else "no such folder")
         shutil.copyfile(found, output)
 
     return from_web_mirror if address.scheme in ("http", "https") else from_folder

@@ -7,15 +7,19 @@ from mlpbench.render.table import TextTable
 SHOWN_CLASSES = 6
 
 
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def one_line(name: str, description: dict[str, Any]) -> str:
     classes = [f"{label} {rows:,}" for label, rows in description["classes"].items()]
     listed = ", ".join(classes[:SHOWN_CLASSES]) + (", ..." if len(classes) > SHOWN_CLASSES else "")
-    extras = [f"{description['test_rows']:,} test rows"] if description["test_rows"] else []
+    extras = [_count(description["test_rows"], "test row")] if description["test_rows"] else []
     extras += [f"{len(description[kind])} {kind}" for kind in ("ignored", "constant") if description[kind]]
-    counts = f"{description['rows']:,} rows, {description['features']:,} features"
-    counts += f", {description['missing_cells']:,} missing cells"
+    counts = [_count(description["rows"], "row"), _count(description["features"], "feature")]
+    counts.append(_count(description["missing_cells"], "missing cell"))
     layout = f"{description['format']}, {'with' if description['header'] else 'no'} header"
-    return f"{name} ({layout}): {', '.join([counts, *extras])}; target {description['target']}: {listed}"
+    return f"{name} ({layout}): {', '.join([*counts, *extras])}; target {description['target']}: {listed}"
 
 
 def inspection_table(name: str, description: dict[str, Any]) -> TextTable:
@@ -31,6 +35,6 @@ def inspection_table(name: str, description: dict[str, Any]) -> TextTable:
     rows += [[ignored, "ignored", ""] for ignored in description["ignored"]]
     rows += [
         [description["target"], "target", ""],
-        *([label, "class", f"{count} rows"] for label, count in description["classes"].items()),
+        *([label, "class", _count(count, "row")] for label, count in description["classes"].items()),
     ]
     return TextTable(one_line(name, description), ["name", "read as", "count"], rows)
