@@ -14,6 +14,7 @@ from mlpbench.methods.mlp import train_mlp
 from mlpbench.methods.net import Net, Trial
 from mlpbench.methods.smoothing import target_table, train_smoothed
 from mlpbench.seeds import Seed
+from mlpbench.wording import counted
 
 SAMPLE_LANES = 64
 TIMED_ROWS = 2_000
@@ -31,7 +32,7 @@ class Estimate(NamedTuple):
         seconds = self.core_seconds / threads
         unit, size = ("s", 1) if seconds < 100 else ("min", 60) if seconds < 6000 else ("h", 3600)
         amount = f"{seconds / size:.0f}" if seconds >= 10 * size else f"{max(seconds / size, 0.1):.1f}"
-        return f"{'at most' if self.is_upper_bound else 'about'} {amount} {unit} on {threads} core{'s' * (threads > 1)}"
+        return f"{'at most' if self.is_upper_bound else 'about'} {amount} {unit} on {counted(threads, 'core')}"
 
 
 def estimate_search(search: Search) -> Estimate:

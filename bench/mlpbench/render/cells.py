@@ -7,6 +7,7 @@ import numpy as np
 
 from mlpbench.arrays import Array
 from mlpbench.records.record import Cell, Interval, Params, Published, Record
+from mlpbench.wording import counted
 
 Item = TypeVar("Item")
 
@@ -45,7 +46,7 @@ def scope(record: Record) -> str:
     settings = record.settings
     protocol = settings.get("protocol") or settings.get("setup", {}).get("protocol")
     runs = settings.get("runs", len(record.cells[0].runs) if record.cells else 0)
-    return f"{runs} run{'s' * (runs != 1)}" + (f", {protocol} protocol" if protocol else "")
+    return counted(runs, "run") + (f", {protocol} protocol" if protocol else "")
 
 
 def without_repeats(rows: list[list[str]], columns: int) -> list[list[str]]:

@@ -3,21 +3,18 @@
 from typing import Any
 
 from mlpbench.render.table import TextTable
+from mlpbench.wording import counted
 
 SHOWN_CLASSES = 6
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def one_line(name: str, description: dict[str, Any]) -> str:
     classes = [f"{label} {rows:,}" for label, rows in description["classes"].items()]
     listed = ", ".join(classes[:SHOWN_CLASSES]) + (", ..." if len(classes) > SHOWN_CLASSES else "")
-    extras = [_count(description["test_rows"], "test row")] if description["test_rows"] else []
+    extras = [counted(description["test_rows"], "test row")] if description["test_rows"] else []
     extras += [f"{len(description[kind])} {kind}" for kind in ("ignored", "constant") if description[kind]]
-    counts = [_count(description["rows"], "row"), _count(description["features"], "feature")]
-    counts.append(_count(description["missing_cells"], "missing cell"))
+    counts = [counted(description["rows"], "row"), counted(description["features"], "feature")]
+    counts.append(counted(description["missing_cells"], "missing cell"))
     layout = f"{description['format']}, {'with' if description['header'] else 'no'} header"
     return f"{name} ({layout}): {', '.join([*counts, *extras])}; target {description['target']}: {listed}"
 
@@ -35,6 +32,6 @@ def inspection_table(name: str, description: dict[str, Any]) -> TextTable:
     rows += [[ignored, "ignored", ""] for ignored in description["ignored"]]
     rows += [
         [description["target"], "target", ""],
-        *([label, "class", _count(count, "row")] for label, count in description["classes"].items()),
+        *([label, "class", counted(count, "row")] for label, count in description["classes"].items()),
     ]
     return TextTable(one_line(name, description), ["name", "read as", "count"], rows)

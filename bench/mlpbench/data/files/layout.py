@@ -10,6 +10,7 @@ from mlpbench.data.files.numbers import MISSING_NUMBER, is_number, mostly_number
 from mlpbench.data.files.options import ReadOptions
 from mlpbench.data.files.sheet import Sheet, text_columns
 from mlpbench.errors import InputError
+from mlpbench.wording import counted
 
 SAMPLE_ROWS = 200
 
@@ -130,7 +131,7 @@ def _table_rows(rows: Iterator[Row], width: int, lines: list[int], skipped: list
 def _ragged(row: Row, width: int) -> InputError:
     count = len(row.cells) if len(row.cells) < width else row.reach
     return InputError(
-        f"line {row.line} has {count} cell{'s' * (count > 1)} where the table has {width}, "
+        f"line {row.line} has {counted(count, 'cell')} where the table has {width}, "
         f"and starts {row.filled[0][:30]!r}; mend or remove that line, or set --delimiter or --skip-rows"
     )
 

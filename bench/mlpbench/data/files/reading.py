@@ -23,6 +23,7 @@ from mlpbench.data.files.suspicions import (
 )
 from mlpbench.data.files.target import read_target
 from mlpbench.errors import InputError
+from mlpbench.wording import counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +73,7 @@ class Reading:
         label, rows = min(self.class_rows.items(), key=lambda item: item[1])
         if rows < MIN_CLASS_ROWS:
             return [
-                f"class {label!r} of {self.target!r} is too small to split, with {rows} row{'s' * (rows > 1)} where "
+                f"class {label!r} of {self.target!r} is too small to split, with {counted(rows, 'row')} where "
                 f"{MIN_CLASS_ROWS} are needed; check its spelling, add or remove its rows, or choose another --target"
             ]
         return [] if self.table.columns else ["every feature is constant; check --ignore and --delimiter"]
