@@ -17,7 +17,7 @@ from mlpbench.render.table1 import committee_table, smoothing_table
 
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"(<!-- table: ([\w -]+) -->\n).*?(<!-- end -->)", re.DOTALL)
-MACHINES = {"Zen 3": "speed-zen3", "Zen 4": "speed-zen4", "Xeon": "speed-xeon"}
+MACHINES = {"Zen 3": "speed-zen3", "Zen 4": "speed-zen4", "Zen 5": "speed-zen5", "Xeon": "speed-xeon"}
 
 
 @cache
