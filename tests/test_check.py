@@ -143,7 +143,7 @@ def test_a_file_that_is_no_record_is_refused(cli, content):
             "mlp_st acc",
             "mlp acc",
         ),
-        ("methods/rules.py", "np.log(p).sum(axis=0)", "np.log(p).max(axis=0)", "init/product", "init/vote"),
+        ("methods/committee/rules.py", "np.log(p).sum(axis=0)", "np.log(p).max(axis=0)", "init/product", "init/vote"),
         (
             "kernels/stopping.py",
             'entry["best_epoch"] >= patience',

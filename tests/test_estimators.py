@@ -17,7 +17,7 @@ from mlpbench import (
     SmoothedTargetClassifier,
     load_dataset,
 )
-from mlpbench.methods.rules import RULES
+from mlpbench.methods.committee.rules import RULES
 from support import same_weights
 
 KINDS = [BackpropClassifier, SmoothedTargetClassifier, EDRClassifier, CommitteeClassifier]

@@ -5,15 +5,16 @@ import numpy as np
 import pytest
 
 from mlpbench.errors import DivergedError, InputError
-from mlpbench.methods import backprop, rejection, rules
 from mlpbench.methods.codes import Code, one_hot, random_code
-from mlpbench.methods.committee import consult, error_correlation, subset
+from mlpbench.methods.committee import rejection, rules
+from mlpbench.methods.committee.members import consult, error_correlation, subset
 from mlpbench.methods.edr import train_edr
 from mlpbench.methods.grid import GRIDS
 from mlpbench.methods.mlp import train_mlp
 from mlpbench.methods.selection import rank
 from mlpbench.methods.smoothing import Smoothing, emphasis, smoothed_target, target_table
 from mlpbench.seeds import Seed
+from mlpbench.training import backprop
 from support import make_trial, same_weights
 
 

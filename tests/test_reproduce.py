@@ -9,12 +9,12 @@ import pytest
 
 from mlpbench import read_record
 from mlpbench.data.load import load_digits, load_table
-from mlpbench.experiments import digits
+from mlpbench.evaluation.search import Search, Space
 from mlpbench.experiments.protocol import DigitSplit, committee_setup, smoothing_setup
-from mlpbench.experiments.search import Search, Space
 from mlpbench.methods.grid import GRIDS
-from mlpbench.methods.net import Schedule
+from mlpbench.papers.committees import digits
 from mlpbench.runner.runner import Runner
+from mlpbench.training.net import Schedule
 from support import ROOT, runs_of, same_weights, spawn
 
 SMALL = ("reproduce", "table1", "--paper", "smoothing", "--runs", "3", "--format", "json")

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from mlpbench.records.bootstrap import Bootstrap
 from mlpbench.records.record import Cell, Published
-from mlpbench.records.statistics import against_published, mean_interval
-from mlpbench.records.verdicts import Contrast, holm, overall
 from mlpbench.seeds import Seed
+from mlpbench.stats.bootstrap import Bootstrap
+from mlpbench.stats.intervals import against_published, mean_interval
+from mlpbench.stats.verdicts import Contrast, holm, overall
 
 RUNS = [90.0, 91.5, 89.0, 92.0, 90.5]
 CELL = Cell.of(None, "data", "method", "accuracy", RUNS)

@@ -13,9 +13,9 @@ import pytest
 from filelock import FileLock
 
 from mlpbench.data.load import load_table
-from mlpbench.experiments import search
+from mlpbench.evaluation import search
+from mlpbench.evaluation.trials import prepare
 from mlpbench.experiments.protocol import smoothing_setup
-from mlpbench.experiments.trials import prepare
 from mlpbench.methods import grid
 from mlpbench.methods.edr import train_edr
 from mlpbench.methods.mlp import accuracy, train_mlp

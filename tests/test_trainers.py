@@ -6,15 +6,15 @@ import pytest
 
 import naive
 from mlpbench.errors import DivergedError, InputError
-from mlpbench.experiments.peers.single import plain_loop
-from mlpbench.experiments.peers.work import Work
 from mlpbench.kernels import activations, peak, stopping, vector
-from mlpbench.methods import backprop, lockstep, orders
 from mlpbench.methods.codes import one_hot, random_code, standard_code
 from mlpbench.methods.mlp import accuracy, train_mlp
-from mlpbench.methods.net import Rows, Schedule, Trial, random_net
 from mlpbench.methods.smoothing import Smoothing, signed_targets, train_smoothed
 from mlpbench.seeds import Seed
+from mlpbench.speed.single_peers import plain_loop
+from mlpbench.speed.work import Work
+from mlpbench.training import backprop, lockstep, orders
+from mlpbench.training.net import Rows, Schedule, Trial, random_net
 from support import make_trial, same_weights
 
 ORDER = Seed(7)

@@ -14,15 +14,16 @@ from mlpbench.arrays import Array, FloatArray
 from mlpbench.data.encoding import Encoder
 from mlpbench.data.split import hold_out
 from mlpbench.errors import InputError
-from mlpbench.methods import backprop, rules
-from mlpbench.methods.committee import consult, similarities_of, train_committee
+from mlpbench.methods.committee import rules
+from mlpbench.methods.committee.members import consult, similarities_of, train_committee
+from mlpbench.methods.committee.rejection import below_quorum, below_threshold
 from mlpbench.methods.edr import REPEATS, train_edr
 from mlpbench.methods.grid import Grid
 from mlpbench.methods.mlp import accuracy, classify, train_mlp
-from mlpbench.methods.net import Fit, Rows, Schedule, Trial, activate
-from mlpbench.methods.rejection import below_quorum, below_threshold
 from mlpbench.methods.selection import best_fit, search_smoothed
 from mlpbench.seeds import Seed
+from mlpbench.training import backprop
+from mlpbench.training.net import Fit, Rows, Schedule, Trial, activate
 
 
 class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

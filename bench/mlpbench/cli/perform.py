@@ -5,8 +5,8 @@ import click
 from mlpbench.atomic import atomic_write
 from mlpbench.cli.options import Execution
 from mlpbench.data.files.source import FileSource
+from mlpbench.evaluation.warmup import warm_up
 from mlpbench.experiments.experiment import Experiment
-from mlpbench.methods.warmup import warm_up
 from mlpbench.render.document import render
 from mlpbench.render.inspection import one_line
 from mlpbench.render.table import printable

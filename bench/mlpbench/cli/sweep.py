@@ -73,7 +73,7 @@ def sweep(
 ) -> None:
     """Train a whole grid of MLP_ST settings, and select on validation rows. Resumes when run again."""
     from mlpbench.cli.perform import introduce, perform, start_runner
-    from mlpbench.experiments.search import Space
+    from mlpbench.evaluation.search import Space
     from mlpbench.experiments.sweep import Sweep
     from mlpbench.methods.grid import GRIDS
 
@@ -114,7 +114,7 @@ def _data(
 
 
 def _describe(experiment: "Sweep", runner: "Runner", form: str) -> None:
-    from mlpbench.experiments.estimate import estimate_search
+    from mlpbench.evaluation.estimate import estimate_search
 
     search = experiment.search()
     nets, estimate, settings = search.net_counts(), estimate_search(search), len(search.space.grid)

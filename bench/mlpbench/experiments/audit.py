@@ -7,16 +7,16 @@ from typing import Any, ClassVar
 import numpy as np
 
 from mlpbench.data.load import load_table
-from mlpbench.experiments.committee_cells import committee_notes, rule_cells
-from mlpbench.experiments.digits import Population
+from mlpbench.evaluation.search import Search, Space
 from mlpbench.experiments.experiment import Replication, Runs
 from mlpbench.experiments.protocol import CommitteeSetup, SmoothingSetup
 from mlpbench.experiments.published import ACCURACY
-from mlpbench.experiments.search import Search, Space
-from mlpbench.experiments.smoothing_cells import CONTROL_NOTE, EDR_NOTE, winner_cells
+from mlpbench.papers.committees.cells import committee_notes, rule_cells
+from mlpbench.papers.committees.digits import Population
+from mlpbench.papers.smoothing.cells import CONTROL_NOTE, EDR_NOTE, winner_cells
 from mlpbench.records.record import Cell, Published, Record
-from mlpbench.records.statistics import mean_interval
 from mlpbench.runner.runner import Runner
+from mlpbench.stats.intervals import mean_interval
 
 CHOICES: dict[str, tuple[Any, ...]] = {
     "input_scale": (0.5, 1.0, 2.0, 5.0, 10.0),

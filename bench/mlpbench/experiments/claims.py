@@ -5,16 +5,16 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from mlpbench.experiments.committee_cells import committee_notes
-from mlpbench.experiments.committee_claims import committee_statements
-from mlpbench.experiments.digits import Population
 from mlpbench.experiments.experiment import MAX_RUNS, Replication
 from mlpbench.experiments.protocol import PROTOCOLS, Protocol
-from mlpbench.experiments.smoothing_claims import smoothing_statements
-from mlpbench.experiments.smoothing_runs import paired_runs
+from mlpbench.papers.committees.cells import committee_notes
+from mlpbench.papers.committees.claims import committee_statements
+from mlpbench.papers.committees.digits import Population
+from mlpbench.papers.smoothing.claims import smoothing_statements
+from mlpbench.papers.smoothing.paired_runs import paired_runs
 from mlpbench.records.record import Cell, Claim, Evidence, Record, SweepSummary, Test
-from mlpbench.records.verdicts import Statement, holm, overall
 from mlpbench.runner.runner import Runner
+from mlpbench.stats.verdicts import Statement, holm, overall
 
 Judged = tuple[Statement, list[Test]]
 

@@ -11,24 +11,24 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from mlpbench.arrays import IntArray
 from mlpbench.data.dataset import Table
 from mlpbench.data.files.source import FileSource
-from mlpbench.experiments.estimate import Estimate, lane_seconds, wide_epoch_seconds
+from mlpbench.evaluation.estimate import Estimate, lane_seconds, wide_epoch_seconds
+from mlpbench.evaluation.trials import prepare
 from mlpbench.experiments.experiment import Experiment, Runs
 from mlpbench.experiments.protocol import SmoothingSetup
-from mlpbench.experiments.smoothing_cells import CONTROL_NOTE, EDR_NOTE
-from mlpbench.experiments.trials import prepare
-from mlpbench.methods.committee import consult, similarities_of, train_committee
+from mlpbench.methods.committee.members import consult, similarities_of, train_committee
+from mlpbench.methods.committee.rules import RULES
 from mlpbench.methods.edr import train_edr
 from mlpbench.methods.grid import GRIDS, Grid
 from mlpbench.methods.mlp import classify, train_mlp
-from mlpbench.methods.net import Fit, Rows, Trial
-from mlpbench.methods.rules import RULES
 from mlpbench.methods.selection import best_fit, search_smoothed
-from mlpbench.records.bootstrap import Bootstrap
+from mlpbench.papers.smoothing.cells import CONTROL_NOTE, EDR_NOTE
 from mlpbench.records.record import Cell, Interval, Model, Params, Record
-from mlpbench.records.statistics import mean_interval, side_of, t_interval
 from mlpbench.runner.runner import Runner
 from mlpbench.runner.task import Task
 from mlpbench.seeds import Seed
+from mlpbench.stats.bootstrap import Bootstrap
+from mlpbench.stats.intervals import mean_interval, side_of, t_interval
+from mlpbench.training.net import Fit, Rows, Trial
 
 ENSEMBLES = ("init", "subsets")
 

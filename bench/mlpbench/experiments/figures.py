@@ -9,21 +9,21 @@ from contourpy import contour_generator
 from mlpbench.arrays import Array, FloatArray
 from mlpbench.data.load import load_table
 from mlpbench.data.mixture import bayes_log_odds
-from mlpbench.experiments.committee_cells import committee_notes
-from mlpbench.experiments.digit_scores import mistakes_by_size, percent, rejections
-from mlpbench.experiments.digits import POPULATION_SIZE, Population
+from mlpbench.evaluation.trials import prepare
 from mlpbench.experiments.experiment import Replication
 from mlpbench.experiments.finished_sweeps import sweep_command
 from mlpbench.experiments.protocol import SmoothingSetup
 from mlpbench.experiments.published import OPTIMA, RIPLEY_BAYES_ERROR
-from mlpbench.experiments.trials import prepare
-from mlpbench.methods import backprop
+from mlpbench.methods.committee.rejection import reliability
 from mlpbench.methods.mlp import accuracy, train_mlp
-from mlpbench.methods.rejection import reliability
 from mlpbench.methods.smoothing import emphasis, signed_targets, train_smoothed
+from mlpbench.papers.committees.cells import committee_notes
+from mlpbench.papers.committees.digits import POPULATION_SIZE, Population
+from mlpbench.papers.committees.scores import mistakes_by_size, percent, rejections
 from mlpbench.records.record import Cell, Record, SweepSummary
 from mlpbench.runner.runner import Runner
 from mlpbench.runner.task import Task
+from mlpbench.training import backprop
 
 GROWING_ENSEMBLES = ("init", "init_non_distorting", "codes", "features")
 BORDERS_DRAWN = 10

@@ -9,8 +9,8 @@ from pydantic import Field, PositiveInt
 from mlpbench.data.catalogue import is_known
 from mlpbench.methods.edr import REPEATS
 from mlpbench.methods.grid import Activation
-from mlpbench.methods.net import Schedule
 from mlpbench.records.record import Model
+from mlpbench.training.net import Schedule
 
 Protocol: TypeAlias = Literal["paper", "plain"]
 PROTOCOLS: tuple[Protocol, ...] = ("paper", "plain")

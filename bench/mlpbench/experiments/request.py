@@ -7,13 +7,13 @@ from typing import Any, Literal
 
 from mlpbench.data.catalogue import CATALOGUE, canonical
 from mlpbench.errors import InputError
+from mlpbench.evaluation.search import Space
 from mlpbench.experiments.audit import Audit
 from mlpbench.experiments.claims import Claims
 from mlpbench.experiments.everything import Everything
 from mlpbench.experiments.figures import Figures
 from mlpbench.experiments.finished_sweeps import finished_sweeps
 from mlpbench.experiments.protocol import PROTOCOLS, Protocol, committee_setup, smoothing_setup
-from mlpbench.experiments.search import Space
 from mlpbench.experiments.table1 import Table1
 from mlpbench.methods.grid import GRIDS
 

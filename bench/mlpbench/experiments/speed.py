@@ -15,21 +15,21 @@ from pydantic import PositiveInt
 from threadpoolctl import threadpool_limits
 
 from mlpbench.data.load import load_table
+from mlpbench.evaluation.search import Search, Space
 from mlpbench.experiments.experiment import Experiment
-from mlpbench.experiments.peers.batched import jax_contenders, torch_contenders
-from mlpbench.experiments.peers.single import fann_contenders, numba_contenders, sklearn_contenders
-from mlpbench.experiments.peers.work import Contender, Work
 from mlpbench.experiments.protocol import smoothing_setup
-from mlpbench.experiments.search import Search, Space
 from mlpbench.kernels import peak, vector
-from mlpbench.methods import backprop, lockstep
 from mlpbench.methods.codes import standard_code
 from mlpbench.methods.grid import GRIDS
-from mlpbench.methods.net import random_net
 from mlpbench.methods.smoothing import signed_targets
 from mlpbench.records.record import Cell, Record
 from mlpbench.runner.runner import Runner
 from mlpbench.seeds import Seed
+from mlpbench.speed.batched_peers import jax_contenders, torch_contenders
+from mlpbench.speed.single_peers import fann_contenders, numba_contenders, sklearn_contenders
+from mlpbench.speed.work import Contender, Work
+from mlpbench.training import backprop, lockstep
+from mlpbench.training.net import random_net
 
 SHAPES = {"ripley": Work(200, 50, 2), "ionosphere": Work(161, 40, 34), "tictactoe": Work(460, 115, 9)}
 DIGITS = Work(10_000, 5_000, 64, hidden=66, classes=10, unit="logistic", rate=0.5)

@@ -10,13 +10,13 @@ from mlpbench.data.dataset import Table
 from mlpbench.data.files.source import FileSource
 from mlpbench.data.load import load_table
 from mlpbench.errors import InputError
+from mlpbench.evaluation.search import Candidates, Search, Space
 from mlpbench.experiments.experiment import Experiment, Runs
 from mlpbench.experiments.protocol import SmoothingSetup, origins, smoothing_setup
 from mlpbench.experiments.published import OPTIMA, SMOOTHING_RUNS
-from mlpbench.experiments.search import Candidates, Search, Space
-from mlpbench.experiments.smoothing_cells import accuracy_cell, smoothing_notes, winner_cells
 from mlpbench.experiments.sweep_file import SWEEP_FILE, write_sweep_file
 from mlpbench.methods.grid import GRIDS, Grid
+from mlpbench.papers.smoothing.cells import accuracy_cell, smoothing_notes, winner_cells
 from mlpbench.records.record import Ranked, Record, SweepSummary
 from mlpbench.runner.checkpoints import Checkpoints
 from mlpbench.runner.runner import Runner

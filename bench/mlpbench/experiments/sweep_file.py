@@ -5,7 +5,7 @@ import math
 from pathlib import Path
 
 from mlpbench.atomic import atomic_write
-from mlpbench.experiments.search import SCORES, Candidates
+from mlpbench.evaluation.search import SCORES, Candidates
 
 SWEEP_FILE = "sweep.csv.gz"
 AXES = ("n", "r", "n_t", "n_st", "mu", "alpha1", "alpha2", "activation")

@@ -6,12 +6,12 @@ from typing import ClassVar, Literal, Self
 from pydantic import model_validator
 
 from mlpbench.data.load import load_table
-from mlpbench.experiments.committee_cells import TABLE_ENSEMBLES, committee_notes, rule_cells, single_net_note
-from mlpbench.experiments.digits import Population
+from mlpbench.evaluation.search import METHODS, Search, Space
 from mlpbench.experiments.experiment import Replication
-from mlpbench.experiments.search import METHODS, Search, Space
-from mlpbench.experiments.smoothing_cells import smoothing_notes, winner_cells
 from mlpbench.experiments.sweep import Sweep
+from mlpbench.papers.committees.cells import TABLE_ENSEMBLES, committee_notes, rule_cells, single_net_note
+from mlpbench.papers.committees.digits import Population
+from mlpbench.papers.smoothing.cells import smoothing_notes, winner_cells
 from mlpbench.records.record import Cell, Record, SweepSummary
 from mlpbench.runner.runner import Runner
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from mlpbench.arrays import FloatArray
 from mlpbench.errors import InputError
-from mlpbench.methods.net import Unit
 from mlpbench.seeds import Seed
+from mlpbench.training.net import Unit
 
 
 @dataclass(frozen=True, eq=False)

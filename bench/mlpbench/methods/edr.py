@@ -6,7 +6,7 @@ scan k over the rows with e > k·max(e)/R. `kernels.wide` holds that loop.
 
 from mlpbench.errors import InputError
 from mlpbench.methods.mlp import train_mlp
-from mlpbench.methods.net import Fit, Trial, Unit
+from mlpbench.training.net import Fit, Trial, Unit
 
 REPEATS = (2, 3, 5, 10)
 

@@ -7,8 +7,8 @@ from itertools import product
 from typing import Literal, NamedTuple, TypeAlias
 
 from mlpbench.errors import InputError
-from mlpbench.methods.net import MAX_UNITS
 from mlpbench.methods.smoothing import Smoothing
+from mlpbench.training.net import MAX_UNITS
 
 Activation: TypeAlias = Literal["linear", "tanh"]
 

@@ -1,9 +1,9 @@
 """The smoothing paper's plain MLP: its baseline, its auxiliary net, and MLP_ST's starting point."""
 
 from mlpbench.arrays import FloatArray, IntArray
-from mlpbench.methods import backprop
 from mlpbench.methods.codes import standard_code
-from mlpbench.methods.net import Fit, Net, Rows, Trial, Unit, random_net
+from mlpbench.training import backprop
+from mlpbench.training.net import Fit, Net, Rows, Trial, Unit, random_net
 
 
 def train_mlp(trial: Trial, n: int, output: Unit = "tanh", restart: int = 0, scans: int = 1) -> Fit:

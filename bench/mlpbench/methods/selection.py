@@ -10,8 +10,8 @@ from mlpbench.arrays import FloatArray, IntArray
 from mlpbench.errors import DivergedError
 from mlpbench.methods.grid import Activation, Grid, Setting
 from mlpbench.methods.mlp import accuracy
-from mlpbench.methods.net import Fit, Trial
 from mlpbench.methods.smoothing import train_smoothed
+from mlpbench.training.net import Fit, Trial
 
 Key = TypeVar("Key", bound=tuple[Any, ...])
 

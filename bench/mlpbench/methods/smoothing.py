@@ -8,8 +8,8 @@ import numpy as np
 
 from mlpbench.arrays import FloatArray
 from mlpbench.errors import InputError
-from mlpbench.methods import backprop, lockstep
-from mlpbench.methods.net import Net, Rows, Trial, Unit
+from mlpbench.training import backprop, lockstep
+from mlpbench.training.net import Net, Rows, Trial, Unit
 
 Values: TypeAlias = float | FloatArray
 

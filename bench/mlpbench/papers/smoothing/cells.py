@@ -1,11 +1,11 @@
 """A search's winners as cells and footnotes."""
 
 from mlpbench.data.dataset import Table
+from mlpbench.evaluation.search import Candidates
 from mlpbench.experiments.protocol import SmoothingSetup, is_calibrated
 from mlpbench.experiments.published import ACCURACY, OPTIMA, SMOOTHING_RUNS
-from mlpbench.experiments.search import Candidates
 from mlpbench.records.record import Cell
-from mlpbench.records.statistics import against_published
+from mlpbench.stats.intervals import against_published
 
 CONTROL_NOTE = "mlp_continued is our control: MLP_ST's second training on unsmoothed targets."
 EDR_NOTE = "EDR is a reconstruction: Cachin's text was not available to us."

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlpbench.experiments.search import Search
+from mlpbench.evaluation.search import Search
 from mlpbench.methods.edr import train_edr
 from mlpbench.methods.grid import Activation, Grid
 from mlpbench.methods.mlp import train_mlp
-from mlpbench.methods.net import Net, Trial
 from mlpbench.methods.smoothing import target_table, train_smoothed
 from mlpbench.seeds import Seed
+from mlpbench.training.net import Net, Trial
 from mlpbench.wording import counted
 
 SAMPLE_LANES = 64

@@ -9,8 +9,8 @@ from mlpbench.data.dataset import Table
 from mlpbench.data.encoding import Encoder
 from mlpbench.data.split import hold_out
 from mlpbench.experiments.protocol import SmoothingSetup
-from mlpbench.methods.net import Rows, Trial
 from mlpbench.seeds import Seed
+from mlpbench.training.net import Rows, Trial
 
 TEST_SHARE = 0.2
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from mlpbench.arrays import FloatArray
 from mlpbench.records.record import ClaimVerdict, Interval, Test
-from mlpbench.records.statistics import ALPHA, t_interval
+from mlpbench.stats.intervals import ALPHA, t_interval
 
 
 @dataclass(frozen=True, eq=False)

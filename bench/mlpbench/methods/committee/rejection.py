@@ -3,7 +3,7 @@
 import numpy as np
 
 from mlpbench.arrays import Array, BoolArray, FloatArray
-from mlpbench.methods.rules import votes
+from mlpbench.methods.committee.rules import votes
 
 
 def below_threshold(support: FloatArray, threshold: float) -> BoolArray:

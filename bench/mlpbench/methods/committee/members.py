@@ -7,11 +7,11 @@ import numpy as np
 
 from mlpbench.arrays import BoolArray, FloatArray, IntArray
 from mlpbench.errors import InputError
-from mlpbench.methods import backprop
 from mlpbench.methods.codes import Code, standard_code
-from mlpbench.methods.net import Net, Trial, Unit, random_net
-from mlpbench.methods.rules import Opinions, fit_weights
+from mlpbench.methods.committee.rules import Opinions, fit_weights
 from mlpbench.seeds import Seed
+from mlpbench.training import backprop
+from mlpbench.training.net import Net, Trial, Unit, random_net
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,19 +10,19 @@ from pydantic import Field, PositiveInt
 
 from mlpbench.arrays import Array, FloatArray
 from mlpbench.data.dataset import Table
+from mlpbench.evaluation.trials import Prepared, prepare
 from mlpbench.experiments.protocol import SmoothingSetup
 from mlpbench.experiments.published import OPTIMA
-from mlpbench.experiments.trials import Prepared, prepare
 from mlpbench.methods.edr import train_edr
 from mlpbench.methods.grid import Activation, Grid, Setting
 from mlpbench.methods.mlp import accuracy, train_mlp
-from mlpbench.methods.net import Fit, Net
 from mlpbench.methods.selection import Ranking, rank
 from mlpbench.methods.smoothing import Smoothing, train_smoothed
 from mlpbench.records.record import Model, Params
 from mlpbench.runner.checkpoints import Checkpoints
 from mlpbench.runner.runner import Runner
 from mlpbench.runner.task import Task
+from mlpbench.training.net import Fit, Net
 
 SCORES = ("validation_accuracy", "validation_error", "test_accuracy", "best_epoch")
 METHODS = ("mlp", "mlp_st", "mlp_continued", "edr")

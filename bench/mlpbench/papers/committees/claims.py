@@ -6,16 +6,16 @@ from typing import Literal
 import numpy as np
 
 from mlpbench.arrays import BoolArray, FloatArray
-from mlpbench.experiments.committee_cells import TABLE_ENSEMBLES
-from mlpbench.experiments.digit_scores import TESTS, mistakes, mistakes_by_size, percent, rejections
-from mlpbench.experiments.digits import COMMITTEE_SIZE, POPULATION_SIZE, Population
 from mlpbench.experiments.figures import GROWING_ENSEMBLES
 from mlpbench.experiments.published import ERROR_REDUCTION, FINAL_PAIR_ERROR
-from mlpbench.methods.committee import error_correlation
-from mlpbench.records.bootstrap import Bootstrap
+from mlpbench.methods.committee.members import error_correlation
+from mlpbench.papers.committees.cells import TABLE_ENSEMBLES
+from mlpbench.papers.committees.digits import COMMITTEE_SIZE, POPULATION_SIZE, Population
+from mlpbench.papers.committees.scores import TESTS, mistakes, mistakes_by_size, percent, rejections
 from mlpbench.records.record import Cell
-from mlpbench.records.verdicts import Contrast, Statement
 from mlpbench.seeds import Seed
+from mlpbench.stats.bootstrap import Bootstrap
+from mlpbench.stats.verdicts import Contrast, Statement
 
 MARGIN = 10.0  # per cent of the error
 UNIT = "% of error"

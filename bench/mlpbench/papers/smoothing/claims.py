@@ -8,15 +8,15 @@ import numpy as np
 from mlpbench.arrays import Array, BoolArray, FloatArray
 from mlpbench.data.load import load_table
 from mlpbench.data.mixture import bayes_log_odds
-from mlpbench.experiments.digit_scores import percent
 from mlpbench.experiments.finished_sweeps import sweep_command
 from mlpbench.experiments.protocol import SmoothingSetup
 from mlpbench.experiments.published import ACCURACY
-from mlpbench.experiments.smoothing_runs import PARAMETERS, Answers, mixture_sample
-from mlpbench.records.bootstrap import Bootstrap
+from mlpbench.papers.committees.scores import percent
+from mlpbench.papers.smoothing.paired_runs import PARAMETERS, Answers, mixture_sample
 from mlpbench.records.record import Cell
-from mlpbench.records.verdicts import Contrast, Statement
 from mlpbench.seeds import Seed
+from mlpbench.stats.bootstrap import Bootstrap
+from mlpbench.stats.verdicts import Contrast, Statement
 
 MARGINS = {"ripley": 0.5, "ionosphere": 1.0, "tictactoe": 1.0}
 UNTESTED = "The paper does not test this."

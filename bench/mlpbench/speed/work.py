@@ -8,9 +8,9 @@ import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
 from mlpbench.methods.codes import standard_code
-from mlpbench.methods.net import Rows, Schedule, Trial, Unit
 from mlpbench.records.record import Params
 from mlpbench.seeds import Seed
+from mlpbench.training.net import Rows, Schedule, Trial, Unit
 
 
 class Work(NamedTuple):

@@ -9,19 +9,19 @@ import numpy as np
 from mlpbench.arrays import Array, FloatArray, IntArray
 from mlpbench.data import mixture
 from mlpbench.data.load import load_table
+from mlpbench.evaluation.trials import prepare
 from mlpbench.experiments.protocol import SmoothingSetup
 from mlpbench.experiments.published import OPTIMA
-from mlpbench.experiments.trials import prepare
 from mlpbench.methods.edr import train_edr
 from mlpbench.methods.grid import GRIDS, Activation, Setting
 from mlpbench.methods.mlp import accuracy, classify, train_mlp
-from mlpbench.methods.net import Fit, Net, Trial
 from mlpbench.methods.selection import best_fit, rank
 from mlpbench.methods.smoothing import train_smoothed
 from mlpbench.records.record import SweepSummary
 from mlpbench.runner.runner import Runner
 from mlpbench.runner.task import Task
 from mlpbench.seeds import Seed
+from mlpbench.training.net import Fit, Net, Trial
 
 MIXTURE_POINTS = 100_000
 TRIES = 16

@@ -12,11 +12,11 @@ from mlpbench.data.load import load_digits
 from mlpbench.errors import InputError
 from mlpbench.experiments.protocol import CommitteeSetup, DigitSplit
 from mlpbench.methods.codes import one_hot, random_code
-from mlpbench.methods.committee import Member, subset, train_member
-from mlpbench.methods.net import Rows, Schedule, Trial
+from mlpbench.methods.committee.members import Member, subset, train_member
 from mlpbench.runner.runner import Runner
 from mlpbench.runner.task import Task
 from mlpbench.seeds import Seed
+from mlpbench.training.net import Rows, Schedule, Trial
 
 CLASSES = 10
 COMMITTEE_SIZE = 5

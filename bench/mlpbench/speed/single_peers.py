@@ -8,7 +8,7 @@ import numba
 import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
-from mlpbench.experiments.peers.work import Contender, Work
+from mlpbench.speed.work import Contender, Work
 
 TIMED_ROW_EPOCHS = 20_000
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlpbench.arrays import BoolArray, FloatArray
-from mlpbench.experiments.digits import Committee
-from mlpbench.methods import rules
-from mlpbench.methods.committee import by_validation_error, consult
-from mlpbench.methods.rejection import below_quorum, least_sure
+from mlpbench.methods.committee import rules
+from mlpbench.methods.committee.members import by_validation_error, consult
+from mlpbench.methods.committee.rejection import below_quorum, least_sure
+from mlpbench.papers.committees.digits import Committee
 
 TESTS = ("easy", "hard")
 THRESHOLD_RULES = ("average", "weighted", "probability", "product")

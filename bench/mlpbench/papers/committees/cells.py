@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from mlpbench.experiments.digit_scores import TESTS, mistakes, percent
-from mlpbench.experiments.digits import Population
 from mlpbench.experiments.protocol import CommitteeSetup, is_calibrated
 from mlpbench.experiments.published import ERROR_REDUCTION, SINGLE_NET_ERROR
-from mlpbench.methods.rules import RULES
+from mlpbench.methods.committee.rules import RULES
+from mlpbench.papers.committees.digits import Population
+from mlpbench.papers.committees.scores import TESTS, mistakes, percent
 from mlpbench.records.record import Cell
-from mlpbench.records.statistics import against_published
+from mlpbench.stats.intervals import against_published
 
 TABLE_ENSEMBLES = ("init", "codes", "subsets")
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from mlpbench.experiments.peers.work import Contender, Work
+from mlpbench.speed.work import Contender, Work
 
 BATCHES = (16, 64, 256, 1024, 4096)
 

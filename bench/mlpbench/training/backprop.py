@@ -11,9 +11,9 @@ from mlpbench.kernels.activations import UNITS
 from mlpbench.kernels.blocks import BLOCK, empty_block
 from mlpbench.kernels.stopping import DIVERGED, RUNNING, fresh_progress
 from mlpbench.kernels.vector import WIDTH, vectors_for, zeros
-from mlpbench.methods.net import Fit, Net, Trial, activate, as_inputs
-from mlpbench.methods.orders import epoch_orders
 from mlpbench.seeds import Seed
+from mlpbench.training.net import Fit, Net, Trial, activate, as_inputs
+from mlpbench.training.orders import epoch_orders
 
 
 def train(start: Net, trial: Trial, code: FloatArray, order_seed: Seed, scans: int = 1) -> Fit:

@@ -10,9 +10,9 @@ from mlpbench.kernels import lanes
 from mlpbench.kernels.activations import UNITS
 from mlpbench.kernels.stopping import DIVERGED, fresh_progress
 from mlpbench.kernels.vector import WIDTH, vectors_for, zeros
-from mlpbench.methods.net import Fit, Net, Rows, Trial, as_inputs
-from mlpbench.methods.orders import epoch_orders
 from mlpbench.seeds import Seed
+from mlpbench.training.net import Fit, Net, Rows, Trial, as_inputs
+from mlpbench.training.orders import epoch_orders
 
 
 @dataclass(frozen=True, eq=False)

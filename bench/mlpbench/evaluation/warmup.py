@@ -11,9 +11,9 @@ from numba.core import event
 
 from mlpbench.kernels.jit import cache_folder
 from mlpbench.methods.mlp import train_mlp
-from mlpbench.methods.net import Rows, Schedule, Trial
 from mlpbench.methods.smoothing import Smoothing, train_smoothed
 from mlpbench.seeds import Seed
+from mlpbench.training.net import Rows, Schedule, Trial
 
 
 @dataclass

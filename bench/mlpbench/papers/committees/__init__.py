@@ -1,0 +1,1 @@
+"""Committees of MLPs (Filippi, Costa and Pasero)."""

@@ -1,0 +1,1 @@
+"""Emphasized target smoothing (El Jelali, Lyhyaoui and Figueiras-Vidal)."""

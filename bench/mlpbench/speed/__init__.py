@@ -1,0 +1,1 @@
+"""The race between our trainers and their peers, all doing the same work."""

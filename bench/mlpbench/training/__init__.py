@@ -1,0 +1,1 @@
+"""The Python side of both trainers: nets, trials, sample orders and compiling."""
