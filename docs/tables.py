@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from mlpbench.experiments.protocol import CHOICES
+from mlpbench.papers.registry import papers
 from mlpbench.records.record import Record, read_record
 from mlpbench.render.cells import find, part, spread
 from mlpbench.render.claims import verdict_table
@@ -100,7 +100,8 @@ def speed() -> TextTable:
 
 
 def protocol(paper: str) -> TextTable:
-    rows = [[choice.setting, choice.paper, choice.origin, choice.plain] for choice in CHOICES[paper]]
+    (choices,) = (one.choices for one in papers() if one.name == paper)
+    rows = [[choice.setting, choice.value, choice.origin, choice.plain_value] for choice in choices]
     return TextTable("", ["setting", "paper", "origin", "plain, where it differs"], rows)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from mlpbench.seeds import Seed
-from mlpbench.training.net import Rows, Schedule, Trial
+from mlpbench.training.trial import Rows, Schedule, Trial
 
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"

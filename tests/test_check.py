@@ -9,6 +9,7 @@ import pytest
 from mlpbench import read_record
 from mlpbench.experiments.rerun import EXPERIMENTS
 from mlpbench.fingerprint import PACKAGE
+from mlpbench.records.record import FORMAT_VERSION
 from support import FIXTURES, TINY_SWEEP, spawn
 
 FORMAT_1 = FIXTURES / "format-1"
@@ -83,7 +84,6 @@ def test_exact_means_run_by_run(cli, edit):
 @pytest.mark.parametrize(
     ("how", "said"),
     [
-        (lambda record: record["cells"].pop(), "missing from the record"),
         (lambda record: record["cells"].append(record["cells"][0] | {"method": "svm"}), "missing from the new run"),
         (lambda record: record["provenance"]["data"].update(ripley="0" * 64), "data ripley"),
     ],
@@ -92,6 +92,14 @@ def test_a_missing_cell_or_changed_data_fails_at_any_tolerance(cli, edit, how, s
     edit(how)
     outcome = cli("check", RECORD, "--tolerance", 100)
     assert (outcome.code, said in outcome.out) == (1, True)
+
+
+def test_what_only_the_new_run_has_is_no_drift(cli, edit):
+    edit(lambda record: (record["cells"].pop(), record["cells"][0]["params"].clear()))
+    outcome = cli("check", RECORD)
+    assert (outcome.code, "also measures 1 thing" in outcome.out) == (0, True)
+    edit(lambda record: record["cells"][0]["params"].update(n=99))
+    assert "params.n 99 ->" in cli("check", RECORD).out
 
 
 def test_the_rerun_takes_the_recorded_settings_and_no_checkpoint(cli, edit):
@@ -105,7 +113,7 @@ def test_the_rerun_takes_the_recorded_settings_and_no_checkpoint(cli, edit):
 @pytest.mark.parametrize(
     ("how", "said"),
     [
-        (lambda record: record.update(format_version=2), "newer"),
+        (lambda record: record.update(format_version=FORMAT_VERSION + 1), "newer"),
         (lambda record: record.pop("format_version"), "format_version"),
         (lambda record: record.pop("cells"), "cells"),
         (lambda record: record.pop("settings"), "settings"),

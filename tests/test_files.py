@@ -11,7 +11,7 @@ import pytest
 
 from mlpbench.data.files import features, formats, limits
 from mlpbench.data.files.options import ReadOptions
-from mlpbench.data.files.source import FileSource
+from mlpbench.data.source import FileSource
 from mlpbench.errors import InputError
 
 HEADER = ["width", "mass", "colour", "class"]
@@ -126,14 +126,21 @@ def test_a_random_table_in_a_random_dialect_reads_back(seed):
 
 
 @pytest.mark.parametrize("seed", range(150))
-def test_a_mangled_file_is_refused_or_keeps_every_row(seed):
+def test_a_mangled_file_is_refused_or_every_cell_is_read_as_it_stands(seed):
     rng, text = np.random.default_rng(seed), list(CLEAN)
     for _ in range(rng.integers(1, 3)):
         text[rng.integers(len(",".join(HEADER)) + 1, len(text))] = rng.choice([*'",;#x ', ""])
     try:
-        assert len(read("".join(text)).table) == len(ROWS)
+        table = read("".join(text)).table
     except InputError as error:
         assert "line" in str(error)
+        return
+    _, *written_rows = csv.reader(io.StringIO("".join(text)), skipinitialspace=True)
+    assert len(table) == len(written_rows) == len(ROWS)
+    for (width, mass, colour, label, *_), values, number in zip(written_rows, table.values, table.labels, strict=True):
+        numbers = [float(cell.replace(" ", "") or "nan") for cell in (width, mass)]
+        np.testing.assert_array_equal(values[:2], numbers)
+        assert (table.columns[2].levels[int(values[2])], table.classes[number]) == (colour.strip(), label.strip())
 
 
 def test_libsvm_needs_no_extension_and_keeps_its_labels_spelling():

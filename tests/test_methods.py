@@ -5,14 +5,16 @@ import numpy as np
 import pytest
 
 from mlpbench.errors import DivergedError, InputError
+from mlpbench.methods import run as run_module
 from mlpbench.methods.codes import Code, one_hot, random_code
 from mlpbench.methods.committee import rejection, rules
-from mlpbench.methods.committee.members import consult, error_correlation, subset
-from mlpbench.methods.edr import train_edr
-from mlpbench.methods.grid import GRIDS
+from mlpbench.methods.committee.members import error_correlation, subset, weigh
+from mlpbench.methods.edr import EDR, Repetition
+from mlpbench.methods.grid import GRIDS, Setting
 from mlpbench.methods.mlp import train_mlp
+from mlpbench.methods.run import Ledger, Run
 from mlpbench.methods.selection import rank
-from mlpbench.methods.smoothing import Smoothing, emphasis, smoothed_target, target_table
+from mlpbench.methods.smoothing import MLP_ST, emphasis, smoothed_target
 from mlpbench.seeds import Seed
 from mlpbench.training import backprop
 from support import make_trial, same_weights
@@ -35,22 +37,33 @@ def test_equation_1_blends_the_target_with_the_auxiliary_output():
 
 def test_the_target_table_has_each_smoothing_in_its_row():
     trial = make_trial()
-    mlps = {n: train_mlp(trial, n).net for n in (2, 5)}
-    smoothings = [Smoothing(5, 0.3, 0.1, 2), None, Smoothing(2, 1, 3, 0.5), Smoothing(5, 1.6, 1, 1)]
+    settings = [Setting(3, 5, 0.3, 0.1, 2, "tanh"), Setting(3, 2, 1, 3, 0.5, "tanh"), Setting(3, 5, 1.6, 1, 1, "tanh")]
     target = np.where(trial.train.labels == 1, 1.0, -1.0)
-    for row, smoothing in zip(target_table(trial.train, mlps, smoothings), smoothings, strict=True):
-        expected = target
-        if smoothing:
-            expected = smoothed_target(
-                target, backprop.outputs(mlps[smoothing.n_t], trial.train.x)[:, 0], *smoothing[1:]
-            )
+    for row, setting in zip(MLP_ST.targets(Run(trial), trial.train, settings), settings, strict=True):
+        auxiliary = backprop.outputs(train_mlp(trial, setting.n_t).net, trial.train.x)[:, 0]
+        expected = smoothed_target(target, auxiliary, setting.mu, setting.alpha1, setting.alpha2)
         np.testing.assert_array_equal(row, expected.astype(np.float32))
+
+
+def test_shared_work_is_done_once_and_charged_to_each_user(monkeypatch):
+    clock, ledger = [], Ledger()
+    monkeypatch.setattr(run_module.time, "thread_time", lambda: sum(clock))
+
+    def method(seconds):
+        for _ in range(2):
+            ledger.get("mlp", lambda: clock.append(5))
+        clock.append(seconds)
+
+    ledger.get("first", lambda: method(1))
+    ledger.get("second", lambda: method(2))
+    assert (clock, ledger.seconds("first"), ledger.seconds("second")) == ([5, 1, 2], 6, 7)
 
 
 def test_edr_with_one_scan_is_the_plain_mlp():
     trial = make_trial()
-    assert same_weights(train_edr(trial, 4, 1).net, train_mlp(trial, 4).net)
-    assert not same_weights(train_edr(trial, 4, 2).net, train_mlp(trial, 4).net)
+    once, twice = EDR.fit(Run(trial), [Repetition(4, 1), Repetition(4, 2)]).classifiers
+    assert same_weights(once.net, train_mlp(trial, 4).net)
+    assert not same_weights(twice.net, once.net)
 
 
 def test_the_grids_have_their_stated_sizes():
@@ -107,7 +120,7 @@ def test_the_product_does_not_underflow():
 def test_averaging_never_has_more_squared_error_than_the_members_mean(seed):
     rng = np.random.default_rng(seed)
     similarities, labels = rng.random((rng.integers(2, 8), 50, 4)), rng.integers(4, size=50)
-    opinions = consult([one_hot(4)] * len(similarities), similarities, similarities, labels)
+    opinions = weigh([one_hot(4)] * len(similarities), similarities, labels)
     plain, weighted = (
         ((rules.RULES[rule](opinions) - np.eye(4)[labels]) ** 2).mean() for rule in ("average", "weighted")
     )
@@ -127,7 +140,7 @@ def test_a_faultless_member_takes_all_the_weight_whatever_its_code():
     similarities = np.stack(
         [code.similarity(code.words[labels] + off, "tanh") for code, off in zip(codes, noise, strict=True)]
     )
-    np.testing.assert_allclose(consult(codes, similarities, similarities, labels).weights, [0, 1, 0], atol=1e-6)
+    np.testing.assert_allclose(weigh(codes, similarities, labels).weights, [0, 1, 0], atol=1e-6)
 
 
 def test_saturated_answers_are_still_rejected_in_order_of_doubt():
@@ -136,9 +149,8 @@ def test_saturated_answers_are_still_rejected_in_order_of_doubt():
 
 
 def test_the_best_member_is_chosen_on_validation_rows():
-    opinions = consult(
-        [one_hot(2)] * 2, members((0.9, 0.1), (0.2, 0.8)), members((0.9, 0.1), (0.3, 0.7)), np.array([1])
-    )
+    on_validation = weigh([one_hot(2)] * 2, members((0.9, 0.1), (0.3, 0.7)), np.array([1]))
+    opinions = replace(on_validation, similarities=members((0.9, 0.1), (0.2, 0.8)))
     assert opinions.decide("best").tolist() == [1]
 
 

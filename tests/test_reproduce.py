@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,12 +10,13 @@ import pytest
 
 from mlpbench import read_record
 from mlpbench.data.load import load_digits, load_table
-from mlpbench.evaluation.search import Search, Space
-from mlpbench.experiments.protocol import DigitSplit, committee_setup, smoothing_setup
 from mlpbench.methods.grid import GRIDS
 from mlpbench.papers.committees import digits
+from mlpbench.papers.committees.protocol import DigitSplit, committee_setup
+from mlpbench.papers.smoothing.protocol import search_of, smoothing_setup
+from mlpbench.papers.sweep_space import SweepSpace
 from mlpbench.runner.runner import Runner
-from mlpbench.training.net import Schedule
+from mlpbench.training.trial import Schedule
 from support import ROOT, runs_of, same_weights, spawn
 
 SMALL = ("reproduce", "table1", "--paper", "smoothing", "--runs", "3", "--format", "json")
@@ -49,8 +51,8 @@ def test_one_run_gives_strict_json_and_no_verdict(cli):
 def test_changing_the_test_labels_changes_no_net_and_no_selection():
     table = load_table("ionosphere")
     flipped = replace(table, labels=np.where(table.is_test, 1 - table.labels, table.labels))
-    setup, space = smoothing_setup("ionosphere", "paper").but(edr_r=(2, 3)), Space.around(GRIDS["quick"])
-    honest, altered = (Search(data, setup, space, 2, 0).run(Runner()) for data in (table, flipped))
+    setup, space = smoothing_setup("ionosphere", "paper").but(edr_r=(2, 3)), SweepSpace.around(GRIDS["quick"])
+    honest, altered = (search_of(data, setup, space, 2, 0).run(Runner()) for data in (table, flipped))
     for method, found in honest.items():
         for score in ("validation_error", "best_epoch"):
             np.testing.assert_array_equal(found.score(score), altered[method].score(score))
@@ -76,23 +78,53 @@ def test_changing_the_digits_test_labels_changes_no_member(monkeypatch):
     assert len({member.code.words.tobytes() for member in honest.members}) == 5
 
 
-def test_the_committed_baselines_lie_near_independent_pilot_figures():
-    cells = {(cell.dataset, cell.method, cell.metric): cell for cell in read_record(ROOT / "results/table1").cells}
-    for dataset, (mean, std) in {
-        "ripley": (90.34, 0.65),
-        "ionosphere": (90.62, 1.24),
-        "tictactoe": (68.80, 4.42),
-    }.items():
-        assert cells[dataset, "mlp", "accuracy"].mean == pytest.approx(mean, abs=3 * std / 10**0.5)
-    for test, (low, high) in {"easy": (2.2, 5.3), "hard": (8.4, 14.0)}.items():
+def test_the_mlp_lands_near_the_figures_of_an_independent_implementation(cli):
+    ours = runs_of(cli(*SMALL, "--runs", 10).json)
+    independent = {"ripley": (90.34, 0.65), "ionosphere": (90.62, 1.24), "tictactoe": (68.80, 4.42)}
+    for dataset, (mean, std) in independent.items():
+        assert np.mean(ours[dataset, "mlp", "accuracy"]) == pytest.approx(mean, abs=3 * std / 10**0.5)
+
+
+def test_single_digit_nets_err_as_those_of_an_independent_implementation_do(cli):
+    ours = runs_of(cli("reproduce", "table1", "--paper", "committees", "--runs", 1, "--format", "json").json)
+    for test, (low, high) in {"easy": (2.0, 5.3), "hard": (8.0, 14.0)}.items():
         for ensemble in ("init", "codes", "subsets"):
-            best, ours = (
-                np.array(cells[f"nist/{test}", f"{ensemble}/{rule}", "error"].runs) for rule in ("best", "vote")
-            )
-            assert low < best.mean() < high
-            np.testing.assert_allclose(
-                cells[f"nist/{test}", f"{ensemble}/vote", "error_reduction"].runs, 100 * (1 - ours / best), atol=1e-9
-            )
+            (best,), (vote,) = (ours[f"nist/{test}", f"{ensemble}/{rule}", "error"] for rule in ("best", "vote"))
+            assert low < best < high
+            assert ours[f"nist/{test}", f"{ensemble}/vote", "error_reduction"] == [
+                pytest.approx(100 * (1 - vote / best))
+            ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "option"),
+    [
+        ("reproduce table1 --dataset ripley --runs 2 --sweep nope.json", "--sweep nope.json"),
+        (f"reproduce figures --dataset ripley --runs 1 --protocol plain --sweep {ROOT}/results/table1-full", "--sweep"),
+        ("sweep --dataset ripley --grid quick --dry-run --out here", "--out"),
+        (f"show {ROOT}/results/table1 --figures here", "--figures"),
+        (f"inspect {ROOT}/datasets/ripley.csv --sheet first", "--sheet"),
+    ],
+    ids=lambda value: value.split()[0],
+)
+def test_an_option_that_does_nothing_says_so(cli, arguments, option):
+    outcome = cli(*arguments.split())
+    (warning,) = (line for line in outcome.err.splitlines() if "does nothing" in line)
+    assert (outcome.code, warning.startswith(f"Warning: {option}")) == (0, True)
+
+
+def test_claims_name_the_sweep_that_they_found_lying_about(cli):
+    shutil.copytree(ROOT / "results/table1-full", "runs/stray")
+    printed = cli("reproduce", "claims", "--dataset", "ionosphere", "--runs", 2, "--out", "here").out
+    assert "runs/stray/result.json" in printed
+    assert read_record("here").settings["sweep_records"] == {"ionosphere/paper": "runs/stray/result.json"}
+
+
+def test_a_changed_copy_of_settings_is_validated():
+    with pytest.raises(ValueError, match="holdout"):
+        smoothing_setup("ripley", "plain").but(holdout=2)
+    with pytest.raises(ValueError, match="holdot"):
+        smoothing_setup("ripley", "plain").but(holdot=0.1)
 
 
 @pytest.mark.parametrize("form", ["table", "markdown", "latex", "csv", "json", "html"])

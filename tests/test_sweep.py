@@ -14,12 +14,12 @@ from filelock import FileLock
 
 from mlpbench.data.load import load_table
 from mlpbench.evaluation import search
-from mlpbench.evaluation.trials import prepare
-from mlpbench.experiments.protocol import smoothing_setup
-from mlpbench.methods import grid
-from mlpbench.methods.edr import train_edr
-from mlpbench.methods.mlp import accuracy, train_mlp
-from mlpbench.methods.smoothing import Smoothing, train_smoothed
+from mlpbench.evaluation.splits import Splits
+from mlpbench.methods import grid, second_training
+from mlpbench.methods.registry import METHODS
+from mlpbench.methods.run import Run
+from mlpbench.methods.selection import train_candidates
+from mlpbench.papers.smoothing.protocol import smoothing_setup
 from mlpbench.runner import checkpoints
 from support import COMMAND, TINY_SWEEP, runs_of
 
@@ -40,8 +40,8 @@ def saved(folder="here"):
 @pytest.fixture
 def lane_tasks(monkeypatch):
     """The lane tasks that really ran."""
-    calls, real = [], search.train_smoothed
-    monkeypatch.setattr(search, "train_smoothed", lambda *arguments: calls.append(arguments) or real(*arguments))
+    calls, real = [], second_training._train_again
+    monkeypatch.setattr(second_training, "_train_again", lambda *arguments: calls.append(arguments) or real(*arguments))
     return calls
 
 
@@ -50,19 +50,14 @@ def test_every_row_of_a_sweep_equals_its_setting_trained_alone(cli):
     rows = raw()
     assert rows.method.value_counts().to_dict() == {"mlp_st": 64, "mlp_continued": 8, "mlp": 4, "edr": 4}
     for row in rows.itertuples():
-        prepared = prepare(load_table("ripley"), smoothing_setup("ripley", "paper"), 0, row.run)
-        trial = prepared.trial
-        if row.method in ("mlp", "edr"):
-            fit = train_mlp(trial, int(row.n)) if row.method == "mlp" else train_edr(trial, int(row.n), int(row.r))
-        else:
-            smoothing = Smoothing(int(row.n_t), row.mu, row.alpha1, row.alpha2) if row.method == "mlp_st" else None
-            mlps = {n: train_mlp(trial, n).net for n in (3, 4)}
-            fit = train_smoothed(trial, mlps, int(row.n_st), row.activation, [smoothing]).fit(0)
-        assert (fit.validation_error, fit.best_epoch) == (row.validation_error, row.best_epoch)
-        assert (accuracy(fit.net, trial.validation), accuracy(fit.net, prepared.test)) == (
-            row.validation_accuracy,
-            row.test_accuracy,
-        )
+        split = Splits(load_table("ripley"), smoothing_setup("ripley", "paper"), 0).of_run(row.run)
+        method, run = METHODS[row.method], Run(split.trial)
+        like = method.settings(run.space)[0]
+        setting = like._make(type(value)(getattr(row, axis)) for axis, value in like._asdict().items())
+        alone = train_candidates(method, run, [setting]).winner()
+        assert (alone.validation_error, alone.best_epoch) == (row.validation_error, row.best_epoch)
+        for part, expected in ((split.trial.validation, row.validation_accuracy), (split.test, row.test_accuracy)):
+            assert part.percent_right(alone.classifier.classify(part.x)) == expected
 
 
 def test_the_summary_agrees_with_the_raw_file(cli):
@@ -91,7 +86,7 @@ def test_a_changed_schedule_is_not_passed_off_as_the_protocol(cli):
 def test_smaller_batches_change_nothing(cli, monkeypatch, lane_tasks):
     wider = ("--mu", "0.1,0.3,0.6,1,1.2,1.6,2")
     cli(*SWEEP, *wider)
-    monkeypatch.setattr(grid, "BATCH_VALUES", 1)
+    monkeypatch.setattr(second_training, "BATCH_VALUES", 1)
     cli(*SWEEP, *wider, "--out", "small")
     assert len(lane_tasks) == 8 + 16
     assert raw("small").equals(raw())

@@ -7,14 +7,19 @@ import pytest
 import naive
 from mlpbench.errors import DivergedError, InputError
 from mlpbench.kernels import activations, peak, stopping, vector
-from mlpbench.methods.codes import one_hot, random_code, standard_code
-from mlpbench.methods.mlp import accuracy, train_mlp
-from mlpbench.methods.smoothing import Smoothing, signed_targets, train_smoothed
+from mlpbench.methods.codes import one_hot, random_code, signed_targets, standard_code
+from mlpbench.methods.continued import MLP_CONTINUED
+from mlpbench.methods.fitted import OneNet
+from mlpbench.methods.grid import Setting, Start
+from mlpbench.methods.mlp import share_mlp, train_mlp
+from mlpbench.methods.run import Run
+from mlpbench.methods.smoothing import MLP_ST
 from mlpbench.seeds import Seed
 from mlpbench.speed.single_peers import plain_loop
 from mlpbench.speed.work import Work
 from mlpbench.training import backprop, lockstep, orders
-from mlpbench.training.net import Rows, Schedule, Trial, random_net
+from mlpbench.training.net import Net, random_net
+from mlpbench.training.trial import Rows, Schedule, Trial
 from support import make_trial, same_weights
 
 ORDER = Seed(7)
@@ -71,7 +76,7 @@ def train_twin(start, trial, targets, validation_targets, scans=1):
 )
 def test_wide_trainer_follows_its_twin(rows, inputs, hidden, classes, units, scans):
     trial, code = make_trial(rows, inputs, classes, Schedule(0.02, 25, patience=6)), standard_code(classes)
-    start = random_net(trial, hidden, code.bits, units, Seed(1))
+    start = random_net(trial, hidden, code.bits, *units, Seed(1))
     words = (code.words + 1) / 2 if units[1] == "logistic" else code.words
     fit = backprop.train(start, trial, code.words, ORDER, scans)
     assert_agrees(fit, *train_twin(start, trial, words[trial.train.labels], words[trial.validation.labels], scans))
@@ -84,7 +89,7 @@ def test_wide_trainer_follows_its_twin(rows, inputs, hidden, classes, units, sca
 @pytest.mark.parametrize("code", [one_hot(5), random_code(5, 4, Seed(0))])
 def test_stopping_on_the_error_rate_follows_its_twin(code):
     trial = make_trial(60, 6, 5, Schedule(0.5, 30, patience=8, stop_on="error_rate"))
-    start = random_net(trial, 9, code.bits, ("logistic", "logistic"), Seed(1))
+    start = random_net(trial, 9, code.bits, "logistic", "logistic", Seed(1))
 
     def error_rate(net):
         return (
@@ -101,12 +106,12 @@ def test_stopping_on_the_error_rate_follows_its_twin(code):
 @pytest.mark.parametrize(("rows", "inputs", "hidden"), [(41, 2, 1), (42, 9, 4), (39, 34, 7), (40, 3, 16)])
 def test_lane_trainer_follows_its_twin(rows, inputs, hidden, output):
     trial = make_trial(rows, inputs, schedule=Schedule(0.02, 40, patience=4))
-    start = random_net(trial, hidden, 1, ("tanh", output), Seed(1))
+    start = random_net(trial, hidden, 1, "tanh", output, Seed(1))
     rng = np.random.default_rng(1)
-    targets = signed_targets(trial.train) * rng.uniform(0.2, 1, (70, 1)) + rng.normal(0, 0.5, (70, rows))
-    batch = lockstep.train(start, trial, targets, signed_targets(trial.validation), ORDER)
+    targets = signed_targets(trial.train.labels) * rng.uniform(0.2, 1, (70, 1)) + rng.normal(0, 0.5, (70, rows))
+    batch = lockstep.train(start, trial, targets, signed_targets(trial.validation.labels), ORDER)
     for net in (0, 17, 69):
-        twin = train_twin(start, trial, targets[net, :, None], signed_targets(trial.validation)[:, None])
+        twin = train_twin(start, trial, targets[net, :, None], signed_targets(trial.validation.labels)[:, None])
         assert_agrees(batch.fit(net), *twin)
         right = (twin[0].forward(trial.train.x)[1][:, 0] > 0) == trial.train.labels
         assert batch.accuracies(trial.train)[net] == pytest.approx(100 * right.mean())
@@ -114,8 +119,8 @@ def test_lane_trainer_follows_its_twin(rows, inputs, hidden, output):
 
 def test_a_net_is_the_same_alone_and_in_any_lane():
     trial = make_trial(schedule=Schedule(0.05, 60, patience=3))
-    start, stop_targets = random_net(trial, 5, 1, ("tanh", "tanh"), Seed(1)), signed_targets(trial.validation)
-    targets = signed_targets(trial.train) + np.random.default_rng(2).normal(0, 1, (150, len(trial.train)))
+    start, stop_targets = random_net(trial, 5, 1, "tanh", "tanh", Seed(1)), signed_targets(trial.validation.labels)
+    targets = signed_targets(trial.train.labels) + np.random.default_rng(2).normal(0, 1, (150, len(trial.train)))
     targets[100] = targets[3]
     together = lockstep.train(start, trial, targets, stop_targets, ORDER)
     assert len(set(together.progress["epochs"])) > 5  # so lanes were repacked
@@ -125,10 +130,10 @@ def test_a_net_is_the_same_alone_and_in_any_lane():
         assert alone.progress[0] == together.progress[net]
 
 
-def test_the_length_of_a_spell_changes_nothing(monkeypatch):
+def test_the_number_of_epochs_in_a_call_changes_nothing(monkeypatch):
     trial = make_trial()
     whole = train_mlp(trial, 4)
-    monkeypatch.setattr(orders, "SPELL_ROWS", 1)
+    monkeypatch.setattr(orders, "ROWS_PER_CALL", 1)
     assert same_weights(train_mlp(trial, 4).net, whole.net)
 
 
@@ -137,7 +142,7 @@ def test_the_length_of_a_spell_changes_nothing(monkeypatch):
 def test_one_step_is_the_gradient_by_finite_differences(trainer, output):
     row = Rows(np.array([[0.7, -1.2, 0.4]]), np.array([1]))
     trial = Trial(row, row, 2, Schedule(0.1, 1, init_range=0.8), Seed(0))
-    start = random_net(trial, 3, 1, ("tanh", output), Seed(1))
+    start = random_net(trial, 3, 1, "tanh", output, Seed(1))
     if trainer == "wide":
         after = backprop.train(start, trial, standard_code(2).words, ORDER).net
     else:
@@ -179,7 +184,7 @@ def test_the_best_epoch_is_kept_when_the_limit_ends_the_run():
     trial = make_trial(12, 20, schedule=Schedule(0.1, 40, patience=100))
     fit = train_mlp(trial, 8)
     assert fit.best_epoch < fit.epochs == 40
-    errors = twin_of(fit.net).squared_errors(trial.validation.x, signed_targets(trial.validation)[:, None])
+    errors = twin_of(fit.net).squared_errors(trial.validation.x, signed_targets(trial.validation.labels)[:, None])
     assert errors.mean() == pytest.approx(fit.validation_error, abs=2e-4)
 
 
@@ -187,11 +192,12 @@ def test_a_warm_start_inherits_weights_and_nothing_else():
     trial = make_trial(schedule=Schedule(0.05, 200))
     auxiliary = train_mlp(trial, 4)
     before = twin_of(auxiliary.net)
-    second = replace(trial, schedule=Schedule(0.05, 7))
-    fit = train_smoothed(second, {4: auxiliary.net}, 4, "linear", [Smoothing(4, 1, 1, 1)]).fit(0)
+    second = Run(replace(trial, schedule=Schedule(0.05, 7)))
+    share_mlp(second, auxiliary)
+    fit = MLP_ST.fit(second, [Setting(4, 4, 1, 1, 1, "linear")]).fits.fit(0)
     assert fit.epochs == 7
     assert 1 <= fit.best_epoch <= 7
-    errors = twin_of(fit.net).squared_errors(trial.validation.x, signed_targets(trial.validation)[:, None])
+    errors = twin_of(fit.net).squared_errors(trial.validation.x, signed_targets(trial.validation.labels)[:, None])
     assert fit.validation_error == pytest.approx(errors.mean(), abs=5e-4)
     np.testing.assert_array_equal(auxiliary.net.hidden_weights, before.first)
     assert auxiliary.net.output_unit == "tanh"
@@ -201,12 +207,23 @@ def test_a_warm_start_inherits_weights_and_nothing_else():
 def test_divergence_is_reported_with_its_rate(output):
     rows = Rows(np.array([[1.0], [2], [8], [9]]), np.array([0, 0, 1, 1]))
     calm = Trial(rows, rows, 2, Schedule(0.05, 300), Seed(0))
-    wild, start = replace(calm, schedule=Schedule(1e6, 20)), train_mlp(calm, 4).net
-    assert accuracy(start, rows) == 100
-    for fit in (train_mlp(wild, 4, output), train_smoothed(wild, {4: start}, 4, output, [None]).fit(0)):
+    wild, start = Run(replace(calm, schedule=Schedule(1e6, 20))), train_mlp(calm, 4)
+    assert OneNet(start.net).classify(rows.x).tolist() == [0, 0, 1, 1]
+    share_mlp(wild, start)
+    for fit in (train_mlp(wild.trial, 4, output), MLP_CONTINUED.fit(wild, [Start(4, output)]).fits.fit(0)):
         assert np.isnan(fit.validation_error)
         with pytest.raises(DivergedError, match=r"1e\+06"):
-            fit.sound()
+            fit.raise_if_diverged()
+
+
+@pytest.mark.parametrize("hidden", [1, 4, 16, 17])
+@pytest.mark.parametrize(("weight", "diverged"), [(99.0, False), (101.0, True)])
+def test_both_trainers_draw_the_line_of_divergence_at_the_same_weights(hidden, weight, diverged):
+    trial = make_trial(schedule=Schedule(1e-9, 1))
+    start = Net(np.full((hidden, 6), weight, np.float32), np.full((1, hidden + 1), weight, np.float32))
+    targets, stop_targets = signed_targets(trial.train.labels)[None], signed_targets(trial.validation.labels)
+    assert backprop.train(start, trial, standard_code(2).words, ORDER).diverged == diverged
+    assert lockstep.train(start, trial, targets, stop_targets, ORDER).fit(0).diverged == diverged
 
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf, 1e39])

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import click
 
-from mlpbench.cli import check, compare, datasets, inspect, protocol, reproduce, show, speed, sweep
+from mlpbench.cli import check, compare, datasets, inspect, methods, protocol, reproduce, show, speed, sweep
 from mlpbench.errors import MlpbenchError
 
 INTERRUPTED = 130
@@ -30,6 +30,7 @@ for command in (
     inspect.inspect,
     check.check,
     show.show,
+    methods.methods,
     datasets.datasets,
     datasets.fetch,
     protocol.protocol,

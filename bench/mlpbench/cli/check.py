@@ -6,6 +6,7 @@ import click
 
 from mlpbench.cli import options
 from mlpbench.cli.options import Execution
+from mlpbench.wording import counted
 
 
 @click.command(short_help="Run a record again, and fail if a number moved.")
@@ -24,7 +25,7 @@ def check(record: Path, tolerance: float | None, junit: Path | None, update: boo
     from mlpbench.atomic import atomic_write
     from mlpbench.cli.perform import start_runner
     from mlpbench.experiments.rerun import experiment_of
-    from mlpbench.records.drift import compare_records, junit_report
+    from mlpbench.records.drift import additions, compare_records, junit_report
     from mlpbench.records.record import read_record, record_path
     from mlpbench.render.table import printable
 
@@ -40,9 +41,11 @@ def check(record: Path, tolerance: float | None, junit: Path | None, update: boo
     if junit:
         with atomic_write(junit) as file:
             file.write(junit_report(f"mlpbench.{old.experiment}", comparisons))
+    if added := additions(old, new):
+        click.echo(f"This release also measures {counted(added, 'thing')} that the record lacks. That is no drift.")
     how = "exactly" if tolerance is None else f"within {tolerance:g} points"
     if not moved:
-        click.echo(f"OK: all {len(new.cells)} cells of {path} repeat {how}.")
+        click.echo(f"OK: all {len(old.cells)} cells of {path} repeat {how}.")
         return 0
     if update:
         new.write(path)

@@ -11,6 +11,9 @@ from mlpbench.cli.options import Execution
 
 @click.command(short_help="Every method on your own file.")
 @click.argument("file")
+@click.option(
+    "--method", "methods", metavar="NAME", multiple=True, help="Only this method, and the baseline. Repeatable."
+)
 @options.runs("10")
 @options.seed
 @options.schedule
@@ -18,6 +21,7 @@ from mlpbench.cli.options import Execution
 @options.reading
 def compare(
     file: str,
+    methods: tuple[str, ...],
     runs: int | None,
     seed: int,
     schedule: dict[str, Any],
@@ -26,22 +30,28 @@ def compare(
 ) -> None:
     """Every method on your own FILE: does it help, hurt, or can't one tell?"""
     from mlpbench.cli.perform import introduce, perform, start_runner
-    from mlpbench.data.files.source import FileSource
+    from mlpbench.data.source import source_of
+    from mlpbench.evaluation.estimate import describe, slowness
+    from mlpbench.evaluation.setup import PLAIN_SCHEDULE, TableSetup
     from mlpbench.experiments.compare import Compare, Contenders
-    from mlpbench.experiments.protocol import file_setup
+    from mlpbench.methods.registry import default_names, resolve
 
-    source, setup = FileSource(path=file, **reading), file_setup(file)
+    names = resolve(["mlp", *methods]) if methods else default_names()
+    source = source_of(file, **reading)
     introduce(source, execution)
+    setup = TableSetup(
+        dataset=source.name,
+        schedule=replace(PLAIN_SCHEDULE, **schedule),
+        split="random" if source.table.is_test is None else "fixed",
+    )
+    contenders = Contenders()
+    if "learning_rate" in schedule:
+        contenders = contenders.but(learning_rates=(schedule["learning_rate"],))
     experiment = Compare(
-        seed=seed,
-        runs=runs or 10,
-        file=source,
-        setup=setup.but(schedule=replace(setup.schedule, **schedule), split="fixed" if source.test else "random"),
-        contenders=Contenders(learning_rates=(schedule["learning_rate"],))
-        if "learning_rate" in schedule
-        else Contenders(),
+        seed=seed, runs=runs or 10, file=source, setup=setup, contenders=contenders, methods=tuple(names)
     )
     runner = start_runner(execution)
     if not execution.quiet and not execution.scheduler:
-        runner.say(f"Estimated time: {experiment.estimate().describe(min(runner.threads, experiment.runs))}.")
+        seconds = experiment.contest().reference_seconds() * slowness()
+        runner.say(f"Estimated time: {describe(seconds, min(runner.threads, experiment.runs))}.")
     perform(experiment, execution, runner)

@@ -15,11 +15,11 @@ from mlpbench.cli import options
 @options.reading
 def inspect(file: str, form: str, quiet: bool, reading: dict[str, Any]) -> None:
     """Show how FILE is read, without training."""
-    from mlpbench.data.files.source import FileSource
+    from mlpbench.data.source import source_of
     from mlpbench.render.inspection import inspection_table
     from mlpbench.render.table import FORMS, as_csv
 
-    found = FileSource(path=file, **reading).reading
+    found = source_of(file, **reading).reading
     description = found.description()
     table = inspection_table(found.table.name, description)
     if form == "json":

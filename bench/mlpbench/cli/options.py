@@ -52,6 +52,11 @@ def bundle(name: str, build: Callable[..., Any], keys: tuple[str, ...], *options
     return decorate
 
 
+def warn(sentence: str) -> None:
+    """Warnings show even when quiet."""
+    click.echo(f"Warning: {sentence}", err=True)
+
+
 def given(**values: Any) -> dict[str, Any]:
     return {key: value for key, value in values.items() if value is not None and value != ()}
 

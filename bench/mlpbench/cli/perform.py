@@ -3,31 +3,33 @@
 import click
 
 from mlpbench.atomic import atomic_write
-from mlpbench.cli.options import Execution
-from mlpbench.data.files.source import FileSource
-from mlpbench.evaluation.warmup import warm_up
+from mlpbench.cli.options import Execution, warn
+from mlpbench.data.source import Source
 from mlpbench.experiments.experiment import Experiment
 from mlpbench.render.document import render
 from mlpbench.render.inspection import one_line
 from mlpbench.render.table import printable
 from mlpbench.runner.runner import Runner
+from mlpbench.training.compiling import warm_up
 
 WITHOUT_FIGURES = ("table1", "claims", "speed")
 
 
 def start_runner(execution: Execution) -> Runner:
     runner = Runner(execution.jobs, execution.scheduler, execution.quiet)
+    if execution.scheduler and execution.jobs:
+        warn("--jobs does nothing with --scheduler; the workers have their own threads.")
     warm_up(runner.say)
     return runner
 
 
-def introduce(source: FileSource, execution: Execution) -> None:
+def introduce(source: Source, execution: Execution) -> None:
     """Say how the file was read. Warnings show even when quiet: they can void the result."""
     reading = source.reading
     if not execution.quiet:
         click.echo(printable(one_line(reading.table.name, reading.description())), err=True)
     for warning in reading.warnings:
-        click.echo(f"Warning: {warning}", err=True)
+        warn(warning)
     reading.trainable()
 
 

@@ -10,16 +10,16 @@ from mlpbench.cli.listing import print_listing
 @options.form
 def protocol(form: str) -> None:
     """List every setting, and whether it is stated, assumed or calibrated."""
-    from mlpbench.experiments.protocol import CHOICES
+    from mlpbench.papers.registry import papers
 
     rows = [
         {
-            "paper": paper,
+            "paper": paper.name,
             "setting": choice.setting,
             "origin": choice.origin,
-            "value": choice.paper + (f" (plain: {choice.plain})" if choice.plain else ""),
+            "value": f"{choice.value} (plain: {choice.plain_value})" if choice.plain_value else choice.value,
         }
-        for paper, choices in CHOICES.items()
-        for choice in choices
+        for paper in papers()
+        for choice in paper.choices
     ]
     print_listing("The paper protocol, and where plain differs", rows, form)

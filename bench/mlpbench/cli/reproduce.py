@@ -7,8 +7,9 @@ import click
 
 from mlpbench.cli import options
 from mlpbench.cli.options import Execution
+from mlpbench.papers.registry import PAPER_NAMES
 
-paper = click.option("--paper", type=click.Choice(["smoothing", "committees"]), help="Only this paper.")
+paper = click.option("--paper", type=click.Choice(PAPER_NAMES), help="Only this paper.")
 datasets = click.option("--dataset", "datasets", metavar="NAME", multiple=True, help="Only this dataset. Repeatable.")
 protocol = click.option(
     "--protocol",
@@ -49,7 +50,11 @@ def reproduce(what: str, execution: Execution, **request: Any) -> None:
 
     if request["search"] == "full" and what in ("figures", "claims"):
         raise click.UsageError(f"--search full goes with table1 or all; {what} takes a finished sweep with --sweep.")
-    perform(getattr(Request(**request), what)(), execution)
+    resolved = Request(**request)
+    experiment = getattr(resolved, what)()
+    for sentence in resolved.idle_options(what):
+        options.warn(sentence)
+    perform(experiment, execution)
 
 
 @click.command(short_help="What the unstated choices do to the numbers.")

@@ -23,7 +23,8 @@ def show(record: Path, form: str, figures: Path | None) -> None:
         if figures:
             from mlpbench.render.plots import save_figures
 
-            save_figures(found, figures)
+            if not save_figures(found, figures):
+                options.warn(f"--figures does nothing here: a {found.experiment} record has no figures.")
     except InputError:
         raise
     except (LookupError, TypeError, ValueError, AttributeError) as error:

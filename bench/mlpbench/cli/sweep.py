@@ -12,8 +12,8 @@ from mlpbench.cli.options import Execution
 from mlpbench.errors import InputError
 
 if TYPE_CHECKING:
-    from mlpbench.data.files.source import FileSource
-    from mlpbench.experiments.protocol import Protocol, SmoothingSetup
+    from mlpbench.data.source import FileSource
+    from mlpbench.evaluation.setup import Protocol, TableSetup
     from mlpbench.experiments.sweep import Sweep
     from mlpbench.runner.runner import Runner
 
@@ -73,55 +73,54 @@ def sweep(
 ) -> None:
     """Train a whole grid of MLP_ST settings, and select on validation rows. Resumes when run again."""
     from mlpbench.cli.perform import introduce, perform, start_runner
-    from mlpbench.evaluation.search import Space
     from mlpbench.experiments.sweep import Sweep
     from mlpbench.methods.grid import GRIDS
+    from mlpbench.papers.sweep_space import SweepSpace
 
-    space = Space.around(replace(GRIDS[grid], **axes))
+    space = SweepSpace.around(replace(GRIDS[grid], **axes))
     setup, file = _data(dataset, protocol, reading)
     setup = setup.but(schedule=replace(setup.schedule, **schedule))
     experiment = Sweep(seed=seed, runs=runs or 10, setup=setup, space=space, file=file)
     if file:
         introduce(file, execution)
     experiment.search()  # refuses what cannot be swept
+    if dry_run and execution.out:
+        options.warn("--out does nothing with --dry-run.")
     if dry_run:
         _describe(experiment, start_runner(execution), execution.form)
     else:
         perform(experiment, execution)
 
 
-def _data(
-    dataset: str, protocol: "Protocol | None", reading: dict[str, Any]
-) -> "tuple[SmoothingSetup, FileSource | None]":
-    from mlpbench.data.catalogue import canonical, is_known
-    from mlpbench.data.files.source import FileSource
-    from mlpbench.experiments.protocol import file_setup, smoothing_setup
+def _data(dataset: str, protocol: "Protocol | None", reading: dict[str, Any]) -> "tuple[TableSetup, FileSource | None]":
+    from mlpbench.data.catalogue import is_known
+    from mlpbench.data.source import FileSource, named_source
+    from mlpbench.evaluation.setup import TableSetup
+    from mlpbench.papers.smoothing.protocol import smoothing_setup
 
     if is_known(dataset):
-        if reading:
-            option = next(iter(reading)).replace("_", "-")
-            raise InputError(
-                f"--{option} is for files, and {dataset} is a bundled dataset; for a file so named, write ./{dataset}"
-            )
-        return smoothing_setup(canonical(dataset), protocol or "paper"), None
+        return smoothing_setup(named_source(dataset, **reading).name, protocol or "paper"), None
     if not Path(dataset).exists():
         raise InputError(
             f"{dataset} is neither a file nor a dataset; choose ripley, ionosphere or tictactoe, or give a path"
         )
     if protocol == "paper":
         raise InputError("the paper protocol is calibrated for the papers' datasets; a file takes --protocol plain")
-    return file_setup(dataset), FileSource(path=dataset, **reading)
+    file = FileSource(path=dataset, **reading)
+    return TableSetup(dataset=file.name), file
 
 
 def _describe(experiment: "Sweep", runner: "Runner", form: str) -> None:
-    from mlpbench.evaluation.estimate import estimate_search
+    from mlpbench.evaluation.estimate import describe, search_seconds
 
     search = experiment.search()
-    nets, estimate, settings = search.net_counts(), estimate_search(search), len(search.space.grid)
+    settings = len(search.space.grid)
+    nets = search.net_counts()
+    core_seconds = search_seconds(search)
     if form == "json":
-        seconds = round(estimate.core_seconds / runner.threads, 1)
+        seconds = round(core_seconds / runner.threads, 1)
         click.echo(json.dumps({"settings": settings, "runs": search.runs, "nets": nets, "estimated_seconds": seconds}))
         return
     others = ", ".join(f"{count:,} {method}" for method, count in nets.items() if method != "mlp_st")
     click.echo(f"{settings:,} settings × {search.runs} runs = {nets['mlp_st']:,} MLP_ST nets, plus {others}.")
-    click.echo(f"Estimated time, from a sample trained just now: {estimate.describe(runner.threads)}.")
+    click.echo(f"Estimated time: {describe(core_seconds, runner.threads)}.")

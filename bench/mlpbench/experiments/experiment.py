@@ -1,4 +1,4 @@
-"""What every experiment has in common: settings that suffice to run it, and a folder of its own."""
+"""What every experiment has in common: settings that suffice to run it, an identity, and a folder of its own."""
 
 import hashlib
 import json
@@ -7,17 +7,17 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, TypeAlias
+from typing import Annotated, Any, ClassVar, Self, TypeAlias
 
 from filelock import FileLock, Timeout
-from pydantic import Field
+from pydantic import Field, ValidationError
 
-from mlpbench.data.load import load
 from mlpbench.errors import InputError
-from mlpbench.experiments.protocol import CommitteeSetup, Protocol, SmoothingSetup, origins
+from mlpbench.methods.registry import METHODS
 from mlpbench.records.provenance import provenance
-from mlpbench.records.record import RECORD_NAME, Model, Record, read_record
+from mlpbench.records.record import RECORD_NAME, MethodEntry, Record, read_record
 from mlpbench.runner.runner import Runner
+from mlpbench.schema import Model
 
 MAX_RUNS = 10_000
 Runs: TypeAlias = Annotated[int, Field(ge=1, le=MAX_RUNS)]
@@ -41,8 +41,20 @@ class Experiment(Model):
         """The readable part of the default folder's name."""
         return self.name
 
+    def defining_settings(self) -> dict[str, Any]:
+        """The settings in which two runs must agree to be the same experiment, and so to share a folder."""
+        return self.model_dump(mode="json")
+
+    def seen_from(self, directory: object) -> Self:
+        """The same experiment, with its files looked for where its record was made if they are not here."""
+        return self
+
+    def refuse_to_replace(self, old: Self, path: Path) -> None:
+        """Raise if this run lacks something that an earlier run of the same experiment drew on."""
+
     def identity(self) -> str:
-        return _identity(self.name, self.model_dump(mode="json"), self.checksums())
+        described = json.dumps([self.name, self.defining_settings(), self.checksums()], sort_keys=True)
+        return hashlib.sha256(described.encode()).hexdigest()
 
     def default_folder(self) -> Path:
         return Path("runs") / f"{self.label()}-{self.identity()[:8]}"
@@ -50,75 +62,52 @@ class Experiment(Model):
     def run(self, runner: Runner, folder: Path | None = None) -> Record:
         started = time.perf_counter()
         record = self.findings(runner, folder)
+        seconds = time.perf_counter() - started
+        scored = dict.fromkeys(cell.method for cell in record.cells if cell.method in METHODS)
         return record.but(
-            settings=self.model_dump(mode="json"),
-            provenance=provenance(self.checksums(), time.perf_counter() - started, runner.threads) | record.provenance,
+            settings=record.settings or self.model_dump(mode="json"),
+            provenance=provenance(self.checksums(), seconds, runner.threads) | record.provenance,
+            methods=record.methods or {name: MethodEntry(about=METHODS[name].about) for name in scored},
         )
 
     def run_and_save(self, runner: Runner, folder: Path) -> Record:
         with _locked(folder):
             self.refuse_other_results(folder)
             record = self.run(runner, folder)
-            record.write(folder / RECORD_NAME)
+            self.save(record, folder, runner)
         return record
+
+    def save(self, record: Record, folder: Path, runner: Runner) -> None:
+        record.write(folder / RECORD_NAME)
 
     def refuse_other_results(self, folder: Path) -> None:
         path = folder / RECORD_NAME
         if not path.exists():
             return
         try:
-            old = read_record(path)
+            record = read_record(path)
         except InputError as error:
             raise InputError(f"{error}; remove it or choose another --out") from error
-        if _identity(old.experiment, old.settings, old.provenance.get("data")) != self.identity():
+        old = self._same_experiment_in(record)
+        if old is None:
             raise InputError(
-                f"{path} holds a different experiment ({old.experiment}, with other settings or data); "
+                f"{path} holds a different experiment ({record.experiment}, with other settings or data); "
                 "remove it or choose another --out"
             )
-        ours = list(_sweeps_in(self.model_dump(mode="json")))
-        if any(sweep not in ours for sweep in _sweeps_in(old.settings)):
-            raise InputError(
-                f"{path} draws on a full sweep that this run lacks; name it with --sweep, or choose another --out"
-            )
+        self.refuse_to_replace(old, path)
 
+    def has_data_of(self, record: Record) -> bool:
+        return bool(record.provenance.get("data") == self.checksums())
 
-class Replication(Experiment):
-    """An experiment on the papers' own datasets."""
-
-    protocol: Protocol
-    runs: Runs
-    smoothing: tuple[SmoothingSetup, ...]
-    committees: tuple[CommitteeSetup, ...]
-
-    def checksums(self) -> dict[str, str]:
-        names = [setup.dataset for setup in self.smoothing] + [setup.dataset for setup in self.committees]
-        return {name: load(name).checksum for name in names}
-
-    def label(self) -> str:
-        return f"{self.name}-{self.protocol}"
-
-    def origins(self) -> dict[str, dict[str, str]]:
-        papers = {"smoothing": self.smoothing, "committees": self.committees}
-        return {paper: origins(paper, self.protocol) for paper, setups in papers.items() if setups}
-
-
-def _identity(name: str, settings: dict[str, Any], checksums: object) -> str:
-    """Finished sweeps are left out: the same command stays the same experiment when one turns up."""
-
-    def without_sweeps(value: Any) -> Any:
-        if not isinstance(value, dict):
-            return value
-        return {key: without_sweeps(item) for key, item in value.items() if key != "sweeps"}
-
-    return hashlib.sha256(json.dumps([name, without_sweeps(settings), checksums], sort_keys=True).encode()).hexdigest()
-
-
-def _sweeps_in(settings: dict[str, Any]) -> Iterator[object]:
-    for key, value in settings.items():
-        if key == "sweeps" and isinstance(value, list):
-            yield from value
-        elif isinstance(value, dict):
-            yield from _sweeps_in(value)
+    def _same_experiment_in(self, record: Record) -> Self | None:
+        """Its settings are read as ours are, so that a field which it lacks takes its default."""
+        if record.experiment != self.name or not self.has_data_of(record):
+            return None
+        try:
+            old = self.model_validate(record.settings)
+        except ValidationError:
+            return None
+        return old if old.defining_settings() == self.defining_settings() else None
 
 
 @contextmanager

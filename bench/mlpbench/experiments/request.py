@@ -1,23 +1,23 @@
 """A user's few options to a replication with every setting resolved."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 from mlpbench.data.catalogue import CATALOGUE, canonical
 from mlpbench.errors import InputError
-from mlpbench.evaluation.search import Space
-from mlpbench.experiments.audit import Audit
-from mlpbench.experiments.claims import Claims
-from mlpbench.experiments.everything import Everything
-from mlpbench.experiments.figures import Figures
-from mlpbench.experiments.finished_sweeps import finished_sweeps
-from mlpbench.experiments.protocol import PROTOCOLS, Protocol, committee_setup, smoothing_setup
-from mlpbench.experiments.table1 import Table1
-from mlpbench.methods.grid import GRIDS
+from mlpbench.evaluation.setup import PROTOCOLS, Protocol
+from mlpbench.experiments.finished_sweeps import FinishedSweep, finished_sweeps
+from mlpbench.experiments.reproduce import Audit, Claims, Everything, Figures, Table1
+from mlpbench.papers.paper import Paper
+from mlpbench.papers.registry import papers
+from mlpbench.records.record import record_path
 
-TABLE_RUNS, AUDIT_RUNS, CLAIM_RUNS = 10, 50, 200
+TABLE_RUNS = 10
+AUDIT_RUNS = 50
+CLAIM_RUNS = 200
 
 
 @dataclass(frozen=True)
@@ -32,58 +32,67 @@ class Request:
 
     def table1(self) -> Table1:
         spaces = {
-            name: Space.published(name) if self.search == "published" else Space.around(GRIDS["full"])
-            for name in self._names("smoothing")
+            name: paper.space(name, self.search) for paper in papers() if paper.space for name in self._datasets(paper)
         }
-        return Table1(**self._scope(TABLE_RUNS), search=self.search, spaces=spaces)
+        return Table1(**self._scope(TABLE_RUNS, [self.protocol]), search=self.search, spaces=spaces)
 
     def figures(self) -> Figures:
-        scope = self._scope(TABLE_RUNS)
-        return Figures(**scope, sweeps=finished_sweeps(scope["smoothing"], self.sweeps))
+        return Figures(**self._scope(TABLE_RUNS, [self.protocol]), **self._sweep_settings([self.protocol]))
 
     def claims(self) -> Claims:
         if self.runs == 1:
             raise InputError("a claim needs an interval, so --runs must be at least 2")
         scope = self._scope(CLAIM_RUNS, PROTOCOLS)
-        return Claims(
-            **scope,
-            committee_runs=self._committee_runs,
-            sweeps=finished_sweeps(scope["smoothing"], self.sweeps),
-        )
+        return Claims(**scope, **self._sweep_settings(PROTOCOLS), committee_runs=self.runs or TABLE_RUNS)
 
     def audit(self) -> Audit:
-        return Audit(**self._scope(AUDIT_RUNS), committee_runs=self._committee_runs)
+        return Audit(**self._scope(AUDIT_RUNS, [self.protocol]), committee_runs=self.runs or TABLE_RUNS)
 
     def all(self) -> Everything:
         return Everything(
-            seed=self.seed,
-            table1=self.table1(),
-            figures=self.figures(),
-            claims=self.claims(),
-            audit=self.audit(),
+            seed=self.seed, table1=self.table1(), figures=self.figures(), claims=self.claims(), audit=self.audit()
         )
 
-    @property
-    def _committee_runs(self) -> int:
-        return self.runs or TABLE_RUNS
+    def idle_options(self, part: str) -> Iterator[str]:
+        """A sentence for each option that does nothing for that part."""
+        if self.search == "full" and not any(self._datasets(paper) for paper in papers() if paper.space):
+            yield "--search full does nothing here: none of these datasets has a grid."
+        if part == "table1":
+            yield from (
+                f"--sweep {path} does nothing for table1; it is for figures and claims." for path in self.sweeps
+            )
+            return
+        protocols = [self.protocol] if part == "figures" else PROTOCOLS
+        used = {sweep.record for sweep in self._finished if sweep.summary.protocol in protocols}
+        for path in self.sweeps:
+            if record_path(path) not in used:
+                yield f"--sweep {path} does nothing here: it adds no sweep of these datasets and this protocol."
 
-    def _scope(self, default_runs: int, protocols: Sequence[Protocol] = ()) -> dict[str, Any]:
-        protocols = protocols or [self.protocol]
+    @cached_property
+    def _finished(self) -> list[FinishedSweep]:
+        setups = [setup for paper in papers() if paper.space for setup in self._setups(paper, PROTOCOLS)]
+        return finished_sweeps(setups, self.sweeps)
+
+    def _sweep_settings(self, protocols: Sequence[Protocol]) -> dict[str, Any]:
+        sweeps = [sweep for sweep in self._finished if sweep.summary.protocol in protocols]
         return {
-            "seed": self.seed,
-            "protocol": self.protocol,
-            "runs": self.runs or default_runs,
-            "smoothing": [smoothing_setup(name, one) for one in protocols for name in self._names("smoothing")],
-            "committees": [committee_setup(name, one) for one in protocols for name in self._names("committees")],
+            "sweeps": [sweep.summary for sweep in sweeps],
+            "sweep_records": {sweep.summary.key: sweep.record.as_posix() for sweep in sweeps},
         }
 
-    def _names(self, paper: str) -> list[str]:
+    def _scope(self, default_runs: int, protocols: Sequence[Protocol]) -> dict[str, Any]:
+        setups = {paper.name: self._setups(paper, protocols) for paper in papers()}
+        return {"seed": self.seed, "protocol": self.protocol, "runs": self.runs or default_runs, **setups}
+
+    def _setups(self, paper: Paper[Any], protocols: Sequence[Protocol]) -> list[Any]:
+        return [paper.setup(name, protocol) for protocol in protocols for name in self._datasets(paper)]
+
+    def _datasets(self, paper: Paper[Any]) -> list[str]:
+        """Those that were named, or else all that are bundled."""
         named = {canonical(name) for name in self.datasets}
         for name in sorted(named):
             if self.paper not in (None, CATALOGUE[name].paper):
                 raise InputError(f"{name} is not a dataset of the {self.paper} paper; drop --paper or --dataset")
-        return [
-            name
-            for name, entry in CATALOGUE.items()
-            if entry.paper == paper and self.paper in (None, paper) and (name in named if named else entry.bundled)
-        ]
+        if named:
+            return [name for name in paper.datasets if name in named]
+        return [name for name in paper.datasets if CATALOGUE[name].bundled and self.paper in (None, paper.name)]

@@ -3,15 +3,12 @@
 from pydantic import ValidationError
 
 from mlpbench.errors import InputError
-from mlpbench.experiments.audit import Audit
-from mlpbench.experiments.claims import Claims
 from mlpbench.experiments.compare import Compare
-from mlpbench.experiments.everything import Everything
 from mlpbench.experiments.experiment import Experiment
-from mlpbench.experiments.figures import Figures
+from mlpbench.experiments.reproduce import Audit, Claims, Everything, Figures, Table1
 from mlpbench.experiments.sweep import Sweep
-from mlpbench.experiments.table1 import Table1
-from mlpbench.records.record import Record, first_problem
+from mlpbench.records.record import Record
+from mlpbench.schema import first_problem
 
 # A record can only name one of these: it never says what to import or run.
 EXPERIMENTS: dict[str, type[Experiment]] = {
@@ -30,6 +27,4 @@ def experiment_of(record: Record) -> Experiment:
         experiment = EXPERIMENTS[record.experiment].model_validate(record.settings)
     except ValidationError as error:
         raise InputError(f"the record's settings are damaged: {first_problem(error)}") from error
-    if isinstance(experiment, Sweep | Compare) and experiment.file:
-        return experiment.but(file=experiment.file.seen_from(record.provenance.get("directory")))
-    return experiment
+    return experiment.seen_from(record.provenance.get("directory"))

@@ -15,13 +15,12 @@ from pydantic import PositiveInt
 from threadpoolctl import threadpool_limits
 
 from mlpbench.data.load import load_table
-from mlpbench.evaluation.search import Search, Space
 from mlpbench.experiments.experiment import Experiment
-from mlpbench.experiments.protocol import smoothing_setup
 from mlpbench.kernels import peak, vector
-from mlpbench.methods.codes import standard_code
+from mlpbench.methods.codes import signed_targets, standard_code
 from mlpbench.methods.grid import GRIDS
-from mlpbench.methods.smoothing import signed_targets
+from mlpbench.papers.smoothing.protocol import search_of, smoothing_setup
+from mlpbench.papers.sweep_space import SweepSpace
 from mlpbench.records.record import Cell, Record
 from mlpbench.runner.runner import Runner
 from mlpbench.seeds import Seed
@@ -43,7 +42,9 @@ PEERS = {
 }
 WIDE_PEERS = ("fann", "numba loop")
 
-LANES, LANE_ROW_EPOCHS, PEAK_STEPS = 128, 60_000, 20_000_000
+LANES = 128
+LANE_ROW_EPOCHS = 60_000
+PEAK_STEPS = 20_000_000
 MICROSECONDS = "microseconds_per_net_epoch"
 
 
@@ -106,8 +107,8 @@ class Speed(Experiment):
 
     def _two_cores(self) -> Cell:
         """A slice of the real sweep, with all its bookkeeping."""
-        space = Space.around(replace(GRIDS["full"], n_st=(4,), mu=(0.3, 1.0, 1.6)))
-        search = Search(load_table("ionosphere"), smoothing_setup("ionosphere", "paper"), space, runs=4, seed=0)
+        space = SweepSpace.around(replace(GRIDS["full"], n_st=(4,), mu=(0.3, 1.0, 1.6)))
+        search = search_of(load_table("ionosphere"), smoothing_setup("ionosphere", "paper"), space, runs=4, seed=0)
         one, two = (Contender(partial(search.run, Runner(jobs)), 1) for jobs in (1, 2))
         ratio = self.but(rounds=min(self.rounds, 4))._best_ratio(one, two)
         return Cell.of(None, "ionosphere", "two cores over one", "times", [ratio])
@@ -130,15 +131,15 @@ def _leads(times: list[Cell]) -> list[Cell]:
 def _lanes(work: Work) -> Contender:
     """The whole call: shuffling, packing and keeping the best weights too. No two nets share targets."""
     trial = work.trial(LANE_ROW_EPOCHS // work.train)
-    start = random_net(trial, work.hidden, 1, ("tanh", "tanh"), Seed(1))
-    targets = signed_targets(trial.train) * Seed(2).uniform(0.5, 1, LANES, work.train)
-    train = partial(lockstep.train, start, trial, targets, signed_targets(trial.validation), Seed(3))
+    start = random_net(trial, work.hidden, 1, "tanh", "tanh", Seed(1))
+    targets = signed_targets(trial.train.labels) * Seed(2).uniform(0.5, 1, LANES, work.train)
+    train = partial(lockstep.train, start, trial, targets, signed_targets(trial.validation.labels), Seed(3))
     return Contender(train, LANES * trial.schedule.max_epochs, {"nets": LANES})
 
 
 def _wide(work: Work) -> Contender:
     trial = work.trial(4)
-    start = random_net(trial, work.hidden, work.outputs, (work.unit, work.unit), Seed(1))
+    start = random_net(trial, work.hidden, work.outputs, work.unit, work.unit, Seed(1))
     return Contender(partial(backprop.train, start, trial, standard_code(work.classes).words, Seed(3)), 4)
 
 

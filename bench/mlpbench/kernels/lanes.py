@@ -11,7 +11,7 @@ from mlpbench.kernels import blocks
 from mlpbench.kernels.activations import TANH, activate, slope, tanh
 from mlpbench.kernels.blocks import BLOCK, HALF, slot
 from mlpbench.kernels.jit import inline, kernel
-from mlpbench.kernels.stopping import RUNNING, end_epoch, mean_square
+from mlpbench.kernels.stopping import RUNNING, end_epoch, sum_of_squares
 from mlpbench.kernels.vector import (
     WIDTH,
     Vector,
@@ -161,7 +161,7 @@ def _validate_pack(lanes: Lanes, scratch: Scratch, first_group: int, groups: int
 def _cross_stop(lanes: Lanes, scores: FloatArray, group: int, squares: FloatArray, running: int, patience: int) -> None:
     """End a group's epoch, and keep the weights of the nets that improved."""
     weights, rows = lanes.weights, lanes.validation_targets.shape[1]
-    store(scores, (0,), mean_square(weights, group))
+    store(scores, (0,), sum_of_squares(weights, group) / splat(weights.shape[1]))
     store(scores, (1,), splat(0.0))
     for lane in range(min(WIDTH, running - group * WIDTH)):
         net = lanes.net_in_lane[group * WIDTH + lane]

@@ -21,12 +21,12 @@ def fresh_progress(nets: int) -> Array:
 
 
 @inline
-def mean_square(weights: FloatArray, group: int) -> Vector:
+def sum_of_squares(weights: FloatArray, group: int) -> Vector:
     a = b = c = d = splat(0.0)
     for index in range(weights.shape[1]):
         weight = load(weights, (group, index))
         a, b, c, d = b, c, d, fma(weight, weight, a)  # four sums in turn, so none waits for the last
-    return ((a + b) + (c + d)) / splat(weights.shape[1])
+    return (a + b) + (c + d)
 
 
 @inline

@@ -42,7 +42,8 @@ def zeros(*shape: int) -> FloatArray:
 
 
 def vectors_for(count: int) -> int:
-    return -(-count // WIDTH)
+    """How many vectors hold that many values."""
+    return (count + WIDTH - 1) // WIDTH
 
 
 def _intrinsic(typer: Callable[..., Any]) -> Callable[..., Any]:

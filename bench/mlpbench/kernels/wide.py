@@ -13,7 +13,7 @@ from mlpbench.kernels import blocks
 from mlpbench.kernels.activations import activate, slope
 from mlpbench.kernels.blocks import BLOCK, HALF, slot
 from mlpbench.kernels.jit import inline, kernel
-from mlpbench.kernels.stopping import RUNNING, end_epoch, mean_square
+from mlpbench.kernels.stopping import RUNNING, end_epoch, sum_of_squares
 from mlpbench.kernels.vector import WIDTH, fma, load, prefetch, scalar, splat, store, total, with_lane
 
 
@@ -24,6 +24,7 @@ class Wide(NamedTuple):
     is_unit: FloatArray  # [band, WIDTH]: 1 for a hidden unit, 0 for padding
     is_output: FloatArray  # [chunk, WIDTH]: the same for outputs
     outputs: int
+    weight_count: int  # without the padding
     hidden_unit: int
     output_unit: int
     slots: FloatArray  # [band, BLOCK, WIDTH]
@@ -32,7 +33,7 @@ class Wide(NamedTuple):
     dots: FloatArray  # [1, BLOCK, WIDTH]
 
 
-class Lesson(NamedTuple):
+class Problem(NamedTuple):
     """What a net learns from, and how it is judged."""
 
     x: FloatArray
@@ -98,9 +99,9 @@ def _learn_sample(net: Wide, k: int, targets: FloatArray, label: int, rate: floa
 
 
 @inline
-def _scan(net: Wide, lesson: Lesson, order: IntArray) -> None:
+def _scan(net: Wide, problem: Problem, order: IntArray) -> None:
     """Learn from the rows in `order`, one update a row."""
-    x, stride, count = lesson.x, lesson.x.shape[1] + 1, len(order)
+    x, stride, count = problem.x, problem.x.shape[1] + 1, len(order)
     for start in range(0, count, BLOCK):
         blocks.gather_in_order(x, order, start, net.block, net.dots)
         for position in range(start + BLOCK, min(start + 2 * BLOCK, count)):
@@ -110,7 +111,7 @@ def _scan(net: Wide, lesson: Lesson, order: IntArray) -> None:
             blocks.forward(net.weights, 0, band * stride, net.block, net.slots, band)
         for k in range(BLOCK):
             if start + k < count:
-                _learn_sample(net, k, lesson.targets, lesson.labels[order[start + k]], lesson.rate)
+                _learn_sample(net, k, problem.targets, problem.labels[order[start + k]], problem.rate)
             else:
                 blocks.skip(net.slots, k)
         for band in range(len(net.is_unit)):
@@ -154,43 +155,44 @@ def _nearest_class(net: Wide, signs: FloatArray) -> int:
 
 
 @inline
-def _mean_error(net: Wide, lesson: Lesson, x: FloatArray, labels: IntArray, as_error_rate: bool) -> float:
-    """Mean squared error or error rate. Leaves each row's own in `lesson.row_errors`."""
+def _mean_error(net: Wide, problem: Problem, x: FloatArray, labels: IntArray, as_error_rate: bool) -> float:
+    """Mean squared error or error rate. Leaves each row's own in `problem.row_errors`."""
     errors = 0.0
     for start in range(0, len(x), BLOCK):
         for row in range(start, start + _activate_block(net, x, start)):
             _fill_logits(net, row - start)
             if as_error_rate:
-                lesson.row_errors[row] = _nearest_class(net, lesson.signs) != labels[row]
+                problem.row_errors[row] = _nearest_class(net, problem.signs) != labels[row]
             else:
-                lesson.row_errors[row] = _squared_error(net, lesson.targets, labels[row])
-            errors += lesson.row_errors[row]
+                problem.row_errors[row] = _squared_error(net, problem.targets, labels[row])
+            errors += problem.row_errors[row]
     return errors / len(x)
 
 
 @inline
-def _train_epoch(net: Wide, lesson: Lesson, order: IntArray) -> None:
+def _train_epoch(net: Wide, problem: Problem, order: IntArray) -> None:
     """Scan 0 takes every row. EDR's scan k takes those whose error e > k·max(e)/R as the epoch began."""
     worst = 0.0
-    if lesson.scans > 1:
-        _mean_error(net, lesson, lesson.x, lesson.labels, False)
+    if problem.scans > 1:
+        _mean_error(net, problem, problem.x, problem.labels, False)
         for row in order:
-            worst = max(worst, lesson.row_errors[row])
-    for k in range(lesson.scans):
-        count, threshold = 0, k * worst / lesson.scans
+            worst = max(worst, problem.row_errors[row])
+    for k in range(problem.scans):
+        count, threshold = 0, k * worst / problem.scans
         for row in order:
-            lesson.scan_rows[count] = row
-            count += k == 0 or lesson.row_errors[row] > threshold
-        _scan(net, lesson, lesson.scan_rows[:count])
+            problem.scan_rows[count] = row
+            count += k == 0 or problem.row_errors[row] > threshold
+        _scan(net, problem, problem.scan_rows[:count])
 
 
 @kernel
-def train_epochs(net: Wide, lesson: Lesson, orders: IntArray, best: FloatArray, progress: Array) -> None:
+def train_epochs(net: Wide, problem: Problem, orders: IntArray, best: FloatArray, progress: Array) -> None:
     """Train on `orders` [epoch, row] until cross-stopping ends it. Changes `net`, `best` and `progress`."""
     for epoch in range(len(orders)):
-        _train_epoch(net, lesson, orders[epoch])
-        error = _mean_error(net, lesson, lesson.validation_x, lesson.validation_labels, lesson.stop_on_error_rate)
-        if end_epoch(progress, 0, error, total(mean_square(net.weights, 0)) / WIDTH, lesson.patience):
+        _train_epoch(net, problem, orders[epoch])
+        error = _mean_error(net, problem, problem.validation_x, problem.validation_labels, problem.stop_on_error_rate)
+        mean_square = total(sum_of_squares(net.weights, 0)) / net.weight_count
+        if end_epoch(progress, 0, error, mean_square, problem.patience):
             for index in range(best.shape[1]):
                 store(best, (0, index), load(net.weights, (0, index)))
         if progress[0]["state"] != RUNNING:

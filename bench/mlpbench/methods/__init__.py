@@ -1,1 +1,1 @@
-"""The papers' ideas, in their notation."""
+"""The methods: what one is (`method`), which there are (`registry`), and then one module each."""

@@ -5,7 +5,7 @@ from itertools import count
 
 import numpy as np
 
-from mlpbench.arrays import FloatArray
+from mlpbench.arrays import FloatArray, IntArray
 from mlpbench.errors import InputError
 from mlpbench.seeds import Seed
 from mlpbench.training.net import Unit
@@ -41,6 +41,11 @@ def one_hot(classes: int) -> Code:
 def standard_code(classes: int) -> Code:
     """One ±1 output for two classes, otherwise one a class."""
     return Code(np.array([[-1.0], [1.0]])) if classes == 2 else one_hot(classes)
+
+
+def signed_targets(labels: IntArray) -> FloatArray:
+    """The targets of two classes: -1 and 1."""
+    return 2.0 * labels - 1
 
 
 def random_code(classes: int, bits: int, seed: Seed) -> Code:

@@ -1,18 +1,40 @@
 """Error-dependent repetition (EDR), reconstructed: Cachin's own text was not available.
 
 Each epoch starts by taking every row's squared error e. Then come R scans: the first over all rows, and
-scan k over the rows with e > k·max(e)/R. `kernels.wide` holds that loop.
+scan k over the rows with e > k·max(e)/R. `kernels.wide` holds that loop. A net starts from the same random weights
+as the run's MLP of its size, so R = 1 gives that MLP.
 """
 
-from mlpbench.errors import InputError
-from mlpbench.methods.mlp import train_mlp
-from mlpbench.training.net import Fit, Trial, Unit
+from collections.abc import Sequence
+from typing import NamedTuple
 
-REPEATS = (2, 3, 5, 10)
+from mlpbench.methods.fitted import FittedApart
+from mlpbench.methods.method import Method
+from mlpbench.methods.mlp import mlp_seconds, train_mlp
+from mlpbench.methods.run import Run, Space
+
+# The share of the rows that a later scan typically repeats.
+REPEATED_SHARE = 0.1
 
 
-def train_edr(trial: Trial, n: int, r: int, output: Unit = "tanh") -> Fit:
-    """It starts from the same random weights as the run's MLP of that size, so R = 1 gives that MLP."""
-    if r < 1:
-        raise InputError(f"EDR needs at least one scan an epoch, not {r}")
-    return train_mlp(trial, n, output, scans=r)
+class Repetition(NamedTuple):
+    n: int
+    r: int
+
+
+class ErrorDependentRepetition(Method):
+    name = "edr"
+    about = "An MLP that repeats the rows with large errors in each epoch. Our reconstruction of Cachin's method."
+
+    def settings(self, space: Space) -> list[Repetition]:
+        return [Repetition(n, r) for n in space.edr_sizes for r in space.edr_r]
+
+    def fit(self, run: Run, settings: Sequence[Repetition]) -> FittedApart:
+        return FittedApart.of_nets([train_mlp(run.trial, n, run.space.output, scans=r) for n, r in settings])
+
+    def cost(self, run: Run, settings: Sequence[Repetition]) -> float:
+        return sum(mlp_seconds(run, n) * (1.3 + REPEATED_SHARE * r) for n, r in settings)
+
+
+EDR = ErrorDependentRepetition()
+METHODS = (EDR,)

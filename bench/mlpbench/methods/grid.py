@@ -1,21 +1,25 @@
 """MLP_ST's settings, one at a time and as a grid."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import astuple, dataclass, fields
 from itertools import product
-from typing import Literal, NamedTuple, TypeAlias
+from numbers import Real
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from mlpbench.errors import InputError
-from mlpbench.methods.smoothing import Smoothing
 from mlpbench.training.net import MAX_UNITS
 
 Activation: TypeAlias = Literal["linear", "tanh"]
 
 MAX_SETTINGS = 1_000_000
 
-# Targets, weights and outputs that one batch of lanes may hold, so that memory follows the data alone.
-BATCH_VALUES = 1 << 23
+
+class Start(NamedTuple):
+    """Nets with the same size and output share all but their targets, so they train together in lanes."""
+
+    n_st: int
+    activation: Activation
 
 
 class Setting(NamedTuple):
@@ -27,10 +31,6 @@ class Setting(NamedTuple):
     alpha1: float
     alpha2: float
     activation: Activation
-
-    @property
-    def smoothing(self) -> Smoothing:
-        return Smoothing(self.n_t, self.mu, self.alpha1, self.alpha2)
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,8 @@ class Grid:
     def __post_init__(self) -> None:
         for axis in fields(self):
             values = getattr(self, axis.name)
-            is_valid, wanted = _AXES[axis.name]
-            if not values or not all(map(is_valid, values)):
+            accepts, wanted = _AXES[axis.name]
+            if not values or not all(map(accepts, values)):
                 raise InputError(f"{axis.name} must be {wanted}, not {list(values)}")
             object.__setattr__(self, axis.name, tuple(sorted(set(values))))
         if len(self) > MAX_SETTINGS:
@@ -66,37 +66,30 @@ class Grid:
         return tuple(sorted({*self.n_t, *self.n_st}))
 
     @property
-    def starts(self) -> list[tuple[int, Activation]]:
-        """Nets with the same size and output share all but their targets, so they train in lanes."""
-        return list(product(self.n_st, self.activation))
-
-    @property
-    def smoothings(self) -> list[Smoothing]:
-        return [Smoothing(*values) for values in product(self.n_t, self.mu, self.alpha1, self.alpha2)]
+    def starts(self) -> list[Start]:
+        return [Start(n_st, activation) for n_st, activation in product(self.n_st, self.activation)]
 
     @property
     def settings(self) -> list[Setting]:
-        """Start by start, and within a start in the order of `smoothings`."""
-        smoothings = self.smoothings
-        return [Setting(n_st, *smoothing, unit) for n_st, unit in self.starts for smoothing in smoothings]
-
-    def batches(self, rows: int, inputs: int) -> Iterator[list[Smoothing | None]]:
-        """None, for `mlp_continued`, then all smoothings, in batches that fit in memory."""
-        lanes = max(16, BATCH_VALUES // (rows + (inputs + 2) * max(self.n_st)) // 16 * 16)
-        everything: list[Smoothing | None] = [None, *self.smoothings]
-        for first in range(0, len(everything), lanes):
-            yield everything[first : first + lanes]
+        """Start by start."""
+        smoothings = list(product(self.n_t, self.mu, self.alpha1, self.alpha2))
+        return [Setting(n_st, *smoothing, activation) for n_st, activation in self.starts for smoothing in smoothings]
 
 
-_SIZE = (lambda n: n in range(1, MAX_UNITS + 1), f"whole numbers from 1 to {MAX_UNITS}")
-_WIDTH = (lambda alpha: 0 < alpha < math.inf, "finite numbers above 0")
+class _Axis(NamedTuple):
+    accepts: Callable[[Any], bool]
+    wanted: str
+
+
+_SIZE = _Axis(lambda n: n in range(1, MAX_UNITS + 1), f"whole numbers from 1 to {MAX_UNITS}")
+_WIDTH = _Axis(lambda alpha: isinstance(alpha, Real) and 0 < float(alpha) < math.inf, "finite numbers above 0")
 _AXES = {
     "n_st": _SIZE,
     "n_t": _SIZE,
-    "mu": (lambda mu: 0 <= mu <= 2, "numbers from 0 to 2"),
+    "mu": _Axis(lambda mu: isinstance(mu, Real) and 0 <= float(mu) <= 2, "numbers from 0 to 2"),
     "alpha1": _WIDTH,
     "alpha2": _WIDTH,
-    "activation": (lambda unit: unit in ("linear", "tanh"), "linear or tanh"),
+    "activation": _Axis(lambda unit: unit in ("linear", "tanh"), "linear or tanh"),
 }
 
 _SIZES = (4, 6, 8, 10, 12, 14, 16)

@@ -1,22 +1,86 @@
-"""The smoothing paper's plain MLP: its baseline, its auxiliary net, and MLP_ST's starting point."""
+"""The plain MLP: the baseline, and the net that other methods start from or take their size and rate from."""
 
-from mlpbench.arrays import FloatArray, IntArray
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
 from mlpbench.methods.codes import standard_code
+from mlpbench.methods.fitted import FittedApart
+from mlpbench.methods.method import Method
+from mlpbench.methods.run import Run, Space
+from mlpbench.methods.selection import rank, select, train_candidates
 from mlpbench.training import backprop
-from mlpbench.training.net import Fit, Net, Rows, Trial, Unit, random_net
+from mlpbench.training.cost import wide_seconds
+from mlpbench.training.net import Fit, Unit, random_net
+from mlpbench.training.trial import Trial
 
 
-def train_mlp(trial: Trial, n: int, output: Unit = "tanh", restart: int = 0, scans: int = 1) -> Fit:
-    """A net of `n` tanh units. Each `restart` has its own initial weights and sample orders."""
-    seed, code = trial.seed.child("mlp", n, restart), standard_code(trial.classes)
-    start = random_net(trial, n, code.bits, ("tanh", output), seed)
-    return backprop.train(start, trial, code.words, seed.child("order"), scans)
+class Size(NamedTuple):
+    n: int
 
 
-def classify(net: Net, x: FloatArray) -> IntArray:
-    logits = backprop.logits(net, x)
-    return (logits[:, 0] > 0).astype(int) if net.outputs == 1 else logits.argmax(axis=1)
+def train_mlp(
+    trial: Trial, n: int, output: Unit = "tanh", *, restart: int = 0, scans: int = 1, target_size: float = 1.0
+) -> Fit:
+    """A net of `n` tanh units, on targets of ±`target_size`. Each `restart` has its own weights and sample orders."""
+    seed = trial.seed.child("mlp", n, restart)
+    code = standard_code(trial.classes)
+    start = random_net(trial, n, code.bits, "tanh", output, seed)
+    return backprop.train(start, trial, code.words * target_size, seed.child("order"), scans)
 
 
-def accuracy(net: Net, rows: Rows) -> float:
-    return 100 * int((classify(net, rows.x) == rows.labels).sum()) / len(rows)
+def mlp_seconds(run: Run, n: int) -> float:
+    return wide_seconds(run.trial, n, standard_code(run.trial.classes).bits)
+
+
+def shared_mlp(run: Run, n: int) -> Fit:
+    """The run's MLP of that size, which is trained once."""
+    return run.shared(("mlp", n), lambda: train_mlp(run.trial, n, run.space.output))
+
+
+def share_mlp(run: Run, fit: Fit) -> None:
+    """Give the run an MLP that an earlier task trained."""
+    run.share(("mlp", fit.net.hidden), fit)
+
+
+class PlainMLP(Method):
+    name = "mlp"
+    about = "One hidden layer of tanh units, trained by backpropagation. The baseline."
+
+    def settings(self, space: Space) -> list[Size]:
+        return [Size(n) for n in space.sizes]
+
+    def fit(self, run: Run, settings: Sequence[Size]) -> FittedApart:
+        return FittedApart.of_nets([shared_mlp(run, n) for (n,) in settings])
+
+    def cost(self, run: Run, settings: Sequence[Size]) -> float:
+        return sum(mlp_seconds(run, n) for (n,) in settings) * max(1, len(run.space.learning_rates))
+
+
+MLP = PlainMLP()
+METHODS = (MLP,)
+
+
+def at_selected_rate(run: Run) -> Run:
+    """The run at the learning rate of the best MLP among all the space's sizes and rates."""
+    rates = run.space.learning_rates or (run.learning_rate,)
+    if len(rates) == 1:
+        return run.at_rate(rates[0])
+    return run.at_rate(run.shared("selected rate", lambda: _select_rate(run, rates)))
+
+
+def selected_size(run: Run) -> int:
+    """The size of the best MLP. With one size to choose from, no MLP is trained."""
+    if len(run.space.sizes) == 1:
+        return run.space.sizes[0]
+    return run.shared("selected size", lambda: int(select(MLP, run).setting.n))
+
+
+def _select_rate(run: Run, rates: Sequence[float]) -> float:
+    by_rate = [train_candidates(MLP, run.at_rate(rate)) for rate in rates]
+    pairs = [(n, rate) for rate in rates for n in run.space.sizes]
+    accuracies = np.concatenate([candidates.validation_accuracies for candidates in by_rate])
+    errors = np.concatenate([candidates.validation_errors for candidates in by_rate])
+    _, rate = pairs[rank(pairs, accuracies[:, None], errors[:, None], min(rates)).winner]
+    return rate

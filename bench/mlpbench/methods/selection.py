@@ -1,19 +1,18 @@
-"""Choosing among settings on validation rows."""
+"""The one loop that trains a method's candidates, scores them on validation rows, and selects."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
 from mlpbench.errors import DivergedError
-from mlpbench.methods.grid import Activation, Grid, Setting
-from mlpbench.methods.mlp import accuracy
-from mlpbench.methods.smoothing import train_smoothed
-from mlpbench.training.net import Fit, Trial
-
-Key = TypeVar("Key", bound=tuple[Any, ...])
+from mlpbench.methods.fitted import Classifier, Fitted
+from mlpbench.methods.method import Method
+from mlpbench.methods.run import Run
+from mlpbench.training.trial import Rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,39 +32,83 @@ def rank(settings: Sequence[tuple[Any, ...]], accuracies: FloatArray, errors: Fl
     `accuracies` and `errors` are [setting, run], with NaN where a net diverged.
     """
     # Rounded, or the order of summation would split settings with equally many right answers.
-    mean_accuracy, mean_error = accuracies.mean(axis=1).round(9), errors.mean(axis=1)
+    mean_accuracy = accuracies.mean(axis=1).round(9)
+    mean_error = errors.mean(axis=1)
     by_value = np.array(sorted(range(len(settings)), key=settings.__getitem__))
-    sound = by_value[np.isfinite(mean_accuracy + mean_error)[by_value]]
-    if not len(sound):
-        raise DivergedError.at_rate(rate, "every setting")
-    order = sound[np.lexsort((mean_error[sound], -mean_accuracy[sound]))]
-    return Ranking(order, int((mean_accuracy == mean_accuracy[order[0]]).sum()), len(settings) - len(sound))
+    finished = by_value[np.isfinite(mean_accuracy + mean_error)[by_value]]
+    if not len(finished):
+        raise DivergedError.at_rate(rate, "every setting" if len(settings) > 1 else "training")
+    order = finished[np.lexsort((mean_error[finished], -mean_accuracy[finished]))]
+    ties = int((mean_accuracy[finished] == mean_accuracy[order[0]]).sum())
+    return Ranking(order, ties, failures=len(settings) - len(finished))
 
 
-def best_fit(trial: Trial, fits: Mapping[Key, Fit]) -> tuple[Key, Fit]:
-    """The winner on one trial's validation rows."""
-    keys = list(fits)
-    accuracies = np.array([[accuracy(fit.net, trial.validation)] for fit in fits.values()])
-    errors = np.array([[fit.validation_error] for fit in fits.values()])
-    key = keys[rank(keys, accuracies, errors, min(fit.learning_rate for fit in fits.values())).winner]
-    return key, fits[key]
+@dataclass(frozen=True, eq=False)
+class Winner:
+    setting: Any
+    classifier: Classifier
+    validation_error: float
+    best_epoch: int
+    ties: int  # candidates with its validation accuracy, itself included
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return dict(self.setting._asdict())
 
 
-def search_smoothed(
-    trial: Trial, mlps: Mapping[int, Fit], grid: Grid
-) -> tuple[dict[Setting, Fit], dict[tuple[int, Activation], Fit]]:
-    """Every MLP_ST of the grid whose plain nets did not diverge, and `mlp_continued` for each size and output."""
-    nets = {n: fit.net for n, fit in mlps.items() if not fit.diverged}
-    n_t, n_st_sizes = (tuple(n for n in sizes if n in nets) for sizes in (grid.n_t, grid.n_st))
-    if not n_t or not n_st_sizes:
-        raise DivergedError.at_rate(trial.schedule.learning_rate, "every plain MLP")
-    grid, smoothed, continued = replace(grid, n_t=n_t, n_st=n_st_sizes), {}, {}
-    for n_st, activation in grid.starts:
-        for smoothings in grid.batches(len(trial.train) + len(trial.validation), trial.train.x.shape[1]):
-            batch = train_smoothed(trial, nets, n_st, activation, smoothings)
-            for index, smoothing in enumerate(smoothings):
-                if smoothing is None:
-                    continued[n_st, activation] = batch.fit(index)
-                else:
-                    smoothed[Setting(n_st, *smoothing, activation)] = batch.fit(index)
-    return smoothed, continued
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """A method's fitted settings in one run. Arrays follow the order of `settings`."""
+
+    run: Run
+    settings: Sequence[Any]
+    batches: Sequence[Fitted]
+
+    @cached_property
+    def validation_accuracies(self) -> FloatArray:
+        return self.accuracies(self.run.trial.validation)
+
+    @cached_property
+    def validation_errors(self) -> FloatArray:
+        return np.concatenate([batch.validation_errors for batch in self.batches])
+
+    @cached_property
+    def best_epochs(self) -> IntArray:
+        return np.concatenate([batch.best_epochs for batch in self.batches])
+
+    def accuracies(self, rows: Rows) -> FloatArray:
+        return np.concatenate([batch.accuracies(rows) for batch in self.batches])
+
+    def winner(self, among: Sequence[Any] | None = None) -> Winner:
+        """The best on validation rows, of all settings or of some."""
+        settings = self.settings if among is None else among
+        indices = np.arange(len(settings)) if among is None else np.array([self.settings.index(one) for one in among])
+        errors = self.validation_errors[indices]
+        accuracies = self.validation_accuracies[indices] if len(indices) > 1 else np.zeros(1)  # one needs no score
+        ranking = rank(settings, accuracies[:, None], errors[:, None], self.run.learning_rate)
+        index = int(indices[ranking.winner])
+        return Winner(
+            setting=self.settings[index],
+            classifier=self._classifier(index),
+            validation_error=float(self.validation_errors[index]),
+            best_epoch=int(self.best_epochs[index]),
+            ties=ranking.ties,
+        )
+
+    def _classifier(self, index: int) -> Classifier:
+        for batch in self.batches:
+            if index < len(batch.validation_errors):
+                return batch.classifier(index)
+            index -= len(batch.validation_errors)
+        raise IndexError(index)
+
+
+def train_candidates(method: Method, run: Run, settings: Sequence[Any] | None = None) -> Candidates:
+    """Fit the given settings, or all that the run's space offers."""
+    batches = method.batches(run, method.settings(run.space) if settings is None else settings)
+    in_batch_order = [setting for batch in batches for setting in batch.settings]
+    return Candidates(run, in_batch_order, [method.fit(run, batch.settings) for batch in batches])
+
+
+def select(method: Method, run: Run) -> Winner:
+    return train_candidates(method, run).winner()

@@ -1,26 +1,20 @@
-"""Emphasized target smoothing (El Jelali, Lyhyaoui and Figueiras-Vidal), and its control."""
+"""Emphasized target smoothing (El Jelali, Lyhyaoui and Figueiras-Vidal)."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import NamedTuple, TypeAlias
+from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 
-from mlpbench.arrays import FloatArray
-from mlpbench.errors import InputError
-from mlpbench.training import backprop, lockstep
-from mlpbench.training.net import Net, Rows, Trial, Unit
+from mlpbench.arrays import BoolArray, FloatArray
+from mlpbench.methods.codes import signed_targets
+from mlpbench.methods.grid import Setting
+from mlpbench.methods.mlp import shared_mlp
+from mlpbench.methods.run import Run, Space
+from mlpbench.methods.second_training import SecondTraining
+from mlpbench.training import backprop
+from mlpbench.training.trial import Rows
 
 Values: TypeAlias = float | FloatArray
-
-
-class Smoothing(NamedTuple):
-    """What decides the targets: the auxiliary net's size, and the shape of λ."""
-
-    n_t: int
-    mu: float
-    alpha1: float
-    alpha2: float
 
 
 def emphasis(error: FloatArray, mu: Values, alpha1: Values, alpha2: Values) -> FloatArray:
@@ -37,40 +31,32 @@ def smoothed_target(
     return kept * target + (1 - kept) * auxiliary
 
 
-def signed_targets(rows: Rows) -> FloatArray:
-    return 2.0 * rows.labels - 1
+class TargetSmoothing(SecondTraining):
+    name = "mlp_st"
+    about = "An MLP trained again, on targets blended with another MLP's outputs. The smoothing paper's method."
+
+    def settings(self, space: Space) -> list[Setting]:
+        return space.grid.settings
+
+    def targets(self, run: Run, rows: Rows, settings: Sequence[Setting]) -> FloatArray:
+        target = signed_targets(rows.labels)
+        auxiliary_sizes = np.array([setting.n_t for setting in settings])
+        # Columns, so that each setting meets every row.
+        mu = np.array([setting.mu for setting in settings])[:, None]
+        alpha1 = np.array([setting.alpha1 for setting in settings])[:, None]
+        alpha2 = np.array([setting.alpha2 for setting in settings])[:, None]
+        targets = np.empty((len(settings), len(rows)), np.float32)
+        for n_t in np.unique(auxiliary_sizes).tolist():
+            auxiliary = backprop.outputs(shared_mlp(run, n_t).net, rows.x)[:, 0]
+            its = auxiliary_sizes == n_t
+            targets[its] = smoothed_target(target, auxiliary, mu[its], alpha1[its], alpha2[its])
+        return targets
+
+    def rests_on_diverged_net(self, run: Run, settings: Sequence[Setting]) -> BoolArray:
+        auxiliary_sizes = [setting.n_t for setting in settings]
+        diverged = [n_t for n_t in set(auxiliary_sizes) if shared_mlp(run, n_t).diverged]
+        return super().rests_on_diverged_net(run, settings) | np.isin(auxiliary_sizes, diverged)
 
 
-def target_table(rows: Rows, mlps: Mapping[int, Net], smoothings: Sequence[Smoothing | None]) -> FloatArray:
-    """Targets [smoothing, row]. None stands for λ = 1, which keeps the original targets."""
-    target = signed_targets(rows)
-    table = np.tile(target.astype(np.float32), (len(smoothings), 1))
-    for n_t in {smoothing.n_t for smoothing in smoothings if smoothing}:
-        shapes = {at: smoothing[1:] for at, smoothing in enumerate(smoothings) if smoothing and smoothing.n_t == n_t}
-        auxiliary = backprop.outputs(mlps[n_t], rows.x)[:, 0]
-        table[list(shapes)] = smoothed_target(target, auxiliary, *np.array(list(shapes.values())).T[..., None])
-    return table
-
-
-def train_smoothed(
-    trial: Trial,
-    mlps: Mapping[int, Net],
-    n_st: int,
-    activation: Unit,
-    smoothings: Sequence[Smoothing | None],
-    stop_on_smoothed: bool = False,
-) -> lockstep.Batch:
-    """One MLP_ST for each smoothing, all starting from the run's trained MLP of size `n_st`.
-
-    A smoothing of None gives `mlp_continued`: the same second training on the original targets.
-    """
-    if trial.classes != 2:
-        raise InputError(f"target smoothing is defined for two classes, not {trial.classes}")
-    validation = trial.validation
-    return lockstep.train(
-        replace(mlps[n_st], output_unit=activation),
-        trial,
-        target_table(trial.train, mlps, smoothings),
-        target_table(validation, mlps, smoothings) if stop_on_smoothed else signed_targets(validation),
-        trial.seed.child("mlp_st", n_st, "order"),
-    )
+MLP_ST = TargetSmoothing()
+METHODS = (MLP_ST,)

@@ -1,4 +1,7 @@
-"""What differs between a record and a new run of its experiment."""
+"""What differs between a record and a new run of its experiment.
+
+Only what the record holds is compared: a cell, claim, series or key that a later release adds is no drift.
+"""
 
 import math
 from dataclasses import dataclass
@@ -6,6 +9,9 @@ from typing import Any
 from xml.etree import ElementTree
 
 from mlpbench.records.record import Cell, Record
+
+# Derived numbers pass through libm and SciPy, so their last bits may differ between machines.
+DERIVED_TOLERANCE = 1e-7
 
 
 @dataclass(frozen=True)
@@ -16,22 +22,19 @@ class Comparison:
 
 def compare_records(old: Record, new: Record, tolerance: float | None = None) -> list[Comparison]:
     """Exact and run by run, or with a tolerance, the cells' means alone. A rise counts as a fall does."""
-    old_data, new_data = old.provenance.get("data"), new.provenance["data"]
-    old_data = old_data if isinstance(old_data, dict) else {}
-    comparisons = [
-        Comparison(
-            f"data {name}",
-            None if old_data.get(name) == now else f"checksum {str(old_data.get(name))[:12]} -> {now[:12]}",
-        )
-        for name, now in new_data.items()
-    ]
-    old_cells, new_cells = ({cell.name: cell for cell in record.cells} for record in (old, new))
-    for name in old_cells | new_cells:
-        comparisons.append(Comparison(name, _cell_drift(old_cells.get(name), new_cells.get(name), tolerance)))
+    comparisons = _compare_data(old, new)
+    new_cells = {cell.name: cell for cell in new.cells}
+    comparisons += [Comparison(cell.name, _cell_drift(cell, new_cells.get(cell.name), tolerance)) for cell in old.cells]
     if tolerance is None:
-        before, after = _derived(old), _derived(new)
-        comparisons += [Comparison(name, _first_change(before.get(name), after.get(name))) for name in before | after]
+        after = _derived(new)
+        comparisons += [Comparison(name, _first_change(was, after.get(name))) for name, was in _derived(old).items()]
     return comparisons
+
+
+def additions(old: Record, new: Record) -> int:
+    """How many cells, claims and series only the new run has."""
+    old_names = {cell.name for cell in old.cells} | set(_derived(old))
+    return len(({cell.name for cell in new.cells} | set(_derived(new))) - old_names)
 
 
 def junit_report(suite_name: str, comparisons: list[Comparison]) -> bytes:
@@ -46,9 +49,18 @@ def junit_report(suite_name: str, comparisons: list[Comparison]) -> bytes:
     return bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))
 
 
-def _cell_drift(old: Cell | None, new: Cell | None, tolerance: float | None) -> str | None:
-    if old is None or new is None:
-        return f"missing from the {'record' if old is None else 'new run'}"
+def _compare_data(old: Record, new: Record) -> list[Comparison]:
+    stored = old.provenance.get("data")
+    comparisons = []
+    for name, now in new.provenance["data"].items():
+        was = stored.get(name) if isinstance(stored, dict) else None
+        comparisons.append(Comparison(f"data {name}", None if was == now else f"checksum {was!s:.12} -> {now:.12}"))
+    return comparisons
+
+
+def _cell_drift(old: Cell, new: Cell | None, tolerance: float | None) -> str | None:
+    if new is None:
+        return "missing from the new run"
     means = f"mean {old.mean:.4f} -> {new.mean:.4f}"
     if tolerance is not None:
         return means if abs(new.mean - old.mean) > tolerance else None
@@ -62,24 +74,22 @@ def _cell_drift(old: Cell | None, new: Cell | None, tolerance: float | None) -> 
 
 
 def _derived(record: Record) -> dict[str, Any]:
-    return {
-        **{
-            f"claim {claim.id}": claim.model_dump(mode="json", exclude={"text": True, "evidence": {"published"}})
-            for claim in record.claims
-        },
-        **{f"sweep {sweep.dataset}": sweep.model_dump(mode="json") for sweep in record.sweeps},
-        **{f"series {name}": values for name, values in record.series.items()},
+    """All but the cells, by name. A claim's wording is for people, and may change."""
+    wording: dict[str, Any] = {"text": True, "evidence": {"published"}}
+    derived: dict[str, Any] = {
+        f"claim {claim.id}": claim.model_dump(mode="json", exclude=wording) for claim in record.claims
     }
+    derived |= {f"sweep {sweep.dataset}": sweep.model_dump(mode="json") for sweep in record.sweeps}
+    return derived | {f"series {name}": values for name, values in record.series.items()}
 
 
 def _first_change(old: Any, new: Any, where: str = "") -> str | None:
-    """Derived numbers pass through libm and SciPy, so their last bits may differ between machines."""
-    if isinstance(old, list) and isinstance(new, list):
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         old, new = dict(enumerate(old)), dict(enumerate(new))
     if isinstance(old, dict) and isinstance(new, dict):
-        changes = (_first_change(old.get(key), new.get(key), f"{where}.{key}") for key in old | new)
+        changes = (_first_change(value, new.get(key), f"{where}.{key}") for key, value in old.items())
         return next(filter(None, changes), None)
     are_numbers = isinstance(old, int | float) and isinstance(new, int | float)
-    if old == new or (are_numbers and math.isclose(old, new, rel_tol=1e-7, abs_tol=1e-7)):
+    if old == new or (are_numbers and math.isclose(old, new, rel_tol=DERIVED_TOLERANCE, abs_tol=DERIVED_TOLERANCE)):
         return None
-    return f"{where[1:] or 'value'} {str(old)[:40]} -> {str(new)[:40]}"
+    return f"{where[1:] or 'value'} {old!s:.40} -> {new!s:.40}"

@@ -8,10 +8,12 @@ from typing import Any
 
 from mlpbench.fingerprint import code_fingerprint
 
+LIBRARIES = ("mlpbench", "numpy", "numba", "llvmlite", "scipy", "scikit-learn")
+
 
 def provenance(checksums: dict[str, str], seconds: float, threads: int) -> dict[str, Any]:
     return {
-        "versions": {name: version(name) for name in ("mlpbench", "numpy", "numba", "llvmlite", "scipy")},
+        "versions": {name: version(name) for name in LIBRARIES},
         "python": platform.python_version(),
         "kernels": code_fingerprint("kernels"),
         "system": f"{platform.system()} {platform.machine()}",

@@ -6,29 +6,23 @@ from collections import Counter
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from mlpbench.atomic import atomic_write
 from mlpbench.errors import InputError
+from mlpbench.schema import Model, first_problem
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RECORD_NAME = "result.json"
 
 Params: TypeAlias = dict[str, str | int | float | bool | None]
 Interval: TypeAlias = tuple[float, float]
 ClaimVerdict: TypeAlias = Literal["holds", "not supported", "reversed", "inconclusive"]
-
-
-class Model(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, extra="forbid")
-
-    def but(self, **changes: Any) -> Self:
-        return self.model_copy(update=changes)
 
 
 class Published(Model):
@@ -73,11 +67,10 @@ class Cell(Model):
     @property
     def name(self) -> str:
         """What tells this cell from the others of its record."""
-        varied = self.params.get("varied")
-        choice = varied and f"{varied}={self.params.get(str(varied))}"
-        return " ".join(
-            filter(None, (self.part, self.paper, self.dataset, self.method, self.metric, str(choice or "")))
-        )
+        words = [self.part, self.paper, self.dataset, self.method, self.metric]
+        if varied := self.params.get("varied"):
+            words.append(f"{varied}={self.params.get(str(varied))}")
+        return " ".join(word for word in words if word)
 
 
 class Test(Model):
@@ -134,14 +127,65 @@ class SweepSummary(Model):
     mlp_size: int
     plots: dict[str, list[Any]]
 
+    @property
+    def key(self) -> str:
+        return f"{self.dataset}/{self.protocol}"
+
+    def is_same_search(self, other: "SweepSummary") -> bool:
+        return (self.key, self.checksum, self.runs, self.top) == (other.key, other.checksum, other.runs, other.top)
+
+
+class MethodEntry(Model):
+    """A method as it was run."""
+
+    about: str
+    candidates: dict[str, list[Any]] = {}  # by parameter: the values that it selected from
+    fixed: dict[str, Any] = {}
+
+
+class Failure(Model):
+    """A method that could not finish on a dataset, or with no method, a file that could not be read."""
+
+    dataset: str
+    method: str | None = None
+    run: int | None = None
+    message: str
+
 
 class Record(Model):
+    """What an experiment found, with all that is needed to run it again.
+
+    Attributes
+    ----------
+    experiment : str
+        The command that made it, such as ``"table1"`` or ``"compare"``.
+    settings, provenance : dict
+        Every setting, resolved; and versions, checksums and timings.
+    methods : dict
+        By name, each method with the values that it selected from.
+    cells : list of Cell
+        One quantity each, with its value in every run.
+    claims, sweeps, series, notes, origins, failures
+        As docs/commands.md describes them.
+
+    Examples
+    --------
+    >>> from mlpbench import read_record
+    >>> record = read_record("results/table1")
+    >>> record.experiment, record.cells[0].method, len(record.cells[0].runs)
+    ('table1', 'mlp', 10)
+    """
+
+    additions: ClassVar[tuple[str, ...]] = ("methods", "failures")
+
     format_version: int = FORMAT_VERSION
     experiment: str
     settings: dict[str, Any] = {}
     provenance: dict[str, Any] = {}
     origins: dict[str, dict[str, str]] = {}  # by paper and setting: stated, assumed or calibrated
+    methods: dict[str, MethodEntry] = {}
     cells: list[Cell]
+    failures: list[Failure] = []
     claims: list[Claim] = []
     sweeps: list[SweepSummary] = []
     series: dict[str, list[Any]] = {}
@@ -155,11 +199,24 @@ class Record(Model):
         return self
 
     def to_json(self) -> str:
-        """Strict JSON with one line for each cell, claim and series, so that a change reads well in a diff."""
+        """Strict JSON with one line for each cell, claim and series, so that a change reads well in a diff.
+
+        Examples
+        --------
+        >>> import json
+        >>> json.loads(read_record("results/table1").to_json())["experiment"]
+        'table1'
+        """
         return _layout(self.model_dump(mode="json"), depth=2) + "\n"
 
     def to_frame(self) -> "DataFrame":
-        """The cells as a DataFrame, one a row."""
+        """The cells as a DataFrame, one a row.
+
+        Examples
+        --------
+        >>> read_record("results/table1").to_frame().query("dataset == 'ripley'").method.tolist()
+        ['mlp', 'mlp_st', 'mlp_continued', 'edr']
+        """
         from pandas import DataFrame
 
         rows = [
@@ -179,7 +236,28 @@ def record_path(path: str | PathLike[str]) -> Path:
 
 
 def read_record(path: str | PathLike[str]) -> Record:
-    """Open a `result.json`, or the folder that holds one. A record is data: nothing in it is run."""
+    """Open a record of this or any earlier release. A record is data: nothing in it is run.
+
+    Parameters
+    ----------
+    path : str or path
+        A ``result.json``, or the folder that holds one.
+
+    Returns
+    -------
+    Record
+
+    Raises
+    ------
+    InputError
+        If the file is missing, damaged, or of a newer format.
+
+    Examples
+    --------
+    >>> cell = read_record("results/table1/result.json").cells[0]
+    >>> cell.dataset, cell.method, cell.published.mean
+    ('ripley', 'mlp', 90.35)
+    """
     file = record_path(path)
     try:
         content = json.loads(file.read_bytes(), parse_constant=_refuse_constant)
@@ -200,11 +278,6 @@ def read_record(path: str | PathLike[str]) -> Record:
         raise InputError(f"{file} is damaged: {first_problem(error)}") from error
 
 
-def first_problem(error: ValidationError) -> str:
-    problem = error.errors()[0]
-    return ": ".join(filter(None, (".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, "))))
-
-
 def _refuse_constant(name: str) -> None:
     raise ValueError(f"it holds {name}")
 
@@ -214,10 +287,9 @@ def _layout(value: Any, depth: int, indent: str = "") -> str:
         return json.dumps(value, allow_nan=False)
     inner = indent + " "
     if isinstance(value, dict):
-        items, ends = (
-            [f"{json.dumps(key)}: {_layout(item, depth - 1, inner)}" for key, item in value.items()],
-            "{}",
-        )
+        opening, closing = "{}"
+        items = [f"{json.dumps(key)}: {_layout(item, depth - 1, inner)}" for key, item in value.items()]
     else:
-        items, ends = [_layout(item, depth - 1, inner) for item in value], "[]"
-    return f"{ends[0]}\n{inner}" + f",\n{inner}".join(items) + f"\n{indent}{ends[1]}"
+        opening, closing = "[]"
+        items = [_layout(item, depth - 1, inner) for item in value]
+    return f"{opening}\n{inner}" + f",\n{inner}".join(items) + f"\n{indent}{closing}"

@@ -27,7 +27,7 @@ def verdict_table(record: Record, paper: str) -> TextTable:
     waits = distinct(command for claim in claims for command in claim.evidence.waits_for)
     notes = ["! marks a claim on which the two protocols disagree."]
     notes += [f"waits: the claim needs a finished full sweep. Run {'; '.join(waits)}."] if waits else []
-    notes += record.notes.get("committee claims", []) if paper == "committees" else []
+    notes += record.notes.get("committee claims" if paper == "committees" else "claims sweeps", [])
     runs = len(find(record.cells, paper=paper)[0].runs)
     return TextTable(
         f"{PAPERS[paper]}: verdicts ({runs} runs)",

@@ -15,7 +15,14 @@ def figures_tables(record: Record) -> list[TextTable]:
         if cell.params["members"] in (1, 3, 10)
     ]
     title = f"Numbers behind the figures ({scope(record)})"
-    return [TextTable(title, ["test", "quantity", "%"], without_repeats(rows, 1), record.notes.get("figures", []))]
+    return [
+        TextTable(
+            title,
+            ["test", "quantity", "%"],
+            without_repeats(rows, 1),
+            record.notes.get("figures", []) + record.notes.get("figures sweeps", []),
+        )
+    ]
 
 
 def compare_tables(record: Record) -> list[TextTable]:

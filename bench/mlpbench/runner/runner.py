@@ -31,7 +31,9 @@ class Runner:
         if not self.quiet:
             tqdm.write(note, file=sys.stderr)
 
-    def run(self, title: str, tasks: Sequence[Task[Result]], checkpoints: Checkpoints | None = None) -> list[Result]:
+    def run(
+        self, title: str, tasks: Sequence[Task[Result]], checkpoints: Checkpoints | None = None, unit: str = "nets"
+    ) -> list[Result]:
         """Results in the tasks' order. With checkpoints, tasks have names and return dictionaries of arrays."""
         results: list[Any] = [checkpoints.load(task.name) if checkpoints else None for task in tasks]
         to_do = [position for position, result in enumerate(results) if result is None]
@@ -42,14 +44,15 @@ class Runner:
             desc=title,
             total=total,
             initial=total - sum(tasks[position].nets for position in to_do),
-            unit=" nets",
+            unit=f" {unit}",
             unit_scale=total >= 10_000,
             smoothing=0,
             leave=False,
             disable=self.quiet or None,
         ) as bar:
             for index, result in self._execute([tasks[position] for position in to_do]):
-                task, results[to_do[index]] = tasks[to_do[index]], result
+                task = tasks[to_do[index]]
+                results[to_do[index]] = result
                 if checkpoints:
                     checkpoints.save(task.name, result)
                 bar.update(task.nets)

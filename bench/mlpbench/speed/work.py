@@ -10,7 +10,8 @@ from mlpbench.arrays import FloatArray, IntArray
 from mlpbench.methods.codes import standard_code
 from mlpbench.records.record import Params
 from mlpbench.seeds import Seed
-from mlpbench.training.net import Rows, Schedule, Trial, Unit
+from mlpbench.training.net import Unit
+from mlpbench.training.trial import Rows, Schedule, Trial
 
 
 class Work(NamedTuple):

@@ -14,6 +14,11 @@ DRAWS = 1000
 ROW_CHUNK = 8192
 
 
+def percent(marked: Array) -> FloatArray:
+    """Of the last axis."""
+    return np.asarray(100 * marked.sum(axis=-1) / marked.shape[-1])
+
+
 class Bootstrap:
     def __init__(self, runs: int, rows: int, seed: Seed) -> None:
         self.runs, self.rows = runs, rows

@@ -9,19 +9,20 @@ from mlpbench.errors import InputError
 from mlpbench.kernels import wide
 from mlpbench.kernels.activations import UNITS
 from mlpbench.kernels.blocks import BLOCK, empty_block
-from mlpbench.kernels.stopping import DIVERGED, RUNNING, fresh_progress
+from mlpbench.kernels.stopping import RUNNING, fresh_progress
 from mlpbench.kernels.vector import WIDTH, vectors_for, zeros
 from mlpbench.seeds import Seed
-from mlpbench.training.net import Fit, Net, Trial, activate, as_inputs
+from mlpbench.training.net import Fit, Net, activate
 from mlpbench.training.orders import epoch_orders
+from mlpbench.training.trial import Trial, as_inputs
 
 
 def train(start: Net, trial: Trial, code: FloatArray, order_seed: Seed, scans: int = 1) -> Fit:
-    """Backpropagate from `start`, which is left as it is. `code` [class, output] holds ±1 codewords."""
-    if code.shape != (trial.classes, start.outputs) or start.inputs != trial.train.x.shape[1]:
+    """Backpropagate from `start`, which is left as it is. `code` [class, output] holds each class's targets."""
+    if code.shape != (trial.classes, start.outputs) or start.inputs != trial.inputs:
         raise InputError("the net does not fit the data's inputs and classes")
     schedule, rows = trial.schedule, len(trial.train)
-    lesson = wide.Lesson(
+    problem = wide.Problem(
         x=trial.train.x,
         labels=trial.train.labels,
         validation_x=trial.validation.x,
@@ -29,21 +30,20 @@ def train(start: Net, trial: Trial, code: FloatArray, order_seed: Seed, scans: i
         targets=_in_vectors((code + 1) / 2 if start.output_unit == "logistic" else code),
         signs=_in_vectors(code),
         rate=float(schedule.learning_rate),
-        patience=int(schedule.patience or schedule.max_epochs),
+        patience=schedule.epochs_without_gain,
         stop_on_error_rate=schedule.stop_on == "error_rate",
         scans=int(scans),
         row_errors=np.zeros(max(rows, len(trial.validation))),
         scan_rows=np.zeros(rows, np.int32),
     )
-    packed, progress = _pack(start), fresh_progress(1)
+    packed = _pack(start)
+    progress = fresh_progress(1)
     best = np.zeros_like(packed.weights)
     for orders in epoch_orders(order_seed, rows, schedule.max_epochs, best.size * scans):
-        wide.train_epochs(packed, lesson, orders, best, progress)
+        wide.train_epochs(packed, problem, orders, best, progress)
         if progress["state"][0] != RUNNING:
             break
-    error, best_epoch, epochs, state = progress[0].item()
-    diverged = state == DIVERGED
-    return Fit(_unpack(best, start), best_epoch, epochs, np.nan if diverged else error, diverged, lesson.rate)
+    return Fit.from_progress(_unpack(best, start), progress[0], problem.rate)
 
 
 def logits(net: Net, x: FloatArray) -> FloatArray:
@@ -65,11 +65,10 @@ def _in_vectors(values: FloatArray) -> FloatArray:
 
 
 def _pack(net: Net) -> wide.Wide:
-    parts = [
-        _in_vectors(net.hidden_weights.T).transpose(1, 0, 2),
-        _in_vectors(net.output_weights[:, :-1]),
-        _in_vectors(net.output_weights[:, -1:].T),
-    ]
+    hidden_layer = _in_vectors(net.hidden_weights.T).transpose(1, 0, 2)  # [band, input + 1, WIDTH]
+    output_layer = _in_vectors(net.output_weights[:, :-1])  # [output, band, WIDTH]
+    output_biases = _in_vectors(net.output_weights[:, -1:].T)  # [1, chunk, WIDTH]
+    parts = [hidden_layer, output_layer, output_biases]
     weights = zeros(1, sum(part.size for part in parts) // WIDTH)
     weights[0] = np.concatenate([part.reshape(-1, WIDTH) for part in parts])
     return wide.Wide(
@@ -77,6 +76,7 @@ def _pack(net: Net) -> wide.Wide:
         is_unit=_in_vectors(np.ones((1, net.hidden)))[0],
         is_output=_in_vectors(np.ones((1, net.outputs)))[0],
         outputs=net.outputs,
+        weight_count=net.weight_count,
         hidden_unit=UNITS[net.hidden_unit],
         output_unit=UNITS[net.output_unit],
         slots=zeros(vectors_for(net.hidden), BLOCK),
@@ -88,7 +88,8 @@ def _pack(net: Net) -> wide.Wide:
 
 def _unpack(weights: FloatArray, like: Net) -> Net:
     bands, stride = vectors_for(like.hidden), like.inputs + 1
-    hidden, output, bias = np.split(weights[0], [bands * stride, bands * (stride + like.outputs)])
-    hidden = hidden.reshape(bands, stride, WIDTH).transpose(0, 2, 1).reshape(-1, stride)[: like.hidden]
-    output = np.column_stack([output.reshape(like.outputs, -1)[:, : like.hidden], bias.ravel()[: like.outputs]])
-    return replace(like, hidden_weights=hidden, output_weights=output)
+    hidden_layer, output_layer, biases = np.split(weights[0], [bands * stride, bands * (stride + like.outputs)])
+    by_unit = hidden_layer.reshape(bands, stride, WIDTH).transpose(0, 2, 1).reshape(-1, stride)
+    by_output = output_layer.reshape(like.outputs, -1)
+    output_weights = np.column_stack([by_output[:, : like.hidden], biases.ravel()[: like.outputs]])
+    return replace(like, hidden_weights=by_unit[: like.hidden], output_weights=output_weights)

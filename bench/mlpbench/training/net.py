@@ -1,71 +1,19 @@
-"""A perceptron with one hidden layer, and the terms on which one is trained."""
+"""A perceptron with one hidden layer."""
 
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 import numpy as np
 
-from mlpbench.arrays import FloatArray, IntArray
+from mlpbench.arrays import Array, FloatArray
 from mlpbench.errors import DivergedError, InputError
+from mlpbench.kernels.stopping import DIVERGED
 from mlpbench.seeds import Seed
+from mlpbench.training.trial import Trial
 
 Unit: TypeAlias = Literal["linear", "tanh", "logistic"]
 
 MAX_UNITS = 4096
-
-
-@dataclass(frozen=True)
-class Schedule:
-    """Backpropagation with an update after each sample, and cross-stopping after each epoch."""
-
-    learning_rate: float
-    max_epochs: int
-    patience: int | None = None  # None keeps the best of all epochs
-    init_range: float = 0.1
-    stop_on: Literal["squared_error", "error_rate"] = "squared_error"
-
-    def __post_init__(self) -> None:
-        if not 0 < self.learning_rate < np.inf:
-            raise InputError(f"the learning rate must be a finite number above 0, not {self.learning_rate}")
-        if self.max_epochs < 1 or (self.patience is not None and self.patience < 1):
-            raise InputError("the epoch limit and the patience must be at least 1")
-
-
-@dataclass(frozen=True, eq=False)
-class Rows:
-    """Encoded samples, checked once so that the kernels need not check them."""
-
-    x: FloatArray  # [row, input]
-    labels: IntArray  # [row], class numbers from 0
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "x", as_inputs(self.x))
-        object.__setattr__(self, "labels", np.array(self.labels, np.int64))
-        if self.labels.shape != (len(self.x),) or not len(self.x) or self.labels.min() < 0:
-            raise InputError("training needs at least one row, and one class number for each row")
-
-    def __len__(self) -> int:
-        return len(self.x)
-
-    def take(self, rows: IntArray) -> "Rows":
-        return Rows(self.x[rows], self.labels[rows])
-
-
-@dataclass(frozen=True, eq=False)
-class Trial:
-    """All that one run may learn from. It holds no test rows, so they can choose nothing."""
-
-    train: Rows
-    validation: Rows
-    classes: int
-    schedule: Schedule
-    seed: Seed
-
-    def __post_init__(self) -> None:
-        if self.train.x.shape[1] != self.validation.x.shape[1]:
-            raise InputError("training and validation rows differ in their number of inputs")
-        if max(self.train.labels.max(), self.validation.labels.max()) >= self.classes:
-            raise InputError(f"class numbers must be below {self.classes}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +35,10 @@ class Net:
     def outputs(self) -> int:
         return len(self.output_weights)
 
+    @property
+    def weight_count(self) -> int:
+        return self.hidden_weights.size + self.output_weights.size
+
 
 @dataclass(frozen=True, eq=False)
 class Fit:
@@ -95,39 +47,32 @@ class Fit:
     net: Net
     best_epoch: int
     epochs: int
-    validation_error: float
-    diverged: bool
+    validation_error: float  # NaN if it diverged
     learning_rate: float
 
-    def sound(self) -> "Fit":
-        """This fit, unless it diverged."""
+    @classmethod
+    def from_progress(cls, net: Net, progress: Array, learning_rate: float) -> "Fit":
+        """`progress` is the net's entry, as a trainer left it."""
+        error = np.nan if progress["state"] == DIVERGED else float(progress["best_error"])
+        return cls(net, int(progress["best_epoch"]), int(progress["epochs"]), error, learning_rate)
+
+    @property
+    def diverged(self) -> bool:
+        return bool(np.isnan(self.validation_error))
+
+    def raise_if_diverged(self) -> None:
         if self.diverged:
             raise DivergedError.at_rate(self.learning_rate)
-        return self
 
 
-def as_inputs(x: FloatArray, inputs: int | None = None) -> FloatArray:
-    """`x` as the kernels take it: finite, float32, contiguous and writable."""
-    with np.errstate(over="ignore"):
-        x = np.require(x, np.float32, ["C", "W", "A", "E"])
-    if x.ndim != 2 or inputs not in (None, x.shape[1]):
-        raise InputError(f"expected a table of {inputs or 'some'} inputs a row, got shape {x.shape}")
-    if not np.isfinite(x).all():
-        row, column = np.argwhere(~np.isfinite(x))[0]
-        raise InputError(f"input {column} of row {row} is NaN, infinite or too large for float32")
-    return x
-
-
-def random_net(trial: Trial, hidden: int, outputs: int, units: tuple[Unit, Unit], seed: Seed) -> Net:
-    """A net with uniform weights. `units` are the hidden and the output activation."""
+def random_net(trial: Trial, hidden: int, outputs: int, hidden_unit: Unit, output_unit: Unit, seed: Seed) -> Net:
+    """A net with uniform weights."""
     if not 1 <= hidden <= MAX_UNITS:
         raise InputError(f"a net has 1 to {MAX_UNITS} hidden units, not {hidden}")
-    limit, inputs = trial.schedule.init_range, trial.train.x.shape[1]
-    return Net(
-        seed.child("hidden").uniform(-limit, limit, hidden, inputs + 1).astype(np.float32),
-        seed.child("output").uniform(-limit, limit, outputs, hidden + 1).astype(np.float32),
-        *units,
-    )
+    limit = trial.schedule.init_range
+    hidden_weights = seed.child("hidden").uniform(-limit, limit, hidden, trial.inputs + 1)
+    output_weights = seed.child("output").uniform(-limit, limit, outputs, hidden + 1)
+    return Net(hidden_weights.astype(np.float32), output_weights.astype(np.float32), hidden_unit, output_unit)
 
 
 def activate(unit: Unit, logits: FloatArray) -> FloatArray:

@@ -1,4 +1,4 @@
-"""A fresh sample order for each epoch, handed out in short spells."""
+"""A fresh sample order for each epoch, handed out a few epochs at a time."""
 
 from collections.abc import Iterator
 
@@ -8,16 +8,17 @@ from mlpbench.arrays import IntArray
 from mlpbench.kernels.shuffle import fill_orders
 from mlpbench.seeds import Seed
 
-# Ctrl-C waits for a kernel to return, so a spell holds about a tenth of a second of multiply-adds.
-SPELL_WORK = 1 << 30
-SPELL_ROWS = 1 << 15
+# Ctrl-C waits for a kernel to return, so one call gets about a tenth of a second of multiply-adds.
+WORK_PER_CALL = 1 << 30
+ROWS_PER_CALL = 1 << 15
 
 
 def epoch_orders(seed: Seed, rows: int, epochs: int, work_per_row: int) -> Iterator[IntArray]:
-    """Tables [epoch, row] that add up to `epochs`. An epoch's order does not depend on the spell's length."""
+    """Tables [epoch, row] that add up to `epochs`. An epoch's order does not depend on how they are cut."""
     stream = seed.stream()
-    spell = max(1, min(SPELL_ROWS, SPELL_WORK // work_per_row) // rows)
-    for done in range(0, epochs, spell):
-        orders = np.zeros((min(spell, epochs - done), rows), np.int32)
+    rows_per_call = min(ROWS_PER_CALL, WORK_PER_CALL // work_per_row)
+    epochs_per_call = max(1, rows_per_call // rows)
+    for done in range(0, epochs, epochs_per_call):
+        orders = np.zeros((min(epochs_per_call, epochs - done), rows), np.int32)
         fill_orders(stream.random_raw(orders.shape), orders)
         yield orders

@@ -26,7 +26,9 @@ def read_delimited(text: str, options: ReadOptions) -> Sheet:
     announced = re.match(r'"?sep=(.)"?[\r\n]', text)  # Excel's way to name the delimiter
     skip = max(options.skip_rows, bool(announced))
     delimiter = options.delimiter or (announced[1] if announced else _find_delimiter(text, skip))
-    return sheet_from_rows(_rows(text, delimiter, skip), f"{DELIMITERS.get(delimiter, delimiter)}-separated", options)
+    sheet = sheet_from_rows(_rows(text, delimiter, skip), f"{DELIMITERS.get(delimiter, delimiter)}-separated", options)
+    sheet.options_used = ("encoding", "header", "delimiter", "skip_rows")
+    return sheet
 
 
 def _find_delimiter(text: str, skip: int) -> str:

@@ -2,13 +2,16 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from mlpbench.schema import Model
+
+# The options that only some formats have a use for.
+LAYOUT_OPTIONS = ("encoding", "header", "delimiter", "skip_rows", "sheet")
 
 
-class ReadOptions(BaseModel):
+class ReadOptions(Model):
     """None means: work it out from the file, or stop and ask."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     target: str | None = None
     ignore: tuple[str, ...] = ()

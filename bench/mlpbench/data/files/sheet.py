@@ -25,6 +25,7 @@ class Sheet:
     declared_text: set[int] = field(default_factory=set)
     unused: set[int] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
+    options_used: tuple[str, ...] = ("encoding",)  # of the LAYOUT_OPTIONS
 
     def find(self, name_or_index: str, option: str) -> int:
         """A column by name or, failing that, by position from 0."""

@@ -18,6 +18,21 @@ _TARGET_NAMES = ("class", "label", "target")
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|index|row|no|key|unnamed)($|[\W_]))|[a-z]I[dD]$")
 
 
+def table_warnings(whole: Table, varying: Table) -> Iterator[str]:
+    """`varying` is the whole table without its constant columns."""
+    training_rows = slice(None) if whole.is_test is None else ~whole.is_test
+    for column, values in zip(varying.columns, varying.values.T, strict=True):
+        yield from column_warnings(column, values[training_rows], whole.labels[training_rows])
+    kept = set(varying.columns)
+    for column, values in zip(whole.columns, whole.values.T, strict=True):
+        if column not in kept and len(np.unique(values[training_rows])) > 1:
+            yield (
+                f"Column {column.name!r} has one number and blanks, so it is left out; "
+                "if a blank means no, pass it to --text."
+            )
+    yield from overlap_warnings(varying)
+
+
 def column_warnings(column: Column, values: FloatArray, labels: IntArray) -> Iterator[str]:
     known = ~np.isnan(values)
     values, labels = values[known], labels[known]

@@ -33,7 +33,9 @@ def read_workbook(content: bytes, options: ReadOptions) -> Sheet:
     check_shape(filled[0].height - 1, filled[0].width - 1)
     numbered = enumerate(filled[0].iter_rows(), start=1)
     rows = (Row(line, [_as_text(cell) for cell in cells]) for line, cells in numbered if line > options.skip_rows)
-    return sheet_from_rows(rows, f"sheet {filled[0].name}" if others else "workbook", options)
+    sheet = sheet_from_rows(rows, f"sheet {filled[0].name}" if others else "workbook", options)
+    sheet.options_used = ("header", "skip_rows", "sheet")
+    return sheet
 
 
 def _as_text(cell: object) -> str:

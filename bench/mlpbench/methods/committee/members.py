@@ -1,4 +1,4 @@
-"""Committees: members that differ in one respect, and what validation says of them."""
+"""A committee's members, and what validation rows say of them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,11 +7,12 @@ import numpy as np
 
 from mlpbench.arrays import BoolArray, FloatArray, IntArray
 from mlpbench.errors import InputError
-from mlpbench.methods.codes import Code, standard_code
-from mlpbench.methods.committee.rules import Opinions, fit_weights
+from mlpbench.methods.codes import Code
+from mlpbench.methods.committee.rules import RULES, Opinions, fit_weights, normalised
 from mlpbench.seeds import Seed
 from mlpbench.training import backprop
-from mlpbench.training.net import Net, Trial, Unit, random_net
+from mlpbench.training.net import Net, Unit, random_net
+from mlpbench.training.trial import Rows, Trial
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,18 +24,40 @@ class Member:
         return self.code.similarity(backprop.outputs(self.net, x), self.net.output_unit)
 
 
+@dataclass(frozen=True, eq=False)
+class Committee:
+    """Members with a rule that combines them."""
+
+    members: Sequence[Member]
+    weights: FloatArray  # for the weighted average
+    best: int  # the member with the fewest validation errors
+    rule: str = "probability"
+
+    @classmethod
+    def of(cls, members: Sequence[Member], validation: Rows) -> "Committee":
+        on_validation = similarities_of(members, validation.x)
+        opinions = weigh([member.code for member in members], on_validation, validation.labels)
+        return cls(members, opinions.weights, opinions.best)
+
+    def opinions(self, x: FloatArray) -> Opinions:
+        return Opinions(similarities_of(self.members, x), self.weights, self.best)
+
+    def classify(self, x: FloatArray) -> IntArray:
+        return self.opinions(x).decide(self.rule)
+
+    def probabilities(self, x: FloatArray) -> FloatArray:
+        return self.probabilities_from(self.opinions(x))
+
+    def probabilities_from(self, opinions: Opinions) -> FloatArray:
+        # Fitted weights can be negative, and averaged similarities need not sum to 1.
+        return normalised(RULES[self.rule](opinions).clip(min=np.finfo(float).tiny))
+
+
 def train_member(trial: Trial, hidden: int, unit: Unit, code: Code, seed: Seed) -> Member:
-    start = random_net(trial, hidden, code.bits, (unit, unit), seed)
-    return Member(backprop.train(start, trial, code.words, seed.child("order")).sound().net, code)
-
-
-def train_committee(trial: Trial, hidden: int, ensemble: str, size: int) -> list[Member]:
-    """Tanh nets that differ in their initial weights (`init`) or also in their rows (`subsets`)."""
-    code = standard_code(trial.classes)
-    lessons = (subset(trial, index, size) if ensemble == "subsets" else trial for index in range(size))
-    return [
-        train_member(one, hidden, "tanh", code, trial.seed.child(ensemble, index)) for index, one in enumerate(lessons)
-    ]
+    start = random_net(trial, hidden, code.bits, unit, unit, seed)
+    fit = backprop.train(start, trial, code.words, seed.child("order"))
+    fit.raise_if_diverged()
+    return Member(fit.net, code)
 
 
 def subset(trial: Trial, index: int, parts: int) -> Trial:
@@ -46,27 +69,29 @@ def subset(trial: Trial, index: int, parts: int) -> Trial:
     return replace(trial, train=trial.train.take(by_class[index::parts]))
 
 
+def similarities_of(members: Sequence[Member], x: FloatArray) -> FloatArray:
+    """[member, row, class]."""
+    return np.stack([member.similarity(x) for member in members])
+
+
 def by_validation_error(similarities: FloatArray, labels: IntArray) -> IntArray:
     """Member numbers, fewest errors first."""
-    return np.argsort((similarities.argmax(axis=-1) != labels).sum(axis=1), kind="stable")
+    errors = (similarities.argmax(axis=-1) != labels).sum(axis=1)
+    return np.argsort(errors, kind="stable")
 
 
-def consult(
-    codes: Sequence[Code], similarities: FloatArray, on_validation: FloatArray, validation_labels: IntArray
-) -> Opinions:
-    best = int(by_validation_error(on_validation, validation_labels)[0])
-    ideal = np.stack([code.ideal[validation_labels] for code in codes])
-    return Opinions(similarities, fit_weights(on_validation, ideal), best)
-
-
-def similarities_of(members: Sequence[Member], x: FloatArray) -> FloatArray:
-    return np.stack([member.similarity(x) for member in members])
+def weigh(codes: Sequence[Code], on_validation: FloatArray, labels: IntArray) -> Opinions:
+    """The members' opinions on validation rows, with the weights and the best member that those rows give."""
+    ideal = np.stack([code.ideal[labels] for code in codes])
+    best = int(by_validation_error(on_validation, labels)[0])
+    return Opinions(on_validation, fit_weights(on_validation, ideal), best)
 
 
 def error_correlation(wrong: BoolArray) -> float:
     """Mean over pairs of members of the correlation between their mistakes, `wrong` [member, row]."""
     first, second = np.triu_indices(len(wrong), 1)
-    rates, both = wrong.mean(axis=1), (wrong[first] & wrong[second]).mean(axis=1)
-    spread = np.sqrt(rates * (1 - rates))
-    scale = spread[first] * spread[second]
-    return float(np.mean((both - rates[first] * rates[second]) / np.where(scale > 0, scale, 1)))
+    rates = wrong.mean(axis=1)
+    covariances = (wrong[first] & wrong[second]).mean(axis=1) - rates[first] * rates[second]
+    deviations = np.sqrt(rates * (1 - rates))
+    scale = deviations[first] * deviations[second]
+    return float(np.mean(covariances / np.where(scale > 0, scale, 1)))

@@ -25,6 +25,11 @@ def average(opinions: FloatArray) -> FloatArray:
     return np.asarray(opinions.mean(axis=0))
 
 
+def weighted_average(similarities: FloatArray, weights: FloatArray) -> FloatArray:
+    """The weights sum to 1."""
+    return average(weights[:, None, None] * similarities) * len(weights)
+
+
 def product(p: FloatArray) -> FloatArray:
     """Equation 3, summed as logarithms so that it cannot underflow."""
     logs = np.log(p).sum(axis=0)
@@ -73,9 +78,7 @@ class Opinions:
 RULES: dict[str, Callable[[Opinions], FloatArray]] = {
     "best": lambda opinions: opinions.p[opinions.best],
     "average": lambda opinions: average(opinions.similarities),
-    "weighted": lambda opinions: (
-        average(opinions.weights[:, None, None] * opinions.similarities) * len(opinions.weights)
-    ),
+    "weighted": lambda opinions: weighted_average(opinions.similarities, opinions.weights),
     "probability": lambda opinions: average(opinions.p),
     "product": lambda opinions: product(opinions.p),
     "vote": lambda opinions: vote(opinions.p),

@@ -1,23 +1,27 @@
 """A committee's errors as cells and footnotes."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from mlpbench.experiments.protocol import CommitteeSetup, is_calibrated
-from mlpbench.experiments.published import ERROR_REDUCTION, SINGLE_NET_ERROR
 from mlpbench.methods.committee.rules import RULES
 from mlpbench.papers.committees.digits import Population
-from mlpbench.papers.committees.scores import TESTS, mistakes, percent
+from mlpbench.papers.committees.protocol import TABLE_ENSEMBLES, TESTS, CommitteeSetup, is_calibrated
+from mlpbench.papers.committees.published import ERROR_REDUCTION, SINGLE_NET_ERROR
+from mlpbench.papers.committees.scores import mistakes
 from mlpbench.records.record import Cell
+from mlpbench.stats.bootstrap import percent
 from mlpbench.stats.intervals import against_published
-
-TABLE_ENSEMBLES = ("init", "codes", "subsets")
 
 
 def rule_cells(population: Population, ensemble: str) -> list[Cell]:
     """Each rule's error, and the share of the best member's error that it removes."""
-    setup, runs, cells = population.setup, population.study(mistakes, ensemble), []
+    setup = population.setup
+    runs = population.study(mistakes, ensemble)
     params = {"members": len(runs[0]["hard"].by_member), "hidden": setup.hidden}
-    params |= {"code_bits": setup.code_bits} if ensemble == "codes" else {}
+    if ensemble == "codes":
+        params["code_bits"] = setup.code_bits
+    cells = []
     for test in TESTS:
         dataset = f"{setup.dataset}/{test}"
         wrong = {rule: np.array([run[test].by_rule[rule] for run in runs]) for rule in RULES}
@@ -29,7 +33,7 @@ def rule_cells(population: Population, ensemble: str) -> list[Cell]:
             reduction = 100 * (best - wrong[rule].sum(axis=1)) / np.maximum(best, 1)
             cell = Cell.of("committees", dataset, method, "error_reduction", reduction, **params)
             if published := ERROR_REDUCTION.get((method, test)):
-                cell = against_published(cell, published, 1, is_calibrated(setup.protocol, dataset, method))
+                cell = against_published(cell, published, 1, is_calibrated(setup, ensemble, test))
             cells.append(cell)
     return cells
 
@@ -43,7 +47,7 @@ def single_net_note(population: Population) -> str:
     return f"Nine in ten single nets on {population.setup.dataset} err {' and '.join(ranges)}."
 
 
-def committee_notes(setups: tuple[CommitteeSetup, ...]) -> list[str]:
+def committee_notes(setups: Sequence[CommitteeSetup]) -> list[str]:
     notes = []
     if any(setup.dataset == "nist" for setup in setups):
         notes.append("Substituted: nist is MNIST, drawn from the same two NIST collections as the paper's digits.")

@@ -6,15 +6,16 @@ from typing import Literal
 import numpy as np
 
 from mlpbench.arrays import BoolArray, FloatArray
-from mlpbench.experiments.figures import GROWING_ENSEMBLES
-from mlpbench.experiments.published import ERROR_REDUCTION, FINAL_PAIR_ERROR
 from mlpbench.methods.committee.members import error_correlation
-from mlpbench.papers.committees.cells import TABLE_ENSEMBLES
+from mlpbench.papers.committees.cells import committee_notes
 from mlpbench.papers.committees.digits import COMMITTEE_SIZE, POPULATION_SIZE, Population
-from mlpbench.papers.committees.scores import TESTS, mistakes, mistakes_by_size, percent, rejections
+from mlpbench.papers.committees.protocol import GROWING_ENSEMBLES, TABLE_ENSEMBLES, TESTS, CommitteeSetup
+from mlpbench.papers.committees.published import ERROR_REDUCTION, FINAL_PAIR_ERROR
+from mlpbench.papers.committees.scores import mistakes, mistakes_by_size, rejections
+from mlpbench.papers.paper import Findings, Scope
 from mlpbench.records.record import Cell
 from mlpbench.seeds import Seed
-from mlpbench.stats.bootstrap import Bootstrap
+from mlpbench.stats.bootstrap import Bootstrap, percent
 from mlpbench.stats.verdicts import Contrast, Statement
 
 MARGIN = 10.0  # per cent of the error
@@ -70,7 +71,14 @@ class Errors:
         )
 
 
-def committee_statements(population: Population) -> tuple[list[Statement], list[Cell]]:
+def claims(scope: Scope[CommitteeSetup]) -> Findings:
+    findings = Findings(notes={"committee claims": committee_notes(scope.setups)})
+    for setup in scope.setups:
+        findings.add(_dataset_claims(Population(setup, scope.costly_runs, scope.seed, scope.runner)))
+    return findings
+
+
+def _dataset_claims(population: Population) -> Findings:
     easy, hard = (Errors(population, test) for test in TESTS)
     scoped = [(errors, statement) for errors in (easy, hard) for statement in _about_table1(errors)]
     on_hard = [*_about_figure2(hard), _rules_converge(hard), _final_pair(hard), _one_large_net(hard)]
@@ -78,7 +86,7 @@ def committee_statements(population: Population) -> tuple[list[Statement], list[
     for errors, statement in [*scoped, *((hard, statement) for statement in on_hard)]:
         where = f"{population.setup.dataset}/{errors.test}"
         statements.append(replace(statement, id=f"{statement.id}/{where}", text=f"{statement.text} ({where})"))
-    return statements, easy.cells + hard.cells
+    return Findings(easy.cells + hard.cells, statements)
 
 
 def _about_table1(errors: Errors) -> list[Statement]:

@@ -10,13 +10,13 @@ from mlpbench.arrays import FloatArray, IntArray
 from mlpbench.data.dataset import SCALINGS
 from mlpbench.data.load import load_digits
 from mlpbench.errors import InputError
-from mlpbench.experiments.protocol import CommitteeSetup, DigitSplit
 from mlpbench.methods.codes import one_hot, random_code
 from mlpbench.methods.committee.members import Member, subset, train_member
+from mlpbench.papers.committees.protocol import CommitteeSetup, DigitSplit
 from mlpbench.runner.runner import Runner
 from mlpbench.runner.task import Task
 from mlpbench.seeds import Seed
-from mlpbench.training.net import Rows, Schedule, Trial
+from mlpbench.training.trial import Rows, Schedule, Trial
 
 CLASSES = 10
 COMMITTEE_SIZE = 5
@@ -26,7 +26,7 @@ Result = TypeVar("Result")
 
 
 class Recipe(NamedTuple):
-    """All that makes one net differ from the others of its run."""
+    """All that makes one net differ from the others of its run. Its seed is hashed from these five fields alone."""
 
     number: int
     hidden: int
@@ -37,17 +37,16 @@ class Recipe(NamedTuple):
 
 def recipes(ensemble: str, size: int, setup: CommitteeSetup) -> tuple[Recipe, ...]:
     plain = [Recipe(index, setup.hidden) for index in range(size)]
-    return tuple(
-        {
-            "init": plain,
-            "init_non_distorting": [recipe._replace(scaling="non_distorting") for recipe in plain],
-            "codes": [recipe._replace(code_bits=setup.code_bits) for recipe in plain],
-            "subsets": [recipe._replace(rows="subset") for recipe in plain],
-            "features": [recipe._replace(scaling=scaling) for scaling in SCALINGS for recipe in plain[: size // 2]],
-            "one_large": [Recipe(0, size * setup.hidden)],
-            "pair": [Recipe(0, setup.hidden, scaling, rows="all") for scaling in SCALINGS],
-        }[ensemble]
-    )
+    by_ensemble = {
+        "init": plain,
+        "init_non_distorting": [recipe._replace(scaling="non_distorting") for recipe in plain],
+        "codes": [recipe._replace(code_bits=setup.code_bits) for recipe in plain],
+        "subsets": [recipe._replace(rows="subset") for recipe in plain],
+        "features": [recipe._replace(scaling=scaling) for scaling in SCALINGS for recipe in plain[: size // 2]],
+        "one_large": [Recipe(0, size * setup.hidden)],
+        "pair": [Recipe(0, setup.hidden, scaling, rows="all") for scaling in SCALINGS],
+    }
+    return tuple(by_ensemble[ensemble])
 
 
 @dataclass(frozen=True)
@@ -77,9 +76,12 @@ class DigitRun:
     def inputs(self, part: str, scaling: str) -> FloatArray:
         return load_digits(self.dataset).inputs(scaling, self.rows(part))
 
+    def samples(self, part: str, scaling: str) -> Rows:
+        return Rows(self.inputs(part, scaling), self.labels(part))
+
 
 @dataclass(frozen=True)
-class Committee:
+class DigitCommittee:
     run: DigitRun
     recipes: tuple[Recipe, ...]
     members: tuple[Member, ...]
@@ -98,7 +100,9 @@ class Population:
     seed: int
     runner: Runner
 
-    def study(self, examine: Callable[[Committee], Result], ensemble: str, size: int = COMMITTEE_SIZE) -> list[Result]:
+    def study(
+        self, examine: Callable[[DigitCommittee], Result], ensemble: str, size: int = COMMITTEE_SIZE
+    ) -> list[Result]:
         """Train that ensemble in each run, and examine it."""
         setup, wanted = self.setup, recipes(ensemble, size, self.setup)
         runs = [
@@ -107,16 +111,16 @@ class Population:
         ]
         title = f"{setup.dataset}: {ensemble}"
         members = iter(self.runner.run_once(title, [Task(_train, (run, recipe)) for run in runs for recipe in wanted]))
-        committees = [Committee(run, wanted, tuple(next(members) for _ in wanted)) for run in runs]
+        committees = [DigitCommittee(run, wanted, tuple(next(members) for _ in wanted)) for run in runs]
         return self.runner.run_once(f"{title}, scoring", [Task(examine, (one,), len(wanted)) for one in committees])
 
 
 def _train(run: DigitRun, recipe: Recipe) -> Member:
-    parts = ("all" if recipe.rows == "all" else "train", "validation")
-    train, validation = (Rows(run.inputs(part, recipe.scaling), run.labels(part)) for part in parts)
+    train = run.samples("all" if recipe.rows == "all" else "train", recipe.scaling)
+    validation = run.samples("validation", recipe.scaling)
     trial = Trial(train, validation, CLASSES, run.schedule, run.seed)
     if recipe.rows == "subset":
         trial = subset(trial, recipe.number, COMMITTEE_SIZE)
-    seed = run.seed.child("member", *recipe)
+    seed = run.seed.child("member", recipe.number, recipe.hidden, recipe.scaling, recipe.code_bits, recipe.rows)
     code = random_code(CLASSES, recipe.code_bits, seed.child("code")) if recipe.code_bits else one_hot(CLASSES)
     return train_member(trial, recipe.hidden, "logistic", code, seed)

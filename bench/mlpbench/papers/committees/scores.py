@@ -1,16 +1,16 @@
 """What is measured on a trained committee: its mistakes by rule, by size and under rejection."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mlpbench.arrays import BoolArray, FloatArray
 from mlpbench.methods.committee import rules
-from mlpbench.methods.committee.members import by_validation_error, consult
+from mlpbench.methods.committee.members import by_validation_error, weigh
 from mlpbench.methods.committee.rejection import below_quorum, least_sure
-from mlpbench.papers.committees.digits import Committee
+from mlpbench.papers.committees.digits import DigitCommittee
+from mlpbench.papers.committees.protocol import TESTS
 
-TESTS = ("easy", "hard")
 THRESHOLD_RULES = ("average", "weighted", "probability", "product")
 REJECTION_RATES = np.linspace(0, 0.4, 41)
 
@@ -23,11 +23,7 @@ class Mistakes:
     by_member: BoolArray  # [member, row]
 
 
-def percent(marked: BoolArray) -> FloatArray:
-    return np.asarray(100 * marked.sum(axis=-1) / marked.shape[-1])
-
-
-def mistakes(committee: Committee) -> dict[str, Mistakes]:
+def mistakes(committee: DigitCommittee) -> dict[str, Mistakes]:
     """By test. Nets trained on all main digits have seen the easy test, so they get none."""
     result = {}
     for test in ("hard",) if committee.recipes[0].rows == "all" else TESTS:
@@ -37,7 +33,7 @@ def mistakes(committee: Committee) -> dict[str, Mistakes]:
     return result
 
 
-def mistakes_by_size(committee: Committee) -> BoolArray:
+def mistakes_by_size(committee: DigitCommittee) -> BoolArray:
     """[size - 1, hard row]: the probability average of the first nets in validation order."""
     order = by_validation_error(committee.similarities("validation"), committee.run.labels("validation"))
     p, labels = rules.probabilities(committee.similarities("hard")[order]), committee.run.labels("hard")
@@ -52,7 +48,7 @@ class Rejections:
     at_quorum: dict[str, BoolArray]  # by rule: [quorum - 1, row], each rejecting as many rows as that vote
 
 
-def rejections(committee: Committee) -> Rejections:
+def rejections(committee: DigitCommittee) -> Rejections:
     opinions, labels = _opinions(committee, "hard"), committee.run.labels("hard")
     outvoted = np.array([below_quorum(opinions.p, quorum) for quorum in range(1, len(committee.members) + 1)])
     at_quorum = {"vote": (opinions.decide("vote") != labels) & ~outvoted}
@@ -66,8 +62,7 @@ def rejections(committee: Committee) -> Rejections:
     return Rejections(curves, at_quorum)
 
 
-def _opinions(committee: Committee, test: str) -> rules.Opinions:
+def _opinions(committee: DigitCommittee, test: str) -> rules.Opinions:
     codes = [member.code for member in committee.members]
-    return consult(
-        codes, committee.similarities(test), committee.similarities("validation"), committee.run.labels("validation")
-    )
+    on_validation = weigh(codes, committee.similarities("validation"), committee.run.labels("validation"))
+    return replace(on_validation, similarities=committee.similarities(test))

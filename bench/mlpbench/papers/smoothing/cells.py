@@ -1,9 +1,10 @@
 """A search's winners as cells and footnotes."""
 
 from mlpbench.data.dataset import Table
-from mlpbench.evaluation.search import Candidates
-from mlpbench.experiments.protocol import SmoothingSetup, is_calibrated
-from mlpbench.experiments.published import ACCURACY, OPTIMA, SMOOTHING_RUNS
+from mlpbench.evaluation.search import Scoreboard
+from mlpbench.evaluation.setup import TableSetup
+from mlpbench.papers.smoothing.protocol import is_calibrated
+from mlpbench.papers.smoothing.published import ACCURACY, OPTIMA, PUBLISHED_RUNS
 from mlpbench.records.record import Cell
 from mlpbench.stats.intervals import against_published
 
@@ -15,30 +16,34 @@ CALIBRATION_NOTE = (
 )
 
 
-def accuracy_cell(setup: SmoothingSetup, method: str, candidates: Candidates, index: int) -> Cell:
-    runs, dataset = candidates.score("test_accuracy")[index], setup.dataset
+def accuracy_cell(setup: TableSetup, method: str, board: Scoreboard, index: int) -> Cell:
+    runs, dataset = board.score("test_accuracy")[index], setup.dataset
     cell = Cell.of(
         "smoothing" if dataset in OPTIMA else None,
         dataset,
         method,
         "accuracy",
         runs,
-        **candidates.params(index),
+        **board.params(index),
     )
     if published := ACCURACY.get((dataset, method)):
-        return against_published(cell, published, SMOOTHING_RUNS, is_calibrated(setup.protocol, dataset, method))
+        return against_published(cell, published, PUBLISHED_RUNS, is_calibrated(setup, method))
     return cell
 
 
-def winner_cells(setup: SmoothingSetup, results: dict[str, Candidates]) -> list[Cell]:
-    return [accuracy_cell(setup, method, found, found.ranking.winner) for method, found in results.items()]
+def winner_cells(setup: TableSetup, results: dict[str, Scoreboard]) -> list[Cell]:
+    return [accuracy_cell(setup, method, board, board.ranking.winner) for method, board in results.items()]
 
 
 def smoothing_notes(protocol: str, tables: list[Table]) -> list[str]:
-    shares = [
-        f"{table.name} {100 * max(share := table.labels[table.is_test].mean(), 1 - share):.1f}"
-        for table in tables
-        if table.is_test is not None
-    ]
-    majority = [f"Always answering the larger test class scores: {', '.join(shares)}."] if shares else []
-    return [*([CALIBRATION_NOTE] if protocol == "paper" else []), EDR_NOTE, CONTROL_NOTE, *majority]
+    notes = [CALIBRATION_NOTE] if protocol == "paper" else []
+    notes += [EDR_NOTE, CONTROL_NOTE]
+    shares = [f"{table.name} {_larger_test_class(table):.1f}" for table in tables if table.is_test is not None]
+    if shares:
+        notes.append(f"Always answering the larger test class scores: {', '.join(shares)}.")
+    return notes
+
+
+def _larger_test_class(table: Table) -> float:
+    share = float(table.labels[table.is_test].mean())
+    return 100 * max(share, 1 - share)

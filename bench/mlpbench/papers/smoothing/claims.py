@@ -8,14 +8,14 @@ import numpy as np
 from mlpbench.arrays import Array, BoolArray, FloatArray
 from mlpbench.data.load import load_table
 from mlpbench.data.mixture import bayes_log_odds
-from mlpbench.experiments.finished_sweeps import sweep_command
-from mlpbench.experiments.protocol import SmoothingSetup
-from mlpbench.experiments.published import ACCURACY
-from mlpbench.papers.committees.scores import percent
-from mlpbench.papers.smoothing.paired_runs import PARAMETERS, Answers, mixture_sample
+from mlpbench.evaluation.setup import TableSetup
+from mlpbench.papers.paper import Findings, Scope
+from mlpbench.papers.smoothing.paired_runs import PARAMETERS, Answers, mixture_sample, paired_runs
+from mlpbench.papers.smoothing.protocol import sweep_command
+from mlpbench.papers.smoothing.published import ACCURACY
 from mlpbench.records.record import Cell
 from mlpbench.seeds import Seed
-from mlpbench.stats.bootstrap import Bootstrap
+from mlpbench.stats.bootstrap import Bootstrap, percent
 from mlpbench.stats.verdicts import Contrast, Statement
 
 MARGINS = {"ripley": 0.5, "ionosphere": 1.0, "tictactoe": 1.0}
@@ -43,26 +43,32 @@ class Scored:
         return np.asarray(np.abs(changes).mean(axis=0))
 
 
-def smoothing_statements(
-    setup: SmoothingSetup, answers: dict[str, Answers], seed: int
-) -> tuple[list[Statement], list[Cell]]:
+def claims(scope: Scope[TableSetup]) -> Findings:
+    findings = Findings()
+    for setup in scope.setups:
+        findings.add(_dataset_claims(setup, paired_runs(setup, scope), scope.seed))
+    return findings
+
+
+def _dataset_claims(setup: TableSetup, answers: dict[str, list[Answers]], seed: int) -> Findings:
     table, dataset = load_table(setup.dataset), setup.dataset
-    on_test = {name: found.on_test for name, found in answers.items()}
+    on_test = {name: np.array([one.on_test for one in found]) for name, found in answers.items()}
     tests = [_score(dataset, MARGINS[dataset], on_test, table.labels[table.is_test], seed)]
     statements = [_fewer_epochs(dataset, answers, tests[0].bootstrap)]
     cells = [
-        Cell.of("smoothing", dataset, name, "best_epoch", answers[name].best_epoch) for name in ("mlp_start", "mlp_st")
+        Cell.of("smoothing", dataset, name, "best_epoch", [one.best_epoch for one in answers[name]])
+        for name in ("mlp_start", "mlp_st")
     ]
     if dataset == "ripley":
         points, labels = mixture_sample(seed)
-        on_mixture = {name: found.on_mixture for name, found in answers.items()}
+        on_mixture = {name: np.array([one.on_mixture for one in found]) for name, found in answers.items()}
         tests.append(_score("ripley/mixture", MARGINS[dataset], on_mixture, labels, seed))
         pair = {name: on_mixture[name] for name in ("mlp", "mlp_st")}
         agreement = _score("ripley/mixture", MARGINS[dataset], pair, bayes_log_odds(points) > 0, seed)
         cells += _cells(agreement, "bayes_agreement")
         statements += [_nearer_bayes(agreement), *map(_less_sensitive, tests)]
     comparisons = [statement for scored in tests for statement in _comparisons(setup, scored)]
-    return comparisons + statements, [cell for scored in tests for cell in _cells(scored, "accuracy")] + cells
+    return Findings([cell for scored in tests for cell in _cells(scored, "accuracy")] + cells, comparisons + statements)
 
 
 def _score(name: str, margin: float, packed: dict[str, Array], labels: Array, seed: int) -> Scored:
@@ -78,7 +84,7 @@ def _cells(scored: Scored, metric: str) -> list[Cell]:
     return [Cell.of("smoothing", scored.name, design, metric, runs) for design, runs in scored.runs.items()]
 
 
-def _comparisons(setup: SmoothingSetup, scored: Scored) -> list[Statement]:
+def _comparisons(setup: TableSetup, scored: Scored) -> list[Statement]:
     def published(a: str, b: str) -> str:
         first, second = (ACCURACY.get((setup.dataset, method)) for method in (a, b))
         return (
@@ -136,8 +142,10 @@ def _comparisons(setup: SmoothingSetup, scored: Scored) -> list[Statement]:
     ]
 
 
-def _fewer_epochs(dataset: str, answers: dict[str, Answers], bootstrap: Bootstrap) -> Statement:
-    second, first = (bootstrap.mean(answers[name].best_epoch) for name in ("mlp_st", "mlp_start"))
+def _fewer_epochs(dataset: str, answers: dict[str, list[Answers]], bootstrap: Bootstrap) -> Statement:
+    second, first = (
+        bootstrap.mean(np.array([one.best_epoch for one in answers[name]])) for name in ("mlp_st", "mlp_start")
+    )
     ours = f"{second[0]:.0f} v {first[0]:.0f}"
     contrast = Contrast(
         "best epoch, mlp_st / its start", ours, second / first, bootstrap.runs, "ratio", 0.125, "close", 0.375

@@ -1,41 +1,78 @@
-"""The paired runs behind the smoothing paper's claims: every design's answers, row by row."""
+"""The paired runs behind the smoothing paper's claims: every design's answers, row by row.
 
+A design is a method held to one setting, or to a few that each run selects from.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import groupby
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mlpbench.arrays import Array, FloatArray, IntArray
 from mlpbench.data import mixture
 from mlpbench.data.load import load_table
-from mlpbench.evaluation.trials import prepare
-from mlpbench.experiments.protocol import SmoothingSetup
-from mlpbench.experiments.published import OPTIMA
-from mlpbench.methods.edr import train_edr
-from mlpbench.methods.grid import GRIDS, Activation, Setting
-from mlpbench.methods.mlp import accuracy, classify, train_mlp
-from mlpbench.methods.selection import best_fit, rank
-from mlpbench.methods.smoothing import train_smoothed
-from mlpbench.records.record import SweepSummary
-from mlpbench.runner.runner import Runner
+from mlpbench.evaluation.setup import TableSetup
+from mlpbench.evaluation.splits import Splits
+from mlpbench.methods.continued import MLP_CONTINUED
+from mlpbench.methods.edr import EDR, Repetition
+from mlpbench.methods.fitted import FittedApart
+from mlpbench.methods.grid import GRIDS, Setting, Start
+from mlpbench.methods.method import Method
+from mlpbench.methods.mlp import MLP, Size, mlp_seconds, shared_mlp, train_mlp
+from mlpbench.methods.run import Run, Space
+from mlpbench.methods.selection import rank, train_candidates
+from mlpbench.methods.smoothing import MLP_ST
+from mlpbench.papers.paper import Scope
+from mlpbench.papers.smoothing.published import OPTIMA
+from mlpbench.records.record import Ranked, SweepSummary
 from mlpbench.runner.task import Task
 from mlpbench.seeds import Seed
-from mlpbench.training.net import Fit, Net, Trial
 
 MIXTURE_POINTS = 100_000
 TRIES = 16
 PARAMETERS = ("n_t", "n_st", "mu", "alpha1", "alpha2")
+SIDES = {"lower": -1, "higher": 1}
+
+
+class Restart(NamedTuple):
+    n: int
+    restart: int
+
+
+class Restarts(Method):
+    name = "restarts"
+    about = "The MLP from other initial weights."
+
+    def fit(self, run: Run, settings: Sequence[Restart]) -> FittedApart:
+        fits = [
+            train_mlp(run.trial, n, run.space.output, restart=restart) if restart else shared_mlp(run, n)
+            for n, restart in settings
+        ]
+        return FittedApart.of_nets(fits)
+
+    def cost(self, run: Run, settings: Sequence[Restart]) -> float:
+        return sum(mlp_seconds(run, n) for n, _ in settings)
+
+
+RESTARTS = Restarts()
+
+
+class Design(NamedTuple):
+    method: Method
+    settings: Sequence[Any]
 
 
 @dataclass(frozen=True, eq=False)
 class Answers:
-    """One design's results; each array's first axis is the run. Answers are packed, one bit a row."""
+    """One design in one run. Answers are packed, one bit a row."""
 
     on_test: Array
     on_mixture: Array
-    best_epoch: Array
-    validation: Array  # accuracy and squared error
+    best_epoch: int
+    validation_accuracy: float
+    validation_error: float
 
 
 @cache
@@ -43,93 +80,95 @@ def mixture_sample(seed: int) -> tuple[FloatArray, IntArray]:
     return mixture.draw(MIXTURE_POINTS, Seed(seed).child("mixture"))
 
 
-def paired_runs(
-    setup: SmoothingSetup, sweep: SweepSummary | None, runs: int, seed: int, runner: Runner
-) -> dict[str, Answers]:
+def paired_runs(setup: TableSetup, scope: Scope[TableSetup]) -> dict[str, list[Answers]]:
     """By design. `edr` is the R that does best on validation rows over all runs."""
-    sizes, settings = _designs(setup.dataset, sweep)
-    nets = len(sizes) + len(settings) + len(setup.edr_r) + 2 * TRIES
-    tasks = [Task(_run, (setup, sizes, settings, seed, run), nets) for run in range(runs)]
-    results = runner.run(f"{setup.dataset}: claims, {setup.protocol}", tasks)
-    found = {
-        name: Answers(*(np.array(column) for column in zip(*(result[name] for result in results), strict=True)))
-        for name in results[0]
+    designs = _fixed_designs(setup, scope.sweep_of(setup))
+    tasks = [Task(_run, (setup, designs, scope.seed, run), len(designs) + 2 * TRIES) for run in range(scope.runs)]
+    results = scope.runner.run(f"{setup.dataset}: claims, {setup.protocol}", tasks)
+    answers = {name: [result[name] for result in results] for name in results[0]}
+    edrs = [answers.pop(f"edr {r}") for r in setup.edr_r]
+    accuracies = np.array([[one.validation_accuracy for one in runs] for runs in edrs])
+    errors = np.array([[one.validation_error for one in runs] for runs in edrs])
+    ranking = rank([(r,) for r in setup.edr_r], accuracies, errors, setup.schedule.learning_rate)
+    return answers | {"edr": edrs[ranking.winner]}
+
+
+def _fixed_designs(setup: TableSetup, sweep: SweepSummary | None) -> dict[str, Design]:
+    optimum = OPTIMA[setup.dataset]
+    designs = {
+        "mlp": _mlp(optimum.mlp_size),
+        "mlp_start": _mlp(optimum.setting.n_st),
+        "mlp_st": Design(MLP_ST, [optimum.setting]),
+        "mlp_continued": _continued(optimum.setting),
+        "mlp_best_of_16": Design(RESTARTS, [Restart(optimum.mlp_size, restart) for restart in range(TRIES)]),
     }
-    edrs = [found.pop(f"edr {r}") for r in setup.edr_r]
-    accuracies, errors = np.array([edr.validation for edr in edrs]).transpose(2, 0, 1)
-    winner = rank([(r,) for r in setup.edr_r], accuracies, errors, setup.schedule.learning_rate).winner
-    return found | {"edr": edrs[winner]}
-
-
-def _designs(dataset: str, sweep: SweepSummary | None) -> tuple[dict[str, int], dict[str, Setting]]:
-    """Sizes of plain MLPs, and settings of MLP_ST, by design."""
-    optimum, grid = OPTIMA[dataset], GRIDS["full"]
-    sizes, settings = (
-        {"mlp": optimum.mlp_size, "mlp_start": optimum.setting.n_st},
-        {"mlp_st": optimum.setting},
-    )
+    designs |= {f"edr {r}": Design(EDR, [Repetition(optimum.edr_size, r)]) for r in setup.edr_r}
     if sweep:
-        sizes["mlp_selected"] = sweep.mlp_size
-        for name, ranked in (("mlp_st_selected", sweep.top[0]), ("mlp_st_omniscient", sweep.omniscient)):
-            settings[name] = Setting._make(ranked.params[axis] for axis in Setting._fields)
-    if dataset == "ripley":
-        for side, step in (("lower", -1), ("higher", 1)):
-            sizes[f"mlp_{side}_n"] = grid.sizes[grid.sizes.index(optimum.mlp_size) + step]
-            for parameter in PARAMETERS:
-                axis = getattr(grid, parameter)
-                neighbour = axis[axis.index(getattr(optimum.setting, parameter)) + step]
-                settings[f"mlp_st_{side}_{parameter}"] = optimum.setting._replace(**{parameter: neighbour})
-    return sizes, settings
+        winner = _setting_of(sweep.top[0])
+        designs["mlp_selected"] = _mlp(sweep.mlp_size)
+        designs["mlp_st_selected"] = Design(MLP_ST, [winner])
+        designs["mlp_continued_selected"] = _continued(winner)
+        designs["mlp_st_omniscient"] = Design(MLP_ST, [_setting_of(sweep.omniscient)])
+    if setup.dataset == "ripley":
+        designs |= _neighbours(optimum.mlp_size, optimum.setting)
+    return designs
 
 
-def _run(
-    setup: SmoothingSetup, sizes: dict[str, int], settings: dict[str, Setting], seed: int, run: int
-) -> dict[str, tuple[Array, Array, int, tuple[float, float]]]:
-    prepared, optimum = prepare(load_table(setup.dataset), setup, seed, run), OPTIMA[setup.dataset]
-    trial, published = prepared.trial, optimum.setting
-    needed = {*sizes.values(), *(n for setting in settings.values() for n in (setting.n_t, setting.n_st))}
-    plain = {n: train_mlp(trial, n, setup.output).sound() for n in needed}
-    mlps, tries = {n: fit.net for n, fit in plain.items()}, _random_shapes(published, trial.seed)
-    smoothed = _train_settings(trial, mlps, {*settings.values(), *tries})
-    restarts = {(k,): train_mlp(trial, optimum.mlp_size, setup.output, restart=k) for k in range(1, TRIES)}
-    fits = {
-        **{name: plain[n] for name, n in sizes.items()},
-        **{name: smoothed[setting] for name, setting in settings.items()},
-        **{f"edr {r}": train_edr(trial, optimum.edr_size, r, setup.output) for r in setup.edr_r},
-        **{
-            control: train_smoothed(trial, mlps, settings[name].n_st, settings[name].activation, [None]).fit(0)
-            for name, control in (("mlp_st", "mlp_continued"), ("mlp_st_selected", "mlp_continued_selected"))
-            if name in settings
-        },
-        "mlp_st_best_of_16": best_fit(trial, {setting: smoothed[setting] for setting in tries})[1],
-        "mlp_best_of_16": best_fit(trial, {(0,): plain[optimum.mlp_size], **restarts})[1],
-    }
-    points = prepared.encode(mixture_sample(seed)[0]) if setup.dataset == "ripley" else prepared.test.x[:0]
-    return {
-        name: (
-            np.packbits(classify(fit.sound().net, prepared.test.x)),
-            np.packbits(classify(fit.net, points)),
-            fit.best_epoch,
-            (accuracy(fit.net, trial.validation), fit.validation_error),
+def _mlp(n: int) -> Design:
+    return Design(MLP, [Size(n)])
+
+
+def _continued(like: Setting) -> Design:
+    return Design(MLP_CONTINUED, [Start(like.n_st, like.activation)])
+
+
+def _setting_of(ranked: Ranked) -> Setting:
+    return Setting._make(ranked.params[axis] for axis in Setting._fields)
+
+
+def _neighbours(mlp_size: int, setting: Setting) -> dict[str, Design]:
+    """Each parameter moved one step along the paper's grid."""
+    grid, designs = GRIDS["full"], {}
+    for side, step in SIDES.items():
+        designs[f"mlp_{side}_n"] = _mlp(grid.sizes[grid.sizes.index(mlp_size) + step])
+        for parameter in PARAMETERS:
+            axis = getattr(grid, parameter)
+            neighbour = axis[axis.index(getattr(setting, parameter)) + step]
+            designs[f"mlp_st_{side}_{parameter}"] = Design(MLP_ST, [setting._replace(**{parameter: neighbour})])
+    return designs
+
+
+@cache
+def _all_shapes(like: Setting) -> list[Setting]:
+    """The setting's sizes and output, with every shape of λ in the paper's grid."""
+    return replace(GRIDS["full"], n_t=(like.n_t,), n_st=(like.n_st,), activation=(like.activation,)).settings
+
+
+def _run(setup: TableSetup, designs: dict[str, Design], seed: int, number: int) -> dict[str, Answers]:
+    split = Splits(load_table(setup.dataset), setup, seed).of_run(number)
+    run = Run(split.trial, Space(output=setup.output))
+    shapes = _all_shapes(OPTIMA[setup.dataset].setting)
+    drawn = [shapes[index] for index in run.trial.seed.child("shapes").permutation(len(shapes))[:TRIES]]
+    designs = designs | {"mlp_st_best_of_16": Design(MLP_ST, drawn)}
+
+    # All of a method's settings train together, so that they fill the lanes.
+    wanted: dict[str, Design] = {}
+    for method, settings in designs.values():
+        so_far = wanted.get(method.name, Design(method, [])).settings
+        wanted[method.name] = Design(method, [*so_far, *(one for one in settings if one not in so_far)])
+    candidates = {name: train_candidates(method, run, settings) for name, (method, settings) in wanted.items()}
+
+    validation = run.trial.validation
+    points = split.encode(mixture_sample(seed)[0]) if setup.dataset == "ripley" else split.test.x[:0]
+    answers = {}
+    for name, (method, settings) in designs.items():
+        winner = candidates[method.name].winner(among=settings)
+        classify = winner.classifier.classify
+        answers[name] = Answers(
+            on_test=np.packbits(classify(split.test.x)),
+            on_mixture=np.packbits(classify(points)),
+            best_epoch=winner.best_epoch,
+            validation_accuracy=validation.percent_right(classify(validation.x)),
+            validation_error=winner.validation_error,
         )
-        for name, fit in fits.items()
-    }
-
-
-def _random_shapes(published: Setting, seed: Seed) -> list[Setting]:
-    """The published sizes and output, with shapes of λ drawn from the paper's grid."""
-    shapes = replace(GRIDS["full"], n_t=(published.n_t,)).smoothings
-    drawn = seed.child("shapes").permutation(len(shapes))[:TRIES]
-    return [published._replace(**shapes[index]._asdict()) for index in drawn.tolist()]
-
-
-def _train_settings(trial: Trial, mlps: dict[int, Net], settings: set[Setting]) -> dict[Setting, Fit]:
-    def start(setting: Setting) -> tuple[int, Activation]:
-        return setting.n_st, setting.activation
-
-    fits: dict[Setting, Fit] = {}
-    for (n_st, activation), group in groupby(sorted(settings, key=start), start):
-        together = list(group)
-        batch = train_smoothed(trial, mlps, n_st, activation, [setting.smoothing for setting in together])
-        fits |= {setting: batch.fit(index) for index, setting in enumerate(together)}
-    return fits
+    return answers

@@ -30,8 +30,11 @@ def figures_of(record: Record) -> dict[str, Figure]:
     return {}
 
 
-def save_figures(record: Record, folder: Path) -> None:
-    for name, figure in figures_of(record).items():
+def save_figures(record: Record, folder: Path) -> list[str]:
+    """Returns their names."""
+    figures = figures_of(record)
+    for name, figure in figures.items():
         for kind in ("png", "pdf"):
             with atomic_write(folder / f"{name}.{kind}") as file:
                 file.write(picture(figure, kind))
+    return list(figures)

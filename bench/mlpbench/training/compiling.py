@@ -10,10 +10,10 @@ from llvmlite import binding
 from numba.core import event
 
 from mlpbench.kernels.jit import cache_folder
-from mlpbench.methods.mlp import train_mlp
-from mlpbench.methods.smoothing import Smoothing, train_smoothed
 from mlpbench.seeds import Seed
-from mlpbench.training.net import Rows, Schedule, Trial
+from mlpbench.training import backprop, lockstep
+from mlpbench.training.net import random_net
+from mlpbench.training.trial import Rows, Schedule, Trial
 
 
 @dataclass
@@ -24,14 +24,13 @@ class _Announcer(event.Listener):  # type: ignore[misc]
     has_spoken: bool = False
 
     def on_start(self, _event: object) -> None:
-        if not self.has_spoken:
-            self.has_spoken = True
-            when = (
-                "This happens once"
-                if cache_folder()
-                else "With no writable cache (set NUMBA_CACHE_DIR) this happens on every run"
-            )
-            self.say(f"Compiling the trainers. {when}, and takes about half a minute.")
+        if self.has_spoken:
+            return
+        self.has_spoken = True
+        when = "This happens once"
+        if not cache_folder():
+            when = "With no writable cache (set NUMBA_CACHE_DIR) this happens on every run"
+        self.say(f"Compiling the trainers. {when}, and takes about half a minute.")
 
     def on_end(self, _event: object) -> None:
         """Required by the base class."""
@@ -40,14 +39,20 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 def warm_up(say: Callable[[str], None]) -> None:
     if not _has_fma():
         say("Warning: compiling without fused multiply-add. The numbers are the same, but far slower.")
-    rows = Rows(np.array([[-1.0], [1.0]]), np.array([0, 1]))
+    signs = np.array([[-1.0], [1.0]])
+    rows = Rows(signs, np.array([0, 1]))
     trial = Trial(rows, rows, 2, Schedule(0.1, 1), Seed(0))
+    net = random_net(trial, 1, 1, "tanh", "tanh", trial.seed)
     with event.install_listener("numba:compile", _Announcer(say)):
-        train_smoothed(trial, {1: train_mlp(trial, 1).net}, 1, "tanh", [Smoothing(1, 1, 1, 1)]).accuracies(rows)
+        backprop.train(net, trial, signs, trial.seed)
+        backprop.logits(net, rows.x)
+        lockstep.train(net, trial, signs.T, signs[:, 0], trial.seed).accuracies(rows)
 
 
 def _has_fma() -> bool:
     if platform.machine().lower() not in ("x86_64", "amd64"):
         return True
     features = numba.config.CPU_FEATURES
-    return "+fma" in (binding.get_host_cpu_features().flatten() if features is None else features).split(",")
+    if features is None:
+        features = binding.get_host_cpu_features().flatten()
+    return "+fma" in features.split(",")

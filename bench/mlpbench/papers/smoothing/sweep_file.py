@@ -5,19 +5,19 @@ import math
 from pathlib import Path
 
 from mlpbench.atomic import atomic_write
-from mlpbench.evaluation.search import SCORES, Candidates
+from mlpbench.evaluation.search import SCORES, Scoreboard
 
 SWEEP_FILE = "sweep.csv.gz"
 AXES = ("n", "r", "n_t", "n_st", "mu", "alpha1", "alpha2", "activation")
 
 
-def write_sweep_file(results: dict[str, Candidates], path: Path) -> None:
+def write_sweep_file(boards: dict[str, Scoreboard], path: Path) -> None:
     """Every field is a number or a fixed word, so plain joins serve, and hold no copy of the table."""
     with atomic_write(path) as file, gzip.GzipFile(SWEEP_FILE, "wb", 1, file, mtime=0) as packed:
         packed.write(",".join(("method", *AXES, "run", *SCORES, "diverged")).encode() + b"\n")
-        for method, candidates in results.items():
-            for index, scores in enumerate(candidates.scores):
-                params = candidates.params(index)
+        for method, board in boards.items():
+            for index, scores in enumerate(board.scores):
+                params = board.params(index)
                 setting = ",".join((method, *(str(params.get(axis, "")) for axis in AXES)))
                 rows = (f"{setting},{run},{_fields(*values)}\n" for run, values in enumerate(scores.tolist()))
                 packed.write("".join(rows).encode())

@@ -1,0 +1,106 @@
+"""A table with an account of how it was read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from mlpbench.arrays import FloatArray
+from mlpbench.data.dataset import Column, Table
+from mlpbench.data.files.limits import MIN_CLASS_ROWS, check_shape
+from mlpbench.errors import InputError
+from mlpbench.wording import counted
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    table: Table  # without the constant columns, which can teach nothing
+    format: str
+    has_header: bool
+    target: str
+    features: Sequence[Column]
+    missing: list[int]  # by feature
+    constant: list[str]
+    ignored: list[str]
+    warnings: list[str]
+
+    @classmethod
+    def of(cls, whole: Table, format_: str) -> "Reading":
+        """Set the table's constant columns aside, and count what is missing."""
+        training_rows = slice(None) if whole.is_test is None else ~whole.is_test
+        by_column = whole.values.T
+        varies = np.array(
+            [_varies(column, values[training_rows]) for column, values in zip(whole.columns, by_column, strict=True)]
+        )
+        table = whole
+        if not varies.all():
+            kept = tuple(column for column, keep in zip(whole.columns, varies, strict=True) if keep)
+            table = replace(whole, columns=kept, values=by_column[varies].T)
+        _check_encoded_size(table)
+        return cls(
+            table=table,
+            format=format_,
+            has_header=True,
+            target="class",
+            features=whole.columns,
+            missing=[int(np.isnan(values).sum()) for values in by_column],
+            constant=[column.name for column, keep in zip(whole.columns, varies, strict=True) if not keep],
+            ignored=[],
+            warnings=[],
+        )
+
+    @property
+    def class_rows(self) -> dict[str, int]:
+        table = self.table
+        labels = table.labels if table.is_test is None else table.labels[~table.is_test]
+        return dict(zip(table.classes, np.bincount(labels).tolist(), strict=True))
+
+    def description(self) -> dict[str, Any]:
+        rows = sum(self.class_rows.values())
+        return {
+            "rows": rows,
+            "features": len(self.features),
+            "target": self.target,
+            "classes": self.class_rows,
+            "missing_cells": sum(self.missing),
+            "ignored": self.ignored,
+            "constant": self.constant,
+            "test_rows": len(self.table) - rows,
+            "format": self.format,
+            "header": self.has_header,
+            "columns": [
+                {"name": column.name, "categories": column.levels and len(column.levels), "missing": missing}
+                for column, missing in zip(self.features, self.missing, strict=True)
+            ],
+            "warnings": self.warnings + [f"It cannot be trained on: {why}." for why in self._obstacles()],
+        }
+
+    def trainable(self) -> Table:
+        for why in self._obstacles():
+            raise InputError(f"{self.table.name}: {why}")
+        return self.table
+
+    def _obstacles(self) -> list[str]:
+        label, rows = min(self.class_rows.items(), key=lambda item: item[1])
+        if rows < MIN_CLASS_ROWS:
+            return [
+                f"class {label!r} of {self.target!r} is too small to split, with {counted(rows, 'row')} where "
+                f"{MIN_CLASS_ROWS} are needed; check its spelling, add or remove its rows, or choose another --target"
+            ]
+        return [] if self.table.columns else ["every feature is constant; check --ignore and --delimiter"]
+
+
+def _varies(column: Column, values: FloatArray) -> bool:
+    """A missing number is filled in, but a missing category stays a state of its own."""
+    return len(np.unique(values if column.levels else values[~np.isnan(values)])) > 1
+
+
+def _check_encoded_size(table: Table) -> None:
+    inputs = [len(column.levels) if column.levels else 1 for column in table.columns]
+    if inputs and max(inputs) > 1:
+        widest = table.columns[int(np.argmax(inputs))].name
+        try:
+            check_shape(len(table), sum(inputs), f"{widest!r} alone has {max(inputs):,} categories, so --ignore it")
+        except InputError as error:
+            raise InputError(f"{table.name}: one-hot coding gives {error}") from error

@@ -1,0 +1,120 @@
+"""Where a table comes from: a file, a named dataset or arrays. A source is part of an experiment's settings."""
+
+from abc import abstractmethod
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self, TypeAlias
+
+from pydantic import Field, InstanceOf
+
+from mlpbench.data.catalogue import canonical, is_known
+from mlpbench.data.dataset import Table
+from mlpbench.data.files.options import ReadOptions
+from mlpbench.data.files.reading import read_file
+from mlpbench.data.load import load_table
+from mlpbench.data.reading import Reading
+from mlpbench.errors import InputError
+from mlpbench.schema import Model
+from mlpbench.wording import slug
+
+
+class Source(Model):
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """What records call the dataset."""
+
+    @abstractmethod
+    def read(self) -> Reading: ...
+
+    @cached_property
+    def reading(self) -> Reading:
+        return self.read()
+
+    @property
+    def table(self) -> Table:
+        return self.reading.trainable()
+
+    @property
+    def stem(self) -> str:
+        """Safe in a folder's name."""
+        return slug(self.name.removeprefix("./").partition(".")[0])[:40]
+
+    def whereabouts(self) -> dict[str, Any]:
+        """What provenance should hold to find the data again."""
+        return {}
+
+    def seen_from(self, directory: object) -> Self:
+        """The same source, looked for in the directory where a record was made if it is not here."""
+        return self
+
+
+class FileSource(ReadOptions, Source):
+    """Paths stay as they were typed, so that a record also checks in another checkout."""
+
+    path: str
+    test: str | None = None
+    directory: InstanceOf[Path] = Field(default=Path(), exclude=True)
+
+    @property
+    def name(self) -> str:
+        # A file that is named like one of the papers' datasets must not be held to their published figures.
+        name = Path(self.path).name
+        return f"./{name}" if is_known(name) else name
+
+    def read(self) -> Reading:
+        return read_file(self.directory / self.path, self.directory / self.test if self.test else None, self)
+
+    def whereabouts(self) -> dict[str, Any]:
+        return {"directory": str(self.directory.absolute())}
+
+    def seen_from(self, directory: object) -> Self:
+        if isinstance(directory, str) and not Path(self.path).exists() and (Path(directory) / self.path).exists():
+            return self.but(directory=Path(directory))
+        return self
+
+
+class NamedSource(Source):
+    dataset: str
+
+    @property
+    def name(self) -> str:
+        return self.dataset
+
+    def read(self) -> Reading:
+        return Reading.of(load_table(self.dataset), "bundled")
+
+
+class ArraySource(Source):
+    """A record keeps only the arrays' name and checksum."""
+
+    arrays: str
+    given: InstanceOf[Table] | None = Field(default=None, exclude=True)
+
+    @property
+    def name(self) -> str:
+        return self.arrays
+
+    def read(self) -> Reading:
+        if self.given is None:
+            raise InputError(f"{self.arrays} was passed as arrays in Python, so only that program can run it again")
+        return Reading.of(self.given, "arrays")
+
+
+AnySource: TypeAlias = FileSource | NamedSource | ArraySource
+
+
+def source_of(name_or_path: str, **options: Any) -> FileSource | NamedSource:
+    """A file, or else the dataset of that name. `options` are those of `FileSource`."""
+    if Path(name_or_path).is_file() or not is_known(name_or_path):
+        return FileSource(path=name_or_path, **options)
+    return named_source(name_or_path, **options)
+
+
+def named_source(name: str, **options: Any) -> NamedSource:
+    for option in options:
+        raise InputError(
+            f"--{option.replace('_', '-')} is for files, and {name} is a bundled dataset; "
+            f"for a file so named, write ./{name}"
+        )
+    return NamedSource(dataset=canonical(name))

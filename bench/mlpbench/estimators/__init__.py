@@ -1,0 +1,8 @@
+"""The methods as scikit-learn classifiers. Released pickles look for the classes here."""
+
+from mlpbench.estimators.backprop import BackpropClassifier
+from mlpbench.estimators.committee import CommitteeClassifier
+from mlpbench.estimators.edr import EDRClassifier
+from mlpbench.estimators.smoothed import SmoothedTargetClassifier
+
+__all__ = ["BackpropClassifier", "CommitteeClassifier", "EDRClassifier", "SmoothedTargetClassifier"]

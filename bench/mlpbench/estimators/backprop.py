@@ -1,0 +1,76 @@
+"""The plain MLP as a scikit-learn classifier."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from mlpbench.estimators.base import OneNetClassifier
+from mlpbench.estimators.parameters import counts
+from mlpbench.methods.method import Method
+from mlpbench.methods.mlp import MLP
+from mlpbench.methods.run import Space
+
+
+class BackpropClassifier(OneNetClassifier):
+    """One hidden layer of tanh units, trained by backpropagation with an update after each sample.
+
+    Parameters
+    ----------
+    hidden : int or list of int, default=8
+        The number of hidden units. A list is searched on the held-out rows.
+    learning_rate : float, default=0.01
+        The step after each sample.
+    max_epochs : int, default=800
+        The most passes over the training rows. The best epoch on the held-out rows is kept.
+    patience : int or None, default=None
+        Stop after this many epochs without a new best.
+    validation_fraction : float, default=0.2
+        The stratified share of the rows that is held out.
+    random_state : int, RandomState or None, default=0
+        Root of the holdout, the initial weights and the sample orders.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
+    n_features_in_, feature_names_in_
+        As in scikit-learn.
+    net_ : Net
+        The winner, with `hidden_weights` and `output_weights`; biases come last.
+    best_params_ : dict
+        Its setting.
+    best_epoch_ : int
+        Its best epoch, from 1.
+    validation_score_ : float
+        Its accuracy on the held-out rows, from 0 to 1.
+
+    Examples
+    --------
+    >>> from mlpbench import load_dataset
+    >>> data = load_dataset("ripley")
+    >>> mlp = BackpropClassifier(hidden=[4, 8]).fit(data.X_train, data.y_train)
+    >>> mlp.score(data.X_test, data.y_test) > 0.85, sorted(mlp.best_params_)
+    (True, ['hidden'])
+    """
+
+    def __init__(
+        self,
+        hidden: int | Sequence[int] = 8,
+        *,
+        learning_rate: float = 0.01,
+        max_epochs: int = 800,
+        patience: int | None = None,
+        validation_fraction: float = 0.2,
+        random_state: Any = 0,
+    ) -> None:
+        self.hidden = hidden
+        self.learning_rate = learning_rate
+        self.max_epochs = max_epochs
+        self.patience = patience
+        self.validation_fraction = validation_fraction
+        self.random_state = random_state
+
+    def _method(self) -> Method:
+        return MLP
+
+    def _space(self) -> Space:
+        return Space(sizes=counts("hidden", self.hidden))

@@ -1,0 +1,156 @@
+"""A committee of nets as a scikit-learn classifier."""
+
+from typing import Any
+
+import numpy as np
+
+from mlpbench.arrays import Array, BoolArray, FloatArray
+from mlpbench.errors import InputError
+from mlpbench.estimators.base import NetClassifier
+from mlpbench.estimators.parameters import count
+from mlpbench.methods.committee.members import Committee
+from mlpbench.methods.committee.rejection import below_quorum, below_threshold
+from mlpbench.methods.committee.rules import RULES
+from mlpbench.methods.method import Method
+from mlpbench.methods.registry import METHODS, family_of
+from mlpbench.methods.run import Run, Space
+from mlpbench.methods.selection import Winner
+
+
+class CommitteeClassifier(NetClassifier):
+    """Several nets that differ in one respect, and a rule that combines them.
+
+    `rule`, `threshold`, `quorum` and `reject_label` are read when predicting, so they change without a new fit.
+
+    Parameters
+    ----------
+    hidden : int, default=8
+        Hidden units of each member.
+    n_members : int, default=5
+        The number of nets.
+    ensemble : str, default="init"
+        What the members differ in: "init" for their initial weights, or "subsets" for their training rows too.
+    rule : str, default="probability"
+        "best", "average", "weighted", "probability", "product" or "vote".
+    threshold : float, default=0.0
+        A row whose top probability is at most this is rejected.
+    quorum : int, default=1
+        A row whose top class has fewer votes is rejected.
+    reject_label : object, default=None
+        The answer for a rejected row.
+    learning_rate : float, default=0.01
+        The step after each sample.
+    max_epochs : int, default=800
+        The most passes over the training rows. The best epoch on the held-out rows is kept.
+    patience : int or None, default=None
+        Stop after this many epochs without a new best.
+    validation_fraction : float, default=0.2
+        The stratified share of the rows that is held out.
+    random_state : int, RandomState or None, default=0
+        Root of the holdout, the initial weights and the sample orders.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
+    n_features_in_, feature_names_in_
+        As in scikit-learn.
+    members_ : list of Member
+        Each has its `net` and its target `code`.
+    weights_ : ndarray of shape (n_members,)
+        The weights of the "weighted" rule, fitted on the held-out rows.
+    best_member_ : int
+        The member with the fewest errors on the held-out rows.
+
+    Examples
+    --------
+    >>> from mlpbench import load_dataset
+    >>> data = load_dataset("ripley")
+    >>> committee = CommitteeClassifier().fit(data.X_train, data.y_train)
+    >>> committee = committee.set_params(rule="average", threshold=0.8, reject_label="unsure")
+    >>> sorted(set(committee.predict(data.X_test).tolist()))
+    ['0', '1', 'unsure']
+    """
+
+    def __init__(
+        self,
+        hidden: int = 8,
+        n_members: int = 5,
+        ensemble: str = "init",
+        rule: str = "probability",
+        *,
+        threshold: float = 0.0,
+        quorum: int = 1,
+        reject_label: Any = None,
+        learning_rate: float = 0.01,
+        max_epochs: int = 800,
+        patience: int | None = None,
+        validation_fraction: float = 0.2,
+        random_state: Any = 0,
+    ) -> None:
+        self.hidden = hidden
+        self.n_members = n_members
+        self.ensemble = ensemble
+        self.rule = rule
+        self.threshold = threshold
+        self.quorum = quorum
+        self.reject_label = reject_label
+        self.learning_rate = learning_rate
+        self.max_epochs = max_epochs
+        self.patience = patience
+        self.validation_fraction = validation_fraction
+        self.random_state = random_state
+
+    def predict_proba(self, X: Any) -> FloatArray:
+        """The rule's support for each of `classes_`, scaled to sum to 1."""
+        return self._combine(X)[0]
+
+    def rejects(self, X: Any) -> Array:
+        """Which rows of `X` the committee declines to answer."""
+        return self._combine(X)[1]
+
+    def predict(self, X: Any) -> Array:
+        """The class of each row of `X`, or `reject_label`."""
+        probabilities, rejected = self._combine(X)
+        answers = np.asarray(self.classes_[probabilities.argmax(axis=1)])
+        if not rejected.any():
+            return answers
+        # Labels of one kind keep a plain dtype, which scikit-learn's metrics need.
+        label = np.asarray(self.reject_label)
+        same_kind = label.dtype.kind != "O" and (label.dtype.kind == "U") == (answers.dtype.kind == "U")
+        return np.where(rejected, label, answers if same_kind else answers.astype(object))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy, with a rejected row counted as wrong."""
+        return float(np.average(self.predict(X) == np.ravel(y), weights=sample_weight))
+
+    def _method(self) -> Method:
+        ensembles = [family_of(name) for name in METHODS if name.endswith("/vote")]
+        if self.ensemble not in ensembles:
+            raise InputError(f"ensemble must be one of {', '.join(ensembles)}, not {self.ensemble!r}")
+        self._check_rule(count("n_members", self.n_members))
+        return METHODS[f"{self.ensemble}/{self.rule}"]
+
+    def _space(self) -> Space:
+        return Space(sizes=(count("hidden", self.hidden),), members=count("n_members", self.n_members))
+
+    def _keep(self, winner: Winner, run: Run) -> None:
+        assert isinstance(winner.classifier, Committee)
+        self.members_ = winner.classifier.members
+        self.weights_ = winner.classifier.weights
+        self.best_member_ = winner.classifier.best
+
+    def _combine(self, X: Any) -> tuple[FloatArray, BoolArray]:
+        """The probabilities, and which rows are rejected."""
+        x = self._inputs(X)
+        self._check_rule(len(self.members_))
+        committee = Committee(self.members_, self.weights_, self.best_member_, self.rule)
+        opinions = committee.opinions(x)
+        probabilities = committee.probabilities_from(opinions)
+        return probabilities, below_threshold(probabilities, self.threshold) | below_quorum(opinions.p, self.quorum)
+
+    def _check_rule(self, members: int) -> None:
+        if self.rule not in RULES:
+            raise InputError(f"rule must be one of {', '.join(RULES)}, not {self.rule!r}")
+        if not (0 <= self.threshold <= 1 and 1 <= self.quorum <= members):
+            raise InputError(f"threshold must lie from 0 to 1, and quorum from 1 to {members}")

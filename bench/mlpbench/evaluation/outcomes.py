@@ -1,0 +1,50 @@
+"""One method in one run: select on validation rows, then answer the test rows."""
+
+from dataclasses import dataclass, replace
+
+from mlpbench.arrays import FloatArray, IntArray
+from mlpbench.errors import MlpbenchError
+from mlpbench.methods.method import Method
+from mlpbench.methods.mlp import at_selected_rate
+from mlpbench.methods.run import Run
+from mlpbench.methods.selection import select
+from mlpbench.records.record import Params
+from mlpbench.schema import Model
+
+
+class Account(Model):
+    """What came of it, beside the answers."""
+
+    selected: Params = {}
+    ties: int = 1  # candidates that share the winner's validation accuracy
+    seconds: float = 0.0  # of CPU time, with the shared nets that the method drew on
+    failure: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    account: Account
+    predicted: IntArray | None = None  # None after a failure
+    probabilities: FloatArray | None = None
+
+
+def evaluate(method: Method, run: Run, test_x: FloatArray) -> Outcome:
+    """The test labels never come here. A failure is an outcome too, so that the other methods go on."""
+    key = ("outcome", method.name)
+    try:
+        outcome = run.ledger.get(key, lambda: _select_and_answer(method, run, test_x))
+    except MlpbenchError as error:
+        return Outcome(Account(failure=str(error)))
+    return replace(outcome, account=outcome.account.but(seconds=run.ledger.seconds(key)))
+
+
+def _select_and_answer(method: Method, run: Run, test_x: FloatArray) -> Outcome:
+    if method.takes_mlps_rate:
+        run = at_selected_rate(run)
+    winner = select(method, run)
+    selected = winner.params | method.derived_values(run)
+    if method.takes_mlps_rate:
+        selected["learning_rate"] = run.learning_rate
+    classifier = winner.classifier
+    account = Account(selected=selected, ties=winner.ties)
+    return Outcome(account, classifier.classify(test_x), classifier.probabilities(test_x))

@@ -1,0 +1,76 @@
+"""A table to each run's training, validation and test rows. Only training rows shape the encoding."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from mlpbench.arrays import BoolArray, IntArray
+from mlpbench.data.dataset import Table
+from mlpbench.data.encoding import Encoder
+from mlpbench.data.split import hold_out
+from mlpbench.evaluation.setup import TableSetup
+from mlpbench.seeds import Seed
+from mlpbench.training.trial import Rows, Trial
+
+TEST_SHARE = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    known: Rows
+    test: Rows
+    encode: Encoder
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """One run's rows. All its methods share them."""
+
+    trial: Trial
+    test: Rows
+    encode: Encoder
+
+
+@dataclass(frozen=True)
+class Splits:
+    table: Table
+    setup: TableSetup
+    seed: int
+
+    def test_rows(self, run: int) -> IntArray:
+        """Their positions in the table."""
+        return np.flatnonzero(self._is_test(run))
+
+    def of_run(self, run: int) -> Split:
+        run_seed = Seed(self.seed).child("run", run)
+        encoded = _encode(self, 0 if self.has_fixed_test else run)
+        known = encoded.known
+        held = hold_out(known.labels, self.setup.holdout, run_seed.child("holdout"))
+        train, validation = known.take(np.flatnonzero(~held)), known.take(np.flatnonzero(held))
+        trial = Trial(train, validation, len(self.table.classes), self.setup.schedule, run_seed)
+        return Split(trial, encoded.test, encoded.encode)
+
+    @property
+    def has_fixed_test(self) -> bool:
+        return self.setup.split == "fixed"
+
+    def _is_test(self, run: int) -> BoolArray:
+        table, seed = self.table, Seed(self.seed)
+        if self.has_fixed_test and table.is_test is not None:
+            return table.is_test
+        share = TEST_SHARE if table.is_test is None else float(table.is_test.mean())
+        if not self.has_fixed_test:
+            seed = seed.child("run", run)
+        return hold_out(table.labels, share, seed.child("test"))
+
+
+@lru_cache(maxsize=2)
+def _encode(splits: Splits, run: int) -> Encoded:
+    table, setup = splits.table, splits.setup
+    is_test = splits._is_test(run)
+    one_hot = [column.levels is not None and setup.coding == "one_hot" for column in table.columns]
+    encode = Encoder.fit(table.values[~is_test], one_hot, setup.standardise, setup.input_scale)
+    known = Rows(encode(table.values[~is_test]), table.labels[~is_test])
+    test = Rows(encode(table.values[is_test]), table.labels[is_test])
+    return Encoded(known, test, encode)

@@ -1,0 +1,81 @@
+"""Committees as methods: one for each way to vary the members, and each rule that combines them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from mlpbench.methods.codes import standard_code
+from mlpbench.methods.committee.members import Committee, Member, subset, train_member
+from mlpbench.methods.committee.rules import RULES
+from mlpbench.methods.fitted import FittedApart
+from mlpbench.methods.method import Method, NoSetting
+from mlpbench.methods.mlp import mlp_seconds, selected_size
+from mlpbench.methods.run import Run, Space
+from mlpbench.seeds import Seed
+
+RULE_WORDS = {
+    "best": "the best one on validation rows",
+    "average": "the average of their outputs",
+    "weighted": "a weighted average of their outputs",
+    "probability": "the average of their probabilities",
+    "product": "the product of their probabilities",
+    "vote": "their plurality vote",
+}
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """What makes the members differ. All have the size of the run's best MLP."""
+
+    name: str
+    about: str
+    train: Callable[[Run, int, int, Seed], Member]  # from the run, the size, the member's number and its seed
+    is_default: bool = True
+    mlps_per_member: float = 1.0  # its cost
+
+    def committee(self, run: Run) -> Committee:
+        def train_all() -> Committee:
+            hidden, seed = selected_size(run), run.trial.seed.child(self.name)
+            members = [self.train(run, hidden, number, seed.child(number)) for number in range(run.space.members)]
+            return Committee.of(members, run.trial.validation)
+
+        return run.shared(("committee", self.name), train_all)
+
+    def methods(self) -> list[Method]:
+        return [CommitteeMethod(self, rule) for rule in RULES]
+
+
+class CommitteeMethod(Method):
+    def __init__(self, ensemble: Ensemble, rule: str) -> None:
+        self.ensemble = ensemble
+        self.rule = rule
+        self.name = f"{ensemble.name}/{rule}"
+        self.about = f"{ensemble.about}: {RULE_WORDS[rule]}."
+        self.is_default = ensemble.is_default
+
+    def fit(self, run: Run, settings: Sequence[NoSetting]) -> FittedApart:
+        return FittedApart.of_one(replace(self.ensemble.committee(run), rule=self.rule))
+
+    def cost(self, run: Run, settings: Sequence[NoSetting]) -> float:
+        return run.space.members * self.ensemble.mlps_per_member * mlp_seconds(run, max(run.space.sizes))
+
+    def fixed_values(self, space: Space) -> dict[str, Any]:
+        return {"members": space.members, "rule": self.rule}
+
+    def derived_values(self, run: Run) -> dict[str, Any]:
+        return {"n": selected_size(run)}
+
+
+def _on_all_rows(run: Run, hidden: int, number: int, seed: Seed) -> Member:
+    return train_member(run.trial, hidden, "tanh", standard_code(run.trial.classes), seed)
+
+
+def _on_a_share_of_the_rows(run: Run, hidden: int, number: int, seed: Seed) -> Member:
+    trial = subset(run.trial, number, run.space.members)
+    return train_member(trial, hidden, "tanh", standard_code(trial.classes), seed)
+
+
+INIT = Ensemble("init", "Five nets with different initial weights", _on_all_rows)
+SUBSETS = Ensemble("subsets", "Five nets, each on a fifth of the rows", _on_a_share_of_the_rows, mlps_per_member=0.4)
+
+METHODS = (*INIT.methods(), *SUBSETS.methods())

@@ -1,0 +1,31 @@
+"""Our control for target smoothing: its second training, from the same weights and in the same order, with λ = 1."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mlpbench.arrays import FloatArray
+from mlpbench.methods.codes import signed_targets
+from mlpbench.methods.grid import Start
+from mlpbench.methods.run import Run, Space
+from mlpbench.methods.second_training import SecondTraining, continued_fit
+from mlpbench.training.lockstep import LaneFits
+from mlpbench.training.trial import Rows
+
+
+class ContinuedTraining(SecondTraining):
+    name = "mlp_continued"
+    about = "Our control for mlp_st: the same second training, on the original targets."
+
+    def settings(self, space: Space) -> list[Start]:
+        return space.grid.starts
+
+    def targets(self, run: Run, rows: Rows, settings: Sequence[Start]) -> FloatArray:
+        return np.stack([signed_targets(rows.labels)] * len(settings))
+
+    def train_lanes(self, run: Run, start: Start, settings: Sequence[Start]) -> LaneFits:
+        return continued_fit(run, start)
+
+
+MLP_CONTINUED = ContinuedTraining()
+METHODS = (MLP_CONTINUED,)

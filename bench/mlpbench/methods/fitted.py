@@ -1,0 +1,103 @@
+"""What a method gives back: fitted candidates, each of which can classify rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from mlpbench.arrays import FloatArray, IntArray
+from mlpbench.training import backprop
+from mlpbench.training.lockstep import LaneFits
+from mlpbench.training.net import Fit, Net, activate
+from mlpbench.training.trial import Rows
+
+
+class Classifier(Protocol):
+    def classify(self, x: FloatArray) -> IntArray:
+        """A class number for each row."""
+
+    def probabilities(self, x: FloatArray) -> FloatArray | None:
+        """[row, class], or None if it has none to give."""
+
+
+class Fitted(Protocol):
+    """The candidates of one batch, in the order of their settings."""
+
+    @property
+    def validation_errors(self) -> FloatArray:
+        """They break ties in accuracy. NaN marks a candidate that failed."""
+
+    @property
+    def best_epochs(self) -> IntArray: ...
+
+    def accuracies(self, rows: Rows) -> FloatArray: ...
+
+    def classifier(self, index: int) -> Classifier: ...
+
+
+@dataclass(frozen=True, eq=False)
+class OneNet:
+    """A net with one ±1 output for two classes, and otherwise one for each class."""
+
+    net: Net
+
+    def classify(self, x: FloatArray) -> IntArray:
+        logits = backprop.logits(self.net, x)
+        if self.net.outputs == 1:
+            return (logits[:, 0] > 0).astype(int)
+        return np.asarray(logits.argmax(axis=1))
+
+    def probabilities(self, x: FloatArray) -> FloatArray:
+        """Equation 4 of the committee paper for several outputs; one output is mapped to [0, 1]."""
+        logits = backprop.logits(self.net, x).astype(np.float64)
+        if self.net.outputs == 1:
+            positive = ((1 + activate(self.net.output_unit, logits)) / 2).clip(0, 1)
+            return np.hstack([1 - positive, positive])
+        # For tanh, s / (1 - s) is exp(2·logit), which keeps the order of saturated outputs.
+        odds = np.exp(2 * (logits - logits.max(axis=1, keepdims=True)))
+        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+
+@dataclass(frozen=True, eq=False)
+class FittedApart:
+    """Candidates that were fitted one at a time."""
+
+    classifiers: Sequence[Classifier]
+    validation_errors: FloatArray
+    best_epochs: IntArray
+
+    @classmethod
+    def of_nets(cls, fits: Sequence[Fit]) -> "FittedApart":
+        return cls(
+            [OneNet(fit.net) for fit in fits],
+            np.array([fit.validation_error for fit in fits]),
+            np.array([fit.best_epoch for fit in fits]),
+        )
+
+    @classmethod
+    def of_one(cls, classifier: Classifier) -> "FittedApart":
+        """For a method with nothing to select."""
+        return cls([classifier], np.zeros(1), np.zeros(1, int))
+
+    def accuracies(self, rows: Rows) -> FloatArray:
+        return np.array([rows.percent_right(classifier.classify(rows.x)) for classifier in self.classifiers])
+
+    def classifier(self, index: int) -> Classifier:
+        return self.classifiers[index]
+
+
+@dataclass(frozen=True, eq=False)
+class FittedInLanes:
+    fits: LaneFits
+    validation_errors: FloatArray
+
+    @property
+    def best_epochs(self) -> IntArray:
+        return np.asarray(self.fits.progress["best_epoch"])
+
+    def accuracies(self, rows: Rows) -> FloatArray:
+        return self.fits.accuracies(rows)
+
+    def classifier(self, index: int) -> OneNet:
+        return OneNet(self.fits.fit(index).net)

@@ -1,0 +1,26 @@
+"""The linear yardstick."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from mlpbench.methods.library import LibraryMethod
+from mlpbench.methods.method import NoSetting
+from mlpbench.methods.run import Run
+
+
+class Logistic(LibraryMethod):
+    name = "logistic"
+    about = "scikit-learn's logistic regression."
+
+    def estimator(self) -> Any:
+        from sklearn.linear_model import LogisticRegression
+
+        # A tight tolerance, so that the answers do not hang on where the solver happened to stop.
+        return LogisticRegression(max_iter=10_000, tol=1e-8)
+
+    def cost(self, run: Run, settings: Sequence[NoSetting]) -> float:
+        trial = run.trial
+        return 0.01 + 1e-7 * trial.row_count * (trial.inputs + 10 * trial.classes)
+
+
+METHODS = (Logistic(),)

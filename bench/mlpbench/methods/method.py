@@ -1,0 +1,59 @@
+"""What a method is. docs/extending.md shows how to add one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from mlpbench.methods.fitted import Fitted
+from mlpbench.methods.run import Run, Space
+
+
+class NoSetting(NamedTuple):
+    """The one setting of a method that has nothing to select."""
+
+
+class Batch(NamedTuple):
+    """Settings that are fitted in one call. In a sweep, the batches of one name make up one task."""
+
+    name: str
+    settings: Sequence[Any]
+
+
+class Method(ABC):
+    """A way to get from a run's rows to a classifier: settings to try, and how to fit them.
+
+    A setting is a NamedTuple. Its fields are the parameters that records show, and among equally good candidates
+    the smallest setting wins. A method keeps no state, so one instance serves every run and thread.
+    """
+
+    name: str
+    about: str  # one line of plain words
+    is_default = True  # whether `compare` and `suite` run it without being asked
+    takes_mlps_rate = True  # whether it trains at the learning rate that was selected for the MLP
+    builds_on_mlps = False  # whether a sweep must train the MLPs before it
+
+    def obstacle(self, run: Run) -> str | None:
+        """Why the method does not suit this run's data, if it does not."""
+        return None
+
+    def settings(self, space: Space) -> Sequence[Any]:
+        return [NoSetting()]
+
+    def batches(self, run: Run, settings: Sequence[Any]) -> list[Batch]:
+        return [Batch("-".join([self.name, *map(str, setting)]), [setting]) for setting in settings]
+
+    @abstractmethod
+    def fit(self, run: Run, settings: Sequence[Any]) -> Fitted:
+        """One candidate for each setting of a batch."""
+
+    @abstractmethod
+    def cost(self, run: Run, settings: Sequence[Any]) -> float:
+        """About how many seconds `fit` takes on the reference core of `training.cost`, without the shared MLPs."""
+
+    def fixed_values(self, space: Space) -> dict[str, Any]:
+        """What a record should say that the method used, beside the settings that it selects from."""
+        return {}
+
+    def derived_values(self, run: Run) -> dict[str, Any]:
+        """The same for values that it takes over from the run, such as the size of the best MLP."""
+        return {}

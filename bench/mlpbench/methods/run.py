@@ -1,0 +1,98 @@
+"""One run as a method sees it: the trial, the values to choose from, and the work that methods share."""
+
+import time
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+from mlpbench.methods.grid import GRIDS, Activation, Grid
+from mlpbench.training.trial import Trial
+
+Value = TypeVar("Value")
+
+EDR_SCANS = (2, 3, 5, 10)
+
+
+@dataclass(frozen=True)
+class Space:
+    """The values that the net methods make their settings from."""
+
+    sizes: tuple[int, ...] = (4, 8, 16)
+    edr_sizes: tuple[int, ...] = (4, 8, 16)
+    edr_r: tuple[int, ...] = EDR_SCANS
+    grid: Grid = GRIDS["quick"]
+    members: int = 5
+    learning_rates: tuple[float, ...] = ()  # with none, the trial's own
+    output: Activation = "tanh"  # of MLP and EDR
+    stop_on_smoothed: bool = False
+
+
+@dataclass(frozen=True)
+class _Entry:
+    value: Any
+    seconds: dict[Hashable, float]  # its own CPU time and that of everything it drew on, by key
+
+
+class Ledger:
+    """Makes each piece of shared work once, and charges its CPU time to everything that draws on it.
+
+    A method's time is thus what it would take alone, whichever methods ran before it.
+    """
+
+    def __init__(self) -> None:
+        self._entries: dict[Hashable, _Entry] = {}
+        self._drawn: dict[Hashable, float] = {}  # by the piece that is being made
+        self._booked = 0.0
+
+    def get(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        if key not in self._entries:
+            self._make(key, make)
+        entry = self._entries[key]
+        self._drawn |= entry.seconds
+        value: Value = entry.value
+        return value
+
+    def keep(self, key: Hashable, value: object, seconds: float = 0.0) -> None:
+        """Enter a piece that was made elsewhere."""
+        self._entries.setdefault(key, _Entry(value, {key: seconds}))
+
+    def seconds(self, key: Hashable) -> float:
+        return sum(self._entries[key].seconds.values())
+
+    def _make(self, key: Hashable, make: Callable[[], object]) -> None:
+        drawn_by_caller, self._drawn = self._drawn, {}
+        started = self._unbooked_seconds()
+        try:
+            value = make()
+            own_seconds = self._unbooked_seconds() - started
+            self._booked += own_seconds
+            self._entries[key] = _Entry(value, self._drawn | {key: own_seconds})
+        finally:
+            self._drawn = drawn_by_caller
+
+    def _unbooked_seconds(self) -> float:
+        return time.thread_time() - self._booked
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """It belongs to one thread."""
+
+    trial: Trial
+    space: Space = Space()
+    ledger: Ledger = field(default_factory=Ledger)
+
+    @property
+    def learning_rate(self) -> float:
+        return self.trial.schedule.learning_rate
+
+    def at_rate(self, learning_rate: float) -> "Run":
+        schedule = replace(self.trial.schedule, learning_rate=learning_rate)
+        return replace(self, trial=replace(self.trial, schedule=schedule))
+
+    def shared(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        """What `make` gives, made once for all the methods that ask by this key at this learning rate."""
+        return self.ledger.get((self.learning_rate, key), make)
+
+    def share(self, key: Hashable, value: object, seconds: float = 0.0) -> None:
+        self.ledger.keep((self.learning_rate, key), value, seconds)

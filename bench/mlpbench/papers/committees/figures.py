@@ -1,0 +1,45 @@
+"""The numbers behind the committee paper's figures."""
+
+import numpy as np
+
+from mlpbench.methods.committee.rejection import reliability
+from mlpbench.papers.committees.cells import committee_notes
+from mlpbench.papers.committees.digits import POPULATION_SIZE, Population
+from mlpbench.papers.committees.protocol import GROWING_ENSEMBLES, CommitteeSetup
+from mlpbench.papers.committees.scores import mistakes_by_size, rejections
+from mlpbench.papers.paper import Findings, Scope
+from mlpbench.records.record import Cell
+from mlpbench.stats.bootstrap import percent
+
+
+def figures(scope: Scope[CommitteeSetup]) -> Findings:
+    findings = Findings(notes={"figures": committee_notes(scope.setups)})
+    for setup in scope.setups:
+        population = Population(setup, scope.runs, scope.seed, scope.runner)
+        findings.add(_error_by_size(population))
+        findings.add(_error_by_rejection(population))
+    return findings
+
+
+def _error_by_size(population: Population) -> Findings:
+    dataset, findings = population.setup.dataset, Findings()
+    for ensemble in GROWING_ENSEMBLES:
+        errors = percent(np.array(population.study(mistakes_by_size, ensemble, POPULATION_SIZE)))  # [run, size - 1]
+        findings.series[f"size/{dataset}/{ensemble}"] = errors.mean(axis=0).round(4).tolist()
+        method = f"{ensemble}/probability"
+        findings.cells += [
+            Cell.of("committees", f"{dataset}/hard", method, "error", runs, varied="members", members=size)
+            for size, runs in enumerate(errors.T, start=1)
+        ]
+    return findings
+
+
+def _error_by_rejection(population: Population) -> Findings:
+    runs, findings = population.study(rejections, "init"), Findings()
+    for rule in runs[0].curves:
+        rejection, error = np.mean([run.curves[rule] for run in runs], axis=0).T
+        answered = rejection < 1
+        rejection, error = rejection[answered], error[answered]
+        curve = 100 * np.column_stack([rejection, error, reliability(error, rejection)])
+        findings.series[f"rejection/{population.setup.dataset}/{rule}"] = curve.round(4).tolist()
+    return findings

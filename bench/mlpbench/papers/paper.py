@@ -1,0 +1,88 @@
+"""What a paper is. docs/extending.md shows how to add one."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
+
+from mlpbench.data.catalogue import CATALOGUE
+from mlpbench.evaluation.setup import Protocol, Setup
+from mlpbench.papers.sweep_space import SweepSpace
+from mlpbench.records.record import Cell, Record, SweepSummary
+from mlpbench.runner.runner import Runner
+from mlpbench.stats.verdicts import Statement
+
+ItsSetup = TypeVar("ItsSetup", bound=Setup)
+
+
+class Choice(NamedTuple):
+    """One setting of a protocol, in words."""
+
+    setting: str
+    origin: Literal["stated", "assumed", "calibrated"]
+    value: str  # under the `paper` protocol
+    plain_value: str = ""  # where it differs
+
+
+@dataclass(frozen=True)
+class Scope(Generic[ItsSetup]):
+    """What one paper is asked to run. Apart from its table, that may be no setup at all."""
+
+    setups: Sequence[ItsSetup]
+    runs: int
+    costly_runs: int  # for claims and audits on large data
+    seed: int
+    runner: Runner
+    spaces: Mapping[str, SweepSpace] = field(default_factory=dict)  # by dataset, for the table
+    searched: Mapping[str, Record] = field(default_factory=dict)  # by dataset: the table's own full sweeps
+    sweeps: Sequence[SweepSummary] = ()  # finished earlier, for figures and claims
+
+    def sweep_of(self, setup: Setup) -> SweepSummary | None:
+        wanted = (setup.dataset, setup.protocol)
+        return next((sweep for sweep in self.sweeps if (sweep.dataset, sweep.protocol) == wanted), None)
+
+
+@dataclass
+class Findings:
+    """A paper's part of a record."""
+
+    cells: list[Cell] = field(default_factory=list)
+    statements: list[Statement] = field(default_factory=list)
+    series: dict[str, list[Any]] = field(default_factory=dict)
+    notes: dict[str, list[str]] = field(default_factory=dict)
+
+    def add(self, other: "Findings") -> None:
+        self.cells += other.cells
+        self.statements += other.statements
+        self.series |= other.series
+        for table, notes in other.notes.items():
+            self.notes[table] = list(dict.fromkeys([*self.notes.get(table, []), *notes]))
+
+
+@dataclass(frozen=True)
+class Paper(Generic[ItsSetup]):
+    name: str
+    setup_type: type[ItsSetup]
+    setup: Callable[[str, Protocol], ItsSetup]  # for a dataset under a protocol
+    choices: Sequence[Choice]
+    table: Callable[[Scope[ItsSetup]], Findings]
+    figures: Callable[[Scope[ItsSetup]], Findings]
+    claims: Callable[[Scope[ItsSetup]], Findings]  # its scope holds one protocol
+    audit: Callable[[Scope[ItsSetup]], Findings]
+    space: Callable[[str, str], SweepSpace] | None = None  # for a dataset and a --search, if the paper has a grid
+
+    @property
+    def datasets(self) -> list[str]:
+        return [name for name, entry in CATALOGUE.items() if entry.paper == self.name]
+
+    def origins(self, protocol: Protocol) -> dict[str, str]:
+        """Where `plain` differs it takes the ordinary choice, so nothing in it is calibrated."""
+        return {
+            choice.setting: "assumed" if protocol == "plain" and choice.plain_value else choice.origin
+            for choice in self.choices
+        }
+
+
+def audited(cell: Cell, choice: str, value: Any, is_protocol: bool) -> Cell:
+    """An audit looks at many settings on the test rows, so none of its cells gets a verdict."""
+    params = cell.params | {"varied": choice, choice: value, "is_protocol": is_protocol}
+    return cell.but(params=params, verdict=None, interval=cell.interval if cell.metric == "gain" else None)

@@ -1,0 +1,65 @@
+"""Vary one choice that the smoothing paper leaves unsaid at a time, and see what moves."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from mlpbench.data.load import load_table
+from mlpbench.evaluation.setup import TableSetup
+from mlpbench.papers.paper import Findings, Scope, audited
+from mlpbench.papers.smoothing.cells import CONTROL_NOTE, EDR_NOTE, winner_cells
+from mlpbench.papers.smoothing.protocol import search_of, sweep_space
+from mlpbench.papers.smoothing.published import ACCURACY
+from mlpbench.records.record import Cell, Published
+from mlpbench.stats.intervals import mean_interval
+
+VARIATIONS: dict[str, tuple[Any, ...]] = {
+    "input_scale": (0.5, 1.0, 2.0, 5.0, 10.0),
+    "coding": ("ordinal", "one_hot"),
+    "patience": (10, 20, 50, 200, None),
+    "output": ("tanh", "linear"),
+    "stop_on": ("original", "smoothed"),
+    "split": ("fixed", "random"),
+    "edr_r": (2, 3, 5, 10),
+}
+
+
+def audit(scope: Scope[TableSetup]) -> Findings:
+    cells = [cell for setup in scope.setups for cell in _audit_dataset(setup, scope)]
+    return Findings(cells, notes={"audit": [EDR_NOTE, CONTROL_NOTE]})
+
+
+def _audit_dataset(base: TableSetup, scope: Scope[TableSetup]) -> list[Cell]:
+    table = load_table(base.dataset)
+    space = sweep_space(base.dataset, "published")
+    has_text = any(column.levels for column in table.columns)
+    measured: dict[TableSetup, list[Cell]] = {}
+    cells = []
+    for choice, values in VARIATIONS.items():
+        if choice == "coding" and not has_text:
+            continue
+        for value in values:
+            setup = _vary(base, choice, value)
+            if setup not in measured:
+                scores = winner_cells(setup, search_of(table, setup, space, scope.runs, scope.seed).run(scope.runner))
+                measured[setup] = [*scores, _gain(scores)]
+            cells += [audited(cell, choice, value, setup == base) for cell in measured[setup]]
+    return cells
+
+
+def _vary(setup: TableSetup, choice: str, value: Any) -> TableSetup:
+    if choice == "patience":
+        return setup.but(schedule=replace(setup.schedule, patience=value))
+    if choice == "edr_r":
+        return setup.but(edr_r=(value,))
+    return setup.but(**{choice: value})
+
+
+def _gain(scores: list[Cell]) -> Cell:
+    """MLP_ST's accuracy minus MLP's, run by run."""
+    runs = {cell.method: cell.runs for cell in scores}
+    dataset = scores[0].dataset
+    gain = Cell.of("smoothing", dataset, "mlp_st", "gain", np.subtract(runs["mlp_st"], runs["mlp"]))
+    published = ACCURACY[dataset, "mlp_st"].mean - ACCURACY[dataset, "mlp"].mean
+    return gain.but(interval=mean_interval(gain), published=Published(mean=round(published, 2)))

@@ -1,0 +1,25 @@
+"""The smoothing paper: its Table 1, and where its other parts are."""
+
+from mlpbench.data.load import load_table
+from mlpbench.evaluation.setup import TableSetup
+from mlpbench.papers.paper import Findings, Paper, Scope
+from mlpbench.papers.smoothing.audit import audit
+from mlpbench.papers.smoothing.cells import smoothing_notes, winner_cells
+from mlpbench.papers.smoothing.claims import claims
+from mlpbench.papers.smoothing.figures import figures
+from mlpbench.papers.smoothing.protocol import CHOICES, search_of, smoothing_setup, sweep_space
+
+
+def table(scope: Scope[TableSetup]) -> Findings:
+    tables = [load_table(setup.dataset) for setup in scope.setups]
+    cells = []
+    for setup, data in zip(scope.setups, tables, strict=True):
+        if sweep := scope.searched.get(setup.dataset):
+            cells += [cell for cell in sweep.cells if cell.method != "mlp_st_omniscient"]
+        else:
+            search = search_of(data, setup, scope.spaces[setup.dataset], scope.runs, scope.seed)
+            cells += winner_cells(setup, search.run(scope.runner))
+    return Findings(cells, notes={"smoothing": smoothing_notes(scope.setups[0].protocol, tables)})
+
+
+PAPER = Paper("smoothing", TableSetup, smoothing_setup, CHOICES, table, figures, claims, audit, sweep_space)

@@ -1,0 +1,84 @@
+"""How the smoothing paper is read: every setting, under the `paper` and the `plain` protocol, and its origin."""
+
+from dataclasses import replace
+
+from mlpbench.data.dataset import Table
+from mlpbench.evaluation.search import Search
+from mlpbench.evaluation.setup import Protocol, TableSetup
+from mlpbench.evaluation.splits import Splits
+from mlpbench.methods.continued import MLP_CONTINUED
+from mlpbench.methods.edr import EDR
+from mlpbench.methods.grid import GRIDS, Grid
+from mlpbench.methods.smoothing import MLP_ST
+from mlpbench.papers.paper import Choice
+from mlpbench.papers.smoothing.published import OPTIMA
+from mlpbench.papers.sweep_space import SweepSpace
+
+
+def smoothing_setup(dataset: str, protocol: Protocol) -> TableSetup:
+    plain = TableSetup(dataset=dataset)
+    if protocol == "plain":
+        return plain
+    return plain.but(
+        protocol="paper",
+        schedule=replace(plain.schedule, patience=50),
+        coding="ordinal",
+        standardise=dataset == "tictactoe",
+        input_scale=5.0 if dataset == "ripley" else 1.0,
+        edr_r=(3,),
+    )
+
+
+def sweep_space(dataset: str, search: str) -> SweepSpace:
+    """The paper's whole grid, or only its published optima."""
+    if search == "full":
+        return SweepSpace.around(GRIDS["full"])
+    optimum = OPTIMA[dataset]
+    return SweepSpace(grid=Grid.of(optimum.setting), mlp_sizes=(optimum.mlp_size,), edr_sizes=(optimum.edr_size,))
+
+
+def search_of(table: Table, setup: TableSetup, space: SweepSpace, runs: int, seed: int) -> Search:
+    """The paper's three methods and our control."""
+    return Search(Splits(table, setup, seed), (MLP_ST, MLP_CONTINUED, EDR), space.for_setup(setup), runs)
+
+
+def sweep_command(setup: TableSetup) -> str:
+    command = f"mlpbench sweep --dataset {setup.dataset}"
+    return f"{command} --protocol plain" if setup.protocol == "plain" else command
+
+
+def is_calibrated(setup: TableSetup, method: str) -> bool:
+    """Whether a setting was chosen to land near this published cell, which then confirms nothing."""
+    is_calibrated_mlp = method == "mlp" and setup.dataset in ("ripley", "tictactoe")
+    return setup.protocol == "paper" and (method == "edr" or is_calibrated_mlp)
+
+
+CHOICES = (
+    Choice("training", "stated", "squared error, rate 0.001, at most 800 epochs, weights U[-0.1, 0.1]"),
+    Choice("update", "assumed", "after each sample, half squared error, no momentum, new order each epoch"),
+    Choice("units", "assumed", "one tanh hidden layer with biases; tanh output for MLP and EDR"),
+    Choice("holdout", "stated", "20% of the training rows, for stopping and selection"),
+    Choice(
+        "stopping",
+        "assumed",
+        "stratified holdout; squared error on the original targets; best epoch kept",
+    ),
+    Choice("patience", "calibrated", "50 epochs, on the Tic-tac-toe MLP cell", "none: best of 800"),
+    Choice("Ripley split", "assumed", "250 train, 1000 test, as distributed"),
+    Choice("Ripley inputs", "calibrated", "times 5, on the Ripley MLP cell", "standardised"),
+    Choice("Ionosphere split", "assumed", "first 201 rows train, last 150 test"),
+    Choice("Ionosphere inputs", "assumed", "as distributed", "standardised"),
+    Choice("Tic-tac-toe split", "assumed", "575 train, 383 test, one fixed list"),
+    Choice(
+        "Tic-tac-toe inputs",
+        "calibrated",
+        "b=0, o=1, x=2, standardised, on the Tic-tac-toe MLP cell",
+        "one-hot, standardised",
+    ),
+    Choice("MLP_ST start", "stated", "the run's trained MLP of size N_ST"),
+    Choice("MLP_ST stopping", "assumed", "starts afresh"),
+    Choice("selection", "assumed", "mean validation accuracy; ties by squared error, units, then values"),
+    Choice("EDR", "assumed", "R scans an epoch; scan k takes rows with error above k/R of the largest"),
+    Choice("EDR's R", "calibrated", "3, on the EDR column", "selected from 2, 3, 5, 10"),
+    Choice("spread", "assumed", "sample standard deviation over holdouts, weights and orders"),
+)
