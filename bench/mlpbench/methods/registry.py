@@ -12,6 +12,7 @@ _MODULES = (
     "smoothing",
     "continued",
     "edr",
+    "label_smoothing",
     "committee.ensembles",
     "majority",
     "logistic",

@@ -1,0 +1,33 @@
+"""Label smoothing: every row's targets shrink by the same share ε, whatever its error."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mlpbench.methods.fitted import FittedApart
+from mlpbench.methods.method import Method
+from mlpbench.methods.mlp import mlp_seconds, train_mlp
+from mlpbench.methods.run import Run, Space
+
+EPSILONS = (0.05, 0.1, 0.2)
+
+
+class Shrinkage(NamedTuple):
+    n: int
+    epsilon: float
+
+
+class LabelSmoothing(Method):
+    name = "label_smoothing"
+    about = "An MLP trained, and stopped, on targets of ±(1 - epsilon)."
+
+    def settings(self, space: Space) -> list[Shrinkage]:
+        return [Shrinkage(n, epsilon) for n in space.sizes for epsilon in EPSILONS]
+
+    def fit(self, run: Run, settings: Sequence[Shrinkage]) -> FittedApart:
+        return FittedApart.of_nets([train_mlp(run.trial, n, target_size=1 - epsilon) for n, epsilon in settings])
+
+    def cost(self, run: Run, settings: Sequence[Shrinkage]) -> float:
+        return sum(mlp_seconds(run, n) for n, _ in settings)
+
+
+METHODS = (LabelSmoothing(),)
