@@ -16,6 +16,7 @@ _MODULES = (
     "committee.ensembles",
     "majority",
     "logistic",
+    "forest",
 )
 
 METHODS: dict[str, Method] = {
