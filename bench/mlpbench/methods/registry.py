@@ -17,6 +17,7 @@ _MODULES = (
     "majority",
     "logistic",
     "forest",
+    "boosting",
 )
 
 METHODS: dict[str, Method] = {

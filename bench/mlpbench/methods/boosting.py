@@ -1,0 +1,26 @@
+"""Boosted trees, as a yardstick."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from mlpbench.methods.library import LibraryMethod
+from mlpbench.methods.method import NoSetting
+from mlpbench.methods.run import Run
+
+
+class Boosting(LibraryMethod):
+    name = "boosting"
+    about = "scikit-learn's histogram gradient boosting, at its defaults."
+
+    def estimator(self) -> Any:
+        from sklearn.ensemble import HistGradientBoostingClassifier
+
+        return HistGradientBoostingClassifier()
+
+    def cost(self, run: Run, settings: Sequence[NoSetting]) -> float:
+        trial = run.trial
+        trees_per_round = 1 if trial.classes == 2 else trial.classes
+        return trees_per_round * (0.04 + trial.inputs * (1e-3 + 2e-7 * trial.row_count))
+
+
+METHODS = (Boosting(),)
