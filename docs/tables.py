@@ -11,9 +11,9 @@ from mlpbench.papers.registry import papers
 from mlpbench.records.record import Record, read_record
 from mlpbench.render.cells import find, part, spread
 from mlpbench.render.claims import verdict_table
-from mlpbench.render.summaries import speed_tables
+from mlpbench.render.speed import speed_tables
 from mlpbench.render.table import TextTable, as_markdown
-from mlpbench.render.table1 import committee_table, smoothing_table
+from mlpbench.render.table1 import committee_details as committee_table, smoothing_details as smoothing_table
 
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"(<!-- table: ([\w -]+) -->\n).*?(<!-- end -->)", re.DOTALL)

@@ -31,7 +31,8 @@ def test_equation_2_uses_each_width_on_its_own_side():
 
 
 def test_equation_1_blends_the_target_with_the_auxiliary_output():
-    blended = smoothed_target(np.array([1.0, -1.0]), np.array([0.5, 0.0]), mu=1, alpha1=0.25, alpha2=2)
+    target, auxiliary = np.array([1.0, -1.0]), np.array([0.5, 0.0])
+    blended = smoothed_target(target, auxiliary, emphasis(target - auxiliary, mu=1, alpha1=0.25, alpha2=2))
     np.testing.assert_allclose(blended, [0.5 + 0.5 / math.e, -1])
 
 
@@ -41,7 +42,8 @@ def test_the_target_table_has_each_smoothing_in_its_row():
     target = np.where(trial.train.labels == 1, 1.0, -1.0)
     for row, setting in zip(MLP_ST.targets(Run(trial), trial.train, settings), settings, strict=True):
         auxiliary = backprop.outputs(train_mlp(trial, setting.n_t).net, trial.train.x)[:, 0]
-        expected = smoothed_target(target, auxiliary, setting.mu, setting.alpha1, setting.alpha2)
+        kept = emphasis(target - auxiliary, setting.mu, setting.alpha1, setting.alpha2)
+        expected = kept * target + (1 - kept) * auxiliary
         np.testing.assert_array_equal(row, expected.astype(np.float32))
 
 

@@ -25,7 +25,7 @@ def check(record: Path, tolerance: float | None, junit: Path | None, update: boo
     from mlpbench.atomic import atomic_write
     from mlpbench.cli.perform import start_runner
     from mlpbench.experiments.rerun import experiment_of
-    from mlpbench.records.drift import additions, compare_records, junit_report
+    from mlpbench.records.drift import additions, compare_records, corrected_claims, junit_report
     from mlpbench.records.record import read_record, record_path
     from mlpbench.render.table import printable
 
@@ -41,6 +41,11 @@ def check(record: Path, tolerance: float | None, junit: Path | None, update: boo
     if junit:
         with atomic_write(junit) as file:
             file.write(junit_report(f"mlpbench.{old.experiment}", comparisons))
+    if corrected := corrected_claims(old, new):
+        click.echo(
+            f"This release has corrected the statistics of {counted(len(corrected), 'claim')}, so only the runs "
+            "underneath them were compared. Run the record's command again for the new verdicts."
+        )
     if added := additions(old, new):
         click.echo(f"This release also measures {counted(added, 'thing')} that the record lacks. That is no drift.")
     how = "exactly" if tolerance is None else f"within {tolerance:g} points"

@@ -16,8 +16,9 @@ from mlpbench.cli import options
 def inspect(file: str, form: str, quiet: bool, reading: dict[str, Any]) -> None:
     """Show how FILE is read, without training."""
     from mlpbench.data.source import source_of
+    from mlpbench.render.document import FORMS
     from mlpbench.render.inspection import inspection_table
-    from mlpbench.render.table import FORMS, as_csv
+    from mlpbench.render.table import as_csv
 
     found = source_of(file, **reading).reading
     description = found.description()
@@ -29,8 +30,8 @@ def inspect(file: str, form: str, quiet: bool, reading: dict[str, Any]) -> None:
     elif form == "html":
         from mlpbench.render.page import as_page
 
-        click.echo(as_page("mlpbench: inspect", FORMS[form](table)), nl=False)
+        click.echo(as_page("How the file is read", FORMS[form](table)), nl=False)
     else:
         click.echo(FORMS[form](table))
     for warning in () if quiet else description["warnings"]:
-        click.echo(f"Warning: {warning}", err=True)
+        options.warn(warning)

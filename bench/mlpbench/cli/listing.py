@@ -1,13 +1,28 @@
-"""Print a list that is no record, in any format."""
+"""Print a record, or a list that is no record, in any format."""
 
 import json
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from mlpbench.cli.options import warn
+
+if TYPE_CHECKING:
+    from mlpbench.records.record import Record
+
+
+def as_output(record: "Record", form: str, detail: bool) -> str:
+    from mlpbench.render.document import detail_adds_anything, render
+
+    output = render(record, form, detail)
+    if detail and not detail_adds_anything(record, form):
+        warn("--detail does nothing here: this output holds everything already.")
+    return output
+
 
 def print_listing(title: str, items: list[dict[str, Any]], form: str) -> None:
-    from mlpbench.render.table import FORMS, TextTable, as_csv
+    from mlpbench.render.document import FORMS
+    from mlpbench.render.table import TextTable, as_csv
 
     if form == "json":
         click.echo(json.dumps(items, indent=1))

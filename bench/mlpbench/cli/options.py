@@ -9,6 +9,8 @@ from typing import Any, TypeAlias
 
 import click
 
+from mlpbench.papers.registry import PAPER_NAMES
+
 Command: TypeAlias = Callable[..., Any]
 Decorator: TypeAlias = Callable[[Command], Command]
 
@@ -33,6 +35,7 @@ class Execution:
     quiet: bool = False
     out: Path | None = None
     form: str = "table"
+    detail: bool = False
 
 
 def bundle(name: str, build: Callable[..., Any], keys: tuple[str, ...], *options: Decorator) -> Decorator:
@@ -62,6 +65,8 @@ def given(**values: Any) -> dict[str, Any]:
 
 
 form = click.option("--format", "form", type=click.Choice(FORMATS), default="table", help="How to print the result.")
+detail = click.option("--detail", is_flag=True, help="Also print every cell, interval and setting.")
+paper = click.option("--paper", type=click.Choice(PAPER_NAMES), help="Only this paper.")
 quiet = click.option("--quiet", is_flag=True, help="No progress or notes on standard error.")
 out = click.option(
     "--out",
@@ -79,9 +84,12 @@ def runs(default: str) -> Decorator:
     return click.option("--runs", type=click.IntRange(1, 10_000), help=f"Runs for each number. [default: {default}]")
 
 
+RUN_AND_SHOW = (jobs, scheduler, out, form, quiet)
+
+
 def execution(*options: Decorator) -> Decorator:
     keys = tuple(field.name for field in fields(Execution))
-    return bundle("execution", Execution, keys, *(options or (jobs, scheduler, out, form, quiet)))
+    return bundle("execution", Execution, keys, *(options or RUN_AND_SHOW))
 
 
 schedule = bundle(

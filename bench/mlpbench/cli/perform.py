@@ -3,6 +3,7 @@
 import click
 
 from mlpbench.atomic import atomic_write
+from mlpbench.cli.listing import as_output
 from mlpbench.cli.options import Execution, warn
 from mlpbench.data.source import Source
 from mlpbench.experiments.experiment import Experiment
@@ -42,7 +43,7 @@ def perform(experiment: Experiment, execution: Execution, runner: Runner | None 
         from mlpbench.render.plots import save_figures
 
         save_figures(record, folder)
-    output = render(record, execution.form)
+    output = as_output(record, execution.form, execution.detail)
     if record.experiment == "all" or execution.form == "html":
         with atomic_write(folder / "report.html") as file:
             file.write((output if execution.form == "html" else render(record, "html")).encode())

@@ -7,22 +7,20 @@ import click
 
 from mlpbench.cli import options
 from mlpbench.cli.options import Execution
-from mlpbench.papers.registry import PAPER_NAMES
 
-paper = click.option("--paper", type=click.Choice(PAPER_NAMES), help="Only this paper.")
 datasets = click.option("--dataset", "datasets", metavar="NAME", multiple=True, help="Only this dataset. Repeatable.")
 protocol = click.option(
     "--protocol",
     type=click.Choice(["paper", "plain"]),
     default="paper",
     show_default=True,
-    help="`plain` has nothing calibrated.",
+    help="`paper` has five calibrated settings, and `plain` has none.",
 )
 
 
 @click.command(short_help="The papers' tables, figures or claims.")
 @click.argument("what", type=click.Choice(["table1", "figures", "claims", "all"]))
-@paper
+@options.paper
 @datasets
 @protocol
 @click.option(
@@ -42,7 +40,7 @@ protocol = click.option(
 )
 @options.runs("10; 200 for smoothing claims, 50 for their audit")
 @options.seed
-@options.execution()
+@options.execution(*options.RUN_AND_SHOW, options.detail)
 def reproduce(what: str, execution: Execution, **request: Any) -> None:
     """The papers' tables, figures or claims. `all` adds the audit and writes report.html."""
     from mlpbench.cli.perform import perform
@@ -58,7 +56,7 @@ def reproduce(what: str, execution: Execution, **request: Any) -> None:
 
 
 @click.command(short_help="What the unstated choices do to the numbers.")
-@paper
+@options.paper
 @datasets
 @protocol
 @options.runs("50; 10 for the code length")

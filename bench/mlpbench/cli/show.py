@@ -5,21 +5,28 @@ from pathlib import Path
 import click
 
 from mlpbench.cli import options
+from mlpbench.cli.listing import as_output
 from mlpbench.errors import InputError
 
 
 @click.command()
 @click.argument("record", type=click.Path(path_type=Path))
 @options.form
+@options.detail
+@options.paper
 @click.option("--figures", type=click.Path(file_okay=False, path_type=Path), help="Draw its figures into this folder.")
-def show(record: Path, form: str, figures: Path | None) -> None:
+def show(record: Path, form: str, detail: bool, paper: str | None, figures: Path | None) -> None:
     """Print a saved RECORD again. Trains nothing."""
     from mlpbench.records.record import read_record
-    from mlpbench.render.document import render
+    from mlpbench.render.cells import only_paper
 
     found = read_record(record)
+    if paper:
+        found = only_paper(found, paper)
+        if not found.cells:
+            raise InputError(f"{record} holds nothing of the {paper} paper; drop --paper")
     try:
-        output = render(found, form)
+        output = as_output(found, form, detail)
         if figures:
             from mlpbench.render.plots import save_figures
 

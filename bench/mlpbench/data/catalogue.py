@@ -78,7 +78,7 @@ CATALOGUE = {
     ),
     "nist-full": Entry(
         "committees",
-        "the 1992 contest's digits",
+        "the 1992 digits, reconstructed",
         "Yadav, Bottou, 2019",
         "nist-full.npz",
         prepare.xnist,

@@ -27,7 +27,7 @@ from mlpbench.runner.runner import Runner
 from mlpbench.schema import Model
 from mlpbench.seeds import Seed
 from mlpbench.stats.bootstrap import Bootstrap, percent
-from mlpbench.stats.intervals import mean_interval, side_of, t_interval
+from mlpbench.stats.intervals import mean_interval, side_of
 
 # What a record of format 1 ran. It does not list them.
 _FORMAT_1_RULES = ("best", "average", "weighted", "probability", "product", "vote")
@@ -128,7 +128,9 @@ class Compare(Experiment):
         by_row = right.astype(np.int8) - mlp_right
         difference = Cell.of(None, dataset, method, "difference", percent(by_row))
         interval = self._interval(difference, by_row)
-        verdict = side_of(interval, 0, ("hurts", "cannot tell", "helps")) if interval else "cannot tell"
+        verdict = (
+            side_of(interval, 0, below="hurts", around="cannot tell", above="helps") if interval else "cannot tell"
+        )
         return [*cells, difference.but(interval=interval, verdict=verdict)]
 
     def _interval(self, difference: Cell, by_row: IntArray) -> Interval | None:
@@ -138,8 +140,8 @@ class Compare(Experiment):
                 # A few runs can agree by chance, and no score is finer than one test row.
                 difference = difference.but(std=100 / rows)
             return mean_interval(difference, test_to_train=rows / (len(self.file.table) - rows))
-        draws = Bootstrap(runs, rows, Seed(self.seed).child("bootstrap")).percent(by_row)
-        return t_interval(difference.mean, float(draws[1:].std(ddof=1)), runs - 1)
+        bootstrap = Bootstrap(runs, rows, Seed(self.seed).child("bootstrap"))
+        return bootstrap.estimate(bootstrap.percent(by_row)).interval
 
     def _notes(self, contest: Contest) -> list[str]:
         fixed = self.setup.split == "fixed"

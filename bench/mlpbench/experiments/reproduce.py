@@ -138,7 +138,8 @@ class Claims(DrawsOnSweeps):
             for protocol in PROTOCOLS:
                 setups = [setup for setup in scope.setups if setup.protocol == protocol]
                 found = paper.claims(replace(scope, setups=setups))
-                found.cells = [cell.but(params={"varied": "protocol", "protocol": protocol}) for cell in found.cells]
+                varied = {"varied": "protocol", "protocol": protocol}
+                found.cells = [cell.but(params=cell.params | varied) for cell in found.cells]
                 statements[str(protocol)] = found.statements
                 parts.append(found)
             claims += judge_claims(paper.name, statements, self.protocol)

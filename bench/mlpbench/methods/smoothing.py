@@ -23,11 +23,8 @@ def emphasis(error: FloatArray, mu: Values, alpha1: Values, alpha2: Values) -> F
     return np.asarray(np.exp(-(distance**2) / np.where(distance <= 0, alpha1, alpha2)))
 
 
-def smoothed_target(
-    target: FloatArray, auxiliary: FloatArray, mu: Values, alpha1: Values, alpha2: Values
-) -> FloatArray:
-    """t_s, equation 1."""
-    kept = emphasis(target - auxiliary, mu, alpha1, alpha2)
+def smoothed_target(target: FloatArray, auxiliary: FloatArray, kept: Values) -> FloatArray:
+    """t_s, equation 1, where `kept` is λ."""
     return kept * target + (1 - kept) * auxiliary
 
 
@@ -37,6 +34,9 @@ class TargetSmoothing(SecondTraining):
 
     def settings(self, space: Space) -> list[Setting]:
         return space.grid.settings
+
+    def emphasis(self, error: FloatArray, mu: Values, alpha1: Values, alpha2: Values) -> FloatArray:
+        return emphasis(error, mu, alpha1, alpha2)
 
     def targets(self, run: Run, rows: Rows, settings: Sequence[Setting]) -> FloatArray:
         target = signed_targets(rows.labels)
@@ -49,7 +49,8 @@ class TargetSmoothing(SecondTraining):
         for n_t in np.unique(auxiliary_sizes).tolist():
             auxiliary = backprop.outputs(shared_mlp(run, n_t).net, rows.x)[:, 0]
             its = auxiliary_sizes == n_t
-            targets[its] = smoothed_target(target, auxiliary, mu[its], alpha1[its], alpha2[its])
+            kept = self.emphasis(target - auxiliary, mu[its], alpha1[its], alpha2[its])
+            targets[its] = smoothed_target(target, auxiliary, kept)
         return targets
 
     def rests_on_diverged_net(self, run: Run, settings: Sequence[Setting]) -> BoolArray:

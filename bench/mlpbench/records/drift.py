@@ -27,8 +27,16 @@ def compare_records(old: Record, new: Record, tolerance: float | None = None) ->
     comparisons += [Comparison(cell.name, _cell_drift(cell, new_cells.get(cell.name), tolerance)) for cell in old.cells]
     if tolerance is None:
         after = _derived(new)
+        corrected = corrected_claims(old, new)
+        old = old.but(claims=[claim for claim in old.claims if claim.id not in corrected])
         comparisons += [Comparison(name, _first_change(was, after.get(name))) for name, was in _derived(old).items()]
     return comparisons
+
+
+def corrected_claims(old: Record, new: Record) -> set[str]:
+    """The claims whose statistics have been revised since. The runs underneath them are cells, and still compared."""
+    revisions = {claim.id: claim.evidence.revision for claim in new.claims}
+    return {claim.id for claim in old.claims if revisions.get(claim.id, 0) > claim.evidence.revision}
 
 
 def additions(old: Record, new: Record) -> int:
@@ -75,7 +83,11 @@ def _cell_drift(old: Cell, new: Cell | None, tolerance: float | None) -> str | N
 
 def _derived(record: Record) -> dict[str, Any]:
     """All but the cells, by name. A claim's wording is for people, and may change."""
-    wording: dict[str, Any] = {"text": True, "evidence": {"published"}}
+    wording: dict[str, Any] = {
+        "text": True,
+        "statement": True,
+        "evidence": {"published": True, "tests": {"__all__": {"words"}}},
+    }
     derived: dict[str, Any] = {
         f"claim {claim.id}": claim.model_dump(mode="json", exclude=wording) for claim in record.claims
     }

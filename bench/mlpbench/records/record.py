@@ -76,30 +76,49 @@ class Cell(Model):
 class Test(Model):
     """One comparison that a claim rests on."""
 
+    additions: ClassVar[tuple[str, ...]] = ("words", "p", "p_holm")
+
     protocol: str
     label: str
+    words: str | None = None  # the label for people
     ours: str
     estimate: float
     interval: Interval
     unit: str
     margin: float
+    p: float | None = None
+    p_holm: float | None = None  # for a primary claim
     verdict: ClaimVerdict
 
 
 class Evidence(Model):
+    additions: ClassVar[tuple[str, ...]] = ("revision",)
+
     published: str
     tests: list[Test] = []
     verdicts: dict[str, ClaimVerdict] = {}  # by protocol
     protocols_disagree: bool = False
     waits_for: list[str] = []  # commands that would let the claim be judged
+    revision: int = 1  # of the statistics
 
 
 class Claim(Model):
+    additions: ClassVar[tuple[str, ...]] = ("statement", "data", "role")
+
     id: str
     paper: str
-    text: str
+    text: str  # the statement and the data together
+    statement: str | None = None
+    data: str | None = None
+    role: Literal["primary", "exploratory"] | None = None
     verdict: ClaimVerdict
     evidence: Evidence
+
+    def with_subject(self) -> "Claim":
+        """Format 1 holds the statement and the data only inside `text` and `id`."""
+        if self.statement:
+            return self
+        return self.but(statement=self.text.rpartition(" (")[0] or self.text, data=self.id.partition("/")[2])
 
 
 class Ranked(Model):
@@ -113,6 +132,8 @@ class Ranked(Model):
 
 
 class SweepSummary(Model):
+    additions: ClassVar[tuple[str, ...]] = ("continued",)
+
     dataset: str
     protocol: str
     checksum: str
@@ -125,6 +146,7 @@ class SweepSummary(Model):
     published: Ranked | None
     omniscient: Ranked  # picked on the test rows
     mlp_size: int
+    continued: Params | None = None  # the selected setting of continued training
     plots: dict[str, list[Any]]
 
     @property

@@ -1,19 +1,32 @@
 """The audit's tables."""
 
 from mlpbench.records.record import Cell, Record
-from mlpbench.render.cells import distinct, find, scope, span, spread, without_repeats
+from mlpbench.render.cells import distinct, find, scope, signed, span, spread, value_of, without_repeats
+from mlpbench.render.names import dataset_name, method_name
 from mlpbench.render.table import TextTable
 
 METHODS = ("mlp", "mlp_st", "mlp_continued", "edr")
 STAR = "* marks the protocol's own value."
 
+CHOICES = {
+    "input_scale": "input scale",
+    "coding": "coding",
+    "patience": "patience",
+    "output": "output unit",
+    "stop_on": "stop on",
+    "split": "split",
+    "edr_r": "EDR's R",
+    "code_bits": "bits",
+}
 
-def variation(cell: Cell) -> tuple[str, str]:
-    choice = str(cell.params["varied"])
-    value = cell.params[choice]
-    return choice, (f"{value:g}" if isinstance(value, float) else str(value).lower()) + "*" * bool(
-        cell.params["is_protocol"]
-    )
+
+def varied_choice(cell: Cell) -> str:
+    return CHOICES[str(cell.params["varied"])]
+
+
+def varied_value(cell: Cell) -> str:
+    value = value_of(cell.params[str(cell.params["varied"])]).lower().replace("_", "-")
+    return f"{value}*" if cell.params["is_protocol"] else value
 
 
 def audit_tables(record: Record) -> list[TextTable]:
@@ -24,53 +37,39 @@ def audit_tables(record: Record) -> list[TextTable]:
 
 def choices_table(record: Record, dataset: str, with_notes: bool) -> TextTable:
     cells = find(record.cells, dataset=dataset)
-    rows: list[list[str]] = []
-    for gain in find(cells, metric="gain"):
-        scores = {cell.method: cell for cell in find(cells, metric="accuracy") if variation(cell) == variation(gain)}
-        if not rows:
-            published = [scores[method].published for method in METHODS]
-            means = [f"{figure.mean:.2f}" if figure else "-" for figure in published]
-            rows.append(["published", "", *means, f"{gain.published.mean:+.2f}" if gain.published else "-", ""])
-        rows.append(
-            [
-                *variation(gain),
-                *(f"{scores[method].mean:.2f}" for method in METHODS),
-                f"{gain.mean:+.2f}",
-                span(gain.interval),
-            ]
-        )
+    gains = find(cells, metric="gain")
+    first = _alike(find(cells, metric="accuracy"), gains[0])
+    published = [first[method].published for method in METHODS]
+    published_gain = signed(gains[0].published.mean) if gains[0].published else "-"
+    rows = [["published", "", *(f"{one.mean:.2f}" if one else "-" for one in published), published_gain, ""]]
+    for gain in gains:
+        scores = _alike(find(cells, metric="accuracy"), gain)
+        means = [f"{scores[method].mean:.2f}" for method in METHODS]
+        rows.append([varied_choice(gain), varied_value(gain), *means, signed(gain.mean), span(gain.interval)])
     notes = [
         STAR,
-        "gain: mlp_st - mlp. Its 95% interval covers the runs alone, not the choice of test rows.",
+        "The gain is MLP_ST minus MLP. Its 95% interval covers the runs alone, not the choice of test rows.",
         *record.notes.get("audit", []),
     ]
-    headers = ["choice", "value", *METHODS, "gain", "interval"]
-    return TextTable(
-        f"Audit of {dataset}: test accuracy % ({scope(record)})",
-        headers,
-        without_repeats(rows, 1),
-        notes * with_notes,
-    )
+    headers = ["choice", "value", *map(method_name, METHODS), "gain", "interval"]
+    title = f"Audit of {dataset_name(dataset)}: test accuracy % ({scope(record)})"
+    return TextTable(title, headers, without_repeats(rows, 1), notes if with_notes else ())
 
 
 def code_length_table(record: Record) -> TextTable:
     rows = []
     for gain in find(record.cells, method="codes/average", metric="error_reduction"):
-        errors = {
-            cell.method: cell
-            for cell in find(record.cells, dataset=gain.dataset, metric="error")
-            if variation(cell) == variation(gain)
-        }
-        scores = (
-            spread(errors["codes/best"]),
-            spread(errors["codes/average"]),
-            spread(gain, 0),
-            spread(gain.published, 0),
-        )
-        rows.append([gain.dataset, variation(gain)[1], *scores])
+        errors = _alike(find(record.cells, dataset=gain.dataset, metric="error"), gain)
+        scores = [spread(errors["codes/best"]), spread(errors["codes/average"]), spread(gain, 0)]
+        rows.append([dataset_name(gain.dataset), varied_value(gain), *scores, spread(gain.published, 0)])
     headers = ["test", "bits", "best member's error %", "average's error %", "reduction %", "published"]
     runs = len(find(record.cells, paper="committees")[0].runs)
     rows = without_repeats(sorted(rows, key=lambda row: row[0]), 1)
-    return TextTable(
-        f"Audit of the code length ({runs} runs)", headers, rows, [STAR, *record.notes.get("code length", [])]
-    )
+    notes = [STAR, *record.notes.get("code length", [])]
+    return TextTable(f"Audit of the code length ({runs} runs)", headers, rows, notes)
+
+
+def _alike(cells: list[Cell], like: Cell) -> dict[str, Cell]:
+    """By method, the cells with the same choice varied to the same value."""
+    variation = varied_choice(like), varied_value(like)
+    return {cell.method: cell for cell in cells if (varied_choice(cell), varied_value(cell)) == variation}

@@ -7,15 +7,31 @@ import numpy as np
 
 from mlpbench.arrays import Array
 from mlpbench.records.record import Cell, Interval, Params, Published, Record
+from mlpbench.render.names import PROTOCOLS, parameter_name
 from mlpbench.wording import counted
 
 Item = TypeVar("Item")
+
+# How the series of the committee paper's figures begin. All others of a replication are the smoothing paper's.
+_COMMITTEE_SERIES = ("size/", "rejection/")
 
 
 def part(record: Record, name: str) -> Record:
     """One experiment of a record of `all`, as a record of its own."""
     cells = [cell for cell in record.cells if cell.part == name]
     return record.but(experiment=name, cells=cells, settings=record.settings.get(name, {}))
+
+
+def only_paper(record: Record, paper: str) -> Record:
+    is_committees = paper == "committees"
+    return record.but(
+        cells=find(record.cells, paper=paper),
+        claims=[claim for claim in record.claims if claim.paper == paper],
+        sweeps=[] if is_committees else record.sweeps,
+        series={
+            name: one for name, one in record.series.items() if name.startswith(_COMMITTEE_SERIES) == is_committees
+        },
+    )
 
 
 def find(cells: Iterable[Cell], **wanted: object) -> list[Cell]:
@@ -26,39 +42,63 @@ def distinct(items: Iterable[Item]) -> list[Item]:
     return list(dict.fromkeys(items))
 
 
-def spread(figure: Cell | Published | None, digits: int = 2) -> str:
-    if figure is None:
-        return "-"
-    return f"{figure.mean:.{digits}f}" + ("" if figure.std is None else f" ± {figure.std:.{digits}f}")
-
-
-def span(interval: Interval | None, digits: int = 2, sign: str = "+") -> str:
-    return "-" if interval is None else "[{:{form}}, {:{form}}]".format(*interval, form=f"{sign}.{digits}f")
-
-
-def setting(params: Params) -> str:
-    return " ".join(
-        f"{key}={value:g}" if isinstance(value, float) else f"{key}={value}" for key, value in params.items()
-    )
-
-
-def scope(record: Record) -> str:
-    settings = record.settings
-    protocol = settings.get("protocol") or settings.get("setup", {}).get("protocol")
-    runs = settings.get("runs", len(record.cells[0].runs) if record.cells else 0)
-    return counted(runs, "run") + (f", {protocol} protocol" if protocol else "")
-
-
-def without_repeats(rows: list[list[str]], columns: int) -> list[list[str]]:
-    """Blank the leading cells that only repeat the row above."""
-    return [
-        ["" if at < columns and above[: at + 1] == row[: at + 1] else cell for at, cell in enumerate(row)]
-        for above, row in zip([[], *rows], rows, strict=False)
-    ]
-
-
-def under(record: Record, prefix: str) -> dict[str, Array]:
+def series_under(record: Record, prefix: str) -> dict[str, Array]:
     """The series whose names start with the prefix, by the rest of their names."""
     return {
         name.removeprefix(prefix): np.array(values) for name, values in record.series.items() if name.startswith(prefix)
     }
+
+
+def signed(value: float, digits: int = 2) -> str:
+    """What rounds to zero has no sign."""
+    return f"{value:+.{digits}f}" if round(value, digits) else f"{0:.{digits}f}"
+
+
+def spread(figure: Cell | Published | None, digits: int = 2) -> str:
+    if figure is None:
+        return "-"
+    mean = f"{figure.mean:z.{digits}f}"
+    return mean if figure.std is None else f"{mean} ± {figure.std:.{digits}f}"
+
+
+def span(interval: Interval | None, digits: int = 2, possible: Interval = (-np.inf, np.inf)) -> str:
+    """A t interval can reach past what is possible. It is cut there in print, and stays whole in the record."""
+    if interval is None:
+        return "-"
+    low, high = np.clip(interval, *possible).tolist()
+    return f"[{signed(low, digits)}, {signed(high, digits)}]"
+
+
+def p_value(p: float | None) -> str:
+    if p is None:
+        return "-"
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def value_of(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def setting(params: Params) -> str:
+    """As programs name the parameters."""
+    return " ".join(f"{key}={value_of(value)}" for key, value in params.items())
+
+
+def setting_in_symbols(params: Params) -> str:
+    return ", ".join(f"{parameter_name(key)} {value_of(value)}" for key, value in params.items())
+
+
+def scope(record: Record) -> str:
+    settings = record.settings
+    runs = counted(settings.get("runs", len(record.cells[0].runs) if record.cells else 0), "run")
+    protocol = settings.get("protocol") or settings.get("setup", {}).get("protocol")
+    return f"{runs}, {PROTOCOLS[protocol]}" if protocol else runs
+
+
+def without_repeats(rows: list[list[str]], columns: int) -> list[list[str]]:
+    """Blank the leading cells that only repeat the row above."""
+    result = []
+    for above, row in zip([[], *rows], rows, strict=False):
+        repeated = sum(above[:length] == row[:length] for length in range(1, columns + 1))
+        result.append([""] * repeated + row[repeated:])
+    return result

@@ -1,89 +1,86 @@
 """A record in any output format."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from mlpbench.errors import InputError
 from mlpbench.records.record import Record
 from mlpbench.render.audit import audit_tables
-from mlpbench.render.cells import part, setting
-from mlpbench.render.claims import claims_tables
-from mlpbench.render.summaries import compare_tables, figures_tables, speed_tables
-from mlpbench.render.table import FORMS, TextTable, as_csv
-from mlpbench.render.table1 import sweep_tables, table1_tables
+from mlpbench.render.cells import part
+from mlpbench.render.claims import claims_details, claims_tables, primary_tables
+from mlpbench.render.compare import compare_tables
+from mlpbench.render.csv_files import cells_csv, claims_csv
+from mlpbench.render.figure_numbers import figures_tables
+from mlpbench.render.latex import as_latex
+from mlpbench.render.speed import speed_tables
+from mlpbench.render.sweep import ranking_table, sweep_tables
+from mlpbench.render.table import TextTable, as_html, as_markdown, as_terminal
+from mlpbench.render.table1 import table1_details, table1_tables
 
-PARTS = ("table1", "figures", "claims", "audit")
+Tables = Callable[[Record], list[TextTable]]
 
-TABLES: dict[str, Callable[[Record], list[TextTable]]] = {
-    "table1": table1_tables,
-    "sweep": sweep_tables,
-    "figures": figures_tables,
-    "claims": claims_tables,
-    "audit": audit_tables,
-    "compare": compare_tables,
-    "speed": speed_tables,
-    "all": lambda record: [table for name in PARTS for table in TABLES[name](part(record, name))],
+FORMS: dict[str, Callable[[TextTable], str]] = {
+    "table": as_terminal,
+    "markdown": as_markdown,
+    "latex": as_latex,
+    "html": as_html,
 }
 
 
-def render(record: Record, form: str) -> str:
+@dataclass(frozen=True)
+class Layout:
+    title: str  # of its page
+    summary: Tables
+    details: Tables = lambda record: []
+
+
+def _summary_of_all(record: Record) -> list[TextTable]:
+    claims = part(record, "claims")
+    return [*(primary_tables(claims) or claims_tables(claims)), *table1_tables(part(record, "table1"))]
+
+
+def _details_of_all(record: Record) -> list[TextTable]:
+    claims, summary = part(record, "claims"), _summary_of_all(record)
+    return [
+        *(table for table in claims_tables(claims) if table not in summary),
+        *claims_details(claims),
+        *table1_details(part(record, "table1")),
+        *map(ranking_table, record.sweeps),
+        *figures_tables(part(record, "figures")),
+        *audit_tables(part(record, "audit")),
+    ]
+
+
+LAYOUTS = {
+    "table1": Layout("The papers' tables, replicated", table1_tables, table1_details),
+    "sweep": Layout("A sweep of target smoothing", sweep_tables),
+    "figures": Layout("The papers' figures, replicated", figures_tables),
+    "claims": Layout("The papers' claims, tested", claims_tables, claims_details),
+    "audit": Layout("What the papers' unstated choices do", audit_tables),
+    "all": Layout("Target smoothing and committees of MLPs: a replication", _summary_of_all, _details_of_all),
+    "compare": Layout("Methods compared on one dataset", compare_tables),
+    "speed": Layout("The trainers beside their peers", speed_tables),
+}
+
+
+def render(record: Record, form: str, detail: bool = False) -> str:
+    """A page always holds the details, folded."""
     if form == "json":
         return record.to_json()
     if form == "csv":
-        return _claims_csv(record) if record.experiment == "claims" else _cells_csv(record)
-    if record.experiment not in TABLES:
+        return claims_csv(record) if record.experiment == "claims" else cells_csv(record)
+    if record.experiment not in LAYOUTS:
         raise InputError(
             f"no experiment is called {record.experiment!r}; --format json or csv can still show the record"
         )
+    layout = LAYOUTS[record.experiment]
     if form == "html":
         from mlpbench.render.page import page  # Matplotlib is slow to import
 
-        return page(record, TABLES[record.experiment](record))
-    return "\n\n".join(map(FORMS[form], TABLES[record.experiment](record))) + "\n"
+        return page(record, layout.title, layout.summary(record), layout.details(record))
+    tables = layout.summary(record) + (layout.details(record) if detail else [])
+    return "\n\n".join(map(FORMS[form], tables)) + "\n"
 
 
-def _cells_csv(record: Record) -> str:
-    plain = ("paper", "dataset", "method", "metric", "mean", "std", "verdict", "part")
-    headers = [*plain, "published_mean", "published_std", "interval_low", "interval_high", "runs", "params"]
-    rows = (
-        [
-            *(getattr(cell, key) for key in plain),
-            *(getattr(cell.published, key, None) for key in ("mean", "std")),
-            *(cell.interval or (None, None)),
-            len(cell.runs),
-            setting(cell.params),
-        ]
-        for cell in record.cells
-    )
-    return as_csv(headers, rows)
-
-
-def _claims_csv(record: Record) -> str:
-    """One row for each contrast, or one for a claim that has none yet."""
-    headers = ["id", "paper", "text", "verdict", "published", "waits_for"]
-    headers += [
-        "protocol",
-        "contrast",
-        "ours",
-        "estimate",
-        "interval_low",
-        "interval_high",
-        "unit",
-        "contrast_verdict",
-    ]
-    rows = []
-    for claim in record.claims:
-        evidence = claim.evidence
-        about: list[object] = [
-            claim.id,
-            claim.paper,
-            claim.text,
-            claim.verdict,
-            evidence.published,
-            "; ".join(evidence.waits_for),
-        ]
-        tests = [
-            [one.protocol, one.label, one.ours, one.estimate, *one.interval, one.unit, one.verdict]
-            for one in evidence.tests
-        ]
-        rows += [[*about, *test] for test in tests or [[""] * 8]]
-    return as_csv(headers, rows)
+def detail_adds_anything(record: Record, form: str) -> bool:
+    return form in ("table", "markdown", "latex") and bool(LAYOUTS[record.experiment].details(record))

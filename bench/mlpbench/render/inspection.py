@@ -26,7 +26,7 @@ def inspection_table(name: str, description: dict[str, Any]) -> TextTable:
         return f"text, {column['categories']:,} categories" if column["categories"] else "number"
 
     rows = [
-        [column["name"], kind(column), f"{column['missing']} missing" * bool(column["missing"])]
+        [column["name"], kind(column), f"{column['missing']} missing" if column["missing"] else ""]
         for column in description["columns"]
     ]
     rows += [[ignored, "ignored", ""] for ignored in description["ignored"]]

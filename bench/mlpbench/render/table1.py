@@ -1,27 +1,91 @@
-"""Table 1 of each paper, and the results of a sweep."""
+"""Table 1 of each paper: in the paper's own shape, and cell by cell."""
 
-from mlpbench.records.record import Ranked, Record, SweepSummary
-from mlpbench.render.cells import distinct, find, scope, setting, span, spread
-from mlpbench.render.table import TextTable
+from collections import Counter
+from collections.abc import Sequence
 
-OMNISCIENT = "omniscient: picked on the test rows, so it is no valid design"
+from mlpbench.records.record import Cell, Record
+from mlpbench.render.cells import distinct, find, scope, setting_in_symbols, span, spread, without_repeats
+from mlpbench.render.names import ENSEMBLES, RULES, dataset_name, method_name
+from mlpbench.render.table import BLANK_MARK, TextTable
+from mlpbench.wording import counted, listed
+
+SMOOTHING_COLUMNS = ("mlp", "mlp_st", "edr", "mlp_continued")
+LETTERS = {"A": "init", "B": "codes", "C": "subsets"}
+PRINTED_RULES = ("average", "product", "vote")
+
+MARKS = {"consistent": "=", "above": "↑", "below": "↓", "calibrated": "†"}
+MARKS_NOTE = "Ours is: = consistent with the paper's, ↑ above, ↓ below; † calibrated on it, so no evidence."
+WELCH_NOTE = "Welch's test at 5%: consistent means that the two cannot be told apart."
+ONE_RUN_NOTE = "The paper has one run, so a cell is consistent if our 95% interval for one run holds it."
 
 
 def table1_tables(record: Record) -> list[TextTable]:
-    tables = [smoothing_table(record), committee_table(record)]
-    return [table for table in tables if table.rows]
+    tables = [smoothing_table(record)] if find(record.cells, paper="smoothing") else []
+    digits = distinct(cell.dataset.partition("/")[0] for cell in find(record.cells, paper="committees"))
+    return tables + [committee_table(record, dataset) for dataset in digits]
 
 
-def sweep_tables(record: Record) -> list[TextTable]:
-    return [smoothing_table(record), *map(ranking_table, record.sweeps)]
+def table1_details(record: Record) -> list[TextTable]:
+    return [table for table in (smoothing_details(record), committee_details(record)) if table.rows]
+
+
+def tally(cells: Sequence[Cell]) -> str:
+    verdicts = Counter(cell.verdict for cell in cells if cell.published)
+    if None in verdicts:
+        return "One run gives no spread, and so no verdicts."
+    counts = [
+        f"{verdicts[verdict]} {verdict}"
+        for verdict in ("consistent", "below", "above", "calibrated")
+        if verdicts[verdict]
+    ]
+    return f"Against the paper's {counted(verdicts.total(), 'figure')}, ours are {listed(counts)}."
 
 
 def smoothing_table(record: Record) -> TextTable:
+    cells = find(record.cells, paper="smoothing", metric="accuracy")
+    rows = []
+    for dataset in distinct(cell.dataset for cell in cells):
+        row = [find(cells, dataset=dataset, method=method)[0] for method in SMOOTHING_COLUMNS]
+        rows.append([dataset_name(dataset), "ours", *(_marked(cell, spread(cell)) for cell in row)])
+        rows.append(["", "published", *(_unmarked(spread(cell.published)) for cell in row)])
+    notes = [
+        MARKS_NOTE,
+        f"Mean ± standard deviation. {WELCH_NOTE}",
+        "Continued training is our control: MLP_ST's second training, on unsmoothed targets.",
+        "EDR, error-dependent repetition, is our reconstruction.",
+    ]
+    headers = ["", "", *map(method_name, SMOOTHING_COLUMNS)]
+    return TextTable(_smoothing_title(record), headers, rows, notes, tally(cells), "smoothing")
+
+
+def committee_table(record: Record, dataset: str) -> TextTable:
+    columns = [(letter, test) for letter in LETTERS for test in ("easy", "hard")]
+    reductions = find(record.cells, metric="error_reduction")
+    rows, shown = [], []
+    for rule in PRINTED_RULES:
+        row = [
+            find(reductions, dataset=f"{dataset}/{test}", method=f"{LETTERS[letter]}/{rule}")[0]
+            for letter, test in columns
+        ]
+        rows.append([RULES[rule], "ours", *(_marked(cell, f"{cell.mean:z.0f}") for cell in row)])
+        rows.append(["", "published", *(_unmarked(spread(cell.published, 0)) for cell in row)])
+        shown += row
+    key = "; ".join(f"{letter}, {ENSEMBLES[ensemble]}" for letter, ensemble in LETTERS.items())
+    notes = [f"The five nets differ in: {key}.", MARKS_NOTE, ONE_RUN_NOTE]
+    if dataset == "nist":
+        notes.append("The digits are a substitute: MNIST, drawn from the same two NIST collections as the paper's.")
+    title = f"Committees on {dataset_name(dataset)}: % of the best member's error removed ({scope(record)})"
+    headers = ["", "", *(f"{letter} {test}" for letter, test in columns)]
+    return TextTable(title, headers, rows, notes, tally(shown), f"committees-{dataset}")
+
+
+def smoothing_details(record: Record) -> TextTable:
     cells = find(record.cells, metric="accuracy")
+    headers = ["dataset", "method", "ours", "published", "difference, 95%", "verdict"]
     rows = [
         [
-            cell.dataset,
-            cell.method,
+            dataset_name(cell.dataset),
+            method_name(cell.method),
             spread(cell),
             spread(cell.published),
             span(cell.interval),
@@ -29,86 +93,47 @@ def smoothing_table(record: Record) -> TextTable:
         ]
         for cell in cells
     ]
-    searched = record.experiment == "sweep" or record.settings.get("search") == "full"
-    settings = [
-        f"{dataset}: "
-        + "; ".join(f"{cell.method} {setting(cell.params)}" for cell in find(cells, dataset=dataset))
-        + "."
-        for dataset in distinct(cell.dataset for cell in cells)
-    ]
-    notes = [*record.notes.get("smoothing", []), *settings]
-    headers = ["dataset", "method", "ours", "published", "difference, 95%", "verdict"]
+    notes = list(record.notes.get("smoothing", []))
+    for dataset in distinct(cell.dataset for cell in cells):
+        settings = [
+            f"{method_name(one.method)}: {setting_in_symbols(one.params)}" for one in find(cells, dataset=dataset)
+        ]
+        notes.append(f"{dataset_name(dataset)}. {'; '.join(settings)}.")
     if any(cell.published for cell in cells):
-        notes.insert(0, "Welch's test at 5%: consistent means that the two cannot be told apart.")
+        notes.insert(0, WELCH_NOTE)
     else:
         headers, rows = headers[:3], [row[:3] for row in rows]
-    if find(cells, method="mlp_st_omniscient"):
-        notes.append(f"mlp_st_{OMNISCIENT}.")
-    which = "settings selected on validation" if searched else "published settings"
-    return TextTable(f"Target smoothing: test accuracy % ({scope(record)}, {which})", headers, rows, notes)
+    return TextTable(_smoothing_title(record), headers, without_repeats(rows, 1), notes, label="smoothing-cells")
 
 
-def committee_table(record: Record) -> TextTable:
+def committee_details(record: Record) -> TextTable:
     rows = []
     for error in find(record.cells, paper="committees", metric="error"):
         ensemble, _, rule = error.method.partition("/")
-        if rule == "weighted":
-            continue
-        for gain in find(record.cells, dataset=error.dataset, method=error.method, metric="error_reduction"):
-            judged = [
-                spread(gain, 0),
-                spread(gain.published, 0),
-                span(gain.interval, 0, ""),
-                gain.verdict or "-",
-            ]
-            rows.append(
-                [
-                    error.dataset,
-                    ensemble,
-                    rule,
-                    spread(error),
-                    *(["", "", "", ""] if rule == "best" else judged),
-                ]
-            )
+        (gain,) = find(record.cells, dataset=error.dataset, method=error.method, metric="error_reduction")
+        judged = [spread(gain, 0), spread(gain.published, 0), span(gain.interval, 0, (-100, 100)), gain.verdict or "-"]
+        if rule == "best":
+            rows.append([f"Varied {ENSEMBLES[ensemble]} ({ensemble}), on {dataset_name(error.dataset)}"])
+            judged = [""] * len(judged)
+        rows.append([RULES[rule], spread(error), *judged])
     notes = [
-        "reduction: per cent of the error of the best member, which is chosen on validation rows.",
-        "The paper has one run, so it is consistent if it lies in our 95% interval for one run. It prints no figure "
-        "for the probability average.",
+        "The reduction is in per cent of the error of the best member, which is chosen on validation rows.",
+        f"{ONE_RUN_NOTE} It prints no figure for the weighted and the probability average.",
         *record.notes.get("committees", []),
     ]
-    headers = ["test", "nets", "rule", "error %", "reduction", "paper", "one run", "verdict"]
-    return TextTable(f"Committees of five nets ({scope(record)})", headers, rows, notes)
+    headers = ["rule", "error %", "reduction", "published", "one run, 95%", "verdict"]
+    return TextTable(f"Committees of five nets ({scope(record)})", headers, rows, notes, label="committee-cells")
 
 
-def ranking_table(sweep: SweepSummary) -> TextTable:
-    def row(ranked: Ranked, role: str = "") -> list[str]:
-        values = [ranked.params[axis] for axis in axes]
-        scores = (
-            f"{ranked.validation_accuracy:.2f}",
-            f"{ranked.validation_error:.4f}",
-            f"{ranked.test_accuracy:.2f}",
-        )
-        return [
-            role,
-            f"{ranked.rank:,}",
-            *(f"{value:g}" if isinstance(value, float) else str(value) for value in values),
-            *scores,
-        ]
+def _smoothing_title(record: Record) -> str:
+    searched = record.experiment == "sweep" or record.settings.get("search") == "full"
+    settings = "settings from our search" if searched else "published settings"
+    return f"Target smoothing: test accuracy % ({scope(record)}, {settings})"
 
-    axes = ("n_t", "n_st", "mu", "alpha1", "alpha2", "activation")
-    rows = [row(ranked, "winner" * (ranked.rank == 1)) for ranked in sweep.top]
-    rows += [row(sweep.published, "published")] if sweep.published else []
-    notes = [
-        f"Ties: {sweep.ties:,} of {sweep.settings:,} settings share the best validation accuracy. Squared error "
-        "decides among them, then fewer units, then the parameters' values."
-        if sweep.ties > 1
-        else "Ties: 0. The winner alone has the best validation accuracy.",
-        f"{OMNISCIENT}.",
-    ]
-    if sweep.failures:
-        notes.append(f"{sweep.failures:,} settings diverged in at least one run, and are not ranked.")
-    if not sweep.published and sweep.dataset in ("ripley", "ionosphere", "tictactoe"):
-        notes.append("The published optimum is not among these settings.")
-    headers = ["", "rank", *axes[:-1], "output", "val. %", "sq. err", "test %"]
-    title = f"MLP_ST on {sweep.dataset}: the best of {sweep.settings:,} settings on validation rows"
-    return TextTable(title, headers, [*rows, row(sweep.omniscient, "omniscient")], notes)
+
+def _marked(cell: Cell, figure: str) -> str:
+    return f"{figure} {MARKS[cell.verdict]}" if cell.verdict else _unmarked(figure)
+
+
+def _unmarked(figure: str) -> str:
+    return figure + BLANK_MARK

@@ -1,17 +1,26 @@
 """A paired bootstrap over runs and test rows.
 
-Many runs on 150 fixed rows would make less than one row look significant, so both are resampled. Every
-method meets the same resamples, so any function of their means is paired. In an array of draws, entry 0 is
-the observed value.
+Many runs on 150 fixed rows would make less than one row look significant, so both are resampled. Every method meets
+the same resamples, so any function of their means is paired.
 """
+
+from typing import TypeAlias
 
 import numpy as np
 
 from mlpbench.arrays import Array, FloatArray
 from mlpbench.seeds import Seed
+from mlpbench.stats.intervals import Estimate
 
 DRAWS = 1000
 ROW_CHUNK = 8192
+
+# A quantity on the data as it is, and then on each resample, so that arithmetic on it treats them all alike.
+Draws: TypeAlias = FloatArray
+
+
+def observed(draws: Draws) -> float:
+    return float(draws[0])
 
 
 def percent(marked: Array) -> FloatArray:
@@ -20,13 +29,18 @@ def percent(marked: Array) -> FloatArray:
 
 
 class Bootstrap:
-    def __init__(self, runs: int, rows: int, seed: Seed) -> None:
-        self.runs, self.rows = runs, rows
-        self._run_counts = _resample_counts(runs, seed.child("runs"))
-        self._row_counts = _resample_counts(rows, seed.child("rows"))
+    """Where each run draws its own test rows, the runs already vary by that, so only they are resampled."""
 
-    def percent(self, marked: Array) -> FloatArray:
-        """Draws of 100 times the mean of `marked` [run, row], which holds truth values or their differences."""
+    def __init__(self, runs: int, rows: int, seed: Seed, *, shared_rows: bool = True) -> None:
+        self.runs = runs
+        self.rows = rows
+        self._run_counts = _resample_counts(runs, seed.child("runs"))
+        self._row_counts = _resample_counts(rows, seed.child("rows")) if shared_rows else None
+
+    def percent(self, marked: Array) -> Draws:
+        """100 times the mean of `marked` [run, row], which holds truth values or their differences."""
+        if self._row_counts is None:
+            return self.mean(percent(marked))
         counts = np.zeros((DRAWS + 1, self.runs))
         for first in range(0, self.rows, ROW_CHUNK):
             chunk = slice(first, first + ROW_CHUNK)
@@ -34,12 +48,17 @@ class Bootstrap:
             counts += self._row_counts[:, chunk].astype(np.float32) @ marked[:, chunk].T.astype(np.float32)
         return np.asarray(100 * (counts * self._run_counts).sum(axis=1) / (self.runs * self.rows))
 
-    def mean(self, per_run: Array) -> FloatArray:
-        """Draws of the mean of a quantity that has no test rows."""
+    def mean(self, per_run: Array) -> Draws:
+        """The mean of a quantity that has no test rows."""
         return np.asarray((self._run_counts * per_run.astype(np.float64)).sum(axis=1) / self.runs)
+
+    def estimate(self, draws: Draws) -> Estimate:
+        resampled = draws[1:]
+        return Estimate(observed(draws), float(resampled.std(ddof=1)), freedom=self.runs - 1)
 
 
 def _resample_counts(size: int, seed: Seed) -> Array:
+    """[draw, item]: how often each item is drawn. The first draw takes each once."""
     counts = np.ones((DRAWS + 1, size), np.uint8)
     for draw in range(1, DRAWS + 1):
         counts[draw] = np.bincount(seed.child(draw).integers(size, size), minlength=size)

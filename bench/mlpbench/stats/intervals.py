@@ -1,48 +1,87 @@
-"""Intervals and verdicts for table cells."""
+"""Student's t: estimates with intervals and p-values, and the verdicts on table cells."""
 
 import math
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 from mlpbench.records.record import Cell, Interval, Published
 
 ALPHA = 0.05
 
 
-def t_interval(centre: float, error: float, freedom: float, alpha: float = ALPHA) -> Interval:
-    reach = float(stdtrit(freedom, 1 - alpha / 2)) * error
-    return centre - reach, centre + reach
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    error: float  # its standard error
+    freedom: float
+
+    @classmethod
+    def of_mean(cls, values: Sequence[float]) -> "Estimate":
+        """From two or more independent values."""
+        return cls(statistics.fmean(values), statistics.stdev(values) / math.sqrt(len(values)), len(values) - 1)
+
+    @property
+    def interval(self) -> Interval:
+        """At 95%."""
+        reach = float(stdtrit(self.freedom, 1 - ALPHA / 2)) * self.error
+        return self.value - reach, self.value + reach
+
+    def p_against(self, null: float) -> float:
+        """Two-sided, so it is below 0.05 just where the interval excludes `null`."""
+        if self.error == 0:
+            return float(self.value == null)
+        return float(2 * stdtr(self.freedom, -abs(self.value - null) / self.error))
 
 
-def welch_interval(cell: Cell, published: Published, published_runs: int) -> Interval:
-    """Our mean minus the published one."""
-    ours, theirs = (cell.std or 0) ** 2 / len(cell.runs), (published.std or 0) ** 2 / published_runs
-    freedom = (ours + theirs) ** 2 / (ours**2 / (len(cell.runs) - 1) + theirs**2 / (published_runs - 1))
-    return t_interval(cell.mean - published.mean, math.sqrt(ours + theirs), freedom)
+def welch(first: Cell | Published, first_runs: int, second: Published, second_runs: int) -> Estimate:
+    """The first mean minus the second."""
+    a, b = (first.std or 0) ** 2 / first_runs, (second.std or 0) ** 2 / second_runs
+    freedom = (a + b) ** 2 / (a**2 / (first_runs - 1) + b**2 / (second_runs - 1))
+    return Estimate(first.mean - second.mean, math.sqrt(a + b), freedom)
 
 
 def prediction_interval(cell: Cell) -> Interval:
     """Where one more of our runs would fall."""
-    return t_interval(cell.mean, (cell.std or 0) * math.sqrt(1 + 1 / len(cell.runs)), len(cell.runs) - 1)
+    runs = len(cell.runs)
+    return Estimate(cell.mean, (cell.std or 0) * math.sqrt(1 + 1 / runs), runs - 1).interval
 
 
 def mean_interval(cell: Cell, test_to_train: float = 0.0) -> Interval | None:
     """Where the true mean lies. `test_to_train` adds Nadeau and Bengio's term for overlapping resplits."""
     if cell.std is None:
         return None
-    return t_interval(cell.mean, cell.std * math.sqrt(1 / len(cell.runs) + test_to_train), len(cell.runs) - 1)
+    runs = len(cell.runs)
+    return Estimate(cell.mean, cell.std * math.sqrt(1 / runs + test_to_train), runs - 1).interval
 
 
-def side_of(interval: Interval, value: float, verdicts: tuple[str, str, str]) -> str:
-    """The verdict for an interval that lies below the value, holds it, or lies above it."""
-    return verdicts[0] if interval[1] < value else verdicts[2] if interval[0] > value else verdicts[1]
+def side_of(interval: Interval, value: float, *, below: str, around: str, above: str) -> str:
+    """The word for where the interval lies."""
+    low, high = interval
+    if high < value:
+        return below
+    return above if low > value else around
 
 
 def against_published(cell: Cell, published: Published, published_runs: int, calibrated: bool) -> Cell:
     """The cell with the published figure and a verdict. One run gets no verdict."""
     interval = verdict = None
     if cell.std is not None:
-        has_spread = published.std is not None
-        interval = welch_interval(cell, published, published_runs) if has_spread else prediction_interval(cell)
-        verdict = side_of(interval, 0 if has_spread else published.mean, ("below", "consistent", "above"))
+        if published.std is None:
+            interval, agreement = prediction_interval(cell), published.mean
+        else:
+            interval, agreement = welch(cell, len(cell.runs), published, published_runs).interval, 0.0
+        verdict = side_of(interval, agreement, below="below", around="consistent", above="above")
     return cell.but(published=published, interval=interval, verdict="calibrated" if calibrated else verdict)
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's adjusted p-values, in the same order."""
+    adjusted = [0.0] * len(p_values)
+    largest_so_far = 0.0
+    for step, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        largest_so_far = max(largest_so_far, min(1.0, (len(p_values) - step) * p_values[index]))
+        adjusted[index] = largest_so_far
+    return adjusted

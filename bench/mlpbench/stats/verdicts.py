@@ -1,83 +1,103 @@
-"""From bootstrap draws to verdicts on claims."""
+"""What a claim asserts about an effect, and the verdict that an estimate gives it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from mlpbench.arrays import FloatArray
-from mlpbench.records.record import ClaimVerdict, Interval, Test
-from mlpbench.stats.intervals import ALPHA, t_interval
+from mlpbench.records.record import ClaimVerdict
+from mlpbench.stats.intervals import ALPHA, Estimate
+
+
+@dataclass(frozen=True)
+class Beats:
+    """The effect is above 0. One that lies within the margin is too small to matter."""
+
+    margin: float
+
+    def p(self, effect: Estimate) -> float:
+        return effect.p_against(0)
+
+    def verdict(self, effect: Estimate, p: float) -> ClaimVerdict:
+        if p < ALPHA:
+            return "holds" if effect.value > 0 else "reversed"
+        low, high = effect.interval
+        return "not supported" if -self.margin <= low and high <= self.margin else "inconclusive"
+
+
+@dataclass(frozen=True)
+class AtLeast:
+    """The effect is no worse than minus the margin."""
+
+    margin: float
+
+    def p(self, effect: Estimate) -> float:
+        return effect.p_against(-self.margin)
+
+    def verdict(self, effect: Estimate, p: float) -> ClaimVerdict:
+        if p >= ALPHA:
+            return "inconclusive"
+        return "holds" if effect.value > -self.margin else "reversed"
+
+
+@dataclass(frozen=True)
+class Within:
+    """The effect lies in a range: two one-sided tests, at 2.5% each so that they agree with the 95% interval."""
+
+    low: float
+    high: float
+
+    @classmethod
+    def around_zero(cls, margin: float) -> "Within":
+        return cls(-margin, margin)
+
+    @property
+    def margin(self) -> float:
+        return (self.high - self.low) / 2
+
+    def p(self, effect: Estimate) -> float:
+        return max(effect.p_against(self.low), effect.p_against(self.high))
+
+    def verdict(self, effect: Estimate, p: float) -> ClaimVerdict:
+        if p >= ALPHA:
+            return "inconclusive"
+        return "holds" if self.low < effect.value < self.high else "not supported"
+
+
+Assertion = Beats | AtLeast | Within
 
 
 @dataclass(frozen=True, eq=False)
 class Contrast:
-    """A's advantage over B. `close` asks whether it lies within `margin` of `centre`."""
+    """One comparison. Its effect is the first side's advantage."""
 
-    label: str
+    label: str  # for programs; it never changes
+    words: str  # what tells it from its claim's other contrasts, for people
     ours: str
-    draws: FloatArray
-    runs: int
+    effect: Estimate
     unit: str
-    margin: float
-    kind: Literal["beats", "close", "at_least"] = "beats"
-    centre: float = 0.0
-
-    def interval(self, alpha: float) -> Interval:
-        return t_interval(float(self.draws[0]), float(self.draws[1:].std(ddof=1)), self.runs - 1, alpha)
-
-    def verdict(self, alpha: float) -> ClaimVerdict:
-        low, high = (end - self.centre for end in self.interval(alpha))
-        within = -self.margin <= low and high <= self.margin
-        if self.kind == "close":
-            return (
-                "holds" if within else "not supported" if low > self.margin or high < -self.margin else "inconclusive"
-            )
-        if self.kind == "at_least":
-            return "holds" if low >= -self.margin else "reversed" if high < -self.margin else "inconclusive"
-        return "holds" if low > 0 else "reversed" if high < 0 else "not supported" if within else "inconclusive"
-
-    def rejects_its_null(self, alpha: float) -> bool:
-        verdict = self.verdict(alpha)
-        return verdict != "inconclusive" and (self.kind, verdict) != ("beats", "not supported")
+    assertion: Assertion
 
 
 @dataclass(frozen=True, eq=False)
 class Statement:
-    """A claim with its contrasts under one protocol."""
+    """A claim on one set of test rows, under one protocol."""
 
-    id: str
+    key: str
+    data: str
     text: str
     published: str
     contrasts: list[Contrast] = field(default_factory=list)
     needs: Literal["all", "any"] = "all"
+    is_primary: bool = False
     waits_for: str | None = None
 
-
-def holm(contrasts: Sequence[Contrast], protocol: str) -> dict[Contrast, Test]:
-    """Holm's steps: judge all at α/m, set aside those that reject their null, and repeat with fewer."""
-    open_ = list(contrasts)
-    levels: dict[Contrast, float] = {}
-    while open_:
-        alpha = ALPHA / len(open_)
-        settled = [contrast for contrast in open_ if contrast.rejects_its_null(alpha)] or open_
-        levels |= dict.fromkeys(settled, alpha)
-        open_ = [contrast for contrast in open_ if contrast not in levels]
-    return {
-        contrast: Test(
-            protocol=protocol,
-            label=contrast.label,
-            ours=contrast.ours,
-            estimate=float(contrast.draws[0]),
-            interval=contrast.interval(alpha),
-            unit=contrast.unit,
-            margin=contrast.margin,
-            verdict=contrast.verdict(alpha),
-        )
-        for contrast, alpha in levels.items()
-    }
+    @property
+    def id(self) -> str:
+        return f"{self.key}/{self.data}"
 
 
 def overall(verdicts: Sequence[ClaimVerdict], needs: Literal["all", "any"]) -> ClaimVerdict:
     """The worst verdict where every contrast must hold, the best where one will do."""
-    scale: list[ClaimVerdict] = ["reversed", "not supported", "inconclusive", "holds"]
-    return (min if needs == "all" else max)(verdicts, key=scale.index)
+    worst_to_best: list[ClaimVerdict] = ["reversed", "not supported", "inconclusive", "holds"]
+    pick = min if needs == "all" else max
+    return pick(verdicts, key=worst_to_best.index)

@@ -50,7 +50,7 @@ def single_net_note(population: Population) -> str:
 def committee_notes(setups: Sequence[CommitteeSetup]) -> list[str]:
     notes = []
     if any(setup.dataset == "nist" for setup in setups):
-        notes.append("Substituted: nist is MNIST, drawn from the same two NIST collections as the paper's digits.")
+        notes.append("The digits are a substitute: MNIST, drawn from the same two NIST collections as the paper's.")
     if any(setup.protocol == "paper" for setup in setups):
-        notes.append("Calibrated on the codes cells of the hard test: 4-bit codes. The easy test inherits that.")
+        notes.append("The 4-bit random codes were calibrated on the hard test. The easy test inherits that.")
     return notes

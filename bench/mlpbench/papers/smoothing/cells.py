@@ -8,7 +8,7 @@ from mlpbench.papers.smoothing.published import ACCURACY, OPTIMA, PUBLISHED_RUNS
 from mlpbench.records.record import Cell
 from mlpbench.stats.intervals import against_published
 
-CONTROL_NOTE = "mlp_continued is our control: MLP_ST's second training on unsmoothed targets."
+CONTROL_NOTE = "Continued training is our control: MLP_ST's second training on unsmoothed targets."
 EDR_NOTE = "EDR is a reconstruction: Cachin's text was not available to us."
 CALIBRATION_NOTE = (
     "Calibrated to land near those cells, which therefore confirm nothing: Ripley's inputs × 5; Tic-tac-toe's "

@@ -15,9 +15,10 @@ from mlpbench.data import mixture
 from mlpbench.data.load import load_table
 from mlpbench.evaluation.setup import TableSetup
 from mlpbench.evaluation.splits import Splits
+from mlpbench.methods.codes import signed_targets
 from mlpbench.methods.continued import MLP_CONTINUED
 from mlpbench.methods.edr import EDR, Repetition
-from mlpbench.methods.fitted import FittedApart
+from mlpbench.methods.fitted import FittedApart, OneNet
 from mlpbench.methods.grid import GRIDS, Setting, Start
 from mlpbench.methods.method import Method
 from mlpbench.methods.mlp import MLP, Size, mlp_seconds, shared_mlp, train_mlp
@@ -25,13 +26,16 @@ from mlpbench.methods.run import Run, Space
 from mlpbench.methods.selection import rank, train_candidates
 from mlpbench.methods.smoothing import MLP_ST
 from mlpbench.papers.paper import Scope
-from mlpbench.papers.smoothing.published import OPTIMA
+from mlpbench.papers.smoothing.other_bells import OTHER_BELLS
+from mlpbench.papers.smoothing.published import OPTIMA, RIPLEY_OMNISCIENT
 from mlpbench.records.record import Ranked, SweepSummary
 from mlpbench.runner.task import Task
 from mlpbench.seeds import Seed
+from mlpbench.training import backprop
 
 MIXTURE_POINTS = 100_000
 TRIES = 16
+SMALL_ERROR = 0.1  # a squared error of 0.01
 PARAMETERS = ("n_t", "n_st", "mu", "alpha1", "alpha2")
 SIDES = {"lower": -1, "higher": 1}
 
@@ -70,6 +74,7 @@ class Answers:
 
     on_test: Array
     on_mixture: Array
+    has_small_error: Array  # on the test rows
     best_epoch: int
     validation_accuracy: float
     validation_error: float
@@ -83,7 +88,7 @@ def mixture_sample(seed: int) -> tuple[FloatArray, IntArray]:
 def paired_runs(setup: TableSetup, scope: Scope[TableSetup]) -> dict[str, list[Answers]]:
     """By design. `edr` is the R that does best on validation rows over all runs."""
     designs = _fixed_designs(setup, scope.sweep_of(setup))
-    tasks = [Task(_run, (setup, designs, scope.seed, run), len(designs) + 2 * TRIES) for run in range(scope.runs)]
+    tasks = [Task(_run, (setup, designs, scope.seed, run), len(designs) + 4 * TRIES) for run in range(scope.runs)]
     results = scope.runner.run(f"{setup.dataset}: claims, {setup.protocol}", tasks)
     answers = {name: [result[name] for result in results] for name in results[0]}
     edrs = [answers.pop(f"edr {r}") for r in setup.edr_r]
@@ -107,10 +112,15 @@ def _fixed_designs(setup: TableSetup, sweep: SweepSummary | None) -> dict[str, D
         winner = _setting_of(sweep.top[0])
         designs["mlp_selected"] = _mlp(sweep.mlp_size)
         designs["mlp_st_selected"] = Design(MLP_ST, [winner])
-        designs["mlp_continued_selected"] = _continued(winner)
+        designs["mlp_continued_selected"] = _continued(winner)  # of the winner's size and output, not the best
         designs["mlp_st_omniscient"] = Design(MLP_ST, [_setting_of(sweep.omniscient)])
+    if sweep and sweep.continued:
+        designs["mlp_continued_best"] = Design(
+            MLP_CONTINUED, [Start._make(sweep.continued[axis] for axis in Start._fields)]
+        )
     if setup.dataset == "ripley":
         designs |= _neighbours(optimum.mlp_size, optimum.setting)
+        designs["mlp_st_published_omniscient"] = Design(MLP_ST, [RIPLEY_OMNISCIENT])
     return designs
 
 
@@ -150,6 +160,7 @@ def _run(setup: TableSetup, designs: dict[str, Design], seed: int, number: int) 
     shapes = _all_shapes(OPTIMA[setup.dataset].setting)
     drawn = [shapes[index] for index in run.trial.seed.child("shapes").permutation(len(shapes))[:TRIES]]
     designs = designs | {"mlp_st_best_of_16": Design(MLP_ST, drawn)}
+    designs |= {f"mlp_st_best_of_16_{bell.name}": Design(bell, drawn) for bell in OTHER_BELLS}
 
     # All of a method's settings train together, so that they fill the lanes.
     wanted: dict[str, Design] = {}
@@ -163,10 +174,13 @@ def _run(setup: TableSetup, designs: dict[str, Design], seed: int, number: int) 
     answers = {}
     for name, (method, settings) in designs.items():
         winner = candidates[method.name].winner(among=settings)
+        assert isinstance(winner.classifier, OneNet)
         classify = winner.classifier.classify
+        errors = signed_targets(split.test.labels) - backprop.outputs(winner.classifier.net, split.test.x)[:, 0]
         answers[name] = Answers(
             on_test=np.packbits(classify(split.test.x)),
             on_mixture=np.packbits(classify(points)),
+            has_small_error=np.packbits(np.abs(errors) < SMALL_ERROR),
             best_epoch=winner.best_epoch,
             validation_accuracy=validation.percent_right(classify(validation.x)),
             validation_error=winner.validation_error,

@@ -32,4 +32,18 @@ ACCURACY = {
     for method, (mean, std) in zip(("mlp", "mlp_st", "edr"), row, strict=True)
 } | {("ripley", "mlp_st_omniscient"): Published(mean=90.71, std=0.45)}
 
+# The paper gives no output unit for it, so it takes that of Ripley's optimum.
+RIPLEY_OMNISCIENT = Setting(n_t=10, n_st=16, mu=1.6, alpha1=0.1, alpha2=0.01, activation="tanh")
+
+# On Ripley, with one parameter a step lower and a step higher. The paper calls these changes of the error. We read
+# them as changes of accuracy: as errors, most would beat its omniscient pick, which is only 0.11 above the optimum.
+SENSITIVITY = {
+    ("mlp_st", "n_t"): (-0.17, -0.09),
+    ("mlp_st", "n_st"): (-0.24, 0.00),
+    ("mlp_st", "mu"): (-0.30, -0.10),
+    ("mlp_st", "alpha1"): (-0.13, -0.18),
+    ("mlp_st", "alpha2"): (-0.16, -0.15),
+    ("mlp", "n"): (0.07, -1.02),
+}
+
 RIPLEY_BAYES_ERROR = Published(mean=8)

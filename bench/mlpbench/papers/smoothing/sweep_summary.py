@@ -24,7 +24,7 @@ def omniscient_pick(smoothed: Scoreboard) -> int:
 def summarise(
     boards: dict[str, Scoreboard], setup: TableSetup, grid: Grid, checksum: str, is_papers_search: bool
 ) -> SweepSummary:
-    smoothed, plain = boards["mlp_st"], boards["mlp"]
+    smoothed, plain, continued = boards["mlp_st"], boards["mlp"], boards["mlp_continued"]
     ranking = smoothed.ranking
     optimum = OPTIMA.get(setup.dataset)
     published = [index for index in ranking.order if optimum and smoothed.settings[index] == optimum.setting]
@@ -41,6 +41,7 @@ def summarise(
         published=_ranked(smoothed, published[0]) if published else None,
         omniscient=_ranked(smoothed, omniscient_pick(smoothed)),
         mlp_size=plain.settings[plain.ranking.winner].n,
+        continued=continued.params(continued.ranking.winner),
         plots=_plots(smoothed, grid),
     )
 

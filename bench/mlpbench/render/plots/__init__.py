@@ -7,8 +7,9 @@ from matplotlib.figure import Figure
 from mlpbench.atomic import atomic_write
 from mlpbench.records.record import Record
 from mlpbench.render.cells import part
+from mlpbench.render.plots.audit import audit_figures
 from mlpbench.render.plots.committees import committee_figures
-from mlpbench.render.plots.differences import audit_figures, compare_figures
+from mlpbench.render.plots.differences import compare_figures
 from mlpbench.render.plots.grids import sweep_figures
 from mlpbench.render.plots.smoothing import smoothing_figures
 from mlpbench.render.plots.style import picture

@@ -3,49 +3,50 @@
 from matplotlib.figure import Figure
 
 from mlpbench.records.record import Record
-from mlpbench.render.cells import distinct, under
-from mlpbench.render.plots.style import look, new_figure
-
-ENSEMBLES = {
-    "init": "init, distorting",
-    "init_non_distorting": "init, non-distorting",
-    "codes": "codes",
-    "features": "features: half of each scaling",
-}
+from mlpbench.render.cells import distinct, series_under
+from mlpbench.render.names import ENSEMBLES, RULES, dataset_name
+from mlpbench.render.plots.style import new_figure, series_style
 
 
 def committee_figures(record: Record) -> dict[str, Figure]:
     figures = {}
-    for dataset in distinct(name.partition("/")[0] for name in under(record, "size/")):
+    for dataset in distinct(name.partition("/")[0] for name in series_under(record, "size/")):
         figures[f"committees-1-rejection-{dataset}"] = _rejection(record, dataset)
         figures[f"committees-2-size-{dataset}"] = _size(record, dataset)
     return figures
 
 
 def _rejection(record: Record, dataset: str) -> Figure:
-    figure, panels = new_figure(f"Committees, Figure 1: five init nets on the hard test of {dataset}", 10, 4.4, 2)
-    for index, (rule, curve) in enumerate(under(record, f"rejection/{dataset}/").items()):
-        by_quorum = rule == "vote"
-        style = look(index, markersize=7) if by_quorum else look(index, markevery=(2 * index, 10))
-        panels[0].plot(
-            curve[:, 0],
-            curve[:, 1],
-            label=f"{rule}, by {'quorum 1 to 5' if by_quorum else 'threshold'}",
-            **style,
-        )
-        panels[1].plot(curve[:, 0], curve[:, 2], **style)
-    panels[0].set(xlabel="rejected, % of all digits", ylabel="wrong, % of all digits")
-    panels[1].set(xlabel="rejected, % of all digits", ylabel="reliability, % (equation 5)")
-    panels[0].legend(frameon=False)
+    title = f"Rejecting unsure digits, on the hard test of {dataset_name(dataset)}"
+    caption = (
+        "Error and reliability against the share of digits that are left unanswered, for five nets that differ in "
+        "their initial weights; means over the runs. After the committee paper's Figure 1."
+    )
+    figure, (errors, reliabilities) = new_figure(title, caption, (10, 4.4), columns=2)
+    for index, (rule, curve) in enumerate(series_under(record, f"rejection/{dataset}/").items()):
+        rejected, error, reliability = curve.T
+        if rule == "vote":
+            label, style = "vote, by quorum 1 to 5", series_style(index, markersize=7)
+        else:
+            label, style = f"{RULES[rule]}, by threshold", series_style(index, markevery=(2 * index, 10))
+        errors.plot(rejected, error, label=label, **style)
+        reliabilities.plot(rejected, reliability, **style)
+    errors.set(xlabel="rejected, % of all digits", ylabel="wrong, % of all digits")
+    reliabilities.set(xlabel="rejected, % of all digits", ylabel="reliability, % (equation 5)")
+    errors.legend(frameon=False)
     return figure
 
 
 def _size(record: Record, dataset: str) -> Figure:
-    figure, (panel,) = new_figure(f"Committees, Figure 2: the probability average on {dataset}", 7, 4.4)
-    for index, (ensemble, errors) in enumerate(under(record, f"size/{dataset}/").items()):
+    caption = (
+        "Error of the probability average as nets are added, for four kinds of committee; means over the runs. "
+        "After the committee paper's Figure 2."
+    )
+    figure, (panel,) = new_figure(f"Committees of growing size, on {dataset_name(dataset)}", caption, (7, 4.4))
+    for index, (ensemble, errors) in enumerate(series_under(record, f"size/{dataset}/").items()):
         sizes = range(1, len(errors) + 1)
-        panel.plot(sizes, errors, label=ENSEMBLES[ensemble], **look(index))
+        panel.plot(sizes, errors, label=ENSEMBLES[ensemble], **series_style(index))
         panel.set_xticks(sizes)
     panel.set(xlabel="nets, added in order of validation error", ylabel="hard-test error, %")
-    panel.legend(frameon=False)
+    panel.legend(title="the nets differ in", frameon=False)
     return figure

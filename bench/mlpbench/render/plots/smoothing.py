@@ -4,80 +4,67 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from mlpbench.records.record import Record
-from mlpbench.render.cells import under
-from mlpbench.render.plots.style import look, new_figure
-
-NAMES = {"mlp": "MLP", "mlp_st": "MLP_ST", "bayes": "Bayes"}
+from mlpbench.render.cells import series_under
+from mlpbench.render.names import dataset_name, method_name
+from mlpbench.render.plots.style import COLOURS, legend_below, new_figure, series_style
 
 
 def smoothing_figures(record: Record) -> dict[str, Figure]:
-    figures = {"smoothing-1-emphasis": _emphasis(record)} if "emphasis/error" in record.series else {}
+    figures = {}
+    if "emphasis/error" in record.series:
+        figures["smoothing-1-emphasis"] = _emphasis(record)
     if "ripley/training_rows" in record.series:
-        figures |= {"smoothing-2-borders": _borders(record), "smoothing-3-errors": _errors(record)}
+        figures["smoothing-2-borders"] = _borders(record)
+        figures["smoothing-3-errors"] = _errors(record)
     return figures
 
 
 def _emphasis(record: Record) -> Figure:
-    figure, (panel,) = new_figure("Smoothing, Figure 1: how much of its target a sample keeps", 7, 4.8)
-    for index, (name, curve) in enumerate(under(record, "emphasis/curve/").items()):
-        label = "{}: μ = {:g}, α₁ = {:g}, α₂ = {:g}".format(name, *record.series[f"emphasis/shape/{name}"])
-        panel.plot(record.series["emphasis/error"], curve, label=label, **look(index, markevery=10))
+    caption = "The emphasis λ of equation 2, at the published optima. After the smoothing paper's Figure 1."
+    figure, (panel,) = new_figure("How much of its target a sample keeps", caption, (7, 4.8))
+    for index, (name, curve) in enumerate(series_under(record, "emphasis/curve/").items()):
+        mu, alpha1, alpha2 = record.series[f"emphasis/shape/{name}"]
+        label = f"{dataset_name(name)}: μ = {mu:g}, α₁ = {alpha1:g}, α₂ = {alpha2:g}"
+        panel.plot(record.series["emphasis/error"], curve, label=label, **series_style(index, markevery=10))
     panel.set(xlabel="auxiliary net's error |e|", ylabel="λ(|e|)")
-    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    legend_below(figure, 2)
     return figure
 
 
 def _borders(record: Record) -> Figure:
-    figure, panels = new_figure("Smoothing, Figure 2: borders on Ripley's data", 10, 4.2, 2, sharey=True)
-    rows = np.array(record.series["ripley/training_rows"])
+    caption = (
+        "Decision borders at the published settings, over Ripley's training rows, beside the best possible border. "
+        "After the smoothing paper's Figure 2."
+    )
+    figure, panels = new_figure("Borders on Ripley's data", caption, (10, 4.2), columns=2, sharey=True)
+    xs, ys, labels = np.array(record.series["ripley/training_rows"]).T
     for index, (method, panel) in enumerate(zip(("mlp", "mlp_st"), panels, strict=True)):
         for label, marker in enumerate("o+"):
-            points = rows[rows[:, 2] == label, :2].T
-            panel.plot(
-                *points,
-                marker,
-                color="0.55",
-                markersize=4,
-                fillstyle="none",
-                label=f"class {label}" * (index == 0),
-            )
-        for piece, line in enumerate(under(record, f"ripley/border/{method}/").values()):
-            panel.plot(
-                *line.T,
-                label=f"{NAMES[method]}, one line a run" * (piece == 0),
-                **look(index, marker="", linestyle="-", linewidth=0.8),
-            )
-        for piece, line in enumerate(under(record, "ripley/border/bayes/").values()):
-            panel.plot(*line.T, "k--", linewidth=2.2, label="Bayes border" * (piece == 0 and index == 1))
-        panel.set(title=NAMES[method], xlabel="xs", ylabel="ys" * (index == 0), aspect="equal")
-    figure.legend(loc="outside lower center", ncols=5, frameon=False)
+            its = labels == label
+            panel.plot(xs[its], ys[its], marker, color="0.55", markersize=4, fillstyle="none", label=f"class {label}")
+        for line in series_under(record, f"ripley/border/{method}/").values():
+            panel.plot(*line.T, color=COLOURS[index], linewidth=0.8, label=f"{method_name(method)}, one line a run")
+        for line in series_under(record, "ripley/border/bayes/").values():
+            panel.plot(*line.T, "k--", linewidth=2.2, label="Bayes border")
+        panel.set(title=method_name(method), xlabel="xs", aspect="equal")
+    panels[0].set_ylabel("ys")
+    legend_below(figure, 5)
     return figure
 
 
 def _errors(record: Record) -> Figure:
-    figure, panels = new_figure("Smoothing, Figure 3: errors on Ripley's test rows, first run", 10, 4, 2, sharey=True)
-    for index, ((method, errors), panel) in enumerate(
-        zip(under(record, "ripley/test_error/").items(), panels, strict=True)
-    ):
-        wrong = np.abs(errors) > 1
-        panel.plot(
-            np.flatnonzero(~wrong),
-            errors[~wrong],
-            ".",
-            color=look(0)["color"],
-            markersize=3,
-            label="right" * (index == 0),
-        )
-        panel.plot(
-            np.flatnonzero(wrong),
-            errors[wrong],
-            "x",
-            color=look(1)["color"],
-            markersize=4,
-            label="misclassified" * (index == 0),
-        )
+    caption = (
+        "Target minus output on each of Ripley's test rows, in the first run. Past ±1 a row is misclassified. "
+        "After the smoothing paper's Figure 3."
+    )
+    figure, panels = new_figure("Errors on Ripley's test rows", caption, (10, 4), columns=2, sharey=True)
+    for (method, errors), panel in zip(series_under(record, "ripley/test_error/").items(), panels, strict=True):
+        rows, wrong = np.arange(len(errors)), np.abs(errors) > 1
+        panel.plot(rows[~wrong], errors[~wrong], ".", color=COLOURS[0], markersize=3, label="right")
+        panel.plot(rows[wrong], errors[wrong], "x", color=COLOURS[1], markersize=4, label="misclassified")
         panel.hlines([-1, 1], 0, len(errors), "0.4", ":")
-        title = f"{NAMES[method]}: {wrong.sum()} misclassified, mean squared error {np.mean(errors**2):.3f}"
-        panel.set(title=title, xlabel="test row", ylabel="target - output" * (index == 0), ylim=(-2.1, 2.1))
-    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+        title = f"{method_name(method)}: {wrong.sum()} misclassified, mean squared error {np.mean(errors**2):.3f}"
+        panel.set(title=title, xlabel="test row", ylim=(-2.1, 2.1))
+    panels[0].set_ylabel("target - output")
+    legend_below(figure, 2)
     return figure

@@ -9,27 +9,41 @@ from matplotlib.figure import Figure
 from mlpbench.render.table import printable
 
 # Okabe and Ito's palette.
-_COLOURS = ("#0072B2", "#D55E00", "#000000", "#009E73", "#CC79A7")
+COLOURS = ("#0072B2", "#D55E00", "#000000", "#009E73", "#CC79A7")
 _DASHES = ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))
 _MARKERS = ("o", "s", "^", "D", "v")
 
 
-def look(series: int, **changes: Any) -> dict[str, Any]:
-    return {
-        "color": _COLOURS[series],
-        "linestyle": _DASHES[series],
-        "marker": _MARKERS[series],
-        "markersize": 5,
-    } | changes
+def series_style(series: int, **changes: Any) -> dict[str, Any]:
+    style = {"color": COLOURS[series], "linestyle": _DASHES[series], "marker": _MARKERS[series], "markersize": 5}
+    return style | changes
 
 
-def new_figure(title: str, width: float, height: float, columns: int = 1, **sharing: Any) -> tuple[Figure, list[Any]]:
-    figure = Figure(figsize=(width, height), layout="constrained")
+def new_figure(
+    title: str, caption: str, size: tuple[float, float], columns: int = 1, rows: int = 1, **layout: Any
+) -> tuple[Figure, list[Any]]:
+    """The figure, with its caption as its label, and its panels row by row."""
+    figure = Figure(figsize=size, layout="constrained")
     figure.suptitle(printable(title), parse_math=False)
-    axes = list(figure.subplots(1, columns, squeeze=False, **sharing)[0])
-    for panel in axes:
+    figure.set_label(caption)
+    panels = list(figure.subplots(rows, columns, squeeze=False, **layout).flat)
+    for panel in panels:
         panel.spines[["top", "right"]].set_visible(False)
-    return figure, axes
+    return figure, panels
+
+
+def legend_below(figure: Figure, columns: int) -> None:
+    """Each label once, however many lines carry it."""
+    lines: dict[str, Any] = {}
+    for panel in figure.axes:
+        handles, labels = panel.get_legend_handles_labels()
+        lines |= dict(zip(labels, handles, strict=True))
+    figure.legend(list(lines.values()), list(lines), loc="outside lower center", ncols=columns, frameon=False, fontsize=9)
+
+
+def plain_text(text: str) -> str:
+    """Matplotlib would take what stands between dollar signs for mathematics."""
+    return printable(text).replace("$", r"\$")
 
 
 def picture(figure: Figure, kind: str) -> bytes:
@@ -37,9 +51,6 @@ def picture(figure: Figure, kind: str) -> bytes:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a file's name may be in any script
         figure.savefig(
-            out,
-            format=kind,
-            dpi=130,
-            metadata={"CreationDate": None} if kind == "pdf" else {"Software": None},
+            out, format=kind, dpi=130, metadata={"CreationDate": None} if kind == "pdf" else {"Software": None}
         )
     return out.getvalue()

@@ -1,0 +1,65 @@
+"""What people read in place of the names that programs use."""
+
+PAPERS = {"smoothing": "Target smoothing", "committees": "Committees"}
+
+CITATIONS = {
+    "smoothing": "S. El Jelali, A. Lyhyaoui and A. R. Figueiras-Vidal, "
+    "An Emphasized Target Smoothing Procedure to Improve MLP Classifiers Performance.",
+    "committees": "E. Filippi, M. Costa and E. Pasero, Combining Multi-Layer Perceptrons in classification problems.",
+}
+
+PROTOCOLS = {"paper": "calibrated protocol", "plain": "plain protocol"}
+
+_DATASETS = {
+    "ripley": "Ripley",
+    "ripley/mixture": "Ripley's mixture",
+    "ionosphere": "Ionosphere",
+    "tictactoe": "Tic-tac-toe",
+    "nist": "MNIST",
+    "nist/easy": "easy digits",
+    "nist/hard": "hard digits",
+    "nist-full": "xnist",
+    "nist-full/easy": "easy xnist",
+    "nist-full/hard": "hard xnist",
+}
+
+_METHODS = {
+    "mlp": "MLP",
+    "mlp_st": "MLP_ST",
+    "edr": "EDR",
+    "mlp_continued": "continued training",
+    "mlp_st_omniscient": "omniscient MLP_ST",
+    "bayes": "Bayes rule",
+}
+
+ENSEMBLES = {
+    "init": "initial weights",
+    "init_non_distorting": "initial weights, non-distorting images",
+    "codes": "target codes",
+    "subsets": "training rows",
+    "features": "input features",
+}
+
+RULES = {
+    "best": "best member",
+    "average": "output average",
+    "weighted": "weighted average",
+    "probability": "probability average",
+    "product": "product",
+    "vote": "vote",
+}
+
+_PARAMETERS = {"n": "N", "r": "R", "n_t": "N_T", "n_st": "N_ST", "mu": "μ", "alpha1": "α1", "alpha2": "α2"}
+
+
+def dataset_name(dataset: str) -> str:
+    return _DATASETS.get(dataset, dataset)
+
+
+def method_name(method: str) -> str:
+    return _METHODS.get(method, method)
+
+
+def parameter_name(parameter: str) -> str:
+    """The papers' own symbol."""
+    return "output" if parameter == "activation" else _PARAMETERS.get(parameter, parameter)

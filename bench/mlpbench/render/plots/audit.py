@@ -1,0 +1,68 @@
+"""The audit in one picture."""
+
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from mlpbench.records.record import Cell, Record
+from mlpbench.render.audit import METHODS, varied_choice, varied_value
+from mlpbench.render.cells import distinct, find
+from mlpbench.render.names import dataset_name, method_name
+from mlpbench.render.plots.differences import draw_interval, label_rows
+from mlpbench.render.plots.style import new_figure, series_style
+
+DATASET_HEIGHT = 4.6
+CODES_HEIGHT = 2.2
+
+
+def audit_figures(record: Record) -> dict[str, Figure]:
+    if not record.cells:
+        return {}
+    datasets = distinct(cell.dataset for cell in find(record.cells, metric="gain"))
+    codes = find(record.cells, method="codes/average", metric="error_reduction")
+    heights = [DATASET_HEIGHT] * len(datasets) + ([CODES_HEIGHT] if codes else [])
+    title = "Audit: one unstated choice at a time (* is the protocol's value)"
+    caption = "What each choice that the papers leave unsaid does to the scores. Nothing is chosen from this."
+    size = (10, 0.5 + sum(heights))
+    figure, panels = new_figure(title, caption, size, 2, len(heights), sharey="row", height_ratios=heights)
+    for row, dataset in enumerate(datasets):
+        _draw_dataset(find(record.cells, dataset=dataset), panels[2 * row], panels[2 * row + 1])
+    if codes:
+        for test, panel in zip(("easy", "hard"), panels[-2:], strict=True):
+            _draw_codes([cell for cell in codes if cell.dataset.endswith(test)], panel)
+    return {"audit": figure}
+
+
+def _draw_dataset(cells: list[Cell], score_panel: Any, gain_panel: Any) -> None:
+    for index, method in enumerate(METHODS):
+        scores = find(cells, method=method, metric="accuracy")
+        style = series_style(index, linestyle="", fillstyle="none")
+        score_panel.plot([cell.mean for cell in scores], range(len(scores)), label=method_name(method), **style)
+        if scores[0].published:
+            score_panel.axvline(scores[0].published.mean, **series_style(index, marker="", linewidth=1))
+    gains = find(cells, metric="gain")
+    for row, cell in enumerate(gains):
+        draw_interval(gain_panel, cell.mean, cell.interval, row, "ours, 95% over runs" if row == 0 else "")
+    gain_panel.axvline(0, color="black", linewidth=0.8)
+    _finish(score_panel, gains, f"{dataset_name(gains[0].dataset)}: test accuracy, % (lines: published)")
+    _draw_published(gain_panel, gains[0])
+    _finish(gain_panel, gains, "MLP_ST minus MLP, points")
+
+
+def _draw_codes(cells: list[Cell], panel: Any) -> None:
+    means, deviations = [cell.mean for cell in cells], [cell.std or 0 for cell in cells]
+    panel.errorbar(means, range(len(cells)), xerr=deviations, label="ours ± sd", **series_style(0, linestyle=""))
+    _draw_published(panel, cells[0])
+    _finish(panel, cells, f"{dataset_name(cells[0].dataset)}: error reduction by averaging, %")
+
+
+def _draw_published(panel: Any, cell: Cell) -> None:
+    if cell.published:
+        panel.axvline(cell.published.mean, label="published", **series_style(1, marker=""))
+
+
+def _finish(panel: Any, cells: list[Cell], quantity: str) -> None:
+    label_rows(panel, [f"{varied_choice(cell)} {varied_value(cell)}" for cell in cells], fontsize=8)
+    panel.set_xlabel(quantity)
+    panel.grid(axis="y", color="0.92")
+    panel.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False, fontsize=8)

@@ -1,0 +1,64 @@
+"""A sweep's winner, and how it ranks."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mlpbench.records.record import Ranked, Record, SweepSummary
+from mlpbench.render.cells import find, setting_in_symbols, signed, span, value_of
+from mlpbench.render.names import dataset_name, parameter_name
+from mlpbench.render.table import TextTable
+from mlpbench.render.table1 import smoothing_details
+from mlpbench.stats.intervals import Estimate
+from mlpbench.wording import counted
+
+AXES = ("n_t", "n_st", "mu", "alpha1", "alpha2", "activation")
+
+
+def sweep_tables(record: Record) -> list[TextTable]:
+    (sweep,) = record.sweeps
+    methods, ranking = smoothing_details(record), ranking_table(sweep)
+    return [
+        replace(methods, lead=_winner(record, sweep), notes=()),
+        replace(ranking, notes=[*ranking.notes, *methods.notes]),
+    ]
+
+
+def ranking_table(sweep: SweepSummary) -> TextTable:
+    def row(ranked: Ranked, role: str) -> list[str]:
+        scores = [f"{ranked.validation_accuracy:.2f}", f"{ranked.validation_error:.4f}", f"{ranked.test_accuracy:.2f}"]
+        return [role, f"{ranked.rank:,}", *(value_of(ranked.params[axis]) for axis in AXES), *scores]
+
+    rows = [row(ranked, "winner" if ranked.rank == 1 else "") for ranked in sweep.top]
+    if sweep.published:
+        rows.append(row(sweep.published, "published"))
+    rows.append(row(sweep.omniscient, "omniscient"))
+    ties = "Ties: 0. The winner alone has the best validation accuracy."
+    if sweep.ties > 1:
+        ties = (
+            f"Ties: {sweep.ties:,} of {sweep.settings:,} settings share the best validation accuracy. Squared error "
+            "decides among them, then fewer units, then the parameters' values."
+        )
+    notes = [ties, "The omniscient setting is picked on the test rows, so it is no valid design."]
+    if sweep.failures:
+        notes.append(f"Not ranked, for diverging in at least one run: {counted(sweep.failures, 'setting')}.")
+    if not sweep.published and sweep.dataset in ("ripley", "ionosphere", "tictactoe"):
+        notes.append("The published optimum is not among these settings.")
+    headers = ["", "rank", *map(parameter_name, AXES), "valid. %", "sq. error", "test %"]
+    title = f"MLP_ST on {dataset_name(sweep.dataset)}: {counted(sweep.settings, 'setting')}, ranked on validation rows"
+    return TextTable(title, headers, rows, notes)
+
+
+def _winner(record: Record, sweep: SweepSummary) -> str:
+    (smoothed,), (plain,) = find(record.cells, method="mlp_st"), find(record.cells, method="mlp")
+    winner = {axis: sweep.top[0].params[axis] for axis in AXES}
+    gains = np.subtract(smoothed.runs, plain.runs).tolist()
+    sentence = (
+        f"The winner on {dataset_name(sweep.dataset)} is MLP_ST with {setting_in_symbols(winner)}. It scores "
+        f"{smoothed.mean:.2f}% on the test rows, against {plain.mean:.2f}% for the best MLP: "
+        f"{signed(smoothed.mean - plain.mean)} points"
+    )
+    if len(gains) == 1:
+        return f"{sentence}, in one run."
+    interval = span(Estimate.of_mean(gains).interval, possible=(-100, 100))
+    return f"{sentence}, with a 95% interval of {interval} over runs that share these test rows."
