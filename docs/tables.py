@@ -13,7 +13,8 @@ from mlpbench.render.cells import find, part, spread
 from mlpbench.render.claims import verdict_table
 from mlpbench.render.speed import speed_tables
 from mlpbench.render.table import TextTable, as_markdown
-from mlpbench.render.table1 import committee_details as committee_table, smoothing_details as smoothing_table
+from mlpbench.render.table1 import committee_details as committee_table
+from mlpbench.render.table1 import smoothing_details as smoothing_table
 
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"(<!-- table: ([\w -]+) -->\n).*?(<!-- end -->)", re.DOTALL)

@@ -1,17 +1,13 @@
-"""Fast, checkable replications of two papers on multilayer perceptrons."""
+"""Fast, checkable replications of two papers on multilayer perceptrons, and a benchmark suite for any classifier."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mlpbench.api import compare, format_record, read_table, suite
     from mlpbench.data.samples import load_dataset
     from mlpbench.errors import DivergedError, InputError
-    from mlpbench.estimators import (
-        BackpropClassifier,
-        CommitteeClassifier,
-        EDRClassifier,
-        SmoothedTargetClassifier,
-    )
+    from mlpbench.estimators import BackpropClassifier, CommitteeClassifier, EDRClassifier, SmoothedTargetClassifier
     from mlpbench.records.record import read_record
 
 __all__ = [
@@ -21,15 +17,20 @@ __all__ = [
     "EDRClassifier",
     "InputError",
     "SmoothedTargetClassifier",
+    "compare",
+    "format_record",
     "load_dataset",
     "read_record",
+    "read_table",
+    "suite",
 ]
 
+# The rest are classifiers, in `estimators`.
 _HOMES = {
+    **dict.fromkeys(("compare", "format_record", "read_table", "suite"), "api"),
+    **dict.fromkeys(("DivergedError", "InputError"), "errors"),
     "load_dataset": "data.samples",
     "read_record": "records.record",
-    "DivergedError": "errors",
-    "InputError": "errors",
 }
 
 

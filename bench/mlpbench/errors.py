@@ -8,7 +8,15 @@ class MlpbenchError(Exception):
 
 
 class InputError(MlpbenchError, ValueError):
-    """Bad usage or input. The message names the cause and the remedy."""
+    """Bad usage or input. The message names the cause and the remedy.
+
+    Examples
+    --------
+    >>> from mlpbench import read_record
+    >>> read_record("absent.json")
+    Traceback (most recent call last):
+    mlpbench.errors.InputError: cannot read absent.json: No such file or directory
+    """
 
     exit_code = 2
 
@@ -18,7 +26,15 @@ class RunError(MlpbenchError, RuntimeError):
 
 
 class DivergedError(RunError):
-    """The weights left the range in which a score means anything."""
+    """The weights left the range in which a score means anything.
+
+    Examples
+    --------
+    >>> from mlpbench import BackpropClassifier
+    >>> BackpropClassifier(learning_rate=1e6).fit([[0], [1], [2], [3]] * 3, [0, 0, 1, 1] * 3)
+    Traceback (most recent call last):
+    mlpbench.errors.DivergedError: training diverged at learning rate 1e+06; try a smaller rate
+    """
 
     @classmethod
     def at_rate(cls, learning_rate: float, what: str = "training") -> "DivergedError":

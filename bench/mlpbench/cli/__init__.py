@@ -16,7 +16,7 @@ INTERRUPTED = 130
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="mlpbench")
 def cli() -> None:
-    """Reproduce two papers on multilayer perceptrons, then try their methods on your own data.
+    """Reproduce two papers on multilayer perceptrons, then try their methods, or yours, on any table.
 
     Start with `mlpbench reproduce table1`.
     """
@@ -27,6 +27,7 @@ for command in (
     reproduce.audit,
     sweep.sweep,
     compare.compare,
+    compare.suite,
     inspect.inspect,
     check.check,
     show.show,
@@ -55,7 +56,7 @@ def main() -> NoReturn:
     except OSError as error:
         _fail(f"Error: {error}", 1)
     except (click.Abort, KeyboardInterrupt):
-        _fail("Interrupted. A sweep resumes when you run the same command again.", INTERRUPTED)
+        _fail("Interrupted. `sweep`, `compare` and `suite` resume when you run the same command again.", INTERRUPTED)
 
 
 def _fail(message: str, code: int) -> NoReturn:

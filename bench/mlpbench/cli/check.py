@@ -19,8 +19,16 @@ from mlpbench.wording import counted
 )
 @click.option("--junit", type=click.Path(dir_okay=False, path_type=Path), help="Write a JUnit XML report here.")
 @click.option("--update", is_flag=True, help="Accept the new numbers: rewrite RECORD if they differ.")
+@options.estimators
 @options.execution(options.jobs, options.scheduler, options.quiet)
-def check(record: Path, tolerance: float | None, junit: Path | None, update: bool, execution: Execution) -> int:
+def check(
+    record: Path,
+    tolerance: float | None,
+    junit: Path | None,
+    update: bool,
+    estimators: tuple[str, ...],
+    execution: Execution,
+) -> int:
     """Run a RECORD's experiment again, and exit 1 if a number moved."""
     from mlpbench.atomic import atomic_write
     from mlpbench.cli.perform import start_runner
@@ -31,7 +39,11 @@ def check(record: Path, tolerance: float | None, junit: Path | None, update: boo
 
     path = record_path(record)
     old = read_record(path)
-    experiment = experiment_of(old)
+    outside = options.load_estimators(estimators)
+    experiment = experiment_of(old).with_estimators(outside)
+    for method in outside:
+        if method.name not in old.settings.get("estimators", {}):
+            options.warn(f"--estimator {method.name} does nothing here: the record has no estimator of that label.")
     experiment.checksums()  # missing data should not wait for the compiler
     new = experiment.run(start_runner(execution))
     comparisons = compare_records(old, new, tolerance)

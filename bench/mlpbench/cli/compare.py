@@ -1,57 +1,105 @@
-"""`mlpbench compare`."""
+"""`mlpbench compare` and `mlpbench suite`."""
 
-from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from mlpbench.cli import options
 from mlpbench.cli.options import Execution
+from mlpbench.metric_names import METRIC_NAMES
+
+if TYPE_CHECKING:
+    from mlpbench.experiments.comparison_request import ComparisonRequest
 
 
-@click.command(short_help="Every method on your own file.")
-@click.argument("file")
-@click.option(
-    "--method", "methods", metavar="NAME", multiple=True, help="Only this method, and the baseline. Repeatable."
-)
-@options.runs("10")
-@options.seed
+def contest_options(runs: str, folds: str) -> options.Decorator:
+    """`runs` and `folds` describe the defaults."""
+    return options.bundle(
+        "contest",
+        dict,
+        ("methods", "estimators", "baseline", "metric", "runs", "folds", "repeats", "hidden", "seed"),
+        click.option(
+            "--method", "methods", metavar="NAME", multiple=True, help="Only this method and the baseline. Repeatable."
+        ),
+        options.estimators,
+        click.option("--baseline", metavar="NAME", default="mlp", show_default=True, help="What differences are from."),
+        click.option(
+            "--metric",
+            type=click.Choice(METRIC_NAMES),
+            default="accuracy",
+            show_default=True,
+            help="What verdicts and ranks use. All are recorded.",
+        ),
+        options.runs(runs),
+        click.option(
+            "--folds", type=click.IntRange(2, 10_000), help=f"Stratified cross-validation. [default: {folds}]"
+        ),
+        click.option("--repeats", type=click.IntRange(1, 5_000), help="Of the cross-validation. [default: 1]"),
+        click.option("--hidden", type=options.Listed(click.IntRange(1, 4096)), help="Net sizes. [default: 4,8,16]"),
+        options.seed,
+    )
+
+
+@click.command(short_help="Methods against a baseline, on one dataset.")
+@click.argument("file", metavar="SOURCE")
+@contest_options(runs="10 holdouts of a fifth", folds="none")
 @options.schedule
-@options.execution()
-@options.reading
+@options.execution(*options.RUN_AND_SHOW, options.detail)
+@options.reading(options.test, options.group)
 def compare(
-    file: str,
-    methods: tuple[str, ...],
-    runs: int | None,
-    seed: int,
+    file: str, contest: dict[str, Any], schedule: dict[str, Any], execution: Execution, reading: dict[str, Any]
+) -> None:
+    """Does each method help, hurt, or can't one tell? SOURCE is your own file, or a name such as uci/sonar.
+
+    Run again, it resumes, and trains only the methods that are new.
+    """
+    from mlpbench.cli.perform import introduce, perform
+    from mlpbench.data.source import source_of
+
+    request = _request(contest, schedule)
+    source = source_of(file, **reading)
+    introduce(source, execution)
+    perform(request.compare(source), execution)
+
+
+@click.command(short_help="Rank methods across many datasets.")
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@contest_options(runs="none; folds are used", folds="5")
+@click.option("--all-rules", is_flag=True, help="Rank every rule of each committee, not just one.")
+@options.schedule
+@options.execution(*options.RUN_AND_SHOW, options.detail)
+@options.reading(options.group)
+def suite(
+    sources: tuple[str, ...],
+    contest: dict[str, Any],
+    all_rules: bool,
     schedule: dict[str, Any],
     execution: Execution,
     reading: dict[str, Any],
 ) -> None:
-    """Every method on your own FILE: does it help, hurt, or can't one tell?"""
-    from mlpbench.cli.perform import introduce, perform, start_runner
-    from mlpbench.data.source import source_of
-    from mlpbench.evaluation.estimate import describe, slowness
-    from mlpbench.evaluation.setup import PLAIN_SCHEDULE, TableSetup
-    from mlpbench.experiments.compare import Compare, Contenders
-    from mlpbench.methods.registry import default_names, resolve
+    """Which method leads across datasets? Nets stop after 50 epochs without a new best, unless --patience says.
 
-    names = resolve(["mlp", *methods]) if methods else default_names()
-    source = source_of(file, **reading)
-    introduce(source, execution)
-    setup = TableSetup(
-        dataset=source.name,
-        schedule=replace(PLAIN_SCHEDULE, **schedule),
-        split="random" if source.table.is_test is None else "fixed",
-    )
-    contenders = Contenders()
-    if "learning_rate" in schedule:
-        contenders = contenders.but(learning_rates=(schedule["learning_rate"],))
-    experiment = Compare(
-        seed=seed, runs=runs or 10, file=source, setup=setup, contenders=contenders, methods=tuple(names)
-    )
-    runner = start_runner(execution)
-    if not execution.quiet and not execution.scheduler:
-        seconds = experiment.contest().reference_seconds() * slowness()
-        runner.say(f"Estimated time: {describe(seconds, min(runner.threads, experiment.runs))}.")
-    perform(experiment, execution, runner)
+    A SOURCE is a file, a folder of files, a name such as uci/sonar, or a collection: uci, uci-small, uci-binary,
+    uci-development or uci-evaluation. Run again, it resumes, and trains only what is new.
+    """
+    from mlpbench.cli.perform import perform
+    from mlpbench.data.gathering import gather
+
+    request = _request(contest, schedule)
+    gathered = gather(sources, **reading)
+    experiment = request.suite(" ".join(sources), gathered.sources, gathered.unread, all_rules)
+    for warning in gathered.warnings:
+        options.warn(warning)
+    if all_rules and not any("/" in name for name in experiment.methods):
+        options.warn("--all-rules does nothing without a committee among the methods.")
+    perform(experiment, execution)
+
+
+def _request(contest: dict[str, Any], schedule: dict[str, Any]) -> "ComparisonRequest":
+    from mlpbench.experiments.comparison_request import ComparisonRequest
+
+    outside = options.load_estimators(contest.pop("estimators"))
+    request = ComparisonRequest(**contest, outside=outside, schedule=schedule)
+    for sentence in request.idle_options():
+        options.warn(sentence)
+    return request

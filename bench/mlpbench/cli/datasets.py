@@ -15,6 +15,7 @@ def datasets(form: str) -> None:
     """List the named datasets."""
     from mlpbench.data.catalogue import CATALOGUE, path_of
     from mlpbench.data.load import load
+    from mlpbench.data.uci import uci_sets
 
     rows: list[dict[str, Any]] = []
     for name, entry in CATALOGUE.items():
@@ -31,6 +32,17 @@ def datasets(form: str) -> None:
                 "status": where,
             }
         )
+    rows += [
+        {
+            "name": one.name,
+            "paper": None,
+            "rows": one.rows,
+            "what": f"{one.features} features, {one.classes} classes",
+            "credit": one.credit,
+            "status": "bundled",
+        }
+        for one in uci_sets().values()
+    ]
     print_listing("Datasets", rows, form)
 
 
@@ -40,7 +52,7 @@ def datasets(form: str) -> None:
 @options.quiet
 def fetch(name: str, mirror: str | None, quiet: bool) -> None:
     """Download dataset NAME from its source, check it and prepare it. MLPBENCH_DATA moves the cache."""
-    from mlpbench.data.catalogue import canonical
+    from mlpbench.data.catalogue import papers_dataset
     from mlpbench.data.fetch import fetch as fetch_dataset
 
-    click.echo(fetch_dataset(canonical(name), mirror, progress=not quiet and sys.stderr.isatty()))
+    click.echo(fetch_dataset(papers_dataset(name), mirror, progress=not quiet and sys.stderr.isatty()))

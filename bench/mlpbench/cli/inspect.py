@@ -9,12 +9,12 @@ from mlpbench.cli import options
 
 
 @click.command()
-@click.argument("file")
+@click.argument("file", metavar="SOURCE")
 @options.form
 @options.quiet
-@options.reading
+@options.reading(options.test, options.group)
 def inspect(file: str, form: str, quiet: bool, reading: dict[str, Any]) -> None:
-    """Show how FILE is read, without training."""
+    """Show how a file or a named dataset is read, without training."""
     from mlpbench.data.source import source_of
     from mlpbench.render.document import FORMS
     from mlpbench.render.inspection import inspection_table

@@ -2,7 +2,9 @@
 
 import functools
 import math
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -24,6 +26,16 @@ class Finite(click.FloatRange):
         if not math.isfinite(number):
             self.fail(f"{value} is not a finite number.", param, ctx)
         return number
+
+
+class Listed(click.ParamType):  # type: ignore[type-arg]
+    name = "list"
+
+    def __init__(self, item: click.ParamType) -> None:  # type: ignore[type-arg]
+        self.item = item
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> tuple[Any, ...]:
+        return tuple(self.item.convert(item.strip(), param, ctx) for item in value.split(","))
 
 
 @dataclass(frozen=True)
@@ -80,6 +92,26 @@ seed = click.option(
 )
 
 
+test = click.option("--test", metavar="FILE", help="Fixed test rows, in a file with the same columns.")
+group = click.option("--group", metavar="COLUMN", help="Rows that share this column stay on one side of every split.")
+estimators = click.option(
+    "--estimator",
+    "estimators",
+    metavar="LABEL=MODULE:NAME",
+    multiple=True,
+    help="Any scikit-learn classifier, as a class or an instance. MODULE may be mine.py. Repeatable.",
+)
+
+
+def load_estimators(specifications: Sequence[str]) -> list[Any]:
+    if not specifications:
+        return []
+    from mlpbench.methods.external import ExternalMethod  # it imports scikit-learn
+
+    with redirect_stdout(sys.stderr):
+        return [ExternalMethod.load(specification) for specification in specifications]
+
+
 def runs(default: str) -> Decorator:
     return click.option("--runs", type=click.IntRange(1, 10_000), help=f"Runs for each number. [default: {default}]")
 
@@ -109,26 +141,16 @@ def _delimiter(_context: click.Context, _option: click.Parameter, value: str | N
     return value
 
 
-reading = bundle(
-    "reading",
-    given,
-    (
-        "target",
-        "ignore",
-        "test",
-        "encoding",
-        "header",
-        "delimiter",
-        "decimal",
-        "skip_rows",
-        "sheet",
-        "missing",
-        "not_missing",
-        "text",
-    ),
+def reading(*more: Decorator) -> Decorator:
+    """How to read a file, with those of `test` and `group` that the command has a use for."""
+    keys = ("target", "ignore", "text", "missing", "not_missing", "test", "group")
+    layout_keys = ("encoding", "header", "delimiter", "decimal", "skip_rows", "sheet")
+    return bundle("reading", given, keys + layout_keys, *more, *_READING)
+
+
+_READING = (
     click.option("--target", metavar="NAME_OR_INDEX", help="The class column, counted from 0. [default: the last]"),
     click.option("--ignore", metavar="COLUMN", multiple=True, help="Leave a column out. Repeatable."),
-    click.option("--test", metavar="FILE", help="Fixed test rows, in a file with the same columns."),
     click.option("--encoding", metavar="NAME", help="The file's text encoding. [default: utf-8]"),
     click.option("--header/--no-header", default=None, help="Whether the first row names the columns."),
     click.option("--delimiter", metavar="CHAR", callback=_delimiter, help="One character, `tab` or `whitespace`."),

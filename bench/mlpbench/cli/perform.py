@@ -34,10 +34,10 @@ def introduce(source: Source, execution: Execution) -> None:
     reading.trainable()
 
 
-def perform(experiment: Experiment, execution: Execution, runner: Runner | None = None) -> None:
+def perform(experiment: Experiment, execution: Execution) -> None:
     folder = execution.out or experiment.default_folder()
     experiment.refuse_other_results(folder)  # before the wait for the compiler
-    runner = runner or start_runner(execution)
+    runner = start_runner(execution)
     record = experiment.run_and_save(runner, folder)
     if record.experiment not in WITHOUT_FIGURES:
         from mlpbench.render.plots import save_figures

@@ -18,31 +18,23 @@ if TYPE_CHECKING:
     from mlpbench.runner.runner import Runner
 
 
-class Listed(click.ParamType):  # type: ignore[type-arg]
-    name = "list"
-
-    def __init__(self, item: click.ParamType) -> None:  # type: ignore[type-arg]
-        self.item = item
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> tuple[Any, ...]:
-        return tuple(self.item.convert(item.strip(), param, ctx) for item in value.split(","))
-
-
 axes = options.bundle(
     "axes",
     options.given,
     ("n_t", "n_st", "mu", "alpha1", "alpha2", "activation"),
-    click.option("--n-t", type=Listed(click.INT), help="Sizes of the auxiliary net, such as 4,8."),
-    click.option("--n-st", type=Listed(click.INT), help="Sizes of MLP_ST."),
-    click.option("--mu", type=Listed(click.FLOAT), help="Errors at which λ peaks."),
-    click.option("--alpha1", type=Listed(click.FLOAT), help="Widths of λ below μ."),
-    click.option("--alpha2", type=Listed(click.FLOAT), help="Widths of λ above μ."),
-    click.option("--activation", type=Listed(click.Choice(["linear", "tanh"])), help="Output units: linear,tanh."),
+    click.option("--n-t", type=options.Listed(click.INT), help="Sizes of the auxiliary net, such as 4,8."),
+    click.option("--n-st", type=options.Listed(click.INT), help="Sizes of MLP_ST."),
+    click.option("--mu", type=options.Listed(click.FLOAT), help="Errors at which λ peaks."),
+    click.option("--alpha1", type=options.Listed(click.FLOAT), help="Widths of λ below μ."),
+    click.option("--alpha2", type=options.Listed(click.FLOAT), help="Widths of λ above μ."),
+    click.option(
+        "--activation", type=options.Listed(click.Choice(["linear", "tanh"])), help="Output units: linear,tanh."
+    ),
 )
 
 
 @click.command(short_help="Train a whole grid, and select on validation rows.")
-@click.option("--dataset", metavar="NAME|FILE", required=True, help="ripley, ionosphere, tictactoe, or your own file.")
+@click.option("--dataset", metavar="NAME|FILE", required=True, help="A two-class dataset's name, or your own file.")
 @click.option(
     "--grid",
     type=click.Choice(["full", "quick"]),
@@ -57,7 +49,7 @@ axes = options.bundle(
 @options.seed
 @options.schedule
 @options.execution()
-@options.reading
+@options.reading(options.test)
 def sweep(
     *,
     dataset: str,
@@ -95,17 +87,19 @@ def sweep(
 def _data(dataset: str, protocol: "Protocol | None", reading: dict[str, Any]) -> "tuple[TableSetup, FileSource | None]":
     from mlpbench.data.catalogue import is_known
     from mlpbench.data.source import FileSource, named_source
+    from mlpbench.data.uci import uci_sets
     from mlpbench.evaluation.setup import TableSetup
     from mlpbench.papers.smoothing.protocol import smoothing_setup
 
-    if is_known(dataset):
+    is_uci = dataset.lower() in uci_sets() and not Path(dataset).is_file()
+    if is_known(dataset) and dataset.lower() not in uci_sets():
         return smoothing_setup(named_source(dataset, **reading).name, protocol or "paper"), None
-    if not Path(dataset).exists():
-        raise InputError(
-            f"{dataset} is neither a file nor a dataset; choose ripley, ionosphere or tictactoe, or give a path"
-        )
+    if not is_uci and not Path(dataset).exists():
+        raise InputError(f"{dataset} is neither a file nor a dataset; see `mlpbench datasets`, or give a path")
     if protocol == "paper":
-        raise InputError("the paper protocol is calibrated for the papers' datasets; a file takes --protocol plain")
+        raise InputError("the paper protocol is calibrated for the papers' datasets; others take --protocol plain")
+    if is_uci:
+        return TableSetup(dataset=named_source(dataset, **reading).name), None
     file = FileSource(path=dataset, **reading)
     return TableSetup(dataset=file.name), file
 

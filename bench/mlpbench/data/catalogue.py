@@ -10,6 +10,7 @@ from typing import BinaryIO
 from platformdirs import user_cache_path
 
 from mlpbench.data import prepare
+from mlpbench.data.uci import uci_sets
 from mlpbench.errors import InputError
 
 
@@ -94,13 +95,20 @@ ALIASES = {"ionosfera": "ionosphere"}
 
 
 def is_known(name: str) -> bool:
-    return name.lower() in CATALOGUE or name.lower() in ALIASES
+    return name.lower() in CATALOGUE or name.lower() in ALIASES or name.lower() in uci_sets()
 
 
 def canonical(name: str) -> str:
     if not is_known(name):
-        raise InputError(f"unknown dataset {name!r}; choose from {', '.join(CATALOGUE)}")
+        raise InputError(f"unknown dataset {name!r}; choose from {', '.join(CATALOGUE)}, or see `mlpbench datasets`")
     return ALIASES.get(name.lower(), name.lower())
+
+
+def papers_dataset(name: str) -> str:
+    """The canonical name, if it is in the catalogue."""
+    if canonical(name) not in CATALOGUE:
+        raise InputError(f"{name} is bundled for `suite` and `compare`; here, choose from {', '.join(CATALOGUE)}")
+    return canonical(name)
 
 
 def cache_folder() -> Path:

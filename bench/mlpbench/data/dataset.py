@@ -1,6 +1,6 @@
 """The two shapes that data takes: a table of features, and the digits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -25,13 +25,23 @@ class Table:
     classes: tuple[str, ...]
     labels: IntArray  # [row]: positions in `classes`
     is_test: BoolArray | None = None  # None where the test rows are not fixed
+    groups: IntArray | None = None  # [row]; the rows of a group stay on one side of every split
 
     def __len__(self) -> int:
         return len(self.labels)
 
     @cached_property
     def checksum(self) -> str:
-        return data_fingerprint(self.values, self.labels, np.array(False if self.is_test is None else self.is_test))
+        arrays = [self.values, self.labels, np.array(False if self.is_test is None else self.is_test)]
+        return data_fingerprint(*arrays) if self.groups is None else data_fingerprint(*arrays, self.groups)
+
+    def without_classes_under(self, rows: int) -> "Table":
+        """For a table with no fixed test rows or groups."""
+        is_kept = np.bincount(self.labels) >= rows
+        kept_rows = is_kept[self.labels]
+        classes = tuple(name for name, keep in zip(self.classes, is_kept, strict=True) if keep)
+        renumbered = np.cumsum(is_kept) - 1
+        return replace(self, values=self.values[kept_rows], classes=classes, labels=renumbered[self.labels[kept_rows]])
 
 
 @dataclass(frozen=True, eq=False)

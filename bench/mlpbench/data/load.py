@@ -3,6 +3,7 @@
 import csv
 import lzma
 import zipfile
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -10,6 +11,10 @@ import numpy as np
 
 from mlpbench.data.catalogue import CATALOGUE, bundled_path, canonical, path_of
 from mlpbench.data.dataset import Column, Digits, Table
+from mlpbench.data.files.limits import MIN_CLASS_ROWS
+from mlpbench.data.files.options import ReadOptions
+from mlpbench.data.files.reading import read_file
+from mlpbench.data.uci import UciSet, uci_sets
 from mlpbench.errors import InputError
 
 FIRST_TEST_ROW = {"ripley": 250, "ionosphere": 201}
@@ -20,11 +25,14 @@ SQUARE_LEVELS = ("b", "o", "x")
 
 def load(name: str) -> Table | Digits:
     name = canonical(name)
-    return load_table(name) if CATALOGUE[name].paper == "smoothing" else load_digits(name)
+    is_digits = name in CATALOGUE and CATALOGUE[name].file.endswith(".npz")
+    return load_digits(name) if is_digits else load_table(name)
 
 
 @cache
 def load_table(name: str) -> Table:
+    if name in uci_sets():
+        return _load_uci(uci_sets()[name])
     _require_paper(name, "smoothing")
     with path_of(name).open(encoding="ascii", newline="") as file:
         header, *rows = csv.reader(file)
@@ -38,6 +46,12 @@ def load_table(name: str) -> Table:
         is_test = np.arange(len(rows)) >= FIRST_TEST_ROW[name]
     columns = tuple(Column(title, levels) for title in header[:-1])
     return Table(name, columns, values.astype(np.float64), tuple(classes.tolist()), labels.astype(np.int64), is_test)
+
+
+def _load_uci(uci_set: UciSet) -> Table:
+    options = ReadOptions(target=uci_set.target, ignore=uci_set.dropped_columns)
+    table = read_file(uci_set.path, None, options).whole.without_classes_under(MIN_CLASS_ROWS)
+    return replace(table, name=uci_set.name)
 
 
 def load_digits(name: str) -> Digits:

@@ -1,6 +1,5 @@
 """A table with an account of how it was read."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,11 +14,11 @@ from mlpbench.wording import counted
 
 @dataclass(frozen=True, eq=False)
 class Reading:
+    whole: Table
     table: Table  # without the constant columns, which can teach nothing
     format: str
     has_header: bool
     target: str
-    features: Sequence[Column]
     missing: list[int]  # by feature
     constant: list[str]
     ignored: list[str]
@@ -39,11 +38,11 @@ class Reading:
             table = replace(whole, columns=kept, values=by_column[varies].T)
         _check_encoded_size(table)
         return cls(
+            whole=whole,
             table=table,
             format=format_,
             has_header=True,
             target="class",
-            features=whole.columns,
             missing=[int(np.isnan(values).sum()) for values in by_column],
             constant=[column.name for column, keep in zip(whole.columns, varies, strict=True) if not keep],
             ignored=[],
@@ -60,7 +59,7 @@ class Reading:
         rows = sum(self.class_rows.values())
         return {
             "rows": rows,
-            "features": len(self.features),
+            "features": len(self.whole.columns),
             "target": self.target,
             "classes": self.class_rows,
             "missing_cells": sum(self.missing),
@@ -71,7 +70,7 @@ class Reading:
             "header": self.has_header,
             "columns": [
                 {"name": column.name, "categories": column.levels and len(column.levels), "missing": missing}
-                for column, missing in zip(self.features, self.missing, strict=True)
+                for column, missing in zip(self.whole.columns, self.missing, strict=True)
             ],
             "warnings": self.warnings + [f"It cannot be trained on: {why}." for why in self._obstacles()],
         }

@@ -6,14 +6,33 @@ import numpy as np
 
 from mlpbench.arrays import Array, BoolArray, FloatArray
 from mlpbench.data.dataset import SCALINGS, Digits
-from mlpbench.data.encoding import Encoder
 from mlpbench.data.load import load
+from mlpbench.data.split import TEST_SHARE, hold_out
 from mlpbench.errors import InputError
+from mlpbench.seeds import Seed
 
 
 @dataclass(frozen=True, eq=False)
 class Samples:
-    """All rows, with the papers' test rows marked. For digits those are the hard test."""
+    """All rows of a dataset, with its test rows marked.
+
+    Attributes
+    ----------
+    name : str
+    X : ndarray of shape (n_samples, n_features)
+    y : ndarray of shape (n_samples,)
+    is_test : ndarray of bool
+        The papers' test rows; for digits, the hard test; for a UCI set, one fixed stratified fifth.
+    feature_names : list of str
+    X_train, y_train, X_test, y_test : ndarray
+        The two sides of `is_test`.
+
+    Examples
+    --------
+    >>> data = load_dataset("ripley")
+    >>> len(data.X), len(data.X_train), len(data.X_test)
+    (1250, 250, 1000)
+    """
 
     name: str
     X: FloatArray
@@ -39,17 +58,39 @@ class Samples:
 
 
 def load_dataset(name: str, scaling: str = "distorting") -> Samples:
-    """Unscaled numeric features, Tic-tac-toe's one-hot. `scaling` picks the digits' 8×8 images."""
+    """A bundled or fetched dataset as arrays.
+
+    Parameters
+    ----------
+    name : str
+        One that ``mlpbench datasets`` lists.
+    scaling : {"distorting", "non_distorting"}, default="distorting"
+        Which 8×8 images of the digits.
+
+    Returns
+    -------
+    Samples
+        Numbers are unscaled, with NaN where one is missing. Text is one-hot.
+
+    Examples
+    --------
+    >>> load_dataset("tictactoe").feature_names[:2], load_dataset("uci/sonar").X.shape
+    (['top_left=b', 'top_left=o'], (208, 60))
+    """
     if scaling not in SCALINGS:
         raise InputError(f"scaling must be one of {', '.join(SCALINGS)}, not {scaling!r}")
     data = load(name)
     if isinstance(data, Digits):
         x, pixels = data.inputs(scaling, np.arange(len(data))), [f"pixel_{index}" for index in range(64)]
         return Samples(data.name, x, data.labels.astype(np.int64), data.is_hard.copy(), pixels)
-    assert data.is_test is not None
-    one_hot = [column.levels is not None for column in data.columns]
-    x = Encoder.fit(data.values, one_hot, standardise=False)(data.values) if any(one_hot) else data.values
-    names = [
-        f"{column.name}={level}" if level else column.name for column in data.columns for level in column.levels or [""]
-    ]
-    return Samples(data.name, x.astype(np.float64), np.array(data.classes)[data.labels], data.is_test.copy(), names)
+    inputs, names = [], []
+    for column, values in zip(data.columns, data.values.T, strict=True):
+        if column.levels is None:
+            inputs.append(values)
+            names.append(column.name)
+        else:
+            inputs += [values == place for place in range(len(column.levels))]
+            names += [f"{column.name}={level}" for level in column.levels]
+    is_test = hold_out(data.labels, TEST_SHARE, Seed(0).child("test")) if data.is_test is None else data.is_test.copy()
+    x = np.column_stack(inputs).astype(np.float64)
+    return Samples(data.name, x, np.array(data.classes)[data.labels], is_test, names)

@@ -13,6 +13,7 @@ from mlpbench.data.files.options import ReadOptions
 from mlpbench.data.files.reading import read_file
 from mlpbench.data.load import load_table
 from mlpbench.data.reading import Reading
+from mlpbench.data.uci import PREFIX
 from mlpbench.errors import InputError
 from mlpbench.schema import Model
 from mlpbench.wording import slug
@@ -106,6 +107,8 @@ AnySource: TypeAlias = FileSource | NamedSource | ArraySource
 
 def source_of(name_or_path: str, **options: Any) -> FileSource | NamedSource:
     """A file, or else the dataset of that name. `options` are those of `FileSource`."""
+    if name_or_path.startswith(PREFIX) and not Path(name_or_path).parent.is_dir():
+        canonical(name_or_path)  # a misspelt name is no missing file
     if Path(name_or_path).is_file() or not is_known(name_or_path):
         return FileSource(path=name_or_path, **options)
     return named_source(name_or_path, **options)

@@ -1,7 +1,7 @@
 """How long the work will take: the methods' own costs, scaled by a timing on this machine."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,6 @@ import numpy as np
 from mlpbench.evaluation.search import Search
 from mlpbench.methods.method import Method
 from mlpbench.methods.mlp import MLP, Size, mlp_seconds, train_mlp
-from mlpbench.methods.registry import family_of
 from mlpbench.methods.run import Run
 from mlpbench.seeds import Seed
 from mlpbench.training.trial import Rows, Schedule, Trial
@@ -31,14 +30,9 @@ def describe(core_seconds: float, cores: int) -> str:
     return f"about {amount:.{0 if amount >= 10 else 1}f} {unit} on {counted(cores, 'core')}"
 
 
-def reference_seconds(methods: Iterable[Method], run: Run) -> float:
-    """One run of the methods on the reference core. A family shares its work, so it counts once."""
-    families = {family_of(method.name): method for method in methods if not method.obstacle(run)}
-    return sum(
-        method.cost(run, batch.settings)
-        for method in families.values()
-        for batch in method.batches(run, method.settings(run.space))
-    )
+def reference_seconds(method: Method, run: Run) -> float:
+    """One run of the method on the reference core."""
+    return sum(method.cost(run, batch.settings) for batch in method.batches(run, method.settings(run.space)))
 
 
 def slowness() -> float:

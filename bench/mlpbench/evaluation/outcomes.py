@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from mlpbench.arrays import FloatArray, IntArray
+import numpy as np
+
+from mlpbench.arrays import Array, FloatArray, IntArray
 from mlpbench.errors import MlpbenchError
 from mlpbench.methods.method import Method
 from mlpbench.methods.mlp import at_selected_rate
@@ -26,6 +28,20 @@ class Outcome:
     account: Account
     predicted: IntArray | None = None  # None after a failure
     probabilities: FloatArray | None = None
+
+    def as_arrays(self) -> dict[str, Array]:
+        arrays = {
+            "account": np.array(self.account.model_dump_json()),
+            "predicted": self.predicted,
+            "probabilities": self.probabilities,
+        }
+        return {name: array for name, array in arrays.items() if array is not None}
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, Array]) -> "Outcome":
+        return cls(
+            Account.model_validate_json(str(arrays["account"])), arrays["predicted"], arrays.get("probabilities")
+        )
 
 
 def evaluate(method: Method, run: Run, test_x: FloatArray) -> Outcome:

@@ -8,17 +8,17 @@ import numpy as np
 from mlpbench.arrays import BoolArray, IntArray
 from mlpbench.data.dataset import Table
 from mlpbench.data.encoding import Encoder
-from mlpbench.data.split import hold_out
+from mlpbench.data.split import TEST_SHARE, deal_folds, hold_out
+from mlpbench.errors import InputError
 from mlpbench.evaluation.setup import TableSetup
 from mlpbench.seeds import Seed
 from mlpbench.training.trial import Rows, Trial
-
-TEST_SHARE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
 class Encoded:
     known: Rows
+    known_groups: IntArray | None
     test: Rows
     encode: Encoder
 
@@ -37,6 +37,7 @@ class Splits:
     table: Table
     setup: TableSetup
     seed: int
+    folds: int | None = None  # with them, run r tests fold r % folds of repeat r // folds
 
     def test_rows(self, run: int) -> IntArray:
         """Their positions in the table."""
@@ -46,10 +47,21 @@ class Splits:
         run_seed = Seed(self.seed).child("run", run)
         encoded = _encode(self, 0 if self.has_fixed_test else run)
         known = encoded.known
-        held = hold_out(known.labels, self.setup.holdout, run_seed.child("holdout"))
+        held = hold_out(known.labels, self.setup.holdout, run_seed.child("holdout"), encoded.known_groups)
         train, validation = known.take(np.flatnonzero(~held)), known.take(np.flatnonzero(held))
         trial = Trial(train, validation, len(self.table.classes), self.setup.schedule, run_seed)
         return Split(trial, encoded.test, encoded.encode)
+
+    def refuse_too_few_rows(self) -> None:
+        table, name = self.table, self.setup.dataset
+        units, count = ("rows", len(table)) if table.groups is None else ("groups", len(np.unique(table.groups)))
+        if self.folds and count < self.folds:
+            raise InputError(f"{name} has {count} {units}, fewer than the {self.folds} folds; use fewer --folds")
+        if (
+            table.groups is not None
+            and min(len(np.unique(table.groups[~self._is_test(run)])) for run in range(self.folds or 1)) < 2
+        ):
+            raise InputError(f"{name} has {count} groups, too few to leave one for training and one for validation")
 
     @property
     def has_fixed_test(self) -> bool:
@@ -57,12 +69,20 @@ class Splits:
 
     def _is_test(self, run: int) -> BoolArray:
         table, seed = self.table, Seed(self.seed)
+        if self.folds:
+            repeat, fold = divmod(run, self.folds)
+            return np.asarray(_folds_of(table, self.folds, seed.child("folds", repeat)) == fold)
         if self.has_fixed_test and table.is_test is not None:
             return table.is_test
         share = TEST_SHARE if table.is_test is None else float(table.is_test.mean())
         if not self.has_fixed_test:
             seed = seed.child("run", run)
-        return hold_out(table.labels, share, seed.child("test"))
+        return hold_out(table.labels, share, seed.child("test"), table.groups)
+
+
+@lru_cache(maxsize=2)
+def _folds_of(table: Table, folds: int, seed: Seed) -> IntArray:
+    return deal_folds(table.labels, folds, seed, table.groups)
 
 
 @lru_cache(maxsize=2)
@@ -73,4 +93,4 @@ def _encode(splits: Splits, run: int) -> Encoded:
     encode = Encoder.fit(table.values[~is_test], one_hot, setup.standardise, setup.input_scale)
     known = Rows(encode(table.values[~is_test]), table.labels[~is_test])
     test = Rows(encode(table.values[is_test]), table.labels[is_test])
-    return Encoded(known, test, encode)
+    return Encoded(known, None if table.groups is None else table.groups[~is_test], test, encode)

@@ -4,7 +4,7 @@ import hashlib
 import json
 import time
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, TypeAlias
@@ -47,6 +47,10 @@ class Experiment(Model):
 
     def seen_from(self, directory: object) -> Self:
         """The same experiment, with its files looked for where its record was made if they are not here."""
+        return self
+
+    def with_estimators(self, given: Sequence[Any]) -> Self:
+        """The same experiment, with the outside estimators that its record names but does not hold."""
         return self
 
     def refuse_to_replace(self, old: Self, path: Path) -> None:

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from mlpbench.data.catalogue import CATALOGUE, canonical
+from mlpbench.data.catalogue import CATALOGUE, papers_dataset
 from mlpbench.errors import InputError
 from mlpbench.evaluation.setup import PROTOCOLS, Protocol
 from mlpbench.experiments.finished_sweeps import FinishedSweep, finished_sweeps
@@ -89,7 +89,7 @@ class Request:
 
     def _datasets(self, paper: Paper[Any]) -> list[str]:
         """Those that were named, or else all that are bundled."""
-        named = {canonical(name) for name in self.datasets}
+        named = {papers_dataset(name) for name in self.datasets}
         for name in sorted(named):
             if self.paper not in (None, CATALOGUE[name].paper):
                 raise InputError(f"{name} is not a dataset of the {self.paper} paper; drop --paper or --dataset")

@@ -6,13 +6,14 @@ from mlpbench.errors import InputError
 from mlpbench.experiments.compare import Compare
 from mlpbench.experiments.experiment import Experiment
 from mlpbench.experiments.reproduce import Audit, Claims, Everything, Figures, Table1
+from mlpbench.experiments.suite import Suite
 from mlpbench.experiments.sweep import Sweep
 from mlpbench.records.record import Record
 from mlpbench.schema import first_problem
 
 # A record can only name one of these: it never says what to import or run.
 EXPERIMENTS: dict[str, type[Experiment]] = {
-    kind.name: kind for kind in (Table1, Sweep, Figures, Claims, Audit, Everything, Compare)
+    kind.name: kind for kind in (Table1, Sweep, Figures, Claims, Audit, Everything, Compare, Suite)
 }
 
 

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ class LibraryMethod(Method):
     """A subclass gives the estimator, and imports its library only then."""
 
     takes_mlps_rate = False
+    signature = version("scikit-learn")
 
     @abstractmethod
     def estimator(self) -> Any:
@@ -67,10 +69,12 @@ class LibraryClassifier:
 def seeded(estimator: Any, seed: Seed) -> Any:
     """The estimator on one thread, with a seed wherever it or one of its parts has none."""
     changes = {}
+    # To scikit-learn no number of jobs means one, but to other libraries it means all.
+    is_sklearns = type(estimator).__module__.startswith("sklearn.")
     for name, value in estimator.get_params().items():
         if _is_seed(name) and value is None:
             changes[name] = int(seed.child(name).integers(2**31, 1)[0])
-        elif name.rpartition("__")[2] in ("n_jobs", "nthread", "thread_count") and value is not None:
+        elif name.rpartition("__")[2] in ("n_jobs", "nthread", "thread_count") and not (value is None and is_sklearns):
             changes[name] = 1
     estimator.set_params(**changes)
     return estimator

@@ -31,6 +31,11 @@ class Method(ABC):
     is_default = True  # whether `compare` and `suite` run it without being asked
     takes_mlps_rate = True  # whether it trains at the learning rate that was selected for the MLP
     builds_on_mlps = False  # whether a sweep must train the MLPs before it
+    signature = ""  # what a saved result depends on beside mlpbench's own source
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return True
 
     def obstacle(self, run: Run) -> str | None:
         """Why the method does not suit this run's data, if it does not."""

@@ -8,10 +8,14 @@ from dataclasses import dataclass
 from typing import Any
 from xml.etree import ElementTree
 
+from mlpbench.metric_names import FROM_PROBABILITIES
 from mlpbench.records.record import Cell, Record
 
 # Derived numbers pass through libm and SciPy, so their last bits may differ between machines.
 DERIVED_TOLERANCE = 1e-7
+
+# So do probabilities, and a solver that runs on BLAS stops at slightly other weights. Their metrics get this.
+PROBABILITY_TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -24,12 +28,17 @@ def compare_records(old: Record, new: Record, tolerance: float | None = None) ->
     """Exact and run by run, or with a tolerance, the cells' means alone. A rise counts as a fall does."""
     comparisons = _compare_data(old, new)
     new_cells = {cell.name: cell for cell in new.cells}
-    comparisons += [Comparison(cell.name, _cell_drift(cell, new_cells.get(cell.name), tolerance)) for cell in old.cells]
+    deciding_slack = _slack(old.settings.get("metric"))
+    for cell in old.cells:
+        slack = deciding_slack if cell.metric == "difference" else _slack(cell.metric)
+        comparisons.append(Comparison(cell.name, _cell_drift(cell, new_cells.get(cell.name), tolerance, slack)))
     if tolerance is None:
         after = _derived(new)
         corrected = corrected_claims(old, new)
         old = old.but(claims=[claim for claim in old.claims if claim.id not in corrected])
-        comparisons += [Comparison(name, _first_change(was, after.get(name))) for name, was in _derived(old).items()]
+        for name, was in _derived(old).items():
+            slack = PROBABILITY_TOLERANCE if name.startswith("claim") and old.ranking else deciding_slack
+            comparisons.append(Comparison(name, _first_change(was, after.get(name), slack)))
     return comparisons
 
 
@@ -62,11 +71,12 @@ def _compare_data(old: Record, new: Record) -> list[Comparison]:
     comparisons = []
     for name, now in new.provenance["data"].items():
         was = stored.get(name) if isinstance(stored, dict) else None
-        comparisons.append(Comparison(f"data {name}", None if was == now else f"checksum {was!s:.12} -> {now:.12}"))
+        drift = f"checksum {was!s:.12} -> {now:.12}; the data has changed, or its file is now read differently"
+        comparisons.append(Comparison(f"data {name}", None if was == now else drift))
     return comparisons
 
 
-def _cell_drift(old: Cell, new: Cell | None, tolerance: float | None) -> str | None:
+def _cell_drift(old: Cell, new: Cell | None, tolerance: float | None, slack: float) -> str | None:
     if new is None:
         return "missing from the new run"
     means = f"mean {old.mean:.4f} -> {new.mean:.4f}"
@@ -74,11 +84,16 @@ def _cell_drift(old: Cell, new: Cell | None, tolerance: float | None) -> str | N
         return means if abs(new.mean - old.mean) > tolerance else None
     if len(old.runs) != len(new.runs):
         return f"{means}; {len(old.runs)} runs -> {len(new.runs)}"
-    moved = [run for run, (before, after) in enumerate(zip(old.runs, new.runs, strict=True)) if before != after]
+    pairs = enumerate(zip(old.runs, new.runs, strict=True))
+    moved = [run for run, (before, after) in pairs if not math.isclose(before, after, rel_tol=slack, abs_tol=slack)]
     if moved:
         shown = ", ".join(f"run {run}: {old.runs[run]:.10g} -> {new.runs[run]:.10g}" for run in moved[:3])
         return f"{means}; {len(moved)} of {len(old.runs)} runs moved ({shown})"
-    return _first_change(old.model_dump(mode="json"), new.model_dump(mode="json"))
+    return _first_change(old.model_dump(mode="json"), new.model_dump(mode="json"), slack)
+
+
+def _slack(metric: object) -> float:
+    return PROBABILITY_TOLERANCE if metric in FROM_PROBABILITIES else 0.0
 
 
 def _derived(record: Record) -> dict[str, Any]:
@@ -92,16 +107,19 @@ def _derived(record: Record) -> dict[str, Any]:
         f"claim {claim.id}": claim.model_dump(mode="json", exclude=wording) for claim in record.claims
     }
     derived |= {f"sweep {sweep.dataset}": sweep.model_dump(mode="json") for sweep in record.sweeps}
+    if record.ranking:
+        derived["ranking"] = record.ranking.model_dump(mode="json")
     return derived | {f"series {name}": values for name, values in record.series.items()}
 
 
-def _first_change(old: Any, new: Any, where: str = "") -> str | None:
+def _first_change(old: Any, new: Any, slack: float, where: str = "") -> str | None:
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         old, new = dict(enumerate(old)), dict(enumerate(new))
     if isinstance(old, dict) and isinstance(new, dict):
-        changes = (_first_change(value, new.get(key), f"{where}.{key}") for key, value in old.items())
+        changes = (_first_change(value, new.get(key), slack, f"{where}.{key}") for key, value in old.items())
         return next(filter(None, changes), None)
+    tolerance = max(slack, DERIVED_TOLERANCE)
     are_numbers = isinstance(old, int | float) and isinstance(new, int | float)
-    if old == new or (are_numbers and math.isclose(old, new, rel_tol=DERIVED_TOLERANCE, abs_tol=DERIVED_TOLERANCE)):
+    if old == new or (are_numbers and math.isclose(old, new, rel_tol=tolerance, abs_tol=tolerance)):
         return None
     return f"{where[1:] or 'value'} {old!s:.40} -> {new!s:.40}"

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 2
 RECORD_NAME = "result.json"
 
+ALPHA = 0.05  # of every test, and what every interval leaves out
+
 Params: TypeAlias = dict[str, str | int | float | bool | None]
 Interval: TypeAlias = tuple[float, float]
 ClaimVerdict: TypeAlias = Literal["holds", "not supported", "reversed", "inconclusive"]
@@ -157,6 +159,36 @@ class SweepSummary(Model):
         return (self.key, self.checksum, self.runs, self.top) == (other.key, other.checksum, other.runs, other.top)
 
 
+class Pair(Model):
+    """Two methods across the datasets on which both have a score. Wins are a's."""
+
+    a: str
+    b: str
+    wins: int
+    ties: int
+    losses: int
+    difference: float  # the mean of a's score minus b's
+    interval: Interval | None
+    p: float
+    p_holm: float
+
+
+class Ranking(Model):
+    metric: str
+    datasets: int
+    mean_ranks: dict[str, float]  # best first; rank 1 is best
+    friedman_p: float | None  # None with fewer than three methods or datasets
+    pairs: list[Pair]
+
+    def pair(self, first: str, second: str) -> Pair | None:
+        return next((pair for pair in self.pairs if {pair.a, pair.b} == {first, second}), None)
+
+    def differ(self, first: str, second: str) -> bool:
+        """Whether both tests tell them apart."""
+        pair = self.pair(first, second)
+        return pair is not None and max(pair.p_holm, self.friedman_p or 0) < ALPHA
+
+
 class MethodEntry(Model):
     """A method as it was run."""
 
@@ -187,6 +219,8 @@ class Record(Model):
         By name, each method with the values that it selected from.
     cells : list of Cell
         One quantity each, with its value in every run.
+    ranking : Ranking or None
+        A suite's `mean_ranks`, `friedman_p` and `pairs`.
     claims, sweeps, series, notes, origins, failures
         As docs/commands.md describes them.
 
@@ -198,7 +232,7 @@ class Record(Model):
     ('table1', 'mlp', 10)
     """
 
-    additions: ClassVar[tuple[str, ...]] = ("methods", "failures")
+    additions: ClassVar[tuple[str, ...]] = ("methods", "failures", "ranking")
 
     format_version: int = FORMAT_VERSION
     experiment: str
@@ -208,6 +242,7 @@ class Record(Model):
     methods: dict[str, MethodEntry] = {}
     cells: list[Cell]
     failures: list[Failure] = []
+    ranking: Ranking | None = None
     claims: list[Claim] = []
     sweeps: list[SweepSummary] = []
     series: dict[str, list[Any]] = {}

@@ -8,11 +8,12 @@ from mlpbench.records.record import Record
 from mlpbench.render.audit import audit_tables
 from mlpbench.render.cells import part
 from mlpbench.render.claims import claims_details, claims_tables, primary_tables
-from mlpbench.render.compare import compare_tables
+from mlpbench.render.compare import compare_details, compare_tables
 from mlpbench.render.csv_files import cells_csv, claims_csv
 from mlpbench.render.figure_numbers import figures_tables
 from mlpbench.render.latex import as_latex
 from mlpbench.render.speed import speed_tables
+from mlpbench.render.suite import suite_details, suite_tables
 from mlpbench.render.sweep import ranking_table, sweep_tables
 from mlpbench.render.table import TextTable, as_html, as_markdown, as_terminal
 from mlpbench.render.table1 import table1_details, table1_tables
@@ -58,7 +59,8 @@ LAYOUTS = {
     "claims": Layout("The papers' claims, tested", claims_tables, claims_details),
     "audit": Layout("What the papers' unstated choices do", audit_tables),
     "all": Layout("Target smoothing and committees of MLPs: a replication", _summary_of_all, _details_of_all),
-    "compare": Layout("Methods compared on one dataset", compare_tables),
+    "compare": Layout("Methods compared on one dataset", compare_tables, compare_details),
+    "suite": Layout("Methods ranked across datasets", suite_tables, suite_details),
     "speed": Layout("The trainers beside their peers", speed_tables),
 }
 

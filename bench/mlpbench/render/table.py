@@ -10,6 +10,8 @@ from dataclasses import dataclass
 
 from tabulate import tabulate
 
+from mlpbench.csv_text import as_spreadsheet_text
+
 TERMINAL_WIDTH = 100
 MIN_WRAPPED_WIDTH = 20
 
@@ -86,8 +88,7 @@ def in_html(text: str) -> str:
 
 def as_csv(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     def as_text(cell: object) -> object:
-        """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-        return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+        return as_spreadsheet_text(cell) if isinstance(cell, str) else cell
 
     out = io.StringIO()
     csv.writer(out, lineterminator="\n").writerows([headers, *([as_text(cell) for cell in row] for row in rows)])

@@ -7,6 +7,8 @@ from concurrent.futures import CancelledError
 from itertools import islice
 from typing import Any
 
+import cloudpickle
+
 from mlpbench.errors import InputError, RunError
 from mlpbench.fingerprint import code_fingerprint
 from mlpbench.runner.task import Task
@@ -32,7 +34,7 @@ def run_on_cluster(address: str, tasks: Sequence[Task[Any]], say: Callable[[str]
             # Few tasks are in flight at a time, because each holds a copy of its data.
             room = 2 * sum(client.nthreads().values()) + 2 - len(positions)
             for position, task in islice(waiting, max(room, 0)):
-                future = client.submit(guarded, pickle.dumps(task), pure=False)
+                future = client.submit(guarded, cloudpickle.dumps(task), pure=False)
                 positions[future.key] = position
                 running.add(future)
             if not positions:

@@ -31,32 +31,37 @@ class Runner:
         if not self.quiet:
             tqdm.write(note, file=sys.stderr)
 
-    def run(
-        self, title: str, tasks: Sequence[Task[Result]], checkpoints: Checkpoints | None = None, unit: str = "nets"
-    ) -> list[Result]:
+    def run(self, title: str, tasks: Sequence[Task[Result]], checkpoints: Checkpoints | None = None) -> list[Result]:
         """Results in the tasks' order. With checkpoints, tasks have names and return dictionaries of arrays."""
         results: list[Any] = [checkpoints.load(task.name) if checkpoints else None for task in tasks]
         to_do = [position for position, result in enumerate(results) if result is None]
         if len(to_do) < len(tasks):
             self.say(f"{title}: resuming, {len(tasks) - len(to_do)} of {len(tasks)} tasks are already done.")
-        total = sum(task.nets for task in tasks)
+        for index, result in self.each(title, [tasks[position] for position in to_do]):
+            position = to_do[index]
+            results[position] = result
+            if checkpoints:
+                checkpoints.save(tasks[position].name, results[position])
+        return results
+
+    def each(
+        self, title: str, tasks: Sequence[Task[Result]], unit: str | None = "nets"
+    ) -> Iterator[tuple[int, Result]]:
+        """Each task's position and result, as it finishes. `unit` is what their weights count, if it can be shown."""
+        total = sum(task.weight for task in tasks)
         with tqdm(
             desc=title,
             total=total,
-            initial=total - sum(tasks[position].nets for position in to_do),
             unit=f" {unit}",
             unit_scale=total >= 10_000,
+            bar_format=None if unit else "{l_bar}{bar}| {elapsed} so far, {remaining} left",
             smoothing=0,
             leave=False,
             disable=self.quiet or None,
         ) as bar:
-            for index, result in self._execute([tasks[position] for position in to_do]):
-                task = tasks[to_do[index]]
-                results[to_do[index]] = result
-                if checkpoints:
-                    checkpoints.save(task.name, result)
-                bar.update(task.nets)
-        return results
+            for index, result in self._execute(tasks):
+                yield index, result
+                bar.update(tasks[index].weight)
 
     def run_once(self, title: str, tasks: Sequence[Task[Result]]) -> list[Result]:
         """Like `run`, but a task that this runner has met before is not run again."""

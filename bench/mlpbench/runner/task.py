@@ -13,7 +13,7 @@ class Task(Generic[Result]):
 
     function: Callable[..., Result]
     arguments: tuple[Any, ...]
-    nets: int = 1  # its weight in the progress bar
+    weight: int = 1  # in the progress bar
     name: str = ""  # its checkpoint
 
     def __call__(self) -> Result:

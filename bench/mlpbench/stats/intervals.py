@@ -7,9 +7,7 @@ from dataclasses import dataclass
 
 from scipy.special import stdtr, stdtrit
 
-from mlpbench.records.record import Cell, Interval, Published
-
-ALPHA = 0.05
+from mlpbench.records.record import ALPHA, Cell, Interval, Published
 
 
 @dataclass(frozen=True)

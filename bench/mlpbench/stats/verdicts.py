@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from mlpbench.records.record import ClaimVerdict
-from mlpbench.stats.intervals import ALPHA, Estimate
+from mlpbench.records.record import ALPHA, ClaimVerdict
+from mlpbench.stats.intervals import Estimate
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,40 @@
-"""Weka's ARFF, and KEEL's dialect of it."""
+"""Weka's ARFF, and KEEL's dialect of it. As in Weka, commas, spaces and tabs all separate values."""
 
 import re
 from collections.abc import Iterator
-
-import arff
+from dataclasses import dataclass, field
 
 from mlpbench.data.files.delimited import lines_of
 from mlpbench.data.files.sheet import Sheet, text_columns
 from mlpbench.errors import InputError
 
-_ATTRIBUTE = re.compile(r"""@attribute\s+('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s{]+)\s*(.*)""", re.IGNORECASE)
+# Possessive, so that no line can make a match backtrack.
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_TOKEN = re.compile(rf"""{_QUOTED}|%.*|[^\s,{{}}%'"]++|[,{{}}'"]""")
+_NEEDS_TOKENS = re.compile(r"""['"%{}]""")
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]++)\s*+(.*)", re.IGNORECASE)
 _ROLE = re.compile(r"@(input|output)s?\s+(.*)", re.IGNORECASE)
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\", "'": "'", '"': '"', "%": "%"}
+
+BARE_MISSING = ("?", "<null>")  # the second is KEEL's
+
+
+@dataclass(frozen=True)
+class _Attribute:
+    name: str
+    is_text: bool
+    values: dict[str, None] | None = None  # those that it lists, in their order
+
+    @property
+    def when_omitted(self) -> str:
+        """In a sparse row."""
+        return next(iter(self.values)) if self.values else "0"
+
+
+@dataclass
+class _Header:
+    attributes: list[_Attribute] = field(default_factory=list)
+    roles: dict[str, list[str]] = field(default_factory=dict)  # KEEL's inputs and outputs
 
 
 def looks_like_arff(text: str) -> bool:
@@ -21,56 +45,116 @@ def looks_like_arff(text: str) -> bool:
 def read_arff(text: str) -> Sheet:
     numbered = ((number, line.strip()) for number, line in enumerate(lines_of(text), start=1))
     content = ((number, line) for number, line in numbered if line and not line.startswith("%"))
-    names, kinds, roles = _read_header(content)
+    header = _read_header(content)
+    attributes = header.attributes
     lines: list[int] = []
 
-    def for_the_library() -> Iterator[str]:
-        # Numbers come as strings: it would cut 1.5 to 1 in an integer column, and respell numeric labels.
-        yield "@relation table"
-        yield from (f"@attribute a{index} {kind if kind[:1] == '{' else 'string'}" for index, kind in enumerate(kinds))
-        yield "@data"
+    def rows() -> Iterator[list[str]]:
         for number, line in content:
-            lines.append(number)
-            yield line.replace("<null>", "?")
+            if line.strip(", \t"):
+                lines.append(number)
+                yield _read_row(line, number, attributes)
 
-    try:
-        rows = arff.load(for_the_library(), return_type=arff.DENSE_GEN)["data"]
-        columns = text_columns((["" if cell is None else cell for cell in row] for row in rows), len(names))
-    except arff.BadNominalValue as error:
-        raise InputError(f"line {lines[-1]} has a value that its @attribute does not list; add it there") from error
-    except arff.ArffException as error:
-        problem = (
-            f"line {lines[-1]} does not hold {len(names)} values"
-            if lines
-            else "an @attribute's list of values is malformed"
-        )
-        raise InputError(f"{problem}; mend it") from error
-    sheet = Sheet("KEEL" if roles else "ARFF", names, columns, lines)
-    sheet.declared_text = {
-        index for index, kind in enumerate(kinds) if kind.lower().startswith(("{", "string", "date"))
-    }
+    columns = text_columns(rows(), len(attributes))
+    sheet = Sheet("KEEL" if header.roles else "ARFF", [attribute.name for attribute in attributes], columns, lines)
+    sheet.declared_text = {index for index, attribute in enumerate(attributes) if attribute.is_text}
+    _apply_roles(sheet, header.roles)
+    return sheet
+
+
+def _read_header(content: Iterator[tuple[int, str]]) -> _Header:
+    header = _Header()
+    for number, line in content:
+        if line.lower().startswith("@data") and header.attributes:
+            return header
+        if (match := _ATTRIBUTE.fullmatch(line)) and not match[2].lower().startswith("relational"):
+            header.attributes.append(_read_attribute(_unquoted(match[1]), match[2], number))
+        elif role := _ROLE.fullmatch(line):
+            header.roles[role[1].lower()] = [name.strip("'\" ") for name in role[2].split(",")]
+        elif not line.lower().startswith("@relation"):
+            raise InputError(f"line {number} is neither a plain @attribute nor @data: {line[:40]!r}; mend it")
+    raise InputError("the file is empty: it has no @data section")
+
+
+def _read_attribute(name: str, kind: str, number: int) -> _Attribute:
+    if not kind.startswith("{"):
+        return _Attribute(name, is_text=kind.lower().startswith(("string", "date")))
+    tokens = _tokens(kind, number)
+    if "}" not in tokens:
+        raise InputError(f"line {number}: the list of values of {name!r} has no closing brace; mend it")
+    values = [_unquoted(token) for token in tokens[1 : tokens.index("}")] if token != ","]
+    return _Attribute(name, is_text=True, values=dict.fromkeys(values))
+
+
+def _read_row(line: str, number: int, attributes: list[_Attribute]) -> list[str]:
+    """Its cells, with a missing one empty."""
+    tokens = _tokens(line, number) if _NEEDS_TOKENS.search(line) else line.replace(",", " , ").split()
+    if "{" in tokens[1:]:
+        raise InputError(f"line {number} ends in a row weight, and mlpbench takes no weights; remove them")
+    if tokens[:1] == ["{"]:
+        cells = _sparse_cells(tokens, number, attributes)
+    else:
+        cells = _dense_cells(tokens, number, len(attributes))
+    for attribute, cell in zip(attributes, cells, strict=True):
+        if attribute.values is not None and cell and cell not in attribute.values:
+            raise InputError(
+                f"line {number} has {cell[:40]!r}, which the @attribute {attribute.name!r} does not list; add it there"
+            )
+    return cells
+
+
+def _dense_cells(tokens: list[str], number: int, width: int) -> list[str]:
+    cells = [_cell(token) for token in tokens if token != ","]
+    if len(cells) < width:  # so two commas in a row are no stray ones: the value between them is missing
+        cells = []
+        for before, token in zip([",", *tokens], [*tokens, ","], strict=True):
+            if token != "," or before == ",":
+                cells.append("" if token == "," else _cell(token))
+    if len(cells) != width or "}" in tokens:
+        raise InputError(f"line {number} does not hold {width} values; mend it")
+    return cells
+
+
+def _sparse_cells(tokens: list[str], number: int, attributes: list[_Attribute]) -> list[str]:
+    inside = [token for token in tokens[1:] if token != ","]
+    pairs = inside[:-1]
+    indices = [int(token) if token.isascii() and token.isdecimal() else len(attributes) for token in pairs[::2]]
+    is_whole = inside[-1:] == ["}"] and "}" not in pairs and len(pairs) % 2 == 0
+    if not is_whole or len(set(indices)) < len(indices) or max(indices, default=0) >= len(attributes):
+        raise InputError(f"line {number} is not {{index value, ...}} with indices below {len(attributes)}; mend it")
+    cells = [attribute.when_omitted for attribute in attributes]
+    for index, token in zip(indices, pairs[1::2], strict=True):
+        cells[index] = _cell(token)
+    return cells
+
+
+def _tokens(line: str, number: int) -> list[str]:
+    """Words, quoted strings, commas and braces, up to a comment."""
+    tokens = []
+    for match in _TOKEN.finditer(line):
+        if match[0] in ("'", '"'):
+            raise InputError(f"line {number} has a quote that is never closed; close it, or write \\{match[0]}")
+        if not match[0].startswith("%"):
+            tokens.append(match[0])
+    return tokens
+
+
+def _cell(token: str) -> str:
+    return "" if token in BARE_MISSING else _unquoted(token)
+
+
+def _unquoted(token: str) -> str:
+    """A backslash that escapes nothing stays, as in 'C:\\data'."""
+    if token[0] not in "'\"":
+        return token
+    return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[0]), token[1:-1])
+
+
+def _apply_roles(sheet: Sheet, roles: dict[str, list[str]]) -> None:
     if len(roles.get("output", [])) > 1:
         raise InputError("@outputs names several columns; keep one")
     if "output" in roles:
         sheet.target = sheet.find(roles["output"][0], "@outputs")
     if "input" in roles:
-        used = {sheet.find(name, "@inputs") for name in roles["input"]} | {sheet.target % len(names)}
-        sheet.unused = set(range(len(names))) - used
-    return sheet
-
-
-def _read_header(content: Iterator[tuple[int, str]]) -> tuple[list[str], list[str], dict[str, list[str]]]:
-    names: list[str] = []
-    kinds: list[str] = []
-    roles: dict[str, list[str]] = {}
-    for number, line in content:
-        if line.lower().startswith("@data") and names:
-            return names, kinds, roles
-        if (attribute := _ATTRIBUTE.fullmatch(line)) and not attribute[2].lower().startswith("relational"):
-            names.append(attribute[1].strip("'\""))
-            kinds.append(attribute[2][: attribute[2].rfind("}") + 1] or attribute[2])
-        elif role := _ROLE.fullmatch(line):
-            roles[role[1].lower()] = [name.strip("'\" ") for name in role[2].split(",")]
-        elif not line.lower().startswith("@relation"):
-            raise InputError(f"line {number} is neither a plain @attribute nor @data: {line[:40]!r}; mend it")
-    raise InputError("the file is empty: it has no @data section")
+        used = {sheet.find(name, "@inputs") for name in roles["input"]} | {sheet.target % len(sheet.names)}
+        sheet.unused = set(range(len(sheet.names))) - used

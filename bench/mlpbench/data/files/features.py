@@ -22,17 +22,27 @@ class Cells:
     name: str
     raw: Array
     place_of: Callable[[int], str]
+    is_declared_text: bool = False  # as in ARFF, where NA is then a category like any other
+
+    @property
+    def missing_markers(self) -> frozenset[str]:
+        return frozenset({""}) if self.is_declared_text else numbers.MISSING
 
     def distinct(self) -> tuple[list[str], IntArray]:
         """The spellings in order of first appearance, so that no result depends on how they sort."""
         positions: dict[str, int] = {}
-        cells = self.raw.tolist() if self.raw.dtype.kind == "T" else [f"{value:g}" for value in self.raw]
+        cells = (
+            self.raw.tolist()
+            if self.raw.dtype.kind == "T"
+            else [repr(value).removesuffix(".0") for value in self.raw.tolist()]
+        )
         codes = [positions.setdefault(unicodedata.normalize("NFC", cell), len(positions)) for cell in cells]
         return list(positions), np.array(codes)
 
     def refuse(self, rows: Array, problem: str) -> InputError:
         row = int(np.argmax(rows))
-        return InputError(f"{self.place_of(row)}, column {self.name!r}: {str(self.raw[row])[:40]!r} {problem}")
+        cell = str(self.raw[row]) or ("?" if self.is_declared_text else "")
+        return InputError(f"{self.place_of(row)}, column {self.name!r}: {cell[:40]!r} {problem}")
 
 
 def is_missing(cell: str, markers: frozenset[str], options: ReadOptions) -> bool:
@@ -54,7 +64,7 @@ def read_feature(cells: Cells, as_text: bool, options: ReadOptions) -> Feature:
     spellings, codes = cells.distinct()
     if not as_text and (readings := _as_numbers(cells, spellings, codes, options)):
         return Feature(cells, Column(cells.name), readings)
-    known = np.array([not is_missing(spelling, numbers.MISSING, options) for spelling in spellings])
+    known = np.array([not is_missing(spelling, cells.missing_markers, options) for spelling in spellings])
     levels = tuple(spelling for spelling, is_known in zip(spellings, known, strict=True) if is_known)
     values = np.where(known, np.cumsum(known) - 1, np.nan)[codes]
     return Feature(cells, Column(cells.name, levels), dict.fromkeys(MARKS, values))

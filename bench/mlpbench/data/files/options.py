@@ -1,6 +1,6 @@
 """How to read a file, where the file alone does not say."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
@@ -13,6 +13,8 @@ LAYOUT_OPTIONS = ("encoding", "header", "delimiter", "skip_rows", "sheet")
 class ReadOptions(Model):
     """None means: work it out from the file, or stop and ask."""
 
+    additions: ClassVar[tuple[str, ...]] = ("group",)
+
     target: str | None = None
     ignore: tuple[str, ...] = ()
     text: tuple[str, ...] = ()
@@ -24,3 +26,4 @@ class ReadOptions(Model):
     decimal: Literal[".", ","] | None = None
     skip_rows: int = Field(default=0, ge=0)
     sheet: str | None = None
+    group: str | None = None

@@ -8,7 +8,7 @@ import numpy as np
 from mlpbench.arrays import IntArray
 from mlpbench.data.dataset import Table
 from mlpbench.data.files import libsvm
-from mlpbench.data.files.features import Cells, read_feature, settle_decimal_marks
+from mlpbench.data.files.features import Cells, is_missing, read_feature, settle_decimal_marks
 from mlpbench.data.files.formats import read_sheet
 from mlpbench.data.files.options import LAYOUT_OPTIONS, ReadOptions
 from mlpbench.data.files.sheet import Sheet
@@ -33,12 +33,19 @@ def read_file(path: Path, test_path: Path | None, options: ReadOptions) -> Readi
         places.append((test_path, test.lines))
 
     def cells(index: int) -> Cells:
-        return Cells(sheet.names[index], sheet.columns[index], lambda row: _place(places, row))
+        return Cells(
+            sheet.names[index], sheet.columns[index], lambda row: _place(places, row), index in sheet.declared_text
+        )
 
     target = sheet.find(options.target, "--target") if options.target is not None else sheet.target % len(sheet.names)
     named = {sheet.find(name, "--ignore") for name in options.ignore}
     if target in named:
         raise InputError(f"--ignore names the target {sheet.names[target]!r}; choose the class column with --target")
+    group = sheet.find(options.group, "--group") if options.group is not None else None
+    if group == target:
+        raise InputError(f"--group names the target {sheet.names[target]!r}; name the column that rows share")
+    if group is not None:
+        named.add(group)
     ignored = sorted((named | sheet.unused) - {target})
     used = sorted(set(range(len(sheet.names))) - {target, *ignored})
     if not used:
@@ -56,6 +63,7 @@ def read_file(path: Path, test_path: Path | None, options: ReadOptions) -> Readi
         classes,
         labels,
         np.arange(len(labels)) >= rows if test_path else None,
+        None if group is None else _read_groups(cells(group), options),
     )
     reading = Reading.of(whole, sheet.format)
     warnings = [*sheet.notes, *_unused_options(sheet, options), *table_warnings(whole, reading.table)]
@@ -69,6 +77,14 @@ def read_file(path: Path, test_path: Path | None, options: ReadOptions) -> Readi
         ignored=[sheet.names[index] for index in ignored],
         warnings=[*warnings, *label_warnings(classes, np.bincount(labels))],
     )
+
+
+def _read_groups(cells: Cells, options: ReadOptions) -> IntArray:
+    spellings, codes = cells.distinct()
+    missing = np.array([is_missing(spelling, cells.missing_markers, options) for spelling in spellings])[codes]
+    if missing.any():
+        raise cells.refuse(missing, "is a missing group; give each row one, or name a real one with --not-missing")
+    return codes.astype(np.int64)
 
 
 def _unused_options(sheet: Sheet, options: ReadOptions) -> list[str]:

@@ -16,7 +16,7 @@ MAX_FRACTIONAL_CLASSES = 10
 def read_target(cells: Cells, as_text: bool, options: ReadOptions) -> tuple[tuple[str, ...], IntArray]:
     """The classes in the file's spelling, and each row's class. 1, 1.0 and +1 are one class, unless read as text."""
     spellings, codes = cells.distinct()
-    missing = np.array([is_missing(spelling, numbers.MISSING, options) for spelling in spellings])[codes]
+    missing = np.array([is_missing(spelling, cells.missing_markers, options) for spelling in spellings])[codes]
     if missing.any():
         raise cells.refuse(
             missing,

@@ -13,6 +13,7 @@ from mlpbench.render.plots.differences import compare_figures
 from mlpbench.render.plots.grids import sweep_figures
 from mlpbench.render.plots.smoothing import smoothing_figures
 from mlpbench.render.plots.style import picture
+from mlpbench.render.plots.suite import suite_figures
 
 
 def figures_of(record: Record) -> dict[str, Figure]:
@@ -26,6 +27,8 @@ def figures_of(record: Record) -> dict[str, Figure]:
             return audit_figures(record)
         case "compare":
             return compare_figures(record)
+        case "suite":
+            return suite_figures(record)
         case "sweep":
             return sweep_figures(record)
     return {}

@@ -38,7 +38,9 @@ def legend_below(figure: Figure, columns: int) -> None:
     for panel in figure.axes:
         handles, labels = panel.get_legend_handles_labels()
         lines |= dict(zip(labels, handles, strict=True))
-    figure.legend(list(lines.values()), list(lines), loc="outside lower center", ncols=columns, frameon=False, fontsize=9)
+    figure.legend(
+        list(lines.values()), list(lines), loc="outside lower center", ncols=columns, frameon=False, fontsize=9
+    )
 
 
 def plain_text(text: str) -> str:

@@ -1,0 +1,78 @@
+"""A suite's names, files and folders to its sources."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from mlpbench.data.source import AnySource, FileSource, named_source, source_of
+from mlpbench.data.uci import collections
+from mlpbench.errors import InputError
+
+# What people keep beside their tables: notes, code, pictures and results.
+NOT_TABLES = (".md", ".rst", ".names", ".pdf", ".png", ".jpg", ".html", ".py", ".ipynb", ".json")
+
+
+@dataclass
+class Gathered:
+    sources: dict[str, AnySource] = field(default_factory=dict)
+    unread: dict[str, str] = field(default_factory=dict)  # why, by path
+    warnings: list[str] = field(default_factory=list)
+
+    def add(self, source: AnySource) -> None:
+        """A table that is there already would count twice in the tests, so it is left out."""
+        for name, other in self.sources.items():
+            if other.table.checksum == source.table.checksum:
+                if other != source:
+                    self.warnings.append(f"{_full_name(source)} holds the same table as {name}, so it is left out.")
+                return
+        name = _full_name(source) if source.name in self.sources else source.name
+        self.warnings += [f"{name}: {warning}" for warning in source.reading.warnings]
+        self.sources[name] = source
+
+
+def gather(names: Sequence[str], **reading: Any) -> Gathered:
+    """`reading` holds the options for the files. A folder's unreadable files are set aside; any other raises."""
+    gathered = Gathered()
+    has_files = any(name not in collections() and Path(name).exists() for name in names)
+    for_named = {} if has_files else reading  # which then refuse them
+    for name in names:
+        if name in collections():
+            for member in collections()[name]:
+                gathered.add(named_source(member, **for_named))
+        elif Path(name).is_dir():
+            _add_folder(gathered, Path(name), reading)
+        else:
+            source = source_of(name, **(reading if Path(name).exists() else for_named))
+            source.reading.trainable()
+            gathered.add(source)
+    return gathered
+
+
+def _add_folder(gathered: Gathered, folder: Path, reading: dict[str, Any]) -> None:
+    paths, unread = list(_tables_in(folder)), {}
+    if not paths:
+        raise InputError(f"the folder {folder} is empty: it holds no data files")
+    for path in paths:
+        source = FileSource(path=path.as_posix(), **reading)
+        try:
+            source.reading.trainable()
+        except InputError as error:
+            unread[source.path] = str(error)
+        else:
+            gathered.add(source)
+    if len(unread) == len(paths):
+        raise InputError(f"no file in {folder} can be read; the first: {next(iter(unread.values()))}")
+    gathered.unread |= unread
+    gathered.warnings += [f"{path} is left out: {why}" for path, why in unread.items()]
+
+
+def _tables_in(folder: Path) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        is_aside = path.name.startswith((".", "~$")) or path.stem.upper() in ("README", "LICENSE")
+        if path.is_file() and not is_aside and path.suffix.lower() not in NOT_TABLES:
+            yield path
+
+
+def _full_name(source: AnySource) -> str:
+    return source.path if isinstance(source, FileSource) else source.name

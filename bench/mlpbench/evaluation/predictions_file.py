@@ -1,0 +1,31 @@
+"""Every method's answer to every test row, as one table."""
+
+import gzip
+from pathlib import Path
+
+import numpy as np
+
+from mlpbench.atomic import atomic_write
+from mlpbench.csv_text import csv_field
+from mlpbench.evaluation.judging import Judged
+
+PREDICTIONS_FILE = "predictions.csv.gz"
+
+
+def write_predictions(judged: Judged, folder: Path) -> None:
+    """Lines are formatted directly, which is several times as fast as a CSV writer on millions of them."""
+    splits = judged.contest.splits
+    names = np.array([csv_field(name) for name in splits.table.classes], object)
+    header = ["run", "row", "method", "label", "predicted", *(csv_field(f"p_{name}") for name in splits.table.classes)]
+    test_rows = [splits.test_rows(run).tolist() for run in range(judged.contest.runs)]
+    with atomic_write(folder / PREDICTIONS_FILE) as file, gzip.GzipFile("", "wb", 1, file, mtime=0) as packed:
+        packed.write(",".join(header).encode() + b"\n")
+        for method, runs in judged.answers.items():
+            for run, (answered, rows) in enumerate(zip(runs, test_rows, strict=True)):
+                columns = [rows, [csv_field(method)] * len(rows), names[answered.labels], names[answered.predicted]]
+                chances = "," * len(names)
+                if answered.probabilities is not None:
+                    columns += answered.probabilities.T.tolist()
+                    chances = ",%.12g" * len(names)
+                line = f"{run},%d,%s,%s,%s{chances}\n"
+                packed.write("".join([line % fields for fields in zip(*columns, strict=True)]).encode())

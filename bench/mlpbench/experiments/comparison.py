@@ -1,0 +1,149 @@
+"""What `compare` and `suite` share: methods against a baseline, on the same splits of each table."""
+
+import hashlib
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from pydantic import Field, InstanceOf, PositiveFloat, PositiveInt
+
+from mlpbench.atomic import atomic_write
+from mlpbench.data.dataset import Table
+from mlpbench.errors import InputError
+from mlpbench.evaluation.contest import Contest, play
+from mlpbench.evaluation.judging import Judged
+from mlpbench.evaluation.setup import TableSetup
+from mlpbench.evaluation.splits import Splits
+from mlpbench.experiments.experiment import Experiment, Runs
+from mlpbench.methods.grid import GRIDS, Grid
+from mlpbench.methods.library import LibraryMethod
+from mlpbench.methods.method import Method
+from mlpbench.methods.registry import METHODS, resolve
+from mlpbench.methods.run import Space
+from mlpbench.metric_names import IN_WORDS, Metric
+from mlpbench.records.record import RECORD_NAME, MethodEntry, Record, read_record
+from mlpbench.runner.runner import Runner
+from mlpbench.schema import Model
+from mlpbench.wording import listed
+
+# What a record of format 1 ran. It does not list them.
+_FORMAT_1_RULES = ("best", "average", "weighted", "probability", "product", "vote")
+FORMAT_1_METHODS = (
+    *("mlp", "mlp_st", "mlp_continued", "edr", "majority", "logistic"),
+    *(f"{ensemble}/{rule}" for ensemble in ("init", "subsets") for rule in _FORMAT_1_RULES),
+)
+
+# These may change between runs into one folder, which then reuse each other's finished work.
+INTERCHANGEABLE = {"methods", "estimators", "baseline", "metric"}
+
+
+class Contenders(Model):
+    """What the net methods select from."""
+
+    sizes: tuple[PositiveInt, ...] = Field(default=(4, 8, 16), min_length=1)
+    learning_rates: tuple[PositiveFloat, ...] = Field(default=(0.001, 0.01), min_length=1)
+    grid: Grid = GRIDS["quick"]
+    members: PositiveInt = 5
+
+    def space(self, setup: TableSetup) -> Space:
+        return Space(
+            sizes=self.sizes,
+            edr_sizes=self.sizes,
+            edr_r=setup.edr_r,
+            grid=self.grid,
+            members=self.members,
+            learning_rates=self.learning_rates,
+        )
+
+
+class EstimatorEntry(Model):
+    """All that a record keeps of an outside estimator. It is never used to import anything."""
+
+    params: dict[str, Any]
+    version: str
+
+
+class Comparison(Experiment):
+    additions: ClassVar[tuple[str, ...]] = ("folds", "estimators")
+
+    runs: Runs  # with folds, their number times the repeats
+    folds: int | None = Field(default=None, ge=2)
+    contenders: Contenders = Contenders()
+    methods: tuple[str, ...] = FORMAT_1_METHODS
+    estimators: dict[str, EstimatorEntry] = {}
+    baseline: str = "mlp"
+    metric: Metric = "accuracy"
+    outside: tuple[InstanceOf[Method], ...] = Field(default=(), exclude=True)  # the estimators themselves
+
+    @abstractmethod
+    def refuse_impossible(self) -> None:
+        """Raise before any training if a table cannot be split or judged as asked."""
+
+    def with_estimators(self, given: Sequence[Any]) -> Self:
+        if lacking := [label for label in self.estimators if label not in {method.name for method in given}]:
+            options = " ".join(f"--estimator {label}=MODULE:NAME" for label in lacking)
+            raise InputError(f"a record holds no code, so name its outside estimators again: {options}")
+        used = [method for method in given if method.name in self.estimators]
+        return self.but(outside=tuple(used), estimators=entries_of(used))
+
+    def all_methods(self) -> list[Method]:
+        labels = [method.name for method in self.outside]
+        names = resolve(name for name in (self.baseline, *self.methods) if name not in labels)
+        return [*(METHODS[name] for name in names), *self.outside]
+
+    def contest(self, table: Table, setup: TableSetup) -> Contest:
+        """It refuses what could not be split or scored."""
+        splits = Splits(table, setup, self.seed, self.folds)
+        splits.refuse_too_few_rows()
+        for run in range(self.runs if self.metric == "auc" else 0):
+            if len(np.unique(table.labels[splits.test_rows(run)])) < 2:
+                raise InputError(f"{setup.dataset}: a test set has only one class, and so no AUC; use fewer --folds")
+        return Contest(splits, self.all_methods(), self.contenders.space(setup), self.runs)
+
+    def judge(self, contests: Sequence[Contest], runner: Runner, folder: Path | None) -> list[Judged]:
+        outcomes = play(contests, runner, folder)
+        return [Judged(one, its, self.baseline, self.metric) for one, its in zip(contests, outcomes, strict=True)]
+
+    def method_entries(self, space: Space) -> dict[str, MethodEntry]:
+        return {method.name: _entry(method, space) for method in self.all_methods()}
+
+    def notes_on_methods(self) -> Iterator[str]:
+        methods = self.all_methods()
+        library = [method.name for method in methods if isinstance(method, LibraryMethod)]
+        yield "Our nets hold out a fifth of each run's training rows, for stopping and for selecting their settings."
+        if library:
+            yield f"All the training rows, encoded as for the nets, go to {listed(library)}."
+        if "edr" in self.methods:
+            yield "edr is a reconstruction: Cachin's text was not available to us."
+        if self.metric == "log_loss":
+            yield f"The nets' probabilities are not calibrated, which {IN_WORDS[self.metric]} punishes."
+
+    def save(self, record: Record, folder: Path, runner: Runner) -> None:
+        """An earlier record that says something which the new one does not is kept beside it."""
+        path = folder / RECORD_NAME
+        if path.exists() and not _repeats(record, read_record(path)):
+            content = path.read_bytes()
+            kept = folder / f"earlier-{hashlib.sha256(content).hexdigest()[:8]}.json"
+            with atomic_write(kept) as file:
+                file.write(content)
+            runner.say(f"The folder's last record had results that this one lacks. It is kept as {kept}.")
+        super().save(record, folder, runner)
+
+
+def entries_of(outside: Sequence[Any]) -> dict[str, EstimatorEntry]:
+    return {one.name: EstimatorEntry(params=one.fixed_values(Space()), version=one.version) for one in outside}
+
+
+def _entry(method: Method, space: Space) -> MethodEntry:
+    settings = method.settings(space)
+    candidates = {axis: sorted({getattr(one, axis) for one in settings}) for axis in settings[0]._fields}
+    if method.takes_mlps_rate:
+        candidates["learning_rate"] = list(space.learning_rates)
+    return MethodEntry(about=method.about, candidates=candidates, fixed=method.fixed_values(space))
+
+
+def _repeats(new: Record, old: Record) -> bool:
+    runs = {cell.name: cell.runs for cell in new.cells}
+    return all(runs.get(cell.name) == cell.runs for cell in old.cells)

@@ -1,0 +1,103 @@
+"""`suite`: `compare` on several tables, and a ranking across them."""
+
+import hashlib
+import json
+import math
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+from pydantic import Field
+
+from mlpbench.data.source import AnySource
+from mlpbench.errors import RunError
+from mlpbench.evaluation.contest import Contest
+from mlpbench.evaluation.judging import Judged
+from mlpbench.evaluation.predictions_file import write_predictions
+from mlpbench.evaluation.setup import PLAIN_SCHEDULE, TableSetup
+from mlpbench.experiments.comparison import INTERCHANGEABLE, Comparison
+from mlpbench.records.record import Failure, Ranking, Record
+from mlpbench.runner.runner import Runner
+from mlpbench.stats.ranks import rank_methods
+from mlpbench.training.trial import Schedule
+from mlpbench.wording import slug
+
+
+class Suite(Comparison):
+    name: ClassVar[str] = "suite"
+    title: str  # the sources as they were named
+    sources: dict[str, AnySource] = Field(min_length=1)
+    unread: dict[str, str] = {}  # the files of a folder that could not be read, each with its reason
+    max_epochs: int = Field(default=PLAIN_SCHEDULE.max_epochs, ge=1)
+    patience: int | None = Field(default=50, ge=1)
+    listed: tuple[str, ...] = ()  # the methods of the leaderboard
+
+    def checksums(self) -> dict[str, str]:
+        return {name: source.table.checksum for name, source in self.sources.items()}
+
+    def label(self) -> str:
+        return f"{self.name}-{slug(self.title).strip('-')[:40]}"
+
+    def seen_from(self, directory: object) -> Self:
+        return self.but(sources={name: source.seen_from(directory) for name, source in self.sources.items()})
+
+    def defining_settings(self) -> dict[str, Any]:
+        """Datasets may come and go as methods do, so mending one file of a folder costs no finished work."""
+        return self.model_dump(mode="json", exclude=INTERCHANGEABLE | {"title", "sources", "unread", "listed"})
+
+    def has_data_of(self, record: Record) -> bool:
+        return True
+
+    def identity(self) -> str:
+        return hashlib.sha256(json.dumps([self.title, self.defining_settings()], sort_keys=True).encode()).hexdigest()
+
+    def refuse_impossible(self) -> None:
+        self.contests()
+
+    def contests(self) -> list[Contest]:
+        schedule = Schedule(PLAIN_SCHEDULE.learning_rate, self.max_epochs, self.patience)
+        return [
+            self.contest(source.table, TableSetup(dataset=name, schedule=schedule, split="random"))
+            for name, source in self.sources.items()
+        ]
+
+    def findings(self, runner: Runner, folder: Path | None) -> Record:
+        judged = self.judge(self.contests(), runner, folder)
+        if folder:
+            for one, subfolder in zip(judged, self._subfolders(), strict=True):
+                write_predictions(one, folder / subfolder)
+        return self.record_of(judged)
+
+    def record_of(self, judged: list[Judged]) -> Record:
+        failures = [failure for one in judged for failure in one.failures()]
+        if not any(one.scores for one in judged):
+            raise RunError(f"no method finished on any dataset{f': {failures[0].message}' if failures else ''}")
+        whereabouts = {key: place for source in self.sources.values() for key, place in source.whereabouts().items()}
+        return Record(
+            experiment=self.name,
+            methods=self.method_entries(judged[0].contest.space),
+            cells=[cell for one in judged for cell in one.cells()],
+            failures=[*(Failure(dataset=path, message=why) for path, why in self.unread.items()), *failures],
+            ranking=self._ranking(judged),
+            series={f"{one.contest.dataset}/{name}": values for one in judged for name, values in one.series().items()},
+            notes={"suite": list(self.notes_on_methods())},
+            provenance=whereabouts | {"cpu_seconds": {one.contest.dataset: one.cpu_seconds() for one in judged}},
+        )
+
+    def _ranking(self, judged: list[Judged]) -> Ranking | None:
+        """A method that does not suit every dataset has not failed, so it is tested in pairs but not ranked."""
+        means = {
+            method: [cell.mean if (cell := one.scores.get(method, {}).get(self.metric)) else math.nan for one in judged]
+            for method in self.listed
+        }
+        means = {method: values for method, values in means.items() if not all(map(math.isnan, values))}
+        unranked = [method for method in means if any(method in one.contest.obstacles for one in judged)]
+        return rank_methods(means, self.metric, unranked) if len(unranked) < len(means) else None
+
+    def _subfolders(self) -> list[str]:
+        """One for each dataset, and no two alike."""
+        names = [slug(name).strip("-")[:60] or "data" for name in self.sources]
+        folded = [name.casefold() for name in names]
+        return [
+            f"{name}-{number}" if folded.count(name.casefold()) > 1 or name == "checkpoints" else name
+            for number, name in enumerate(names)
+        ]

@@ -1,0 +1,136 @@
+"""A user's own classifier, or one from any library, as a method."""
+
+import hashlib
+import importlib
+import importlib.util
+import inspect
+import sys
+import uuid
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils import get_tags
+
+from mlpbench.errors import InputError, RunError
+from mlpbench.methods.library import LibraryMethod, failures_of_other_code, plain_params
+from mlpbench.methods.method import NoSetting
+from mlpbench.methods.registry import METHODS, family_of
+from mlpbench.methods.run import Run
+
+GUESSED_SECONDS_PER_CELL = 3e-6
+
+
+class ExternalMethod(LibraryMethod):
+    """It is checked when it is made, so that a mistake shows before any training."""
+
+    is_default = False
+
+    def __init__(self, label: str, given: Any, local_modules: Sequence[ModuleType] = ()) -> None:
+        if not label.strip() or "/" in label:
+            raise InputError(f"{label!r} cannot label an estimator; use a name without a slash")
+        if label in map(family_of, METHODS):
+            raise InputError(f"the label {label!r} is taken by one of mlpbench's methods; choose another")
+        self.name = label
+        self.prototype = _as_classifier(label, given)
+        kind = type(self.prototype)
+        self.about = f"An outside estimator: {kind.__name__}."
+        self.signature = _signature(self.prototype, local_modules)
+        package = sys.modules.get(kind.__module__.partition(".")[0])
+        self.version = str(getattr(package, "__version__", None) or f"source {self.signature[:12]}")
+
+    @classmethod
+    def load(cls, specification: str) -> "ExternalMethod":
+        """From LABEL=MODULE:NAME, where MODULE may be the path of a Python file."""
+        label, _, place = specification.partition("=")
+        where, _, name = place.rpartition(":")
+        if not (label and where and name):
+            raise InputError(f"--estimator {specification}: write LABEL=MODULE:NAME, such as mine=mine.py:Mine")
+        folder = Path(where).resolve().parent if where.endswith(".py") else Path.cwd()
+        try:
+            with failures_of_other_code():
+                given = getattr(_import(where, folder), name)
+        except RunError as error:
+            raise InputError(f"--estimator {specification} cannot be imported: {error}") from error
+        local_modules = _modules_in(folder)
+        for module in local_modules:
+            cloudpickle.register_pickle_by_value(module)  # so that a Dask worker needs no copy of the file
+        return cls(label, given, local_modules)
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return hasattr(self.prototype, "predict_proba")
+
+    def estimator(self) -> Any:
+        return clone(self.prototype)
+
+    def cost(self, run: Run, settings: Sequence[NoSetting]) -> float:
+        return 0.05 + GUESSED_SECONDS_PER_CELL * run.trial.row_count * run.trial.inputs
+
+
+def _import(where: str, folder: Path) -> ModuleType:
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))  # for the modules that lie beside it
+    if not where.endswith(".py"):
+        return importlib.import_module(where)
+    # Compiled from its source, for Python's own cache misses an edit that keeps the size within the same second.
+    path = Path(where).resolve()
+    module = ModuleType(f"{path.stem}_{hashlib.sha256(bytes(path)).hexdigest()[:8]}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    return module
+
+
+def _modules_in(folder: Path) -> list[ModuleType]:
+    """The imported modules and packages that lie directly in the folder."""
+
+    def lies_there(name: str, module: ModuleType) -> bool:
+        file, package = getattr(module, "__dict__", {}).get("__file__"), name.partition(".")[0]
+        if not file or package in ("mlpbench", "__main__", "__mp_main__"):
+            return False
+        return Path(file).parent == folder or Path(file).is_relative_to(folder / package)
+
+    return [module for name, module in sorted(sys.modules.items()) if lies_there(name, module)]
+
+
+def _as_classifier(label: str, given: Any) -> Any:
+    name = getattr(given, "__name__", type(given).__name__)
+    problem = f"the estimator {label!r} is no scikit-learn classifier"
+    for needed in ("fit", "get_params", "set_params"):
+        if not hasattr(given, needed):
+            raise InputError(f"{problem}: {name} has no {needed}; derive it from ClassifierMixin and BaseEstimator")
+    try:
+        with failures_of_other_code():
+            estimator = clone(given() if inspect.isclass(given) else given)
+            kind = get_tags(estimator).estimator_type if isinstance(estimator, BaseEstimator) else None
+    except RunError as error:
+        raise InputError(f"the estimator {label!r} cannot be made or copied: {error}") from error
+    if kind not in (None, "classifier") or not hasattr(estimator, "predict"):
+        raise InputError(f"{problem}: {name} {f'is a {kind}' if kind else 'has no predict'}")
+    return estimator
+
+
+def _signature(estimator: Any, local_modules: Sequence[ModuleType]) -> str:
+    """It changes with the estimator's parameters, its source and its libraries' versions."""
+    values = list(estimator.get_params().values())
+    # `plain_params` names an object only by its type. One that prints its address is never taken as unchanged.
+    opaque = [repr(value) for value in values if not callable(value) and not isinstance(value, list | tuple)]
+    digest = hashlib.sha256(repr((type(estimator).__name__, plain_params(estimator), opaque)).encode())
+    makers = [one if inspect.isroutine(one) or inspect.isclass(one) else type(one) for one in (estimator, *values)]
+    names = {str(maker.__module__) for maker in makers} - {"builtins"}
+    for part in (*_sources(local_modules), *_sources([sys.modules.get(name) for name in sorted(names)])):
+        digest.update(part)
+    return digest.hexdigest()
+
+
+def _sources(modules: Sequence[ModuleType | None]) -> Iterator[bytes]:
+    for module in modules:
+        file = getattr(module, "__file__", None)
+        # Code that was typed into a notebook has no file to show that it is unchanged.
+        yield Path(file).read_bytes() if file and Path(file).is_file() else uuid.uuid4().bytes
+        package = sys.modules.get(getattr(module, "__name__", "").partition(".")[0])
+        yield str(getattr(package, "__version__", "")).encode()

@@ -1,0 +1,81 @@
+"""A suite's critical-difference diagram, and its scores against time."""
+
+import statistics
+from itertools import combinations
+
+from matplotlib.figure import Figure
+
+from mlpbench.metric_names import IN_WORDS, direction
+from mlpbench.records.record import Ranking, Record
+from mlpbench.render.compare import heading_of
+from mlpbench.render.plots.style import COLOURS, new_figure, plain_text, series_style
+from mlpbench.render.suite import cpu_seconds, means_of
+from mlpbench.wording import counted
+
+MARKERS = "osD^vP*Xph<>"
+
+
+def suite_figures(record: Record) -> dict[str, Figure]:
+    ranking = record.ranking
+    if ranking is None or len(ranking.mean_ranks) < 2:
+        return {}
+    return {"critical-difference": _critical_difference(ranking), "score-time": _score_and_time(record, ranking)}
+
+
+def bars(ranking: Ranking) -> list[range]:
+    """The longest stretches of the ranking in which the tests tell no two methods apart."""
+    methods = list(ranking.mean_ranks)
+    stretches: list[range] = []
+    for first in range(len(methods)):
+        end = first + 1
+        while end < len(methods) and not any(
+            ranking.differ(a, b) for a, b in combinations(methods[first : end + 1], 2)
+        ):
+            end += 1
+        if end - first > 1 and not (stretches and end <= stretches[-1].stop):
+            stretches.append(range(first, end))
+    return stretches
+
+
+def _critical_difference(ranking: Ranking) -> Figure:
+    methods, ranks, joined = list(ranking.mean_ranks), list(ranking.mean_ranks.values()), bars(ranking)
+    title = f"Mean rank on {IN_WORDS[ranking.metric]}, over {counted(ranking.datasets, 'dataset')}"
+    caption = (
+        "Critical-difference diagram. A bar joins methods that Friedman's test and Wilcoxon's, with Holm's "
+        "correction at 5%, cannot tell apart."
+    )
+    half = (len(methods) + 1) // 2
+    first_label = 0.5 * len(joined) + 1
+    figure, (panel,) = new_figure(title, caption, (9, 1.4 + 0.28 * (first_label + half)))
+    for place, (method, rank) in enumerate(zip(methods, ranks, strict=True)):
+        is_left = place < half
+        depth = first_label + (place if is_left else len(methods) - 1 - place)
+        edge = 0.9 if is_left else len(methods) + 0.1
+        panel.plot([rank, rank, edge], [0, depth, depth], color="0.35", linewidth=0.9, clip_on=False)
+        label = plain_text(f" {method} ({rank:.2f}) ")
+        panel.text(edge, depth, label, ha="right" if is_left else "left", va="center")
+    for level, bar in enumerate(joined, start=1):
+        ends = [ranks[bar[0]] - 0.04, ranks[bar[-1]] + 0.04]
+        panel.plot(ends, [0.5 * level] * 2, color=COLOURS[0], linewidth=4, solid_capstyle="butt", clip_on=False)
+    panel.set(xlim=(1, len(methods)), ylim=(first_label + half - 0.5, 0), yticks=[], xticks=range(1, len(methods) + 1))
+    panel.spines[["left", "bottom"]].set_visible(False)
+    panel.spines["top"].set_visible(True)
+    panel.xaxis.tick_top()
+    return figure
+
+
+def _score_and_time(record: Record, ranking: Ranking) -> Figure:
+    caption = "Each method's mean score across the datasets, against its CPU time for one run (geometric mean)."
+    figure, (panel,) = new_figure("Score against time", caption, (8, 4.8))
+    for index, method in enumerate(ranking.mean_ranks):
+        means = means_of(record, method, ranking.metric)
+        label = method if len(means) == ranking.datasets else f"{method} ({len(means)} sets)"
+        style = series_style(index % len(COLOURS), linestyle="", marker=MARKERS[index % len(MARKERS)], markersize=8)
+        panel.plot(
+            cpu_seconds(record, method), statistics.fmean(means.values()), label=plain_text(f" {label}"), **style
+        )
+    panel.set(xscale="log", xlabel="CPU seconds for one run", ylabel=f"mean {heading_of(ranking.metric)}")
+    panel.yaxis.set_inverted(direction(ranking.metric) < 0)
+    panel.grid(color="0.92")
+    figure.legend(loc="outside right center", frameon=False)
+    return figure

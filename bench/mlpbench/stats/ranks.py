@@ -1,0 +1,79 @@
+"""Methods across datasets, as Demšar (2006) and Benavoli, Corani and Mangili (2016) advise.
+
+Friedman's test asks whether the methods differ at all, and Wilcoxon's signed-rank test with Holm's correction which
+pairs do.
+"""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+
+import numpy as np
+from scipy import stats
+
+from mlpbench.arrays import FloatArray
+from mlpbench.metric_names import direction
+from mlpbench.records.record import Pair, Ranking
+from mlpbench.stats.intervals import Estimate, holm
+
+# Means that agree this far are equal: only the order of summation parts them.
+TIE_DIGITS = 9
+MIN_FRIEDMAN_DATASETS = 3
+
+
+def rank_methods(means: Mapping[str, Sequence[float]], metric: str, unranked: Sequence[str] = ()) -> Ranking:
+    """`means` has each method's mean on every dataset, with NaN where it has none.
+
+    A gap ranks last on its dataset, and a pair is tested on the datasets where both have a score. The `unranked`
+    are tested in pairs too.
+    """
+    scores = {method: np.array(values, float) for method, values in means.items()}
+    ranked = [method for method in scores if method not in unranked]
+    goodness = direction(metric) * np.array([scores[method] for method in ranked]).round(TIE_DIGITS)
+    ranks = stats.rankdata(-np.nan_to_num(goodness, nan=-np.finfo(float).max), axis=0)  # [method, dataset]
+    mean_ranks = dict(sorted(zip(ranked, ranks.mean(axis=1).tolist(), strict=True), key=lambda item: item[1]))
+    order = [*mean_ranks, *unranked]
+    pairs = [pair for a, b in combinations(order, 2) if (pair := compare_pair(a, b, scores[a] - scores[b], metric))]
+    adjusted = holm([pair.p for pair in pairs])
+    return Ranking(
+        metric=metric,
+        datasets=ranks.shape[1],
+        mean_ranks=mean_ranks,
+        friedman_p=_friedman_p(ranks),
+        pairs=[pair.but(p_holm=p) for pair, p in zip(pairs, adjusted, strict=True)],
+    )
+
+
+def compare_pair(a: str, b: str, differences: FloatArray, metric: str) -> Pair | None:
+    """`differences` are a's means minus b's. None if they share no dataset."""
+    differences = differences[~np.isnan(differences)].round(TIE_DIGITS)
+    if not len(differences):
+        return None
+    gains = direction(metric) * differences
+    p = wilcoxon_p(differences)
+    return Pair(
+        a=a,
+        b=b,
+        wins=int((gains > 0).sum()),
+        ties=int((gains == 0).sum()),
+        losses=int((gains < 0).sum()),
+        difference=float(differences.mean()),
+        interval=Estimate.of_mean(differences.tolist()).interval if len(differences) > 1 else None,
+        p=p,
+        p_holm=p,
+    )
+
+
+def wilcoxon_p(differences: FloatArray) -> float:
+    """Two-sided. The ranks of ties are split between the two sides, as Demšar has it."""
+    if len(differences) < 2 or not differences.any():
+        return 1.0
+    return float(stats.wilcoxon(differences, zero_method="zsplit").pvalue)
+
+
+def _friedman_p(ranks: FloatArray) -> float | None:
+    methods, datasets = ranks.shape
+    if methods < 3 or datasets < MIN_FRIEDMAN_DATASETS:
+        return None
+    if not np.ptp(ranks):
+        return 1.0
+    return float(stats.friedmanchisquare(*ranks).pvalue)
