@@ -70,3 +70,41 @@ def spawn(*arguments, **environment):
 
 def runs_of(record):
     return {(cell["dataset"], cell["method"], cell["metric"]): cell["runs"] for cell in record["cells"]}
+
+
+OWN_ESTIMATORS = """
+import json
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from threadpoolctl import threadpool_info
+
+
+class Nearest(ClassifierMixin, BaseEstimator):
+    def fit(self, X, y):
+        self.classes_ = np.unique(y)
+        self.means_ = np.array([X[y == label].mean(axis=0) for label in self.classes_])
+        return self
+
+    def predict(self, X):
+        return self.classes_[((X[:, None] - self.means_) ** 2).sum(axis=2).argmin(axis=1)]
+
+
+class BinaryOnly(Nearest):
+    def fit(self, X, y):
+        if len(set(y)) > 2:
+            raise ValueError("two only")
+        return super().fit(X, y)
+
+
+class Spy(Nearest):
+    def __init__(self, n_jobs=-1, random_state=None):
+        self.n_jobs, self.random_state = n_jobs, random_state
+
+    def fit(self, X, y):
+        print("chatter that must stay out of the results")
+        threads = max(pool["num_threads"] for pool in threadpool_info())
+        with open("seen.txt", "a") as file:
+            file.write(json.dumps([len(X), self.n_jobs, threads, self.random_state]) + "\\n")
+        return super().fit(X, y)
+"""

@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 
 from mlpbench import read_record
-from mlpbench.experiments.rerun import EXPERIMENTS
 from mlpbench.fingerprint import PACKAGE
 from mlpbench.records.record import FORMAT_VERSION
 from support import FIXTURES, TINY_SWEEP, spawn
 
 FORMAT_1 = FIXTURES / "format-1"
+EXPERIMENTS = ("table1", "sweep", "figures", "claims", "audit", "all", "compare")
 RECORD = Path("here/result.json")
 
 

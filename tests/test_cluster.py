@@ -16,7 +16,7 @@ from distributed import Client
 from mlpbench.data.catalogue import bundled_path
 from mlpbench.fingerprint import PACKAGE
 from mlpbench.runner import cluster
-from support import TINY_SWEEP, runs_of
+from support import OWN_ESTIMATORS, TINY_SWEEP, runs_of
 
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
 
@@ -91,6 +91,16 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_numbers(cli, dask):
     assert done_at_kill[0] < 16
     assert remote == local
     assert pd.read_csv("remote/sweep.csv.gz").equals(pd.read_csv("local/sweep.csv.gz"))
+
+
+def test_an_estimator_from_a_local_file_runs_on_workers_that_lack_it(cli, dask):
+    Path("helper.py").write_text("def unchanged(x):\n    return x\n")
+    Path("mine.py").write_text(f"import helper\n{OWN_ESTIMATORS}".replace("X[:, None]", "helper.unchanged(X)[:, None]"))
+    suite = ["suite", "uci/iris", "--method", "mlp", "--estimator", "mine=mine.py:Nearest", "--format", "json"]
+    dask.add_workers(1)
+    remote = cli(*suite, "--out", "remote", "--scheduler", dask.address).json
+    assert runs_of(remote) == runs_of(cli(*suite, "--out", "local").json)
+    assert "mine" in remote["ranking"]["mean_ranks"]
 
 
 def test_a_worker_with_another_version_is_refused(cli, dask, tmp_path):

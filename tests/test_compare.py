@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,8 @@ from support import runs_of
 
 QUICK = ("--runs", 3, "--max-epochs", 40, "--format", "json")
 RULES = ("best", "average", "weighted", "probability", "product", "vote")
-ALWAYS = {"mlp", "edr", "majority", "logistic", *(f"{nets}/{rule}" for nets in ("init", "subsets") for rule in RULES)}
+DEFAULTS = {"mlp", "mlp_st", "mlp_continued", "edr", "label_smoothing", "majority", "logistic", "forest", "boosting"}
+DEFAULTS |= {f"{nets}/{rule}" for nets in ("init", "subsets") for rule in RULES}
 
 
 def write_blobs(name, classes, sizes=(60, 30), seed=0, header=("x", "z", "y")):
@@ -32,7 +34,7 @@ def test_every_method_runs_and_is_judged_against_the_mlp(cli):
     accuracy, balanced, difference = (
         cells_of(outcome.json, name) for name in ("accuracy", "balanced_accuracy", "difference")
     )
-    assert set(accuracy) == ALWAYS | {"mlp_st", "mlp_continued"}
+    assert set(accuracy) == DEFAULTS == set(outcome.json["methods"])
     assert (accuracy["majority"]["mean"], balanced["majority"]["mean"]) == (pytest.approx(200 / 3), 50)
     assert accuracy["mlp"]["mean"] > 90
     np.testing.assert_allclose(
@@ -42,6 +44,24 @@ def test_every_method_runs_and_is_judged_against_the_mlp(cli):
     assert "90 rows, 2 features" in outcome.err
     assert "Estimated time" in outcome.err
     assert Path("here/differences.pdf").exists()
+
+
+def test_the_record_shows_the_values_that_were_really_used(cli):
+    write_blobs("data.csv", "ab")
+    record = cli("compare", "data.csv", "--method", "forest", *QUICK, "--out", "here").json
+    rates = [run["learning_rate"] for run in record["series"]["selected/mlp"]]
+    assert (rates, record["settings"]["setup"]["schedule"]["learning_rate"]) == ([0.01] * 3, 0.01)
+    assert (record["settings"]["methods"], record["methods"]["forest"]["fixed"]["n_estimators"]) == (
+        ["mlp", "forest"],
+        100,
+    )
+    assert "scikit-learn" in record["provenance"]["versions"]
+    assert re.search(r"Selected most often: mlp n=\d+ learning_rate=0.01 \(\d of 3", cli("show", "here").out)
+
+
+def test_methods_lists_each_name_and_whether_it_runs_by_default(cli):
+    listed = cli("methods", "--format", "json").json
+    assert {row["name"] for row in listed if row["runs"] == "by default"} == DEFAULTS
 
 
 def test_runs_that_agree_exactly_still_get_an_interval(cli):
@@ -66,12 +86,12 @@ def test_label_spellings_change_no_number_and_are_kept(cli):
     assert all(found == numbers[0] for found in numbers)
 
 
-def test_with_more_classes_smoothing_is_skipped_with_a_note(cli):
+def test_with_more_classes_every_method_runs_too(cli):
     write_blobs("data.csv", "abc", (30, 30, 30))
     record = cli("compare", "data.csv", *QUICK).json
-    assert set(cells_of(record, "accuracy")) == ALWAYS
+    assert set(cells_of(record, "accuracy")) == DEFAULTS
     assert cells_of(record, "accuracy")["init/product"]["mean"] > 85
-    assert any("Smoothing is skipped" in note for note in record["notes"]["compare"])
+    assert cells_of(record, "accuracy")["mlp_st"]["mean"] > 85
     cli("sweep", "--dataset", "data.csv").refused("two classes")
 
 

@@ -1,9 +1,12 @@
+import doctest
 import re
 import runpy
 import shlex
+import sys
 
 import pytest
 
+import mlpbench
 from mlpbench.cli import cli
 from support import ROOT
 
@@ -20,6 +23,19 @@ def test_the_python_examples_run_and_print_what_they_say(page, monkeypatch, caps
     code = "\n".join(blocks(page, "python"))
     exec(compile(code, page.name, "exec"), {})
     assert capsys.readouterr().out.splitlines() == re.findall(r"^print\(.*\)  # (.*)$", code, re.MULTILINE)
+
+
+@pytest.mark.parametrize("name", mlpbench.__all__)
+def test_everything_public_has_an_example_that_runs(name, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    public = getattr(mlpbench, name)
+    examples = doctest.DocTestFinder().find(sys.modules[public.__module__], extraglobs={name: public})
+    assert "Examples\n" in public.__doc__
+    assert "Parameters\n" in public.__doc__ or name.endswith("Error")
+    # The module's other examples come with the first of its public names.
+    runner, homes = doctest.DocTestRunner(), [getattr(mlpbench, other).__module__ for other in mlpbench.__all__]
+    if mlpbench.__all__[homes.index(public.__module__)] == name:
+        assert [runner.run(example).failed for example in examples] == [0] * len(examples)
 
 
 def test_every_command_in_the_docs_parses():

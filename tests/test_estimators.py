@@ -15,12 +15,13 @@ from mlpbench import (
     EDRClassifier,
     InputError,
     SmoothedTargetClassifier,
+    SoftTargetClassifier,
     load_dataset,
 )
 from mlpbench.methods.committee.rules import RULES
 from support import same_weights
 
-KINDS = [BackpropClassifier, SmoothedTargetClassifier, EDRClassifier, CommitteeClassifier]
+KINDS = [BackpropClassifier, SmoothedTargetClassifier, EDRClassifier, CommitteeClassifier, SoftTargetClassifier]
 RIPLEY = load_dataset("ripley")
 
 

@@ -92,7 +92,7 @@ def test_nist_full_keeps_series_0_to_4(cli, xnist, server, place):
     assert digits.labels.tolist() == (kept % 10).tolist()
     assert digits.is_hard.tolist() == (SERIES[kept] == 4).tolist()
     assert digits.images[:, 0, 0].tolist() == (kept + 1).tolist()
-    assert cli("datasets", "--format", "json").json[-1]["rows"] == 150
+    assert {row["name"]: row["rows"] for row in cli("datasets", "--format", "json").json}["nist-full"] == 150
 
 
 def test_an_interrupted_download_is_retried_and_never_cached(cli, server):

@@ -39,9 +39,9 @@ def test_equation_1_blends_the_target_with_the_auxiliary_output():
 def test_the_target_table_has_each_smoothing_in_its_row():
     trial = make_trial()
     settings = [Setting(3, 5, 0.3, 0.1, 2, "tanh"), Setting(3, 2, 1, 3, 0.5, "tanh"), Setting(3, 5, 1.6, 1, 1, "tanh")]
-    target = np.where(trial.train.labels == 1, 1.0, -1.0)
+    target = np.where(trial.train.labels == 1, 1.0, -1.0)[:, None]
     for row, setting in zip(MLP_ST.targets(Run(trial), trial.train, settings), settings, strict=True):
-        auxiliary = backprop.outputs(train_mlp(trial, setting.n_t).net, trial.train.x)[:, 0]
+        auxiliary = backprop.outputs(train_mlp(trial, setting.n_t).net, trial.train.x)
         kept = emphasis(target - auxiliary, setting.mu, setting.alpha1, setting.alpha2)
         expected = kept * target + (1 - kept) * auxiliary
         np.testing.assert_array_equal(row, expected.astype(np.float32))

@@ -7,7 +7,7 @@ import pytest
 import naive
 from mlpbench.errors import DivergedError, InputError
 from mlpbench.kernels import activations, peak, stopping, vector
-from mlpbench.methods.codes import one_hot, random_code, signed_targets, standard_code
+from mlpbench.methods.codes import one_hot, random_code, standard_code, targets_of
 from mlpbench.methods.continued import MLP_CONTINUED
 from mlpbench.methods.fitted import OneNet
 from mlpbench.methods.grid import Setting, Start
@@ -103,24 +103,32 @@ def test_stopping_on_the_error_rate_follows_its_twin(code):
 
 
 @pytest.mark.parametrize("output", ["tanh", "linear"])
-@pytest.mark.parametrize(("rows", "inputs", "hidden"), [(41, 2, 1), (42, 9, 4), (39, 34, 7), (40, 3, 16)])
-def test_lane_trainer_follows_its_twin(rows, inputs, hidden, output):
-    trial = make_trial(rows, inputs, schedule=Schedule(0.02, 40, patience=4))
-    start = random_net(trial, hidden, 1, "tanh", output, Seed(1))
+@pytest.mark.parametrize(
+    ("rows", "inputs", "hidden", "classes"),
+    [(41, 2, 1, 2), (42, 9, 4, 2), (39, 34, 7, 2), (40, 3, 16, 2), (41, 2, 1, 3), (42, 9, 4, 5), (44, 20, 16, 19)],
+)
+def test_lane_trainers_follow_their_twin(rows, inputs, hidden, classes, output):
+    trial = make_trial(rows, inputs, classes, Schedule(0.02, 40, patience=4))
+    original, stop_targets = (targets_of(part.labels, classes) for part in (trial.train, trial.validation))
+    outputs = original.shape[1]
+    start = random_net(trial, hidden, outputs, "tanh", output, Seed(1))
     rng = np.random.default_rng(1)
-    targets = signed_targets(trial.train.labels) * rng.uniform(0.2, 1, (70, 1)) + rng.normal(0, 0.5, (70, rows))
-    batch = lockstep.train(start, trial, targets, signed_targets(trial.validation.labels), ORDER)
+    targets = original * rng.uniform(0.2, 1, (70, 1, 1)) + rng.normal(0, 0.5, (70, rows, outputs))
+    batch = lockstep.train(start, trial, targets, stop_targets, ORDER)
     for net in (0, 17, 69):
-        twin = train_twin(start, trial, targets[net, :, None], signed_targets(trial.validation.labels)[:, None])
-        assert_agrees(batch.fit(net), *twin)
-        right = (twin[0].forward(trial.train.x)[1][:, 0] > 0) == trial.train.labels
+        best, best_epoch, errors = train_twin(start, trial, targets[net], stop_targets)
+        assert_agrees(batch.fit(net), best, best_epoch, np.divide(errors, outputs))
+        answers = best.forward(trial.train.x)[1]
+        right = (answers[:, 0] > 0 if outputs == 1 else answers.argmax(axis=1)) == trial.train.labels
         assert batch.accuracies(trial.train)[net] == pytest.approx(100 * right.mean())
 
 
-def test_a_net_is_the_same_alone_and_in_any_lane():
-    trial = make_trial(schedule=Schedule(0.05, 60, patience=3))
-    start, stop_targets = random_net(trial, 5, 1, "tanh", "tanh", Seed(1)), signed_targets(trial.validation.labels)
-    targets = signed_targets(trial.train.labels) + np.random.default_rng(2).normal(0, 1, (150, len(trial.train)))
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_net_is_the_same_alone_and_in_any_lane(classes):
+    trial = make_trial(classes=classes, schedule=Schedule(0.05, 60, patience=3))
+    original, stop_targets = (targets_of(part.labels, classes) for part in (trial.train, trial.validation))
+    start = random_net(trial, 5, original.shape[1], "tanh", "tanh", Seed(1))
+    targets = original + np.random.default_rng(2).normal(0, 1, (150, *original.shape))
     targets[100] = targets[3]
     together = lockstep.train(start, trial, targets, stop_targets, ORDER)
     assert len(set(together.progress["epochs"])) > 5  # so lanes were repacked
@@ -146,7 +154,7 @@ def test_one_step_is_the_gradient_by_finite_differences(trainer, output):
     if trainer == "wide":
         after = backprop.train(start, trial, standard_code(2).words, ORDER).net
     else:
-        after = lockstep.train(start, trial, np.ones((1, 1)), np.ones(1), ORDER).fit(0).net
+        after = lockstep.train(start, trial, np.ones((1, 1, 1)), np.ones((1, 1)), ORDER).fit(0).net
     twin = twin_of(start)
     for weights, moved in ((twin.first, after.hidden_weights), (twin.second, after.output_weights)):
         for index in np.ndindex(weights.shape):
@@ -184,7 +192,7 @@ def test_the_best_epoch_is_kept_when_the_limit_ends_the_run():
     trial = make_trial(12, 20, schedule=Schedule(0.1, 40, patience=100))
     fit = train_mlp(trial, 8)
     assert fit.best_epoch < fit.epochs == 40
-    errors = twin_of(fit.net).squared_errors(trial.validation.x, signed_targets(trial.validation.labels)[:, None])
+    errors = twin_of(fit.net).squared_errors(trial.validation.x, targets_of(trial.validation.labels, trial.classes))
     assert errors.mean() == pytest.approx(fit.validation_error, abs=2e-4)
 
 
@@ -197,7 +205,7 @@ def test_a_warm_start_inherits_weights_and_nothing_else():
     fit = MLP_ST.fit(second, [Setting(4, 4, 1, 1, 1, "linear")]).fits.fit(0)
     assert fit.epochs == 7
     assert 1 <= fit.best_epoch <= 7
-    errors = twin_of(fit.net).squared_errors(trial.validation.x, signed_targets(trial.validation.labels)[:, None])
+    errors = twin_of(fit.net).squared_errors(trial.validation.x, targets_of(trial.validation.labels, trial.classes))
     assert fit.validation_error == pytest.approx(errors.mean(), abs=5e-4)
     np.testing.assert_array_equal(auxiliary.net.hidden_weights, before.first)
     assert auxiliary.net.output_unit == "tanh"
@@ -221,7 +229,10 @@ def test_divergence_is_reported_with_its_rate(output):
 def test_both_trainers_draw_the_line_of_divergence_at_the_same_weights(hidden, weight, diverged):
     trial = make_trial(schedule=Schedule(1e-9, 1))
     start = Net(np.full((hidden, 6), weight, np.float32), np.full((1, hidden + 1), weight, np.float32))
-    targets, stop_targets = signed_targets(trial.train.labels)[None], signed_targets(trial.validation.labels)
+    targets, stop_targets = (
+        targets_of(trial.train.labels, trial.classes)[None],
+        targets_of(trial.validation.labels, trial.classes),
+    )
     assert backprop.train(start, trial, standard_code(2).words, ORDER).diverged == diverged
     assert lockstep.train(start, trial, targets, stop_targets, ORDER).fit(0).diverged == diverged
 

@@ -7,7 +7,14 @@ if TYPE_CHECKING:
     from mlpbench.api import compare, format_record, read_table, suite
     from mlpbench.data.samples import load_dataset
     from mlpbench.errors import DivergedError, InputError
-    from mlpbench.estimators import BackpropClassifier, CommitteeClassifier, EDRClassifier, SmoothedTargetClassifier
+    from mlpbench.estimators import (
+        BackpropClassifier,
+        CommitteeClassifier,
+        EDRClassifier,
+        SmoothedTargetClassifier,
+        SoftTargetClassifier,
+    )
+    from mlpbench.methods.target_rules import distillation, emphasized_smoothing
     from mlpbench.records.record import read_record
 
 __all__ = [
@@ -17,7 +24,10 @@ __all__ = [
     "EDRClassifier",
     "InputError",
     "SmoothedTargetClassifier",
+    "SoftTargetClassifier",
     "compare",
+    "distillation",
+    "emphasized_smoothing",
     "format_record",
     "load_dataset",
     "read_record",
@@ -29,6 +39,7 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(("compare", "format_record", "read_table", "suite"), "api"),
     **dict.fromkeys(("DivergedError", "InputError"), "errors"),
+    **dict.fromkeys(("distillation", "emphasized_smoothing"), "methods.target_rules"),
     "load_dataset": "data.samples",
     "read_record": "records.record",
 }

@@ -44,7 +44,7 @@ def perform(experiment: Experiment, execution: Execution) -> None:
 
         save_figures(record, folder)
     output = as_output(record, execution.form, execution.detail)
-    if record.experiment == "all" or execution.form == "html":
+    if record.experiment in ("all", "beyond") or execution.form == "html":
         with atomic_write(folder / "report.html") as file:
             file.write((output if execution.form == "html" else render(record, "html")).encode())
     click.echo(output, nl=False)

@@ -4,9 +4,18 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from mlpbench.cli import options
 from mlpbench.cli.options import Execution
+
+FIXED_BY_THE_STUDY = {
+    "paper": "--paper",
+    "protocol": "--protocol",
+    "search": "--search",
+    "sweeps": "--sweep",
+    "runs": "--runs",
+}
 
 datasets = click.option("--dataset", "datasets", metavar="NAME", multiple=True, help="Only this dataset. Repeatable.")
 protocol = click.option(
@@ -19,7 +28,7 @@ protocol = click.option(
 
 
 @click.command(short_help="The papers' tables, figures or claims.")
-@click.argument("what", type=click.Choice(["table1", "figures", "claims", "all"]))
+@click.argument("what", type=click.Choice(["table1", "figures", "claims", "all", "beyond"]))
 @options.paper
 @datasets
 @protocol
@@ -42,10 +51,23 @@ protocol = click.option(
 @options.seed
 @options.execution(*options.RUN_AND_SHOW, options.detail)
 def reproduce(what: str, execution: Execution, **request: Any) -> None:
-    """The papers' tables, figures or claims. `all` adds the audit and writes report.html."""
+    """The papers' tables, figures or claims. `all` adds the audit and writes report.html.
+
+    `beyond` judges their claims and proposals across the forty UCI sets. It resumes when run again.
+    """
     from mlpbench.cli.perform import perform
     from mlpbench.experiments.request import Request
 
+    if what == "beyond":
+        from mlpbench.experiments.beyond import Beyond
+
+        study = Beyond.planned(request["datasets"], request["seed"])
+        context = click.get_current_context()
+        for name, option in FIXED_BY_THE_STUDY.items():
+            if context.get_parameter_source(name) != ParameterSource.DEFAULT:
+                options.warn(f"{option} does nothing for beyond, whose plan is fixed.")
+        perform(study, execution)
+        return
     if request["search"] == "full" and what in ("figures", "claims"):
         raise click.UsageError(f"--search full goes with table1 or all; {what} takes a finished sweep with --sweep.")
     resolved = Request(**request)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlpbench.arrays import FloatArray
+from mlpbench.arrays import FloatArray, IntArray
 
 # A value this many deviations from the training rows saturates every unit already; float32 must hold it.
 MAX_DEVIATIONS = 1e6
@@ -36,6 +36,11 @@ class Encoder:
     ) -> "Encoder":
         pairs = zip(values.T, one_hot, strict=True)
         return cls(tuple(_fit_column(column, is_text, standardise) for column, is_text in pairs), scale)
+
+    @property
+    def column_of_input(self) -> IntArray:
+        widths = [1 if code.levels is None else len(code.levels) for code in self.codes]
+        return np.repeat(np.arange(len(widths)), widths)
 
     def __call__(self, values: FloatArray) -> FloatArray:
         parts = zip(self.codes, values.T, strict=True)

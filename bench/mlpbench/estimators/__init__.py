@@ -4,5 +4,12 @@ from mlpbench.estimators.backprop import BackpropClassifier
 from mlpbench.estimators.committee import CommitteeClassifier
 from mlpbench.estimators.edr import EDRClassifier
 from mlpbench.estimators.smoothed import SmoothedTargetClassifier
+from mlpbench.estimators.soft_targets import SoftTargetClassifier
 
-__all__ = ["BackpropClassifier", "CommitteeClassifier", "EDRClassifier", "SmoothedTargetClassifier"]
+__all__ = [
+    "BackpropClassifier",
+    "CommitteeClassifier",
+    "EDRClassifier",
+    "SmoothedTargetClassifier",
+    "SoftTargetClassifier",
+]

@@ -29,7 +29,9 @@ class CommitteeClassifier(NetClassifier):
     n_members : int, default=5
         The number of nets.
     ensemble : str, default="init"
-        What the members differ in: "init" for their initial weights, or "subsets" for their training rows too.
+        What the members differ in: "init" for their initial weights alone, or also "subsets" for their training rows,
+        "codes" for their target codes, or "features" for their columns. "smoothed" trains each member again, on
+        smoothed targets.
     rule : str, default="probability"
         "best", "average", "weighted", "probability", "product" or "vote".
     threshold : float, default=0.0

@@ -14,6 +14,7 @@ from threadpoolctl import ThreadpoolController
 from mlpbench.evaluation.estimate import describe, reference_seconds, slowness
 from mlpbench.evaluation.outcomes import Outcome, evaluate
 from mlpbench.evaluation.splits import Splits
+from mlpbench.methods.codes import standard_code
 from mlpbench.methods.library import LibraryMethod
 from mlpbench.methods.method import Method
 from mlpbench.methods.registry import family_of
@@ -21,6 +22,7 @@ from mlpbench.methods.run import Run, Space
 from mlpbench.runner.checkpoints import Checkpoints
 from mlpbench.runner.runner import Runner
 from mlpbench.runner.task import Task
+from mlpbench.training.compiling import compile_for
 from mlpbench.wording import listed, slug
 
 Outcomes: TypeAlias = dict[str, list[Outcome]]  # by method, run by run
@@ -76,6 +78,10 @@ class _Round:
     def missing(self) -> list[Method]:
         return [method for method in self.contest.suited if method.name not in self.outcomes]
 
+    @property
+    def needs_lanes(self) -> bool:
+        return any(method.builds_on_mlps for method in self.missing)
+
     def load(self) -> None:
         for method in self.contest.suited:
             if self.checkpoints and (arrays := self.checkpoints.load(self._checkpoint_of(method))):
@@ -112,6 +118,8 @@ def play(contests: Sequence[Contest], runner: Runner, folder: Path | None) -> li
     # The longest go first, so that no core waits long at the end.
     to_do = sorted((one for one in every_round if one.missing), key=lambda one: -one.task().weight)
     tasks = [one.task() for one in to_do]
+    for classes in {min(len(one.contest.splits.table.classes), 3) for one in to_do if one.needs_lanes}:
+        compile_for(standard_code(classes).bits, runner.say)  # or the first fit's time would include it
     _announce(every_round, tasks, runner)
     # What an estimator prints must not end up among the results.
     with _thread_pools(_libraries(contests[0].methods)).limit(limits=1), redirect_stdout(sys.stderr):

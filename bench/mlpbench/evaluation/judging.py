@@ -66,12 +66,14 @@ class Judged:
         return list(failures.values())
 
     def series(self) -> dict[str, list[Any]]:
-        """The classes, and run by run what each method or family selected, among how many equals."""
+        """The classes; by run, what each method selected, among how many equals, and a committee's diversity."""
         series: dict[str, list[Any]] = {"classes": list(self.contest.splits.table.classes)}
         for method in self.answers:
             accounts = [outcome.account for outcome in self.outcomes[method]]
             if accounts[0].selected:
                 series[f"selected/{family_of(method)}"] = [account.selected for account in accounts]
+            if accounts[0].diversity:
+                series[f"diversity/{family_of(method)}"] = [account.diversity for account in accounts]
             if any(account.ties > 1 for account in accounts):
                 series[f"ties/{method}"] = [account.ties for account in accounts]
         return series

@@ -9,7 +9,7 @@ from mlpbench.errors import MlpbenchError
 from mlpbench.methods.method import Method
 from mlpbench.methods.mlp import at_selected_rate
 from mlpbench.methods.run import Run
-from mlpbench.methods.selection import select
+from mlpbench.methods.selection import shared_winner
 from mlpbench.records.record import Params
 from mlpbench.schema import Model
 
@@ -19,6 +19,7 @@ class Account(Model):
 
     selected: Params = {}
     ties: int = 1  # candidates that share the winner's validation accuracy
+    diversity: dict[str, float] = {}  # of a committee's members, on validation rows
     seconds: float = 0.0  # of CPU time, with the shared nets that the method drew on
     failure: str | None = None
 
@@ -57,10 +58,10 @@ def evaluate(method: Method, run: Run, test_x: FloatArray) -> Outcome:
 def _select_and_answer(method: Method, run: Run, test_x: FloatArray) -> Outcome:
     if method.takes_mlps_rate:
         run = at_selected_rate(run)
-    winner = select(method, run)
+    winner = shared_winner(method, run)
     selected = winner.params | method.derived_values(run)
     if method.takes_mlps_rate:
         selected["learning_rate"] = run.learning_rate
     classifier = winner.classifier
-    account = Account(selected=selected, ties=winner.ties)
+    account = Account(selected=selected, ties=winner.ties, diversity=method.diversity(run))
     return Outcome(account, classifier.classify(test_x), classifier.probabilities(test_x))

@@ -49,7 +49,9 @@ class Splits:
         known = encoded.known
         held = hold_out(known.labels, self.setup.holdout, run_seed.child("holdout"), encoded.known_groups)
         train, validation = known.take(np.flatnonzero(~held)), known.take(np.flatnonzero(held))
-        trial = Trial(train, validation, len(self.table.classes), self.setup.schedule, run_seed)
+        trial = Trial(
+            train, validation, len(self.table.classes), self.setup.schedule, run_seed, encoded.encode.column_of_input
+        )
         return Split(trial, encoded.test, encoded.encode)
 
     def refuse_too_few_rows(self) -> None:

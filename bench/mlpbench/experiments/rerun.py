@@ -3,6 +3,7 @@
 from pydantic import ValidationError
 
 from mlpbench.errors import InputError
+from mlpbench.experiments.beyond import Beyond
 from mlpbench.experiments.compare import Compare
 from mlpbench.experiments.experiment import Experiment
 from mlpbench.experiments.reproduce import Audit, Claims, Everything, Figures, Table1
@@ -13,7 +14,7 @@ from mlpbench.schema import first_problem
 
 # A record can only name one of these: it never says what to import or run.
 EXPERIMENTS: dict[str, type[Experiment]] = {
-    kind.name: kind for kind in (Table1, Sweep, Figures, Claims, Audit, Everything, Compare, Suite)
+    kind.name: kind for kind in (Table1, Sweep, Figures, Claims, Audit, Everything, Compare, Suite, Beyond)
 }
 
 

@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 from mlpbench.data.load import load_table
 from mlpbench.experiments.experiment import Experiment
 from mlpbench.kernels import peak, vector
-from mlpbench.methods.codes import signed_targets, standard_code
+from mlpbench.methods.codes import standard_code, targets_of
 from mlpbench.methods.grid import GRIDS
 from mlpbench.papers.smoothing.protocol import search_of, smoothing_setup
 from mlpbench.papers.sweep_space import SweepSpace
@@ -32,6 +32,7 @@ from mlpbench.training.net import random_net
 
 SHAPES = {"ripley": Work(200, 50, 2), "ionosphere": Work(161, 40, 34), "tictactoe": Work(460, 115, 9)}
 DIGITS = Work(10_000, 5_000, 64, hidden=66, classes=10, unit="logistic", rate=0.5)
+MANY_CLASSES = (Work(400, 100, 9, 4, classes=3), Work(600, 150, 19, 8, classes=7), Work(1000, 250, 32, 16, classes=10))
 
 PEERS = {
     "jax": jax_contenders,
@@ -65,6 +66,7 @@ class Speed(Experiment):
             runner.say("Timing the wide trainer.")
             cells += self._race("64-66-10", {"wide": _wide(DIGITS)} | _peers(DIGITS, WIDE_PEERS, missing))
             figures = [*_leads(cells), self._share_of_peak(), self._ten_times_the_rows(), *scaling]
+            figures += map(self._many_classes, MANY_CLASSES)
         notes = [
             f"Best of {self.rounds} rounds, in which the trainers take turns. Lanes have 10 hidden units.",
             *([f"Not installed: {', '.join(sorted(missing))}."] if missing else []),
@@ -105,6 +107,11 @@ class Speed(Experiment):
             [self._best_ratio(_lanes(larger), _lanes(work))],
         )
 
+    def _many_classes(self, work: Work) -> Cell:
+        """Smoothing's settings in lanes, against one at a time on the wide trainer."""
+        ratio = self._best_ratio(_wide(work, LANE_ROW_EPOCHS // work.train), _lanes(work))
+        return Cell.of(None, f"{work.inputs}-{work.hidden}-{work.classes}", "lanes over wide", "times", [ratio])
+
     def _two_cores(self) -> Cell:
         """A slice of the real sweep, with all its bookkeeping."""
         space = SweepSpace.around(replace(GRIDS["full"], n_st=(4,), mu=(0.3, 1.0, 1.6)))
@@ -131,16 +138,16 @@ def _leads(times: list[Cell]) -> list[Cell]:
 def _lanes(work: Work) -> Contender:
     """The whole call: shuffling, packing and keeping the best weights too. No two nets share targets."""
     trial = work.trial(LANE_ROW_EPOCHS // work.train)
-    start = random_net(trial, work.hidden, 1, "tanh", "tanh", Seed(1))
-    targets = signed_targets(trial.train.labels) * Seed(2).uniform(0.5, 1, LANES, work.train)
-    train = partial(lockstep.train, start, trial, targets, signed_targets(trial.validation.labels), Seed(3))
+    start = random_net(trial, work.hidden, work.outputs, "tanh", "tanh", Seed(1))
+    targets = targets_of(trial.train.labels, work.classes) * Seed(2).uniform(0.5, 1, LANES, work.train, 1)
+    train = partial(lockstep.train, start, trial, targets, targets_of(trial.validation.labels, work.classes), Seed(3))
     return Contender(train, LANES * trial.schedule.max_epochs, {"nets": LANES})
 
 
-def _wide(work: Work) -> Contender:
-    trial = work.trial(4)
+def _wide(work: Work, epochs: int = 4) -> Contender:
+    trial = work.trial(epochs)
     start = random_net(trial, work.hidden, work.outputs, work.unit, work.unit, Seed(1))
-    return Contender(partial(backprop.train, start, trial, standard_code(work.classes).words, Seed(3)), 4)
+    return Contender(partial(backprop.train, start, trial, standard_code(work.classes).words, Seed(3)), epochs)
 
 
 def _spin(chains: int) -> Contender:

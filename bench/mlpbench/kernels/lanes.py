@@ -47,13 +47,20 @@ class Scratch(NamedTuple):
     previous_block: FloatArray
     slots: FloatArray  # [PACK * hidden, BLOCK, WIDTH]
     dots: FloatArray  # [1, BLOCK, WIDTH]
-    outputs: FloatArray  # [PACK, WIDTH]
+    outputs: FloatArray  # [PACK or output, WIDTH]
     scores: FloatArray  # [2, WIDTH]: mean square weight, improved
 
 
-def scratch_for(inputs: int, hidden: int) -> Scratch:
-    first, second = blocks.empty_block(inputs), blocks.empty_block(inputs)
-    return Scratch(first, second, zeros(PACK * hidden, BLOCK), zeros(1, BLOCK), zeros(PACK), zeros(2))
+def scratch_for(inputs: int, hidden: int, outputs: int) -> Scratch:
+    groups = PACK if outputs == 1 else 1
+    return Scratch(
+        block=blocks.empty_block(inputs),
+        previous_block=blocks.empty_block(inputs),
+        slots=zeros(groups * hidden, BLOCK),
+        dots=zeros(1, BLOCK),
+        outputs=zeros(groups * outputs),
+        scores=zeros(2),
+    )
 
 
 @inline
@@ -135,7 +142,7 @@ def _output_sum(weights: FloatArray, group: int, hidden: int, slots: FloatArray,
 
 
 @inline
-def _forward_group(weights: FloatArray, group: int, hidden: int, scratch: Scratch) -> None:
+def forward_group(weights: FloatArray, group: int, hidden: int, scratch: Scratch) -> None:
     for h in range(hidden):
         blocks.forward(weights, group, h * scratch.block.shape[1], scratch.block, scratch.slots, h)
 
@@ -149,7 +156,7 @@ def _validate_pack(lanes: Lanes, scratch: Scratch, first_group: int, groups: int
         count = blocks.gather_rows(x, start, scratch.block)
         for g in range(groups):
             group, squares = first_group + g, load(scratch.outputs, (g,))
-            _forward_group(lanes.weights, group, lanes.hidden, scratch)
+            forward_group(lanes.weights, group, lanes.hidden, scratch)
             for k in range(count):
                 output = activate(lanes.output_unit, _output_sum(lanes.weights, group, lanes.hidden, scratch.slots, k))
                 error = load(lanes.validation_targets, (group, start + k)) - output
@@ -158,7 +165,7 @@ def _validate_pack(lanes: Lanes, scratch: Scratch, first_group: int, groups: int
 
 
 @inline
-def _cross_stop(lanes: Lanes, scores: FloatArray, group: int, squares: FloatArray, running: int, patience: int) -> None:
+def cross_stop(lanes: Lanes, scores: FloatArray, group: int, squares: FloatArray, running: int, patience: int) -> None:
     """End a group's epoch, and keep the weights of the nets that improved."""
     weights, rows = lanes.weights, lanes.validation_targets.shape[1]
     store(scores, (0,), sum_of_squares(weights, group) / splat(weights.shape[1]))
@@ -181,7 +188,7 @@ def _swap(array: FloatArray, a: int, b: int) -> None:
 
 
 @inline
-def _repack(lanes: Lanes, running: int) -> int:
+def repack(lanes: Lanes, running: int) -> int:
     """Swap stopped nets behind the running ones, so that no group idles. Returns how many still run."""
     nets = lanes.net_in_lane
     for lane in range(running - 1, -1, -1):
@@ -212,8 +219,8 @@ def train_epochs(
             _train_pack(lanes, scratch, first_group, groups, x, orders[epoch], rate)
             _validate_pack(lanes, scratch, first_group, groups, validation_x)
             for g in range(groups):
-                _cross_stop(lanes, scratch.scores, first_group + g, scratch.outputs[g], running, patience)
-        running = _repack(lanes, running)
+                cross_stop(lanes, scratch.scores, first_group + g, scratch.outputs[g], running, patience)
+        running = repack(lanes, running)
     return running
 
 
@@ -223,6 +230,6 @@ def predict(weights: FloatArray, hidden: int, x: FloatArray, scratch: Scratch, l
     for group in range(len(weights)):
         for start in range(0, len(x), BLOCK):
             count = blocks.gather_rows(x, start, scratch.block)
-            _forward_group(weights, group, hidden, scratch)
+            forward_group(weights, group, hidden, scratch)
             for k in range(count):
                 store(logits, (group, start + k), _output_sum(weights, group, hidden, scratch.slots, k))

@@ -10,6 +10,8 @@ from mlpbench.errors import InputError
 from mlpbench.seeds import Seed
 from mlpbench.training.net import Unit
 
+MIN_PROBABILITY = 1e-12
+
 
 @dataclass(frozen=True, eq=False)
 class Code:
@@ -43,9 +45,23 @@ def standard_code(classes: int) -> Code:
     return Code(np.array([[-1.0], [1.0]])) if classes == 2 else one_hot(classes)
 
 
-def signed_targets(labels: IntArray) -> FloatArray:
-    """The targets of two classes: -1 and 1."""
-    return 2.0 * labels - 1
+def targets_of(labels: IntArray, classes: int) -> FloatArray:
+    """±1 [row, output], in the standard code."""
+    return standard_code(classes).words[labels]
+
+
+def classes_from(outputs: FloatArray) -> IntArray:
+    """The answers that outputs [row, output] in the standard code give."""
+    return (outputs[:, 0] > 0).astype(int) if outputs.shape[1] == 1 else np.asarray(outputs.argmax(axis=1))
+
+
+def probabilities_from(outputs: FloatArray) -> FloatArray:
+    """One output is mapped to [0, 1]; several go through equation 4 of the committee paper. None gives exactly 0."""
+    similarities = ((1 + outputs) / 2).clip(MIN_PROBABILITY, 1 - MIN_PROBABILITY)
+    if outputs.shape[1] == 1:
+        return np.hstack([1 - similarities, similarities])
+    odds = similarities / (1 - similarities)
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 
 def random_code(classes: int, bits: int, seed: Seed) -> Code:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mlpbench.arrays import FloatArray
-from mlpbench.methods.codes import signed_targets
+from mlpbench.methods.codes import targets_of
 from mlpbench.methods.grid import Start
 from mlpbench.methods.run import Run, Space
 from mlpbench.methods.second_training import SecondTraining, continued_fit
@@ -21,7 +21,7 @@ class ContinuedTraining(SecondTraining):
         return space.grid.starts
 
     def targets(self, run: Run, rows: Rows, settings: Sequence[Start]) -> FloatArray:
-        return np.stack([signed_targets(rows.labels)] * len(settings))
+        return np.stack([targets_of(rows.labels, run.trial.classes)] * len(settings))
 
     def train_lanes(self, run: Run, start: Start, settings: Sequence[Start]) -> LaneFits:
         return continued_fit(run, start)

@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
+from mlpbench.methods.codes import MIN_PROBABILITY, classes_from, probabilities_from
 from mlpbench.training import backprop
 from mlpbench.training.lockstep import LaneFits
 from mlpbench.training.net import Fit, Net, activate
@@ -43,19 +44,14 @@ class OneNet:
     net: Net
 
     def classify(self, x: FloatArray) -> IntArray:
-        logits = backprop.logits(self.net, x)
-        if self.net.outputs == 1:
-            return (logits[:, 0] > 0).astype(int)
-        return np.asarray(logits.argmax(axis=1))
+        return classes_from(backprop.logits(self.net, x))
 
     def probabilities(self, x: FloatArray) -> FloatArray:
-        """Equation 4 of the committee paper for several outputs; one output is mapped to [0, 1]."""
         logits = backprop.logits(self.net, x).astype(np.float64)
-        if self.net.outputs == 1:
-            positive = ((1 + activate(self.net.output_unit, logits)) / 2).clip(0, 1)
-            return np.hstack([1 - positive, positive])
-        # For tanh, s / (1 - s) is exp(2·logit), which keeps the order of saturated outputs.
-        odds = np.exp(2 * (logits - logits.max(axis=1, keepdims=True)))
+        if self.net.outputs == 1 or self.net.output_unit != "tanh":
+            return probabilities_from(activate(self.net.output_unit, logits))
+        # For tanh, equation 4's s / (1 - s) is exp(2·logit), which keeps the order of saturated outputs.
+        odds = np.exp(2 * (logits - logits.max(axis=1, keepdims=True))).clip(MIN_PROBABILITY)
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 

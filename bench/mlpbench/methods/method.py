@@ -62,3 +62,7 @@ class Method(ABC):
     def derived_values(self, run: Run) -> dict[str, Any]:
         """The same for values that it takes over from the run, such as the size of the best MLP."""
         return {}
+
+    def diversity(self, run: Run) -> dict[str, float]:
+        """How the members of a committee differ on validation rows."""
+        return {}

@@ -9,7 +9,7 @@ from mlpbench.methods.codes import standard_code
 from mlpbench.methods.fitted import FittedApart
 from mlpbench.methods.method import Method
 from mlpbench.methods.run import Run, Space
-from mlpbench.methods.selection import rank, select, train_candidates
+from mlpbench.methods.selection import rank, shared_winner, train_candidates
 from mlpbench.training import backprop
 from mlpbench.training.cost import wide_seconds
 from mlpbench.training.net import Fit, Unit, random_net
@@ -74,7 +74,7 @@ def selected_size(run: Run) -> int:
     """The size of the best MLP. With one size to choose from, no MLP is trained."""
     if len(run.space.sizes) == 1:
         return run.space.sizes[0]
-    return run.shared("selected size", lambda: int(select(MLP, run).setting.n))
+    return int(shared_winner(MLP, run).setting.n)
 
 
 def _select_rate(run: Run, rates: Sequence[float]) -> float:

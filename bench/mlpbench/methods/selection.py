@@ -112,3 +112,9 @@ def train_candidates(method: Method, run: Run, settings: Sequence[Any] | None = 
 
 def select(method: Method, run: Run) -> Winner:
     return train_candidates(method, run).winner()
+
+
+def shared_winner(method: Method, run: Run) -> Winner:
+    """The same, selected once for all who ask in this run."""
+    rate = run.learning_rate if method.takes_mlps_rate else None
+    return run.ledger.get((rate, "winner", method.name), lambda: select(method, run))

@@ -1,20 +1,40 @@
-"""Emphasized target smoothing (El Jelali, Lyhyaoui and Figueiras-Vidal)."""
+"""Emphasized target smoothing (El Jelali, Lyhyaoui and Figueiras-Vidal), and our extension of it to many classes."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from mlpbench.arrays import BoolArray, FloatArray
-from mlpbench.methods.codes import signed_targets
+from mlpbench.arrays import FloatArray
+from mlpbench.methods.codes import targets_of
 from mlpbench.methods.grid import Setting
-from mlpbench.methods.mlp import shared_mlp
 from mlpbench.methods.run import Run, Space
-from mlpbench.methods.second_training import SecondTraining
-from mlpbench.training import backprop
+from mlpbench.methods.second_training import SecondTraining, auxiliary_outputs
 from mlpbench.training.trial import Rows
 
 Values: TypeAlias = float | FloatArray
+
+
+class Smoothing(NamedTuple):
+    """What decides the targets: the auxiliary net's size, and the shape of λ."""
+
+    n_t: int
+    mu: float
+    alpha1: float
+    alpha2: float
+
+
+def auxiliary_error(target: FloatArray, auxiliary: FloatArray) -> FloatArray:
+    """e [row, 1], from ±1 targets and the auxiliary net's outputs [row, output].
+
+    With several outputs it is 1 minus half the true class's lead over its best rival. As in the paper, it then runs
+    from 0 to 2 and passes 1 at the border, and two mirrored outputs give the paper's own |e|.
+    """
+    if target.shape[1] == 1:
+        return target - auxiliary
+    of_true_class = auxiliary[target > 0]
+    of_best_rival = np.where(target > 0, -np.inf, auxiliary).max(axis=1)
+    return np.asarray(1 - (of_true_class - of_best_rival)[:, None] / 2)
 
 
 def emphasis(error: FloatArray, mu: Values, alpha1: Values, alpha2: Values) -> FloatArray:
@@ -28,9 +48,14 @@ def smoothed_target(target: FloatArray, auxiliary: FloatArray, kept: Values) -> 
     return kept * target + (1 - kept) * auxiliary
 
 
+def smoothings_in(space: Space) -> list[Smoothing]:
+    """The grid without the final net's own parameters, for learners that are no net."""
+    return list(dict.fromkeys(Smoothing(one.n_t, one.mu, one.alpha1, one.alpha2) for one in space.grid.settings))
+
+
 class TargetSmoothing(SecondTraining):
     name = "mlp_st"
-    about = "An MLP trained again, on targets blended with another MLP's outputs. The smoothing paper's method."
+    about = "The smoothing paper's: an MLP trained again, on softened targets. Past two classes, our extension."
 
     def settings(self, space: Space) -> list[Setting]:
         return space.grid.settings
@@ -38,25 +63,21 @@ class TargetSmoothing(SecondTraining):
     def emphasis(self, error: FloatArray, mu: Values, alpha1: Values, alpha2: Values) -> FloatArray:
         return emphasis(error, mu, alpha1, alpha2)
 
-    def targets(self, run: Run, rows: Rows, settings: Sequence[Setting]) -> FloatArray:
-        target = signed_targets(rows.labels)
+    def targets(self, run: Run, rows: Rows, settings: Sequence[Any]) -> FloatArray:
+        """A setting needs only the fields of a `Smoothing`."""
+        target = targets_of(rows.labels, run.trial.classes)
         auxiliary_sizes = np.array([setting.n_t for setting in settings])
-        # Columns, so that each setting meets every row.
-        mu = np.array([setting.mu for setting in settings])[:, None]
-        alpha1 = np.array([setting.alpha1 for setting in settings])[:, None]
-        alpha2 = np.array([setting.alpha2 for setting in settings])[:, None]
-        targets = np.empty((len(settings), len(rows)), np.float32)
+        # [setting, 1, 1], so that each setting meets every row and output.
+        mu = np.array([setting.mu for setting in settings])[:, None, None]
+        alpha1 = np.array([setting.alpha1 for setting in settings])[:, None, None]
+        alpha2 = np.array([setting.alpha2 for setting in settings])[:, None, None]
+        targets = np.empty((len(settings), *target.shape), np.float32)
         for n_t in np.unique(auxiliary_sizes).tolist():
-            auxiliary = backprop.outputs(shared_mlp(run, n_t).net, rows.x)[:, 0]
+            auxiliary = auxiliary_outputs(run, n_t, rows)
             its = auxiliary_sizes == n_t
-            kept = self.emphasis(target - auxiliary, mu[its], alpha1[its], alpha2[its])
+            kept = self.emphasis(auxiliary_error(target, auxiliary), mu[its], alpha1[its], alpha2[its])
             targets[its] = smoothed_target(target, auxiliary, kept)
         return targets
-
-    def rests_on_diverged_net(self, run: Run, settings: Sequence[Setting]) -> BoolArray:
-        auxiliary_sizes = [setting.n_t for setting in settings]
-        diverged = [n_t for n_t in set(auxiliary_sizes) if shared_mlp(run, n_t).diverged]
-        return super().rests_on_diverged_net(run, settings) | np.isin(auxiliary_sizes, diverged)
 
 
 MLP_ST = TargetSmoothing()

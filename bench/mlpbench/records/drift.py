@@ -37,7 +37,7 @@ def compare_records(old: Record, new: Record, tolerance: float | None = None) ->
         corrected = corrected_claims(old, new)
         old = old.but(claims=[claim for claim in old.claims if claim.id not in corrected])
         for name, was in _derived(old).items():
-            slack = PROBABILITY_TOLERANCE if name.startswith("claim") and old.ranking else deciding_slack
+            slack = PROBABILITY_TOLERANCE if old.experiment == "beyond" else deciding_slack  # it shows the log-loss
             comparisons.append(Comparison(name, _first_change(was, after.get(name), slack)))
     return comparisons
 

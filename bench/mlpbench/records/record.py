@@ -78,7 +78,7 @@ class Cell(Model):
 class Test(Model):
     """One comparison that a claim rests on."""
 
-    additions: ClassVar[tuple[str, ...]] = ("words", "p", "p_holm")
+    additions: ClassVar[tuple[str, ...]] = ("words", "p", "p_holm", "wins", "ties", "losses")
 
     protocol: str
     label: str
@@ -90,6 +90,9 @@ class Test(Model):
     margin: float
     p: float | None = None
     p_holm: float | None = None  # for a primary claim
+    wins: int | None = None  # datasets, where they are the unit of evidence
+    ties: int | None = None
+    losses: int | None = None
     verdict: ClaimVerdict
 
 

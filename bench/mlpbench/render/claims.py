@@ -41,23 +41,23 @@ def primary_table(record: Record, paper: str) -> TextTable:
             rows += [
                 [
                     _subject(claim, test),
+                    test.verdict,
                     *_effect(test),
                     p_value(test.p_holm),
-                    test.verdict,
                     elsewhere.get(test.label, "waits"),
                 ]
                 for test in _tests(claim, protocol)
             ]
             if not _tests(claim, protocol):
                 rows.append(
-                    [dataset_name(str(claim.data)), "", "", "", "waits", claim.evidence.verdicts.get(other, "waits")]
+                    [dataset_name(str(claim.data)), "waits", "", "", "", claim.evidence.verdicts.get(other, "waits")]
                 )
     notes = [
         _units(claims),
         "Intervals are plain 95% ones. A verdict follows p, which has Holm's correction within this table. These "
         "claims were made the primary ones after results had been seen.",
     ]
-    headers = ["", "effect", "95% interval", "p", "verdict", PROTOCOLS[other]]
+    headers = ["", "verdict", "effect", "95% interval", "p", PROTOCOLS[other]]
     title = f"{PAPERS[paper]}: the primary claims ({_runs(record, paper)}, {PROTOCOLS[protocol]})"
     return TextTable(title, headers, rows, notes, _tally(paper, claims, protocol))
 

@@ -43,7 +43,14 @@ def compare_details(record: Record) -> list[TextTable]:
         time = f"{seconds[method]:.3f}" if method in seconds else "-"
         rows.append([method, *(means.get(metric, "-") for metric in METRIC_NAMES), time])
     headers = ["method", *map(heading_of, METRIC_NAMES), "CPU s a run"]
-    return [TextTable(f"{dataset}: the mean of every metric", headers, rows, label="metrics")]
+    metrics = TextTable(f"{dataset}: the mean of every metric", headers, rows, label="metrics")
+    diversity = [
+        [name.removeprefix("diversity/"), *(f"{np.mean([run[measure] for run in runs]):.3f}" for measure in runs[0])]
+        for name, runs in record.series.items()
+        if name.startswith("diversity/")
+    ]
+    headers = ["committee", "disagreement", "correlation of errors"]
+    return [metrics, TextTable("Members on validation rows", headers, diversity)] if diversity else [metrics]
 
 
 def deciding_metric(record: Record) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from mlpbench.errors import InputError
 from mlpbench.records.record import Record
 from mlpbench.render.audit import audit_tables
+from mlpbench.render.beyond import beyond_details, beyond_tables
 from mlpbench.render.cells import part
 from mlpbench.render.claims import claims_details, claims_tables, primary_tables
 from mlpbench.render.compare import compare_details, compare_tables
@@ -61,6 +62,7 @@ LAYOUTS = {
     "all": Layout("Target smoothing and committees of MLPs: a replication", _summary_of_all, _details_of_all),
     "compare": Layout("Methods compared on one dataset", compare_tables, compare_details),
     "suite": Layout("Methods ranked across datasets", suite_tables, suite_details),
+    "beyond": Layout("Target smoothing and committees of MLPs, on the UCI suite", beyond_tables, beyond_details),
     "speed": Layout("The trainers beside their peers", speed_tables),
 }
 

@@ -23,6 +23,8 @@ _SYMBOLS = {
     "†": r"$\dagger$",
     "↑": r"$\uparrow$",
     "↓": r"$\downarrow$",
+    "“": "``",
+    "”": "''",
     "μ": r"$\mu$",
     "λ": r"$\lambda$",
 }
@@ -40,7 +42,7 @@ def as_latex(table: TextTable) -> str:
     label = table.label or re.sub(r"[^a-z0-9]+", "-", table.title.partition(" (")[0].lower()).strip("-")
     lines = [
         r"\begin{table}[tb] % needs \usepackage{booktabs}",
-        r"\centering\footnotesize",
+        r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
         rf"\caption{{{_escape(caption)}}}",
         rf"\label{{tab:{label}}}",
         rf"\begin{{tabular}}{{{''.join(side[0] for side in table.alignments)}}}",

@@ -43,10 +43,10 @@ def page(record: Record, title: str, summary: list[TextTable], details: list[Tex
     folded = [
         f"<details><summary>{in_html(one.title)}</summary>{as_html(one, title=False)}</details>" for one in details
     ]
-    papers = distinct(cell.paper for cell in record.cells if cell.paper)
+    papers = distinct([*(cell.paper for cell in record.cells if cell.paper), *(claim.paper for claim in record.claims)])
     sections = {
         "Summary of verdicts" if record.claims else "Summary": [
-            *([f"<p>{PROTOCOLS_EXPLAINED}</p>"] if record.claims and papers else []),
+            *([f"<p>{PROTOCOLS_EXPLAINED}</p>"] if record.claims and record.origins else []),
             *map(as_html, summary),
         ],
         "Papers": [f"<p><cite>{in_html(CITATIONS[paper])}</cite></p>" for paper in papers],

@@ -21,6 +21,13 @@ class Estimate:
         """From two or more independent values."""
         return cls(statistics.fmean(values), statistics.stdev(values) / math.sqrt(len(values)), len(values) - 1)
 
+    @classmethod
+    def of_weighted_mean(cls, values: Sequence[float], weights: Sequence[float]) -> "Estimate":
+        """With the sandwich error, which for equal weights is that of `of_mean`."""
+        count, mean = len(values), statistics.fmean(values, weights)
+        squares = math.fsum((weight * (value - mean)) ** 2 for value, weight in zip(values, weights, strict=True))
+        return cls(mean, math.sqrt(squares * count / (count - 1)) / math.fsum(weights), count - 1)
+
     @property
     def interval(self) -> Interval:
         """At 95%."""

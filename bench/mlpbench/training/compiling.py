@@ -30,23 +30,29 @@ class _Announcer(event.Listener):  # type: ignore[misc]
         when = "This happens once"
         if not cache_folder():
             when = "With no writable cache (set NUMBA_CACHE_DIR) this happens on every run"
-        self.say(f"Compiling the trainers. {when}, and takes about half a minute.")
+        self.say(f"Compiling the trainers. {when}, and takes up to half a minute.")
 
     def on_end(self, _event: object) -> None:
         """Required by the base class."""
 
 
 def warm_up(say: Callable[[str], None]) -> None:
+    """The two trainers that every command needs."""
     if not _has_fma():
         say("Warning: compiling without fused multiply-add. The numbers are the same, but far slower.")
-    signs = np.array([[-1.0], [1.0]])
-    rows = Rows(signs, np.array([0, 1]))
+    compile_for(1, say)
+
+
+def compile_for(outputs: int, say: Callable[[str], None]) -> None:
+    """Nets with several outputs have a lane trainer of their own, which is compiled only when they come up."""
+    rows = Rows(np.array([[-1.0], [1.0]]), np.array([0, 1]))
     trial = Trial(rows, rows, 2, Schedule(0.1, 1), Seed(0))
-    net = random_net(trial, 1, 1, "tanh", "tanh", trial.seed)
+    net = random_net(trial, 1, outputs, "tanh", "tanh", trial.seed)
+    targets = np.ones((2, outputs))
     with event.install_listener("numba:compile", _Announcer(say)):
-        backprop.train(net, trial, signs, trial.seed)
+        backprop.train(net, trial, targets, trial.seed)
         backprop.logits(net, rows.x)
-        lockstep.train(net, trial, signs.T, signs[:, 0], trial.seed).accuracies(rows)
+        lockstep.train(net, trial, targets[None], targets, trial.seed).accuracies(rows)
 
 
 def _has_fma() -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 
 from mlpbench.arrays import Array, FloatArray, IntArray
 from mlpbench.errors import InputError
-from mlpbench.kernels import lanes
+from mlpbench.kernels import class_lanes, lanes
 from mlpbench.kernels.activations import UNITS
 from mlpbench.kernels.stopping import DIVERGED, fresh_progress
 from mlpbench.kernels.vector import WIDTH, vectors_for, zeros
@@ -36,10 +36,16 @@ class LaneFits:
 
     def accuracies(self, rows: Rows) -> FloatArray:
         """Per cent of the rows that each net classifies rightly."""
-        logits = zeros(len(self.best), len(rows))
-        scratch = lanes.scratch_for(self.start.inputs, self.start.hidden)
-        lanes.predict(self.best, self.start.hidden, as_inputs(rows.x, self.start.inputs), scratch, logits)
-        is_right = (logits > 0) == (rows.labels == 1)[:, None]
+        net, x = self.start, as_inputs(rows.x, self.start.inputs)
+        scratch = lanes.scratch_for(net.inputs, net.hidden, net.outputs)
+        if net.outputs == 1:
+            logits = zeros(len(self.best), len(rows))
+            lanes.predict(self.best, net.hidden, x, scratch, logits)
+            is_right = (logits > 0) == (rows.labels == 1)[:, None]
+        else:
+            logits = zeros(len(self.best), len(rows), net.outputs)
+            class_lanes.predict(self.best, net.hidden, x, scratch, logits)
+            is_right = logits.argmax(axis=2) == rows.labels[:, None]
         right_by_lane = is_right.sum(axis=1).ravel()
         return np.asarray(100 * right_by_lane[self.lane_of] / len(rows))
 
@@ -61,17 +67,17 @@ class LaneFits:
 
 
 def train(start: Net, trial: Trial, targets: FloatArray, validation_targets: FloatArray, order_seed: Seed) -> LaneFits:
-    """One net for each row of `targets` [net, training row]. Nets with equal targets are trained once.
+    """One net for each of `targets` [net, training row, output]. Nets with equal targets are trained once.
 
-    `validation_targets` is [validation row], or [net, validation row] where each net stops on its own.
+    `validation_targets` is [validation row, output], or [net, validation row, output] where each net stops on its own.
     """
-    if (start.outputs, start.hidden_unit, start.inputs) != (1, "tanh", trial.inputs):
-        raise InputError("the lane trainer takes nets with the data's inputs, tanh hidden units and one output")
-    rows, schedule = len(trial.train), trial.schedule
-    validation_targets = np.broadcast_to(validation_targets, (len(targets), len(trial.validation)))
-    all_targets = np.hstack([targets, validation_targets], dtype=np.float32)
-    if targets.shape[1] != rows or not np.isfinite(all_targets).all():
-        raise InputError("each net needs one finite target for each training row")
+    if (start.hidden_unit, start.inputs) != ("tanh", trial.inputs):
+        raise InputError("the lane trainer takes nets with the data's inputs and tanh hidden units")
+    nets, rows, schedule = len(targets), len(trial.train), trial.schedule
+    validation_targets = np.broadcast_to(validation_targets, (nets, len(trial.validation), start.outputs))
+    all_targets = np.hstack([targets.reshape(nets, -1), validation_targets.reshape(nets, -1)], dtype=np.float32)
+    if targets.shape[1:] != (rows, start.outputs) or not np.isfinite(all_targets).all():
+        raise InputError("each net needs one finite target for each training row and output")
     distinct, twin_of = _distinct_rows(all_targets)
 
     running = len(distinct)
@@ -79,17 +85,18 @@ def train(start: Net, trial: Trial, targets: FloatArray, validation_targets: Flo
     state = lanes.Lanes(
         weights=_in_lanes(np.broadcast_to(weights, (running, len(weights)))),
         best=zeros(vectors_for(running), len(weights)),
-        targets=_in_lanes(distinct[:, :rows]),
-        validation_targets=_in_lanes(distinct[:, rows:]),
+        targets=_in_lanes(distinct[:, : rows * start.outputs]),
+        validation_targets=_in_lanes(distinct[:, rows * start.outputs :]),
         net_in_lane=np.arange(running),
         progress=fresh_progress(running),
         hidden=start.hidden,
         output_unit=UNITS[start.output_unit],
     )
-    scratch = lanes.scratch_for(start.inputs, start.hidden)
+    scratch = lanes.scratch_for(start.inputs, start.hidden, start.outputs)
+    train_epochs = lanes.train_epochs if start.outputs == 1 else class_lanes.train_epochs
     rate, patience = float(schedule.learning_rate), schedule.epochs_without_gain
     for orders in epoch_orders(order_seed, rows, schedule.max_epochs, state.weights.size):
-        running = lanes.train_epochs(state, scratch, running, trial.train.x, trial.validation.x, orders, rate, patience)
+        running = train_epochs(state, scratch, running, trial.train.x, trial.validation.x, orders, rate, patience)
         if not running:
             break
     lane_of = np.argsort(state.net_in_lane)

@@ -64,6 +64,7 @@ class Trial:
     classes: int
     schedule: Schedule
     seed: Seed
+    column_of_input: IntArray | None = None  # where one column of the table gives several inputs
 
     def __post_init__(self) -> None:
         if self.train.x.shape[1] != self.validation.x.shape[1]:

@@ -14,12 +14,12 @@ from mlpbench.methods.run import Run, Space
 from mlpbench.seeds import Seed
 
 RULE_WORDS = {
-    "best": "the best one on validation rows",
-    "average": "the average of their outputs",
-    "weighted": "a weighted average of their outputs",
-    "probability": "the average of their probabilities",
-    "product": "the product of their probabilities",
-    "vote": "their plurality vote",
+    "best": "the best of them",
+    "average": "their output average",
+    "weighted": "their weighted average",
+    "probability": "their probability average",
+    "product": "their product",
+    "vote": "their vote",
 }
 
 
@@ -64,6 +64,10 @@ class CommitteeMethod(Method):
 
     def derived_values(self, run: Run) -> dict[str, Any]:
         return {"n": selected_size(run)}
+
+    def diversity(self, run: Run) -> dict[str, float]:
+        committee = self.ensemble.committee(run)
+        return run.shared(("diversity", self.ensemble.name), lambda: committee.diversity(run.trial.validation))
 
 
 def _on_all_rows(run: Run, hidden: int, number: int, seed: Seed) -> Member:

@@ -42,6 +42,17 @@ class Committee:
     def opinions(self, x: FloatArray) -> Opinions:
         return Opinions(similarities_of(self.members, x), self.weights, self.best)
 
+    def diversity(self, rows: Rows) -> dict[str, float]:
+        """Means over the pairs of members: the share of rows on which they disagree, and how their errors correlate."""
+        if len(self.members) < 2:
+            return {}
+        answers = similarities_of(self.members, rows.x).argmax(axis=-1)
+        first, second = np.triu_indices(len(answers), 1)
+        return {
+            "disagreement": round(float((answers[first] != answers[second]).mean()), 6),
+            "error_correlation": round(error_correlation(answers != rows.labels), 6),
+        }
+
     def classify(self, x: FloatArray) -> IntArray:
         return self.opinions(x).decide(self.rule)
 

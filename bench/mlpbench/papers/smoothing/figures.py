@@ -11,7 +11,7 @@ from mlpbench.data.load import load_table
 from mlpbench.data.mixture import bayes_log_odds
 from mlpbench.evaluation.setup import TableSetup
 from mlpbench.evaluation.splits import Splits
-from mlpbench.methods.codes import signed_targets
+from mlpbench.methods.codes import targets_of
 from mlpbench.methods.fitted import OneNet
 from mlpbench.methods.mlp import MLP
 from mlpbench.methods.run import Run
@@ -82,7 +82,7 @@ def _ripley_run(setup: TableSetup, seed: int, number: int) -> dict[str, RipleyNe
         assert isinstance(classifier, OneNet)
         nets[method.name] = RipleyNet(
             accuracy=test.percent_right(classifier.classify(test.x)),
-            test_errors=signed_targets(test.labels) - backprop.outputs(classifier.net, test.x)[:, 0],
+            test_errors=(targets_of(test.labels, 2) - backprop.outputs(classifier.net, test.x))[:, 0],
             on_plane=backprop.logits(classifier.net, split.encode(_plane_points()))[:, 0],
         )
     return nets

@@ -15,7 +15,7 @@ from mlpbench.data import mixture
 from mlpbench.data.load import load_table
 from mlpbench.evaluation.setup import TableSetup
 from mlpbench.evaluation.splits import Splits
-from mlpbench.methods.codes import signed_targets
+from mlpbench.methods.codes import targets_of
 from mlpbench.methods.continued import MLP_CONTINUED
 from mlpbench.methods.edr import EDR, Repetition
 from mlpbench.methods.fitted import FittedApart, OneNet
@@ -176,7 +176,7 @@ def _run(setup: TableSetup, designs: dict[str, Design], seed: int, number: int) 
         winner = candidates[method.name].winner(among=settings)
         assert isinstance(winner.classifier, OneNet)
         classify = winner.classifier.classify
-        errors = signed_targets(split.test.labels) - backprop.outputs(winner.classifier.net, split.test.x)[:, 0]
+        errors = (targets_of(split.test.labels, 2) - backprop.outputs(winner.classifier.net, split.test.x))[:, 0]
         answers[name] = Answers(
             on_test=np.packbits(classify(split.test.x)),
             on_mixture=np.packbits(classify(points)),

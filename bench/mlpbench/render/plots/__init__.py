@@ -8,6 +8,7 @@ from mlpbench.atomic import atomic_write
 from mlpbench.records.record import Record
 from mlpbench.render.cells import part
 from mlpbench.render.plots.audit import audit_figures
+from mlpbench.render.plots.beyond import beyond_figures
 from mlpbench.render.plots.committees import committee_figures
 from mlpbench.render.plots.differences import compare_figures
 from mlpbench.render.plots.grids import sweep_figures
@@ -29,6 +30,8 @@ def figures_of(record: Record) -> dict[str, Figure]:
             return compare_figures(record)
         case "suite":
             return suite_figures(record)
+        case "beyond":
+            return beyond_figures(record)
         case "sweep":
             return sweep_figures(record)
     return {}

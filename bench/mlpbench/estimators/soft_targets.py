@@ -1,0 +1,135 @@
+"""A researcher's own target rule as a scikit-learn classifier."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, is_regressor
+from sklearn.model_selection import ParameterGrid
+
+from mlpbench.arrays import Array, FloatArray
+from mlpbench.errors import InputError
+from mlpbench.estimators.base import NetClassifier
+from mlpbench.estimators.parameters import as_tuple, counts
+from mlpbench.methods.grid import GRIDS
+from mlpbench.methods.method import Method
+from mlpbench.methods.run import Run, Space
+from mlpbench.methods.selection import Winner
+from mlpbench.methods.soft_learner import RuleRegression
+from mlpbench.methods.target_rules import RuleTraining, TargetRule, distillation
+
+
+class SoftTargetClassifier(NetClassifier):
+    """Train on the soft targets that a rule makes from the original ones and an auxiliary MLP's outputs.
+
+    Every setting of the grid trains in a SIMD lane, and the best on the held-out rows is kept.
+
+    Parameters
+    ----------
+    rule : callable, default=distillation
+        ``rule(target, auxiliary, **setting)``. Both arrays and its result are [row, output], with one output for two
+        classes and otherwise one for each; targets are ±1. `distillation` and `emphasized_smoothing` are examples.
+    grid : dict of lists, optional
+        The values to try for each of the rule's own parameters.
+    learner : regressor, optional
+        A scikit-learn regressor to fit to the soft targets. By default the MLP of size `n_st` trains on.
+    n_t : int or list of int, default=8
+        Hidden units of the auxiliary net.
+    n_st : int or list of int, default=8
+        Hidden units of the final net.
+    activation : str or list of str, default="tanh"
+        The final net's output unit: "linear" or "tanh".
+    learning_rate, max_epochs, patience, validation_fraction, random_state
+        As for `BackpropClassifier`.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
+    n_features_in_, feature_names_in_
+        As in scikit-learn.
+    best_params_ : dict
+        The winner's values from `grid`, and from each of `n_t`, `n_st` and `activation` that was given as a list.
+    best_epoch_ : int
+        Its best epoch, from 1; 0 with a `learner`.
+    validation_score_ : float
+        Its accuracy on the held-out rows, from 0 to 1.
+    classifier_ : object
+        The winner. It has a `net`, or with a `learner` a `regressor`.
+
+    Examples
+    --------
+    >>> from mlpbench import load_dataset
+    >>> data = load_dataset("ripley")
+    >>> def my_rule(target, auxiliary, epsilon):
+    ...     return (1 - epsilon) * target + epsilon * auxiliary
+    >>> soft = SoftTargetClassifier(my_rule, grid={"epsilon": [0, 0.1, 0.3]}).fit(data.X_train, data.y_train)
+    >>> sorted(soft.best_params_), soft.score(data.X_test, data.y_test) > 0.85
+    (['epsilon'], True)
+    """
+
+    def __init__(
+        self,
+        rule: Callable[..., Any] = distillation,
+        grid: Mapping[str, Sequence[Any]] | None = None,
+        learner: Any = None,
+        *,
+        n_t: int | Sequence[int] = 8,
+        n_st: int | Sequence[int] = 8,
+        activation: str | Sequence[str] = "tanh",
+        learning_rate: float = 0.01,
+        max_epochs: int = 800,
+        patience: int | None = None,
+        validation_fraction: float = 0.2,
+        random_state: Any = 0,
+    ) -> None:
+        self.rule = rule
+        self.grid = grid
+        self.learner = learner
+        self.n_t = n_t
+        self.n_st = n_st
+        self.activation = activation
+        self.learning_rate = learning_rate
+        self.max_epochs = max_epochs
+        self.patience = patience
+        self.validation_fraction = validation_fraction
+        self.random_state = random_state
+
+    def predict(self, X: Any) -> Array:
+        """The class of each row of `X`."""
+        x = self._inputs(X)
+        return np.asarray(self.classes_[self.classifier_.classify(x)])
+
+    def predict_proba(self, X: Any) -> FloatArray:
+        """The outputs rescaled to sum to 1, a column for each of `classes_`. They are not calibrated."""
+        x = self._inputs(X)
+        return np.asarray(self.classifier_.probabilities(x))
+
+    def _method(self) -> Method:
+        if not callable(self.rule):
+            raise InputError(f"rule must be a function of the targets and the auxiliary outputs, not {self.rule!r}")
+        rule = TargetRule(self.rule, self._points())
+        if self.learner is None:
+            return RuleTraining(rule)
+        if not (isinstance(self.learner, BaseEstimator) and is_regressor(self.learner)):
+            raise InputError(f"learner must be a scikit-learn regressor, not {self.learner!r}")
+        return RuleRegression(rule, self.learner)
+
+    def _space(self) -> Space:
+        n_t, n_st = counts("n_t", self.n_t), counts("n_st", self.n_st)
+        return Space(grid=replace(GRIDS["quick"], n_t=n_t, n_st=n_st, activation=as_tuple(self.activation)))
+
+    def _keep(self, winner: Winner, run: Run) -> None:
+        validation = run.trial.validation
+        searched = {name: value for name, value in winner.params.items() if np.ndim(getattr(self, name, 0))}
+        self.classifier_ = winner.classifier
+        self.best_params_ = self._points()[winner.setting.point] | searched
+        self.best_epoch_ = winner.best_epoch
+        self.validation_score_ = validation.percent_right(winner.classifier.classify(validation.x)) / 100
+
+    def _points(self) -> list[dict[str, Any]]:
+        try:
+            return list(ParameterGrid(self.grid or {}))
+        except (TypeError, ValueError) as error:
+            raise InputError(f"grid must give a list of values for each of the rule's parameters: {error}") from error

@@ -1,0 +1,45 @@
+"""`reproduce beyond`: the papers' claims and proposals, judged across the UCI suite."""
+
+from collections.abc import Sequence
+from typing import ClassVar, Self
+
+from mlpbench.data.source import NamedSource
+from mlpbench.data.uci import PREFIX, collections, uci_sets
+from mlpbench.errors import InputError
+from mlpbench.evaluation.judging import Judged
+from mlpbench.experiments.suite import Suite
+from mlpbench.papers.beyond import plan
+from mlpbench.papers.beyond.claims import study_claims
+from mlpbench.records.record import Record
+
+
+class Beyond(Suite):
+    name: ClassVar[str] = "beyond"
+
+    @classmethod
+    def planned(cls, datasets: Sequence[str], seed: int) -> Self:
+        """On the named sets or collections, or else on all forty."""
+        wanted = {member for name in datasets or ["uci"] for member in _members(name)}
+        return cls(
+            seed=seed,
+            title="uci",
+            sources={name: NamedSource(dataset=name) for name in uci_sets() if name in wanted},
+            runs=plan.FOLDS * plan.REPEATS,
+            folds=plan.FOLDS,
+            patience=plan.PATIENCE,
+            methods=plan.METHODS,
+        )
+
+    def record_of(self, judged: list[Judged]) -> Record:
+        record = super().record_of(judged)
+        claims, effects = study_claims(record)
+        return record.but(claims=claims, series=record.series | effects)
+
+
+def _members(name: str) -> list[str]:
+    if name in collections():
+        return collections()[name]
+    full_name = PREFIX + name.lower().removeprefix(PREFIX)
+    if full_name not in uci_sets():
+        raise InputError(f"the study runs on the UCI sets, and {name!r} is none; `mlpbench datasets` lists them")
+    return [full_name]

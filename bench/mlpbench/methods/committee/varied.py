@@ -1,0 +1,66 @@
+"""Three more ways to vary a committee's members, for any table. The papers give no recipe, so these are ours."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mlpbench.methods.codes import random_code, standard_code
+from mlpbench.methods.committee.ensembles import INIT, Ensemble
+from mlpbench.methods.committee.members import Member, train_member
+from mlpbench.methods.fitted import OneNet
+from mlpbench.methods.mlp import share_mlp
+from mlpbench.methods.run import Run
+from mlpbench.methods.selection import select
+from mlpbench.methods.smoothing import MLP_ST
+from mlpbench.seeds import Seed
+from mlpbench.training.net import Fit
+from mlpbench.training.trial import Rows
+
+MIN_CODE_BITS = 4
+COLUMN_SHARES = 5  # each member goes without one
+
+
+def _on_a_random_code(run: Run, hidden: int, number: int, seed: Seed) -> Member:
+    """One bit for each class, as in the `plain` protocol. Two classes can be split only one way, so gain nothing."""
+    classes = run.trial.classes
+    code = random_code(classes, max(classes, MIN_CODE_BITS), seed.child("code"))
+    return train_member(run.trial, hidden, "tanh", code, seed)
+
+
+def _without_some_columns(run: Run, hidden: int, number: int, seed: Seed) -> Member:
+    """The net gets zero weights on the inputs that it never saw, so it takes whole rows as any other does."""
+    trial = run.trial
+    column_of = np.arange(trial.inputs) if trial.column_of_input is None else trial.column_of_input
+    deal, share = divmod(number, COLUMN_SHARES)
+    share_of_column = trial.seed.child("columns", deal).permutation(int(column_of.max()) + 1) % COLUMN_SHARES
+    seen = share_of_column[column_of] != share
+    if not seen.any():
+        seen = ~seen  # the table has one column
+    train, validation = (Rows(rows.x[:, seen], rows.labels) for rows in (trial.train, trial.validation))
+    narrow = replace(trial, train=train, validation=validation, column_of_input=None)
+    member = train_member(narrow, hidden, "tanh", standard_code(trial.classes), seed)
+    weights = np.zeros((hidden, trial.inputs + 1), np.float32)
+    weights[:, np.append(seen, True)] = member.net.hidden_weights
+    return replace(member, net=replace(member.net, hidden_weights=weights))
+
+
+def _smoothed(run: Run, hidden: int, number: int, seed: Seed) -> Member:
+    """The `init` member as its own auxiliary net, with the shape of λ that suits it best."""
+    member = INIT.committee(run).members[number]
+    grid = replace(run.space.grid, n_t=(hidden,), n_st=(hidden,), activation=("tanh",))
+    its_run = Run(replace(run.trial, seed=seed), replace(run.space, grid=grid))
+    share_mlp(its_run, Fit(member.net, best_epoch=0, epochs=0, validation_error=0.0, learning_rate=run.learning_rate))
+    winner = select(MLP_ST, its_run).classifier
+    assert isinstance(winner, OneNet)
+    return replace(member, net=winner.net)
+
+
+CODES = Ensemble("codes", "Our extension. Five nets with random target codes", _on_a_random_code, is_default=False)
+FEATURES = Ensemble(
+    "features", "Our extension. Five nets, each without a fifth of the columns", _without_some_columns, is_default=False
+)
+SMOOTHED = Ensemble(
+    "smoothed", "Our extension. Five nets trained again on smoothed targets", _smoothed, False, mlps_per_member=3
+)
+
+METHODS = (*CODES.methods(), *FEATURES.methods(), *SMOOTHED.methods())

@@ -1,0 +1,104 @@
+"""Controls for MLP_ST. Each trains the same MLPs again, and selects from as many candidates as MLP_ST does."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from mlpbench.arrays import FloatArray
+from mlpbench.methods.codes import standard_code, targets_of
+from mlpbench.methods.fitted import FittedApart
+from mlpbench.methods.grid import Activation
+from mlpbench.methods.method import Method
+from mlpbench.methods.mlp import mlp_seconds, shared_mlp
+from mlpbench.methods.run import Run, Space
+from mlpbench.methods.second_training import SecondTraining, auxiliary_outputs
+from mlpbench.methods.smoothing import smoothed_target
+from mlpbench.training import backprop
+from mlpbench.training.net import Fit
+from mlpbench.training.trial import Rows
+
+LARGEST_EPSILON = 0.64
+
+
+def _budget_per_start(space: Space) -> int:
+    return len(space.grid) // len(space.grid.starts)
+
+
+class Reordering(NamedTuple):
+    n_st: int
+    activation: Activation
+    order: int
+
+
+class Reordered(Method):
+    """Lanes share one sample order, so these nets train one at a time."""
+
+    name = "mlp_reordered"
+    about = "Our control: continued training in as many fresh sample orders as mlp_st has settings."
+    is_default = False
+    builds_on_mlps = True
+
+    def settings(self, space: Space) -> list[Reordering]:
+        return [Reordering(*start, order) for start in space.grid.starts for order in range(_budget_per_start(space))]
+
+    def fit(self, run: Run, settings: Sequence[Reordering]) -> FittedApart:
+        return FittedApart.of_nets([self._train_again(run, setting) for setting in settings])
+
+    def cost(self, run: Run, settings: Sequence[Reordering]) -> float:
+        return sum(mlp_seconds(run, setting.n_st) for setting in settings) / 2
+
+    def _train_again(self, run: Run, setting: Reordering) -> Fit:
+        first = shared_mlp(run, setting.n_st)
+        if first.diverged:
+            return first
+        start = replace(first.net, output_unit=setting.activation)
+        seed = run.trial.seed.child(self.name, setting.n_st, setting.order)
+        return backprop.train(start, run.trial, standard_code(run.trial.classes).words, seed)
+
+
+class Shrinking(NamedTuple):
+    n_st: int
+    activation: Activation
+    epsilon: float
+
+
+class LabelSmoothedAgain(SecondTraining):
+    name = "mlp_label_smoothed"
+    about = "Our control: mlp_st's second training and budget, on targets of ±(1 - epsilon)."
+    is_default = False
+
+    def settings(self, space: Space) -> list[Shrinking]:
+        epsilons = np.linspace(0, LARGEST_EPSILON, _budget_per_start(space) + 1)[1:].round(6).tolist()
+        return [Shrinking(*start, epsilon) for start in space.grid.starts for epsilon in epsilons]
+
+    def targets(self, run: Run, rows: Rows, settings: Sequence[Shrinking]) -> FloatArray:
+        target = targets_of(rows.labels, run.trial.classes)
+        return np.stack([(1 - setting.epsilon) * target for setting in settings], dtype=np.float32)
+
+
+class Distilling(NamedTuple):
+    n_st: int
+    n_t: int
+    kept: float  # λ
+    activation: Activation
+
+
+class Distilled(SecondTraining):
+    name = "mlp_distilled"
+    about = "Our control: mlp_st's second training and budget, with the same λ for every row."
+    is_default = False
+
+    def settings(self, space: Space) -> list[Distilling]:
+        grid = space.grid
+        shares = np.linspace(0, 1, _budget_per_start(space) // len(grid.n_t), endpoint=False).round(6).tolist()
+        return [Distilling(n_st, n_t, kept, unit) for n_st, unit in grid.starts for n_t in grid.n_t for kept in shares]
+
+    def targets(self, run: Run, rows: Rows, settings: Sequence[Distilling]) -> FloatArray:
+        target = targets_of(rows.labels, run.trial.classes)
+        auxiliaries = {n_t: auxiliary_outputs(run, n_t, rows) for n_t in {setting.n_t for setting in settings}}
+        return np.stack([smoothed_target(target, auxiliaries[one.n_t], one.kept) for one in settings], dtype=np.float32)
+
+
+METHODS = (Reordered(), LabelSmoothedAgain(), Distilled())

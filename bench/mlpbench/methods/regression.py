@@ -1,0 +1,84 @@
+"""Classifying by regression on ±1 or softened targets, which is how smoothing reaches learners that are no net."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mlpbench.arrays import FloatArray, IntArray
+from mlpbench.methods.codes import classes_from, probabilities_from, targets_of
+from mlpbench.methods.fitted import Classifier
+from mlpbench.training.trial import Rows, Trial
+
+# Kernel matrices and experts' outputs are made for this many rows at a time.
+PREDICTED_ROWS = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """Some of a regressor's outputs. One regressor may hold those of many settings side by side."""
+
+    regressor: Any
+    columns: slice
+
+    def classify(self, x: FloatArray) -> IntArray:
+        return classes_from(_predict(self.regressor, x)[:, self.columns])
+
+    def probabilities(self, x: FloatArray) -> FloatArray:
+        return probabilities_from(_predict(self.regressor, x)[:, self.columns])
+
+
+@dataclass(frozen=True, eq=False)
+class FittedRegressions:
+    trial: Trial
+    regressions: Sequence[Regression]
+    on_validation: Sequence[FloatArray]  # each one's outputs
+
+    @classmethod
+    def of(cls, trial: Trial, regressions: Sequence[Regression]) -> "FittedRegressions":
+        return cls(trial, regressions, _outputs(regressions, trial.validation.x))
+
+    @classmethod
+    def one_each(cls, trial: Trial, regressors: Sequence[Any]) -> "FittedRegressions":
+        return cls.of(trial, [Regression(regressor, slice(None)) for regressor in regressors])
+
+    @classmethod
+    def side_by_side(cls, trial: Trial, fit: Callable[[FloatArray], Any], targets: FloatArray) -> "FittedRegressions":
+        """For a regressor whose outputs do not affect each other. `targets` is [setting, row, output]."""
+        regressor, outputs = fit(np.hstack(list(targets))), targets.shape[2]
+        columns = [slice(first, first + outputs) for first in range(0, len(targets) * outputs, outputs)]
+        return cls.of(trial, [Regression(regressor, its) for its in columns])
+
+    @property
+    def validation_errors(self) -> FloatArray:
+        target = targets_of(self.trial.validation.labels, self.trial.classes)
+        return np.array([np.mean((target - outputs) ** 2) for outputs in self.on_validation])
+
+    @property
+    def best_epochs(self) -> IntArray:
+        return np.zeros(len(self.regressions), int)
+
+    def accuracies(self, rows: Rows) -> FloatArray:
+        by_setting = self.on_validation if rows is self.trial.validation else _outputs(self.regressions, rows.x)
+        return np.array([rows.percent_right(classes_from(outputs)) for outputs in by_setting])
+
+    def classifier(self, index: int) -> Classifier:
+        return self.regressions[index]
+
+
+def as_regressors_take(targets: FloatArray) -> FloatArray:
+    """scikit-learn wants one output as a flat array."""
+    return (targets[:, 0] if targets.shape[1] == 1 else targets).astype(np.float64)
+
+
+def _outputs(regressions: Sequence[Regression], x: FloatArray) -> list[FloatArray]:
+    regressors = {id(one.regressor): one.regressor for one in regressions}
+    predicted = {key: _predict(regressor, x) for key, regressor in regressors.items()}
+    return [predicted[id(one.regressor)][:, one.columns] for one in regressions]
+
+
+def _predict(regressor: Any, x: FloatArray) -> FloatArray:
+    """[row, output]."""
+    chunks = [x[first : first + PREDICTED_ROWS].astype(np.float64) for first in range(0, len(x), PREDICTED_ROWS)]
+    return np.concatenate([np.reshape(regressor.predict(chunk), (len(chunk), -1)) for chunk in chunks])
