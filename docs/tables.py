@@ -9,15 +9,19 @@ from pathlib import Path
 
 from mlpbench.papers.registry import papers
 from mlpbench.records.record import Record, read_record
-from mlpbench.render.cells import find, part, spread
-from mlpbench.render.claims import verdict_table
+from mlpbench.render.audit import CHOICES
+from mlpbench.render.beyond import beyond_tables
+from mlpbench.render.cells import find, part, signed, span
+from mlpbench.render.claims import primary_table, sensitivity_table
+from mlpbench.render.names import dataset_name, method_name
 from mlpbench.render.speed import speed_tables
+from mlpbench.render.suite import suite_tables
 from mlpbench.render.table import TextTable, as_markdown
-from mlpbench.render.table1 import committee_details as committee_table
-from mlpbench.render.table1 import smoothing_details as smoothing_table
+from mlpbench.render.table1 import committee_table, smoothing_table
 
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"(<!-- table: ([\w -]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+DATASETS = ("ripley", "ionosphere", "tictactoe")
 MACHINES = {"Zen 3": "speed-zen3", "Zen 4": "speed-zen4", "Zen 5": "speed-zen5", "Xeon": "speed-xeon"}
 
 
@@ -26,63 +30,34 @@ def record(name: str) -> Record:
     return read_record(ROOT / "results" / name)
 
 
-def headline() -> TextTable:
-    methods, rows = ("mlp", "mlp_st", "mlp_continued", "edr"), []
-    for dataset in ("ripley", "ionosphere", "tictactoe"):
-        cells = [find(record("table1").cells, dataset=dataset, method=method)[0] for method in methods]
-        rows.append([dataset, "ours", *(spread(cell) + "†" * (cell.verdict == "calibrated") for cell in cells)])
-        rows.append(["", "published", *(spread(cell.published) for cell in cells)])
-    return TextTable("", ["test accuracy %", "", *methods], rows)
+def claims() -> Record:
+    return part(record("all"), "claims")
 
 
-def grids() -> TextTable:
+def two_averages() -> TextTable:
     rows = []
-    for sweep in record("table1-full").sweeps:
-        assert sweep.published
-        tests = (f"{ranked.test_accuracy:.2f}" for ranked in (sweep.top[0], sweep.published, sweep.omniscient))
-        rows.append([sweep.dataset, *tests, f"{sweep.published.rank:,}", f"{sweep.ties:,}"])
-    headers = [
-        "test accuracy %",
-        "our winner",
-        "published optimum",
-        "omniscient",
-        "published optimum's rank",
-        "settings in first place",
-    ]
-    return TextTable("", headers, rows)
-
-
-def gains() -> TextTable:
-    rows = []
-    for claim in record("all").claims:
-        key, _, data = claim.id.partition("/")
-        if (
-            key in ("beats-mlp", "beats-mlp-selected", "beats-continued", "beats-continued-selected", "beats-restarts")
-            and data != "ripley"
-        ):
-            shown = {
-                test.protocol: "{:+.2f} [{:+.2f}, {:+.2f}]".format(test.estimate, *test.interval)
-                for test in claim.evidence.tests
-            }
-            rows.append([data, claim.evidence.tests[0].label, shown["paper"], shown.get("plain", "not run")])
-    return TextTable("", ["data", "difference in points", "paper", "plain"], rows)
+    for test in ("easy", "hard"):
+        by_id = {claim.id: claim for claim in claims().claims}
+        by_average = [
+            [one for one in by_id[f"{key}/nist/{test}"].evidence.tests if one.protocol == "paper"]
+            for key in ("output-average-beats-product", "average-beats-product", "product-beats-vote")
+        ]
+        for tests in zip(*by_average, strict=True):
+            effects = (f"{signed(one.estimate, 1)} {span(one.interval, 1)}" for one in tests)
+            rows.append([f"{test}, {tests[0].words}", *effects])
+    return TextTable("", ["% of error", "output average v product", "probability average v product", "product v vote"], rows)
 
 
 def audit() -> TextTable:
     cells, rows = part(record("all"), "audit").cells, []
     for choice in dict.fromkeys(cell.params["varied"] for cell in find(cells, paper="smoothing")):
         method, row = {"stop_on": "mlp_st", "edr_r": "edr"}.get(str(choice), "mlp"), []
-        for dataset in ("ripley", "ionosphere", "tictactoe"):
+        for dataset in DATASETS:
             found = find(cells, dataset=dataset, method=method, metric="accuracy")
             means = [cell.mean for cell in found if cell.params["varied"] == choice]
             row.append(f"{min(means):.1f} to {max(means):.1f}" if means else "-")
-        rows.append([str(choice), method, *row])
-    return TextTable("", ["choice varied", "accuracy % of", "ripley", "ionosphere", "tictactoe"], rows)
-
-
-def averages() -> TextTable:
-    table = committee_table(record("table1"))
-    return replace(table, rows=[row for row in table.rows if row[2] in ("best", "average")])
+        rows.append([CHOICES[str(choice)], method_name(method), *row])
+    return TextTable("", ["choice varied", "accuracy % of", *map(dataset_name, DATASETS)], rows)
 
 
 def across_machines(table: int) -> Iterator[tuple[Sequence[str], ...]]:
@@ -107,14 +82,15 @@ def protocol(paper: str) -> TextTable:
 
 
 TABLES = {
-    "headline": headline,
-    "full search": lambda: smoothing_table(record("table1-full")),
-    "grids": grids,
-    "gains": gains,
+    "headline": lambda: smoothing_table(record("table1")),
+    "committees": lambda: committee_table(record("table1"), "nist"),
+    "smoothing claims": lambda: primary_table(claims(), "smoothing"),
+    "committee claims": lambda: primary_table(claims(), "committees"),
+    "sensitivity": lambda: sensitivity_table(claims()),
+    "two averages": two_averages,
     "audit": audit,
-    "averages": averages,
-    "smoothing claims": lambda: verdict_table(part(record("all"), "claims"), "smoothing"),
-    "committee claims": lambda: verdict_table(part(record("all"), "claims"), "committees"),
+    "beyond": lambda: beyond_tables(record("beyond"))[0],
+    "leaderboard": lambda: suite_tables(record("suite"))[0],
     "smoothing protocol": lambda: protocol("smoothing"),
     "committee protocol": lambda: protocol("committees"),
     "epoch times": epoch_times,
@@ -124,7 +100,7 @@ TABLES = {
 
 def fill(page: str) -> str:
     def block(match: re.Match[str]) -> str:
-        return f"{match[1]}\n{as_markdown(replace(TABLES[match[2]](), notes=()), title=False)}\n\n{match[3]}"
+        return f"{match[1]}\n{as_markdown(replace(TABLES[match[2]](), notes=(), lead=""), title=False)}\n\n{match[3]}"
 
     return BLOCK.sub(block, page)
 

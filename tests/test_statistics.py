@@ -146,7 +146,7 @@ def test_the_rules_converge_fails_where_one_stays_seven_per_cent_worse(vote, exp
 @pytest.mark.parametrize(("varies", "expected"), [("combining", "holds"), ("members", "reversed")])
 def test_independence_matters_fails_where_only_the_members_accuracy_varies(varies, expected):
     rates = {}
-    for ensemble, factor in zip(GROWING_ENSEMBLES, (0.92, 0.97, 1.03, 1.08), strict=True):
+    for ensemble, factor in zip(GROWING_ENSEMBLES, (0.88, 0.96, 1.04, 1.12), strict=True):
         rates[f"{ensemble}/members"] = 0.1 * (factor if varies == "members" else 1)
         rates[f"{ensemble}/first_10"] = 0.08 * factor
     assert verdict_on(committee_claims.independence_matters(made_up_errors(rates))) == expected

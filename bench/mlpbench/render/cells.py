@@ -27,6 +27,7 @@ def only_paper(record: Record, paper: str) -> Record:
     return record.but(
         cells=find(record.cells, paper=paper),
         claims=[claim for claim in record.claims if claim.paper == paper],
+        notes={name: notes for name, notes in record.notes.items() if not (is_committees and name.endswith(" sweeps"))},
         sweeps=[] if is_committees else record.sweeps,
         series={
             name: one for name, one in record.series.items() if name.startswith(_COMMITTEE_SERIES) == is_committees

@@ -78,7 +78,7 @@ def _figure(number: int, figure: Figure) -> str:
     source = base64.b64encode(picture(figure, "png")).decode()
     return (
         f'<figure><img alt="{in_html(figure.get_suptitle())}" src="data:image/png;base64,{source}">'
-        f"<figcaption><b>Figure {number}.</b> {in_html(str(figure.get_label()))}</figcaption></figure>"
+        f"<figcaption><strong>Figure {number}.</strong> {in_html(str(figure.get_label()))}</figcaption></figure>"
     )
 
 
