@@ -45,7 +45,9 @@ def two_averages() -> TextTable:
         for tests in zip(*by_average, strict=True):
             effects = (f"{signed(one.estimate, 1)} {span(one.interval, 1)}" for one in tests)
             rows.append([f"{test}, {tests[0].words}", *effects])
-    return TextTable("", ["% of error", "output average v product", "probability average v product", "product v vote"], rows)
+    return TextTable(
+        "", ["% of error", "output average v product", "probability average v product", "product v vote"], rows
+    )
 
 
 def audit() -> TextTable:
@@ -100,7 +102,8 @@ TABLES = {
 
 def fill(page: str) -> str:
     def block(match: re.Match[str]) -> str:
-        return f"{match[1]}\n{as_markdown(replace(TABLES[match[2]](), notes=(), lead=""), title=False)}\n\n{match[3]}"
+        table = replace(TABLES[match[2]](), notes=(), lead="")
+        return f"{match[1]}\n{as_markdown(table, title=False)}\n\n{match[3]}"
 
     return BLOCK.sub(block, page)
 

@@ -6,7 +6,7 @@ from mlpbench import load_dataset
 from mlpbench.data import mixture
 from mlpbench.data.encoding import Encoder
 from mlpbench.data.scaling import scale_digits
-from mlpbench.data.split import hold_out
+from mlpbench.folds import hold_out
 from mlpbench.seeds import Seed
 
 

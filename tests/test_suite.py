@@ -15,12 +15,12 @@ from sklearn.naive_bayes import GaussianNB
 
 import mlpbench
 from mlpbench.data.load import load_table
-from mlpbench.data.split import deal_folds
 from mlpbench.data.uci import collections, uci_sets
 from mlpbench.evaluation import contest
 from mlpbench.evaluation.outcomes import evaluate
 from mlpbench.evaluation.setup import TableSetup
 from mlpbench.evaluation.splits import Splits
+from mlpbench.folds import deal_folds
 from mlpbench.methods.registry import METHODS, family_of
 from mlpbench.methods.run import Run, Space
 from mlpbench.seeds import Seed

@@ -7,8 +7,8 @@ import numpy as np
 from mlpbench.arrays import Array, BoolArray, FloatArray
 from mlpbench.data.dataset import SCALINGS, Digits
 from mlpbench.data.load import load
-from mlpbench.data.split import TEST_SHARE, hold_out
 from mlpbench.errors import InputError
+from mlpbench.folds import TEST_SHARE, hold_out
 from mlpbench.seeds import Seed
 
 

@@ -10,9 +10,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlpbench.arrays import Array, FloatArray
 from mlpbench.data.encoding import Encoder
-from mlpbench.data.split import hold_out
 from mlpbench.errors import InputError
 from mlpbench.estimators.parameters import seed_of
+from mlpbench.folds import hold_out
 from mlpbench.methods.fitted import OneNet
 from mlpbench.methods.method import Method
 from mlpbench.methods.run import Run, Space

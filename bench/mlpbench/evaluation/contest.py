@@ -54,7 +54,16 @@ class Contest:
 
     def checkpoints(self, folder: Path) -> Checkpoints:
         splits = self.splits
-        identity = (splits.table.checksum, splits.setup.model_dump_json(), splits.seed, splits.folds, self.space)
+        # The checksum alone would not tell the numbers 0, 1 and 2 from three categories.
+        data = splits.table.checksum, [column.levels is None for column in splits.table.columns]
+        identity = (
+            data,
+            splits.setup.model_dump_json(),
+            splits.seed,
+            splits.folds,
+            splits.max_training_rows,
+            self.space,
+        )
         return Checkpoints(folder / "checkpoints", repr(identity))
 
     @cached_property

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from mlpbench.data.split import deal_folds
 from mlpbench.evaluation.contest import Contest, Outcomes
 from mlpbench.evaluation.metrics import METRICS, Answered
+from mlpbench.folds import deal_folds
 from mlpbench.methods.registry import family_of
 from mlpbench.metric_names import direction
 from mlpbench.records.record import Cell, Failure, Interval

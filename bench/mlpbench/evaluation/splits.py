@@ -8,9 +8,9 @@ import numpy as np
 from mlpbench.arrays import BoolArray, IntArray
 from mlpbench.data.dataset import Table
 from mlpbench.data.encoding import Encoder
-from mlpbench.data.split import TEST_SHARE, deal_folds, hold_out
 from mlpbench.errors import InputError
 from mlpbench.evaluation.setup import TableSetup
+from mlpbench.folds import TEST_SHARE, deal_folds, hold_out, sample
 from mlpbench.seeds import Seed
 from mlpbench.training.trial import Rows, Trial
 
@@ -38,6 +38,7 @@ class Splits:
     setup: TableSetup
     seed: int
     folds: int | None = None  # with them, run r tests fold r % folds of repeat r // folds
+    max_training_rows: int | None = None  # past it a run learns from a stratified sample, and still tests all its rows
 
     def test_rows(self, run: int) -> IntArray:
         """Their positions in the table."""
@@ -91,8 +92,11 @@ def _folds_of(table: Table, folds: int, seed: Seed) -> IntArray:
 def _encode(splits: Splits, run: int) -> Encoded:
     table, setup = splits.table, splits.setup
     is_test = splits._is_test(run)
+    rows = np.flatnonzero(~is_test)
+    if splits.max_training_rows:
+        rows = rows[sample(table.labels[rows], splits.max_training_rows, Seed(splits.seed).child("sample", run))]
     one_hot = [column.levels is not None and setup.coding == "one_hot" for column in table.columns]
-    encode = Encoder.fit(table.values[~is_test], one_hot, setup.standardise, setup.input_scale)
-    known = Rows(encode(table.values[~is_test]), table.labels[~is_test])
+    encode = Encoder.fit(table.values[rows], one_hot, setup.standardise, setup.input_scale)
+    known = Rows(encode(table.values[rows]), table.labels[rows])
     test = Rows(encode(table.values[is_test]), table.labels[is_test])
-    return Encoded(known, None if table.groups is None else table.groups[~is_test], test, encode)
+    return Encoded(known, None if table.groups is None else table.groups[rows], test, encode)

@@ -22,10 +22,11 @@ class Beyond(Suite):
         wanted = {member for name in datasets or ["uci"] for member in _members(name)}
         return cls(
             seed=seed,
-            title="uci",
+            title=" ".join(datasets) or "uci",
             sources={name: NamedSource(dataset=name) for name in uci_sets() if name in wanted},
             runs=plan.FOLDS * plan.REPEATS,
             folds=plan.FOLDS,
+            max_training_rows=plan.MAX_TRAINING_ROWS,
             patience=plan.PATIENCE,
             methods=plan.METHODS,
         )

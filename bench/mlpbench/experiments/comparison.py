@@ -66,10 +66,11 @@ class EstimatorEntry(Model):
 
 
 class Comparison(Experiment):
-    additions: ClassVar[tuple[str, ...]] = ("folds", "estimators")
+    additions: ClassVar[tuple[str, ...]] = ("folds", "estimators", "max_training_rows")
 
     runs: Runs  # with folds, their number times the repeats
     folds: int | None = Field(default=None, ge=2)
+    max_training_rows: PositiveInt | None = None
     contenders: Contenders = Contenders()
     methods: tuple[str, ...] = FORMAT_1_METHODS
     estimators: dict[str, EstimatorEntry] = {}
@@ -95,7 +96,7 @@ class Comparison(Experiment):
 
     def contest(self, table: Table, setup: TableSetup) -> Contest:
         """It refuses what could not be split or scored."""
-        splits = Splits(table, setup, self.seed, self.folds)
+        splits = Splits(table, setup, self.seed, self.folds, self.max_training_rows)
         splits.refuse_too_few_rows()
         for run in range(self.runs if self.metric == "auc" else 0):
             if len(np.unique(table.labels[splits.test_rows(run)])) < 2:

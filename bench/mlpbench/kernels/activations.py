@@ -1,13 +1,19 @@
 """Unit activations and their slopes, on vectors, without libm."""
 
 from mlpbench.kernels.jit import inline
-from mlpbench.kernels.vector import Vector, fma, splat, where_above
+from mlpbench.kernels.vector import Vector, fma, low_bits_as_exponent, splat, where_above
 
 LINEAR, TANH, LOGISTIC = range(3)
-UNITS = {"linear": LINEAR, "tanh": TANH, "logistic": LOGISTIC}
+# The softmax trainer has its two built in.
+UNITS = {"linear": LINEAR, "tanh": TANH, "logistic": LOGISTIC, "relu": -1, "softmax": -1}
 
 # Just short of where the fraction below passes 1.
 TANH_CLAMP = 5.04
+
+EXP_FLOOR = -30.0  # products of anything smaller would turn denormal, which is very slow
+LOG2_E = 1.4426950408889634
+# Added to a small number, it rounds that to a whole one and leaves it, plus 127, in the lowest bits.
+ROUNDER = 1.5 * 2**23 + 127
 
 
 @inline
@@ -20,6 +26,24 @@ def tanh(x: Vector) -> Vector:
     numerator = fma(square + splat(152.613), square, splat(1489.176))
     denominator = fma(fma(splat(19.11092), square, splat(648.6076)), square, splat(1489.176))
     return numerator * x / denominator
+
+
+@inline
+def exp(x: Vector) -> Vector:
+    """For x up to 0, as 2 to a whole power times a Taylor series. The relative error is below 1e-5, and NaN stays."""
+    floor = splat(EXP_FLOOR)
+    power = where_above(floor, x, floor, x) * splat(LOG2_E)
+    rounded = power + splat(ROUNDER)
+    rest = (power - (rounded - splat(ROUNDER))) * splat(1 / LOG2_E)
+    square = rest * rest
+    high_terms = fma(fma(rest, splat(1 / 120), splat(1 / 24)), square, fma(rest, splat(1 / 6), splat(1 / 2)))
+    return fma(high_terms, square, rest + splat(1.0)) * low_bits_as_exponent(rounded)
+
+
+@inline
+def relu(z: Vector) -> Vector:
+    """NaN stays NaN."""
+    return where_above(splat(0.0), z, splat(0.0), z)
 
 
 @inline

@@ -160,18 +160,39 @@ def with_lane(_: Any, value: Any, lane: Any, number: Any) -> Any:
     return vector(vector, types.float32, types.float32), emit
 
 
+def _fold_lanes(builder: Any, value: Any, combine: Callable[[Any, Any], Any]) -> Any:
+    """Always by halves."""
+    while (half := value.type.count // 2) > 0:
+        low, high = (_shuffle(builder, value, list(range(first, first + half))) for first in (0, half))
+        value = combine(low, high)
+    return builder.extract_element(value, _INT(0))
+
+
 @_intrinsic
 def total(_: Any, value: Any) -> Any:
-    """Sum of the lanes, always by halves."""
+    """Sum of the lanes."""
+    return types.float32(vector), lambda context, builder, signature, args: _fold_lanes(builder, args[0], builder.fadd)
+
+
+@_intrinsic
+def largest(_: Any, value: Any) -> Any:
+    """The largest of the lanes."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        rest = args[0]
-        while (half := rest.type.count // 2) > 0:
-            low, high = (_shuffle(builder, rest, list(range(first, first + half))) for first in (0, half))
-            rest = builder.fadd(low, high)
-        return builder.extract_element(rest, _INT(0))
+        return _fold_lanes(builder, args[0], lambda a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 
     return types.float32(vector), emit
+
+
+@_intrinsic
+def low_bits_as_exponent(_: Any, value: Any) -> Any:
+    """2 to the power of n - 127, where n is the whole number in each lane's lowest bits."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        integers = ir.VectorType(_INT, WIDTH)
+        return builder.bitcast(builder.shl(builder.bitcast(args[0], integers), integers([23] * WIDTH)), _VECTOR)
+
+    return vector(vector), emit
 
 
 def _define_operator(symbol: Callable[..., Any], instruction: str, arity: int) -> None:

@@ -51,14 +51,14 @@ class Problem(NamedTuple):
 
 
 @inline
-def _first_output(net: Wide) -> int:
+def first_output_of(net: Wide) -> int:
     return int(len(net.is_unit) * net.block.shape[1])
 
 
 @inline
-def _fill_logits(net: Wide, k: int) -> None:
+def fill_logits(net: Wide, k: int) -> None:
     """The output sums from sample k's activations."""
-    bands, first_output = len(net.is_unit), _first_output(net)
+    bands, first_output = len(net.is_unit), first_output_of(net)
     for chunk in range(len(net.logits)):
         sums = splat(0.0)
         for lane in range(min(WIDTH, net.outputs - chunk * WIDTH)):
@@ -73,13 +73,13 @@ def _fill_logits(net: Wide, k: int) -> None:
 @inline
 def _learn_sample(net: Wide, k: int, targets: FloatArray, label: int, rate: float) -> None:
     """Finish sample k's forward pass, update the output layer, and leave the hidden steps in the slots."""
-    weights, slots, bands, first_output = net.weights, net.slots, len(net.is_unit), _first_output(net)
+    weights, slots, bands, first_output = net.weights, net.slots, len(net.is_unit), first_output_of(net)
     if k == HALF:
         blocks.correct_second_half(slots, bands, net.dots)
     for band in range(bands):
         z = blocks.corrected_sum(slots, band, k, k % HALF, net.dots)
         store(slots, slot(band, k), activate(net.hidden_unit, z) * load(net.is_unit, (band,)))
-    _fill_logits(net, k)
+    fill_logits(net, k)
     deltas = net.logits
     for chunk in range(len(deltas)):
         output = activate(net.output_unit, load(net.logits, (chunk,)))
@@ -160,7 +160,7 @@ def _mean_error(net: Wide, problem: Problem, x: FloatArray, labels: IntArray, as
     errors = 0.0
     for start in range(0, len(x), BLOCK):
         for row in range(start, start + _activate_block(net, x, start)):
-            _fill_logits(net, row - start)
+            fill_logits(net, row - start)
             if as_error_rate:
                 problem.row_errors[row] = _nearest_class(net, problem.signs) != labels[row]
             else:
@@ -204,6 +204,6 @@ def predict(net: Wide, x: FloatArray, logits: FloatArray) -> None:
     """Fill `logits` [row, output] with the output sums, before the output unit."""
     for start in range(0, len(x), BLOCK):
         for row in range(start, start + _activate_block(net, x, start)):
-            _fill_logits(net, row - start)
+            fill_logits(net, row - start)
             for m in range(net.outputs):
                 logits[row, m] = scalar(net.logits, (0, m))

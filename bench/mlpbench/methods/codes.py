@@ -60,7 +60,8 @@ def probabilities_from(outputs: FloatArray) -> FloatArray:
     similarities = ((1 + outputs) / 2).clip(MIN_PROBABILITY, 1 - MIN_PROBABILITY)
     if outputs.shape[1] == 1:
         return np.hstack([1 - similarities, similarities])
-    odds = similarities / (1 - similarities)
+    # Linear outputs can pass ±1, where the second factor keeps them in order.
+    odds = similarities / (1 - similarities) * np.exp((outputs - outputs.clip(-1, 1)).clip(-9, 9))
     return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 

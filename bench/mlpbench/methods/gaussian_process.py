@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from mlpbench.arrays import FloatArray
+from mlpbench.folds import sample
 from mlpbench.methods.codes import targets_of
-from mlpbench.methods.committee.members import subset
 from mlpbench.methods.method import Batch, Method
 from mlpbench.methods.regression import FittedRegressions, as_regressors_take
 from mlpbench.methods.run import Run, Space
@@ -79,8 +79,8 @@ METHODS = (GP, SmoothedGaussianProcess())
 
 
 def _capped_rows(run: Run) -> Rows:
-    parts = math.ceil(len(run.trial.train) / MAX_ROWS)
-    return subset(run.trial, 0, parts).train
+    train = run.trial.train
+    return train.take(sample(train.labels, MAX_ROWS, run.trial.seed.child("gp")))
 
 
 def _selected_kernel(run: Run) -> Kernel:

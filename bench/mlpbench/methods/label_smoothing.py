@@ -1,6 +1,7 @@
 """Label smoothing: every row's targets shrink by the same share ε, whatever its error."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from mlpbench.methods.fitted import FittedApart
@@ -24,7 +25,10 @@ class LabelSmoothing(Method):
         return [Shrinkage(n, epsilon) for n in space.sizes for epsilon in EPSILONS]
 
     def fit(self, run: Run, settings: Sequence[Shrinkage]) -> FittedApart:
-        return FittedApart.of_nets([train_mlp(run.trial, n, target_size=1 - epsilon) for n, epsilon in settings])
+        fitted = FittedApart.of_nets([train_mlp(run.trial, n, target_size=1 - epsilon) for n, epsilon in settings])
+        # Smaller targets give smaller errors, which must not win them the ties.
+        scales = [(1 - epsilon) ** 2 for _, epsilon in settings]
+        return replace(fitted, validation_errors=fitted.validation_errors / scales)
 
     def cost(self, run: Run, settings: Sequence[Shrinkage]) -> float:
         return sum(mlp_seconds(run, n) for n, _ in settings)

@@ -48,9 +48,13 @@ def verdicts_table(record: Record) -> TextTable:
         "An effect is the mean gain in accuracy points across datasets. Its interval and its p are both Student's t, "
         "and p has Holm's correction over the whole table. The margin for “close” and “not supported” is half a point.",
         "Continued training, label smoothing and the constant λ each select from as many candidates as MLP_ST.",
+        "The smoothed process, experts and committee get more candidates than their rivals, and a teacher or more "
+        "training, so a gain there need not come from the emphasis.",
         "The last effect is a slope: the gain over the best member for 0.1 less correlation between members' errors.",
         *failure_notes(record),
     ]
+    if most := record.settings.get("max_training_rows"):
+        notes.append(f"A run learns from at most {most:,} rows, and tests all of its fold.")
     if datasets < PLANNED_SETS:
         notes.append(f"This is part of the study, which has {PLANNED_SETS} datasets.")
     title = f"The papers' claims on {counted(datasets, 'dataset')} ({splits_of(record)})"

@@ -45,7 +45,7 @@ def compare_details(record: Record) -> list[TextTable]:
     headers = ["method", *map(heading_of, METRIC_NAMES), "CPU s a run"]
     metrics = TextTable(f"{dataset}: the mean of every metric", headers, rows, label="metrics")
     diversity = [
-        [name.removeprefix("diversity/"), *(f"{np.mean([run[measure] for run in runs]):.3f}" for measure in runs[0])]
+        [name.removeprefix("diversity/"), _mean_of(runs, "disagreement"), _mean_of(runs, "error_correlation")]
         for name, runs in record.series.items()
         if name.startswith("diversity/")
     ]
@@ -106,6 +106,11 @@ def _answer(record: Record) -> str:
     if undecided := find(differences, verdict="cannot tell"):
         parts.append(f"{_some_of(undecided)} cannot be told from it")
     return f"{sentence} Against {baseline}, {'; '.join(parts)}."
+
+
+def _mean_of(runs: list[dict[str, float]], measure: str) -> str:
+    values = [run[measure] for run in runs if measure in run]
+    return f"{np.mean(values):.3f}" if values else "-"
 
 
 def _some_of(cells: list[Cell]) -> str:

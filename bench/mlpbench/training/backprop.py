@@ -27,8 +27,8 @@ def train(start: Net, trial: Trial, code: FloatArray, order_seed: Seed, scans: i
         labels=trial.train.labels,
         validation_x=trial.validation.x,
         validation_labels=trial.validation.labels,
-        targets=_in_vectors((code + 1) / 2 if start.output_unit == "logistic" else code),
-        signs=_in_vectors(code),
+        targets=in_vectors((code + 1) / 2 if start.output_unit == "logistic" else code),
+        signs=in_vectors(code),
         rate=float(schedule.learning_rate),
         patience=schedule.epochs_without_gain,
         stop_on_error_rate=schedule.stop_on == "error_rate",
@@ -36,20 +36,20 @@ def train(start: Net, trial: Trial, code: FloatArray, order_seed: Seed, scans: i
         row_errors=np.zeros(max(rows, len(trial.validation))),
         scan_rows=np.zeros(rows, np.int32),
     )
-    packed = _pack(start)
+    packed = pack(start)
     progress = fresh_progress(1)
     best = np.zeros_like(packed.weights)
     for orders in epoch_orders(order_seed, rows, schedule.max_epochs, best.size * scans):
         wide.train_epochs(packed, problem, orders, best, progress)
         if progress["state"][0] != RUNNING:
             break
-    return Fit.from_progress(_unpack(best, start), progress[0], problem.rate)
+    return Fit.from_progress(unpack(best, start), progress[0], problem.rate)
 
 
 def logits(net: Net, x: FloatArray) -> FloatArray:
     """Output sums [row, output], before the output unit."""
     result = np.empty((len(x), net.outputs), np.float32)
-    wide.predict(_pack(net), as_inputs(x, net.inputs), result)
+    wide.predict(pack(net), as_inputs(x, net.inputs), result)
     return result
 
 
@@ -57,24 +57,24 @@ def outputs(net: Net, x: FloatArray) -> FloatArray:
     return activate(net.output_unit, logits(net, x))
 
 
-def _in_vectors(values: FloatArray) -> FloatArray:
+def in_vectors(values: FloatArray) -> FloatArray:
     """[row, n] as [row, vector, WIDTH], padded with zeros."""
     padded = zeros(len(values), vectors_for(values.shape[1]))
     padded.reshape(len(values), -1)[:, : values.shape[1]] = values
     return padded
 
 
-def _pack(net: Net) -> wide.Wide:
-    hidden_layer = _in_vectors(net.hidden_weights.T).transpose(1, 0, 2)  # [band, input + 1, WIDTH]
-    output_layer = _in_vectors(net.output_weights[:, :-1])  # [output, band, WIDTH]
-    output_biases = _in_vectors(net.output_weights[:, -1:].T)  # [1, chunk, WIDTH]
+def pack(net: Net) -> wide.Wide:
+    hidden_layer = in_vectors(net.hidden_weights.T).transpose(1, 0, 2)  # [band, input + 1, WIDTH]
+    output_layer = in_vectors(net.output_weights[:, :-1])  # [output, band, WIDTH]
+    output_biases = in_vectors(net.output_weights[:, -1:].T)  # [1, chunk, WIDTH]
     parts = [hidden_layer, output_layer, output_biases]
     weights = zeros(1, sum(part.size for part in parts) // WIDTH)
     weights[0] = np.concatenate([part.reshape(-1, WIDTH) for part in parts])
     return wide.Wide(
         weights=weights,
-        is_unit=_in_vectors(np.ones((1, net.hidden)))[0],
-        is_output=_in_vectors(np.ones((1, net.outputs)))[0],
+        is_unit=in_vectors(np.ones((1, net.hidden)))[0],
+        is_output=in_vectors(np.ones((1, net.outputs)))[0],
         outputs=net.outputs,
         weight_count=net.weight_count,
         hidden_unit=UNITS[net.hidden_unit],
@@ -86,7 +86,7 @@ def _pack(net: Net) -> wide.Wide:
     )
 
 
-def _unpack(weights: FloatArray, like: Net) -> Net:
+def unpack(weights: FloatArray, like: Net) -> Net:
     bands, stride = vectors_for(like.hidden), like.inputs + 1
     hidden_layer, output_layer, biases = np.split(weights[0], [bands * stride, bands * (stride + like.outputs)])
     by_unit = hidden_layer.reshape(bands, stride, WIDTH).transpose(0, 2, 1).reshape(-1, stride)

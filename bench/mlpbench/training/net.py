@@ -11,7 +11,7 @@ from mlpbench.kernels.stopping import DIVERGED
 from mlpbench.seeds import Seed
 from mlpbench.training.trial import Trial
 
-Unit: TypeAlias = Literal["linear", "tanh", "logistic"]
+Unit: TypeAlias = Literal["linear", "tanh", "logistic", "relu", "softmax"]
 
 MAX_UNITS = 4096
 
@@ -22,6 +22,11 @@ class Net:
     output_weights: FloatArray  # [output, hidden + 1], bias last
     hidden_unit: Unit = "tanh"
     output_unit: Unit = "tanh"
+
+    def __post_init__(self) -> None:
+        # The kernels check no index.
+        if self.hidden_weights.ndim != 2 or self.output_weights.shape[1:] != (self.hidden + 1,):
+            raise InputError("a net's two layers do not fit each other")
 
     @property
     def inputs(self) -> int:

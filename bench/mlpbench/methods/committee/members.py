@@ -48,10 +48,13 @@ class Committee:
             return {}
         answers = similarities_of(self.members, rows.x).argmax(axis=-1)
         first, second = np.triu_indices(len(answers), 1)
-        return {
-            "disagreement": round(float((answers[first] != answers[second]).mean()), 6),
-            "error_correlation": round(error_correlation(answers != rows.labels), 6),
-        }
+        measures = {"disagreement": float((answers[first] != answers[second]).mean())}
+        # The errors of a member that has none, or nothing else, correlate with nothing.
+        wrong = answers != rows.labels
+        varying = wrong[wrong.any(axis=1) & ~wrong.all(axis=1)]
+        if len(varying) > 1:
+            measures["error_correlation"] = error_correlation(varying)
+        return {name: round(value, 6) for name, value in measures.items()}
 
     def classify(self, x: FloatArray) -> IntArray:
         return self.opinions(x).decide(self.rule)

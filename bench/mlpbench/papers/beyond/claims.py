@@ -125,12 +125,17 @@ def _effects(record: Record, hypothesis: Hypothesis, metric: str) -> dict[str, E
 
 
 def _independence(record: Record, dataset: str) -> FloatArray:
-    by_ensemble = [record.series[f"{dataset}/diversity/{ensemble}"] for ensemble in plan.SLOPE_ENSEMBLES]
-    return np.array([1 - np.mean([run["error_correlation"] for run in runs]) for runs in by_ensemble])
+    """NaN for an ensemble whose members hardly ever err."""
+    independence = []
+    for ensemble in plan.SLOPE_ENSEMBLES:
+        runs = record.series[f"{dataset}/diversity/{ensemble}"]
+        correlations = [run["error_correlation"] for run in runs if "error_correlation" in run]
+        independence.append(1 - np.mean(correlations) if correlations else np.nan)
+    return np.array(independence)
 
 
 def _slope(independence: FloatArray, gains: FloatArray) -> Effect | None:
     """A dataset counts by how far its ensembles differ in independence, as in one regression within datasets."""
     centred = independence - independence.mean()
     spread = float((centred**2).sum())
-    return Effect(plan.SLOPE_STEP * float((centred * gains).sum()) / spread, spread) if spread else None
+    return Effect(plan.SLOPE_STEP * float((centred * gains).sum()) / spread, spread) if spread > 0 else None

@@ -6,6 +6,9 @@ FOLDS = 5
 REPEATS = 2
 PATIENCE = 50
 
+# With all rows the study takes over an hour on two fast cores, two fifths of that on Letter. Every row is still tested.
+MAX_TRAINING_ROWS = 2000
+
 # Accuracy decides, and the log-loss stands beside it. In points, and in nats.
 MARGINS = {"accuracy": 0.5, "log_loss": 0.01}
 

@@ -22,6 +22,14 @@ def hold_out(labels: IntArray, share: float, seed: Seed, groups: IntArray | None
     return held
 
 
+def sample(labels: IntArray, count: int, seed: Seed) -> IntArray:
+    """At most that many rows, spread evenly over the rows of each class, in their own order."""
+    shuffled = seed.permutation(len(labels))
+    by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
+    count = min(count, len(labels))
+    return np.sort(by_class[np.arange(count) * len(labels) // count])
+
+
 def deal_folds(labels: IntArray, folds: int, seed: Seed, groups: IntArray | None = None) -> IntArray:
     """Each row's fold."""
     if groups is not None:

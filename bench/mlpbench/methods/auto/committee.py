@@ -1,0 +1,194 @@
+"""Training the strong committee, and the fitted result."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mlpbench.arrays import FloatArray, IntArray
+from mlpbench.errors import RunError
+from mlpbench.folds import deal_folds
+from mlpbench.methods.auto.views import View, fit_views
+from mlpbench.methods.codes import MIN_PROBABILITY
+from mlpbench.seeds import Seed
+from mlpbench.training import softmax
+from mlpbench.training.net import Net
+from mlpbench.training.softmax import Descent, WeightedRows
+from mlpbench.training.trial import Rows
+
+PREDICTED_ROWS = 8192
+BLEND_STEPS = 20
+SMALLEST_SCORED = 1e-4  # so that one hopeless row cannot decide the blend
+SHARPNESSES = np.linspace(0.7, 1.6, 19).round(2)
+HEAVIEST_VISIT = 2.0  # a heavier row is visited several times, for one large step could throw a net
+
+
+class Kind(NamedTuple):
+    """One sort of member. It has a net for each fold."""
+
+    view: str
+    rate: float
+    decay: float
+    sparsity: float = 0.0
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Tuned on the development half of the suite alone."""
+
+    kinds: tuple[Kind, ...] = tuple(
+        Kind(view, rate, decay) for view in ("scaled", "ramps") for rate in (0.01, 0.04) for decay in (0.03, 0.5, 4.0)
+    )
+    hidden: int = 64
+    folds: int = 4
+    visits: int = 60_000  # rows times epochs, within the limits below
+    fewest_epochs: int = 40
+    most_epochs: int = 150
+    blends: bool = True  # or else a plain average
+    calibrates: bool = True
+
+    def epochs(self, rows: int) -> int:
+        return int(np.clip(self.visits / rows, self.fewest_epochs, self.most_epochs))
+
+
+@dataclass(frozen=True, eq=False)
+class Party:
+    """The nets that share a view, each with its share of the vote."""
+
+    view: View
+    nets: Sequence[Net]
+    shares: FloatArray
+
+
+@dataclass(frozen=True, eq=False)
+class AutoCommittee:
+    parties: Sequence[Party]
+    sharpness: float  # the power to which the blend is raised, to calibrate it
+
+    def classify(self, x: FloatArray) -> IntArray:
+        return np.asarray(self.probabilities(x).argmax(axis=1))
+
+    def probabilities(self, x: FloatArray) -> FloatArray:
+        blend = np.zeros((len(x), self.parties[0].nets[0].outputs))
+        for first in range(0, len(x), PREDICTED_ROWS):
+            chunk = slice(first, first + PREDICTED_ROWS)
+            for party in self.parties:
+                seen = party.view(x[chunk])
+                for net, share in zip(party.nets, party.shares, strict=True):
+                    blend[chunk] += share * softmax.probabilities(net, seen).astype(np.float64)
+        return _sharpened(blend, self.sharpness)
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    committee: AutoCommittee
+    out_of_fold: FloatArray  # [row, class]: from the nets that did not train on the row
+    shares: dict[Kind, float]
+
+
+class _Member(NamedTuple):
+    nets: list[Net]
+    out_of_fold: FloatArray
+
+
+def train_auto_committee(
+    rows: Rows,
+    classes: int,
+    seed: Seed,
+    *,
+    weights: FloatArray | None = None,
+    groups: IntArray | None = None,
+    recipe: Recipe = Recipe(),
+    each: Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]] = map,
+) -> Trained:
+    """`weights` are above 0. `each` is `map`, or a twin of it on threads."""
+    first_rows, place_of = distinct_rows(np.column_stack([rows.x, rows.labels.astype(np.float32)]))
+    rows = rows.take(first_rows)  # so that a row is never judged by a net that learnt its twin
+    weights = np.bincount(place_of, weights).astype(np.float64)
+    weights /= weights.mean()
+    repeats = np.ceil(weights / HEAVIEST_VISIT).astype(np.int64)
+    fold_of = _folds(rows.labels, recipe.folds, seed.child("folds"), None if groups is None else groups[first_rows])
+
+    views = fit_views(rows.x)
+    members: dict[Kind, _Member] = {}
+    for name, view in views.items():
+        data = WeightedRows.of(Rows(view(rows.x), rows.labels), classes, weights / repeats)
+        kinds = [kind for kind in recipe.kinds if kind.view == name]
+
+        def train(kind: Kind, data: WeightedRows = data) -> _Member:
+            return _train_member(kind, data, repeats, fold_of, recipe, seed.child(*map(str, kind)))
+
+        members |= dict(zip(kinds, each(train, kinds), strict=True))
+    members = {kind: member for kind, member in members.items() if np.isfinite(member.out_of_fold).all()}
+    if not members:
+        raise RunError("every member of the committee diverged")
+
+    shares = _blend(members, rows.labels, weights) if recipe.blends else dict.fromkeys(members, 1 / len(members))
+    blend = np.sum([share * members[kind].out_of_fold.astype(np.float64) for kind, share in shares.items()], axis=0)
+    sharpness = _calibrate(blend, rows.labels, weights) if recipe.calibrates else 1.0
+    parties = []
+    for name, view in views.items():
+        votes = [
+            (net, share / len(members[kind].nets))
+            for kind, share in shares.items()
+            if kind.view == name
+            for net in members[kind].nets
+        ]
+        if votes:
+            parties.append(Party(view, [net for net, _ in votes], np.array([share for _, share in votes])))
+    return Trained(AutoCommittee(parties, sharpness), _sharpened(blend, sharpness)[place_of], shares)
+
+
+def distinct_rows(table: FloatArray) -> tuple[IntArray, IntArray]:
+    """Where each distinct row first stands, and each row's place among them. Their order is that of their bytes."""
+    as_bytes = np.ascontiguousarray(table + 0.0).view(f"V{table.shape[1] * table.itemsize}").ravel()
+    _, first_rows, place_of = np.unique(as_bytes, return_index=True, return_inverse=True)
+    return first_rows, place_of
+
+
+def _folds(labels: IntArray, folds: int, seed: Seed, groups: IntArray | None) -> IntArray:
+    if groups is not None and len(np.unique(groups)) < 2:
+        groups = None
+    return deal_folds(labels, min(folds, len(labels if groups is None else np.unique(groups))), seed, groups)
+
+
+def _train_member(
+    kind: Kind, data: WeightedRows, repeats: IntArray, fold_of: IntArray, recipe: Recipe, seed: Seed
+) -> _Member:
+    descent = Descent(recipe.epochs(len(fold_of)), kind.rate, kind.decay, kind.sparsity)
+    member = _Member([], np.empty((len(fold_of), data.classes), np.float32))
+    for fold in range(int(fold_of.max()) + 1):
+        held = fold_of == fold
+        visits = np.repeat(np.flatnonzero(~held), repeats[~held])
+        start = softmax.random_net(data, recipe.hidden, seed.child(fold))
+        net = softmax.train(start, data, visits, descent, seed.child(fold, "order"))
+        member.nets.append(net)
+        member.out_of_fold[held] = softmax.probabilities(net, data.rows.x[held])
+    return member
+
+
+def _blend(members: dict[Kind, _Member], labels: IntArray, weights: FloatArray) -> dict[Kind, float]:
+    """Greedy selection with replacement (Caruana et al., 2004): each step adds the kind that lowers the loss most."""
+    of_true_class = np.array([member.out_of_fold[np.arange(len(labels)), labels] for member in members.values()], float)
+    picks, so_far = np.zeros(len(members), int), np.zeros(len(labels))
+    for step in range(1, BLEND_STEPS + 1):
+        best = int(_losses((so_far + of_true_class) / step, weights).argmin())
+        picks[best] += 1
+        so_far += of_true_class[best]
+    return {kind: count / BLEND_STEPS for kind, count in zip(members, picks.tolist(), strict=True) if count}
+
+
+def _calibrate(blend: FloatArray, labels: IntArray, weights: FloatArray) -> float:
+    of_true_class = np.array([_sharpened(blend, power)[np.arange(len(labels)), labels] for power in SHARPNESSES])
+    return float(SHARPNESSES[_losses(of_true_class, weights).argmin()])
+
+
+def _losses(of_true_class: FloatArray, weights: FloatArray) -> FloatArray:
+    """The log-loss of each candidate. Rounded, so that the last bits of a CPU's logarithm choose nothing."""
+    return np.asarray(-(np.log(of_true_class.clip(SMALLEST_SCORED)) * weights).mean(axis=1).round(10))
+
+
+def _sharpened(blend: FloatArray, power: float) -> FloatArray:
+    odds = (blend**power).clip(MIN_PROBABILITY)
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
