@@ -11,7 +11,7 @@ from support import runs_of
 QUICK = ("--runs", 3, "--max-epochs", 40, "--format", "json")
 RULES = ("best", "average", "weighted", "probability", "product", "vote")
 DEFAULTS = {"mlp", "mlp_st", "mlp_continued", "edr", "label_smoothing", "majority", "logistic", "forest", "boosting"}
-DEFAULTS |= {f"{nets}/{rule}" for nets in ("init", "subsets") for rule in RULES}
+DEFAULTS |= {"auto_committee"} | {f"{nets}/{rule}" for nets in ("init", "subsets") for rule in RULES}
 
 
 def write_blobs(name, classes, sizes=(60, 30), seed=0, header=("x", "z", "y")):

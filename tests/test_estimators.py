@@ -92,3 +92,53 @@ def test_rejection_trades_answers_for_reliability():
 def test_a_bad_parameter_is_named(estimator, said):
     with pytest.raises(InputError, match=said):
         estimator.fit(RIPLEY.X_train, RIPLEY.y_train)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_threads_change_no_number_and_no_probability_is_zero(kind):
+    X, y = RIPLEY.X_train, RIPLEY.y_train
+    one, two = (kind(max_epochs=30, n_jobs=jobs).fit(X, y).predict_proba(X * 100) for jobs in (1, 2))
+    assert one.tolist() == two.tolist()
+    assert one.min() > 0
+
+
+@pytest.mark.parametrize("kind", [BackpropClassifier, SmoothedTargetClassifier, EDRClassifier])
+def test_the_validation_curve_is_lowest_where_training_stopped(kind):
+    fitted = kind(max_epochs=60, learning_rate=0.1).fit(RIPLEY.X_train, RIPLEY.y_train)
+    assert len(fitted.training_curve_) == len(fitted.validation_curve_) > 1
+    assert np.argmin(fitted.validation_curve_) + 1 == fitted.best_epoch_
+    assert np.isfinite(fitted.training_curve_).all()
+
+
+def test_a_tuple_of_sizes_warns_that_it_is_no_deep_net():
+    with pytest.warns(UserWarning, match="not 2 layers"):
+        BackpropClassifier(hidden=(4, 2), max_epochs=2).fit(RIPLEY.X_train, RIPLEY.y_train)
+
+
+def test_a_refit_that_fails_leaves_the_old_model_whole():
+    fitted = BackpropClassifier(max_epochs=20).fit(RIPLEY.X_train, RIPLEY.y_train)
+    before = fitted.predict_proba(RIPLEY.X_test).tolist()
+    with pytest.raises(InputError):
+        fitted.set_params(hidden=0).fit(RIPLEY.X_train * 50 + 3, RIPLEY.y_train)
+    assert fitted.predict_proba(RIPLEY.X_test).tolist() == before
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "value"),
+    [
+        (BackpropClassifier, "learning_rate", "fast"),
+        (SmoothedTargetClassifier, "mu", None),
+        (CommitteeClassifier, "threshold", None),
+    ],
+)
+def test_a_parameter_of_the_wrong_type_is_named(kind, name, value):
+    with pytest.raises(ValueError, match=name):
+        kind(**{name: value}).fit(RIPLEY.X_train, RIPLEY.y_train)
+
+
+@pytest.mark.parametrize("label", [0, None])
+def test_a_rejected_row_is_wrong_whatever_its_label(label):
+    X, y = RIPLEY.X_train, (RIPLEY.y_train == RIPLEY.y_train[0]).astype(int)
+    with pytest.warns(UserWarning, match="reject_label"):
+        committee = CommitteeClassifier(max_epochs=20, threshold=0.8, reject_label=label).fit(X, y)
+    assert 0 < committee.score(X, y) <= 1 - committee.rejects(X).mean() < 1

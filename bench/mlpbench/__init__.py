@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from mlpbench.data.samples import load_dataset
     from mlpbench.errors import DivergedError, InputError
     from mlpbench.estimators import (
+        AutoCommitteeClassifier,
         BackpropClassifier,
         CommitteeClassifier,
         EDRClassifier,
@@ -15,9 +16,11 @@ if TYPE_CHECKING:
         SoftTargetClassifier,
     )
     from mlpbench.methods.target_rules import distillation, emphasized_smoothing
+    from mlpbench.models.file import load_model
     from mlpbench.records.record import read_record
 
 __all__ = [
+    "AutoCommitteeClassifier",
     "BackpropClassifier",
     "CommitteeClassifier",
     "DivergedError",
@@ -30,6 +33,7 @@ __all__ = [
     "emphasized_smoothing",
     "format_record",
     "load_dataset",
+    "load_model",
     "read_record",
     "read_table",
     "suite",
@@ -41,6 +45,7 @@ _HOMES = {
     **dict.fromkeys(("DivergedError", "InputError"), "errors"),
     **dict.fromkeys(("distillation", "emphasized_smoothing"), "methods.target_rules"),
     "load_dataset": "data.samples",
+    "load_model": "models.file",
     "read_record": "records.record",
 }
 

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import click
 
-from mlpbench.cli import check, compare, datasets, inspect, methods, protocol, reproduce, show, speed, sweep
+from mlpbench.cli import check, compare, datasets, inspect, methods, models, protocol, reproduce, show, speed, sweep
 from mlpbench.errors import MlpbenchError
 
 INTERRUPTED = 130
@@ -28,6 +28,8 @@ for command in (
     sweep.sweep,
     compare.compare,
     compare.suite,
+    models.train,
+    models.predict,
     inspect.inspect,
     check.check,
     show.show,

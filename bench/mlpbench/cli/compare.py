@@ -35,7 +35,7 @@ def contest_options(runs: str, folds: str) -> options.Decorator:
             "--folds", type=click.IntRange(2, 10_000), help=f"Stratified cross-validation. [default: {folds}]"
         ),
         click.option("--repeats", type=click.IntRange(1, 5_000), help="Of the cross-validation. [default: 1]"),
-        click.option("--hidden", type=options.Listed(click.IntRange(1, 4096)), help="Net sizes. [default: 4,8,16]"),
+        options.hidden,
         options.seed,
     )
 

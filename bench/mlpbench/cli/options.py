@@ -92,6 +92,7 @@ seed = click.option(
 )
 
 
+hidden = click.option("--hidden", type=Listed(click.IntRange(1, 4096)), help="Net sizes to try. [default: 4,8,16]")
 test = click.option("--test", metavar="FILE", help="Fixed test rows, in a file with the same columns.")
 group = click.option("--group", metavar="COLUMN", help="Rows that share this column stay on one side of every split.")
 estimators = click.option(
@@ -141,16 +142,18 @@ def _delimiter(_context: click.Context, _option: click.Parameter, value: str | N
     return value
 
 
-def reading(*more: Decorator) -> Decorator:
-    """How to read a file, with those of `test` and `group` that the command has a use for."""
-    keys = ("target", "ignore", "text", "missing", "not_missing", "test", "group")
-    layout_keys = ("encoding", "header", "delimiter", "decimal", "skip_rows", "sheet")
-    return bundle("reading", given, keys + layout_keys, *more, *_READING)
-
-
-_READING = (
+_COLUMN_OPTIONS = (
     click.option("--target", metavar="NAME_OR_INDEX", help="The class column, counted from 0. [default: the last]"),
     click.option("--ignore", metavar="COLUMN", multiple=True, help="Leave a column out. Repeatable."),
+    click.option("--text", metavar="COLUMN", multiple=True, help="Read a column as categories. Repeatable."),
+    click.option("--relabel", metavar="OLD=NEW", multiple=True, help="Rename or merge a class. Repeatable."),
+    click.option("--drop-classes-under", metavar="N", type=click.IntRange(1), help="Leave out classes of fewer rows."),
+    click.option(
+        "--keep-twins-together", is_flag=True, default=None, help="Keep identical rows on one side of every split."
+    ),
+)
+_LAYOUT_KEYS = ("encoding", "header", "delimiter", "decimal", "skip_rows", "sheet", "missing", "not_missing")
+_LAYOUT_OPTIONS = (
     click.option("--encoding", metavar="NAME", help="The file's text encoding. [default: utf-8]"),
     click.option("--header/--no-header", default=None, help="Whether the first row names the columns."),
     click.option("--delimiter", metavar="CHAR", callback=_delimiter, help="One character, `tab` or `whitespace`."),
@@ -159,10 +162,15 @@ _READING = (
     click.option("--sheet", metavar="NAME", help="A workbook's sheet."),
     click.option("--missing", metavar="VALUE", multiple=True, help="One more marker of a missing cell. Repeatable."),
     click.option(
-        "--not-missing",
-        metavar="VALUE",
-        multiple=True,
-        help="A usual marker, such as NA, that is a real value here.",
+        "--not-missing", metavar="VALUE", multiple=True, help="A usual marker, such as NA, that is a value here."
     ),
-    click.option("--text", metavar="COLUMN", multiple=True, help="Read a column as categories. Repeatable."),
 )
+
+# For a file whose columns' roles are known already.
+layout = bundle("reading", given, _LAYOUT_KEYS, *_LAYOUT_OPTIONS)
+
+
+def reading(*more: Decorator) -> Decorator:
+    """How to read a file, with those of `test` and `group` that the command has a use for."""
+    keys = ("target", "ignore", "text", "test", "group", "relabel", "drop_classes_under", "keep_twins_together")
+    return bundle("reading", given, (*keys, *_LAYOUT_KEYS), *more, *_COLUMN_OPTIONS, *_LAYOUT_OPTIONS)

@@ -36,12 +36,17 @@ class Table:
         return data_fingerprint(*arrays) if self.groups is None else data_fingerprint(*arrays, self.groups)
 
     def without_classes_under(self, rows: int) -> "Table":
-        """For a table with no fixed test rows or groups."""
-        is_kept = np.bincount(self.labels) >= rows
+        """Training rows count. A class that goes takes its test rows with it."""
+        is_kept = np.bincount(self.labels if self.is_test is None else self.labels[~self.is_test]) >= rows
         kept_rows = is_kept[self.labels]
-        classes = tuple(name for name, keep in zip(self.classes, is_kept, strict=True) if keep)
-        renumbered = np.cumsum(is_kept) - 1
-        return replace(self, values=self.values[kept_rows], classes=classes, labels=renumbered[self.labels[kept_rows]])
+        return replace(
+            self,
+            values=self.values[kept_rows],
+            classes=tuple(name for name, keep in zip(self.classes, is_kept, strict=True) if keep),
+            labels=(np.cumsum(is_kept) - 1)[self.labels[kept_rows]],
+            is_test=None if self.is_test is None else self.is_test[kept_rows],
+            groups=None if self.groups is None else self.groups[kept_rows],
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
+from mlpbench.data.variation import varies
 
 # A value this many deviations from the training rows saturates every unit already; float32 must hold it.
 MAX_DEVIATIONS = 1e6
 
 
 @dataclass(frozen=True, eq=False)
-class _ColumnCode:
+class ColumnCode:
     levels: FloatArray | None  # one input for each of these, or None to keep the number
     fill: float
     magnitude: float
@@ -25,9 +26,12 @@ class _ColumnCode:
         return np.asarray(scaled.clip(-MAX_DEVIATIONS, MAX_DEVIATIONS))
 
 
+_ColumnCode = ColumnCode  # its name in released pickles
+
+
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    codes: tuple[_ColumnCode, ...]
+    codes: tuple[ColumnCode, ...]
     scale: float = 1.0
 
     @classmethod
@@ -47,18 +51,19 @@ class Encoder:
         return np.vstack([(code.apply(column).T * self.scale).astype(np.float32) for code, column in parts]).T.copy()
 
 
-def _fit_column(column: FloatArray, one_hot: bool, standardise: bool) -> _ColumnCode:
+def _fit_column(column: FloatArray, one_hot: bool, standardise: bool) -> ColumnCode:
     known = column[~np.isnan(column)]
     levels = np.unique(known) if one_hot and len(known) else None
     # Dividing by a power of two loses nothing, and keeps the squares of huge and tiny values in range.
     magnitude = 1.0 if one_hot or not known.any() else float(np.ldexp(0.5, np.frexp(np.abs(known).max())[1]))
     fill = float(np.median(known / magnitude)) * magnitude if len(known) else 0.0
     if not standardise:
-        return _ColumnCode(levels, fill, 1.0, np.zeros(1), np.ones(1))
+        return ColumnCode(levels, fill, 1.0, np.zeros(1), np.ones(1))
     inputs = _expand(column, levels, fill) / magnitude
     # A constant input becomes 0 on every row: training says nothing about its other values.
-    deviation = np.where(np.ptp(inputs, axis=0) == 0, np.inf, inputs.std(axis=0))
-    return _ColumnCode(levels, fill, magnitude, inputs.mean(axis=0), deviation)
+    is_constant = np.ptp(inputs, axis=0) == 0 if levels is not None else not varies(known)
+    deviation = np.where(is_constant, np.inf, inputs.std(axis=0))
+    return ColumnCode(levels, fill, magnitude, inputs.mean(axis=0), deviation)
 
 
 def _expand(column: FloatArray, levels: FloatArray | None, fill: float) -> FloatArray:

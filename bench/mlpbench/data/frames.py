@@ -8,6 +8,7 @@ import pandas as pd
 from mlpbench.arrays import FloatArray
 from mlpbench.data.dataset import Column, Table
 from mlpbench.data.files.limits import MAX_CLASSES, check_shape
+from mlpbench.data.files.numbers import parse
 from mlpbench.errors import InputError
 
 
@@ -42,6 +43,17 @@ def columns_of(frame: pd.DataFrame) -> tuple[Column, ...]:
     return tuple(columns)
 
 
+def with_commonest_levels(frame: pd.DataFrame, columns: tuple[Column, ...], most: int) -> tuple[Column, ...]:
+    """Each text column with at most that many categories, sorted so that the order of the rows cannot matter."""
+    kept = []
+    for column, (_, cells) in zip(columns, frame.items(), strict=True):
+        if column.levels is not None:
+            counts = cells.dropna().astype(str).value_counts().sort_index().sort_values(ascending=False, kind="stable")
+            column = Column(column.name, tuple(sorted(counts.index[:most])))
+        kept.append(column)
+    return tuple(kept)
+
+
 def values_of(frame: pd.DataFrame, columns: tuple[Column, ...]) -> FloatArray:
     """[row, column]. A category that its column does not list counts as missing."""
     values = np.empty((len(columns), len(frame)))
@@ -49,8 +61,7 @@ def values_of(frame: pd.DataFrame, columns: tuple[Column, ...]) -> FloatArray:
         if column.levels is None:
             out[:] = _numbers(column.name, cells)
         else:
-            places = pd.Index(column.levels).get_indexer(cells.astype(str))
-            out[:] = np.where((places < 0) | cells.isna(), np.nan, places)
+            out[:] = _places(column.levels, cells)
     return values.T
 
 
@@ -62,6 +73,22 @@ def frame_of(columns: tuple[Column, ...], values: FloatArray) -> pd.DataFrame:
             cells = pd.Categorical.from_codes(np.nan_to_num(cells, nan=-1).astype(int), column.levels)
         series.append(pd.Series(cells, name=column.name))
     return pd.concat(series, axis=1)
+
+
+def _places(levels: tuple[str, ...], cells: pd.Series) -> FloatArray:
+    """A file's categories 1 and TRUE reach pandas as 1.0 and True, so cells that are no text also match by value."""
+    codes, distinct = pd.factorize(cells.astype(str).where(cells.notna()))
+    by_spelling = {level: place for place, level in enumerate(levels)}
+    by_value = {}
+    if pd.api.types.is_numeric_dtype(cells) or pd.api.types.infer_dtype(cells) == "boolean":
+        by_value = {_plain_value(level): place for level, place in by_spelling.items()}
+    places = [by_spelling.get(cell, by_value.get(_plain_value(cell), np.nan)) for cell in distinct]
+    return np.asarray(np.array([*places, np.nan], np.float64)[codes])  # a missing cell's code is -1
+
+
+def _plain_value(text: str) -> float | str:
+    value = parse(text, ".")
+    return text.casefold() if value is None else value
 
 
 def _numbers(name: str, cells: pd.Series) -> FloatArray:

@@ -8,8 +8,11 @@ import numpy as np
 from mlpbench.arrays import FloatArray
 from mlpbench.data.dataset import Column, Table
 from mlpbench.data.files.limits import MIN_CLASS_ROWS, check_shape
+from mlpbench.data.suspicions.columns import column_warnings
+from mlpbench.data.suspicions.labels import label_warnings
+from mlpbench.data.suspicions.twins import twin_warnings
+from mlpbench.data.variation import varies
 from mlpbench.errors import InputError
-from mlpbench.wording import counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +26,9 @@ class Reading:
     constant: list[str]
     ignored: list[str]
     warnings: list[str]
+    names: tuple[str, ...] = ()  # all of a file's columns
+    delimiter: str | None = None
+    decimal: str = "."
 
     @classmethod
     def of(cls, whole: Table, format_: str) -> "Reading":
@@ -49,6 +55,11 @@ class Reading:
             warnings=[],
         )
 
+    def with_suspicions(self) -> "Reading":
+        """With warnings of whatever could make a score meaningless."""
+        found = [*column_warnings(self.whole, self.table), *twin_warnings(self.table), *label_warnings(self.class_rows)]
+        return replace(self, warnings=[*self.warnings, *found])
+
     @property
     def class_rows(self) -> dict[str, int]:
         table = self.table
@@ -72,27 +83,27 @@ class Reading:
                 {"name": column.name, "categories": column.levels and len(column.levels), "missing": missing}
                 for column, missing in zip(self.whole.columns, self.missing, strict=True)
             ],
-            "warnings": self.warnings + [f"It cannot be trained on: {why}." for why in self._obstacles()],
+            "warnings": self.warnings + [f"It cannot be trained on: {why}." for why in self.obstacles()],
         }
 
     def trainable(self) -> Table:
-        for why in self._obstacles():
-            raise InputError(f"{self.table.name}: {why}")
+        if obstacles := self.obstacles():
+            raise InputError(f"{self.table.name}: {obstacles[0]}")
         return self.table
 
-    def _obstacles(self) -> list[str]:
-        label, rows = min(self.class_rows.items(), key=lambda item: item[1])
-        if rows < MIN_CLASS_ROWS:
+    def obstacles(self) -> list[str]:
+        counts = self.class_rows.values()
+        if 2 * sum(rows for rows in counts if rows < MIN_CLASS_ROWS) > sum(counts):
             return [
-                f"class {label!r} of {self.target!r} is too small to split, with {counted(rows, 'row')} where "
-                f"{MIN_CLASS_ROWS} are needed; check its spelling, add or remove its rows, or choose another --target"
+                f"most rows lie in classes of {self.target!r} that are too small to split, with under {MIN_CLASS_ROWS} "
+                "rows each; add rows, or choose another --target"
             ]
         return [] if self.table.columns else ["every feature is constant; check --ignore and --delimiter"]
 
 
 def _varies(column: Column, values: FloatArray) -> bool:
     """A missing number is filled in, but a missing category stays a state of its own."""
-    return len(np.unique(values if column.levels else values[~np.isnan(values)])) > 1
+    return len(np.unique(values)) > 1 if column.levels else varies(values)
 
 
 def _check_encoded_size(table: Table) -> None:

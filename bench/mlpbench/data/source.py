@@ -99,7 +99,7 @@ class ArraySource(Source):
     def read(self) -> Reading:
         if self.given is None:
             raise InputError(f"{self.arrays} was passed as arrays in Python, so only that program can run it again")
-        return Reading.of(self.given, "arrays")
+        return Reading.of(self.given, "arrays").with_suspicions()
 
 
 AnySource: TypeAlias = FileSource | NamedSource | ArraySource

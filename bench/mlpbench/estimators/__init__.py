@@ -1,5 +1,6 @@
 """The methods as scikit-learn classifiers. Released pickles look for the classes here."""
 
+from mlpbench.estimators.auto_committee import AutoCommitteeClassifier
 from mlpbench.estimators.backprop import BackpropClassifier
 from mlpbench.estimators.committee import CommitteeClassifier
 from mlpbench.estimators.edr import EDRClassifier
@@ -7,6 +8,7 @@ from mlpbench.estimators.smoothed import SmoothedTargetClassifier
 from mlpbench.estimators.soft_targets import SoftTargetClassifier
 
 __all__ = [
+    "AutoCommitteeClassifier",
     "BackpropClassifier",
     "CommitteeClassifier",
     "EDRClassifier",

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from mlpbench.estimators.base import OneNetClassifier
-from mlpbench.estimators.parameters import counts
+from mlpbench.estimators.parameters import hidden_sizes
 from mlpbench.methods.method import Method
 from mlpbench.methods.mlp import MLP
 from mlpbench.methods.run import Space
@@ -16,7 +16,8 @@ class BackpropClassifier(OneNetClassifier):
     Parameters
     ----------
     hidden : int or list of int, default=8
-        The number of hidden units. A list is searched on the held-out rows.
+        The number of units in the one hidden layer. A list is searched on the held-out rows. Unlike in scikit-learn,
+        ``(64, 32)`` is not two layers but two sizes to try, so a tuple draws a warning.
     learning_rate : float, default=0.01
         The step after each sample.
     max_epochs : int, default=800
@@ -27,6 +28,8 @@ class BackpropClassifier(OneNetClassifier):
         The stratified share of the rows that is held out.
     random_state : int, RandomState or None, default=0
         Root of the holdout, the initial weights and the sample orders.
+    n_jobs : int, optional
+        Threads for the settings or members; -1 takes every core. It changes no number.
 
     Attributes
     ----------
@@ -40,6 +43,8 @@ class BackpropClassifier(OneNetClassifier):
         Its setting.
     best_epoch_ : int
         Its best epoch, from 1.
+    training_curve_, validation_curve_ : ndarray of shape (n_epochs,)
+        Its squared error by epoch: on each training row as it met it, and then on the held-out rows.
     validation_score_ : float
         Its accuracy on the held-out rows, from 0 to 1.
 
@@ -61,6 +66,7 @@ class BackpropClassifier(OneNetClassifier):
         patience: int | None = None,
         validation_fraction: float = 0.2,
         random_state: Any = 0,
+        n_jobs: int | None = None,
     ) -> None:
         self.hidden = hidden
         self.learning_rate = learning_rate
@@ -68,9 +74,10 @@ class BackpropClassifier(OneNetClassifier):
         self.patience = patience
         self.validation_fraction = validation_fraction
         self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def _method(self) -> Method:
         return MLP
 
     def _space(self) -> Space:
-        return Space(sizes=counts("hidden", self.hidden))
+        return Space(sizes=hidden_sizes(self.hidden))

@@ -1,6 +1,8 @@
 """What the net classifiers share: checking the arrays, scaling, the holdout, and handing a run to a method."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -8,10 +10,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mlpbench.arrays import Array, FloatArray
+from mlpbench.arrays import Array, FloatArray, IntArray
 from mlpbench.data.encoding import Encoder
 from mlpbench.errors import InputError
-from mlpbench.estimators.parameters import seed_of
+from mlpbench.estimators.parameters import count, number, seed_of, threads_of
 from mlpbench.folds import hold_out
 from mlpbench.methods.fitted import OneNet
 from mlpbench.methods.method import Method
@@ -19,8 +21,35 @@ from mlpbench.methods.run import Run, Space
 from mlpbench.methods.selection import Winner, select
 from mlpbench.training.trial import Rows, Schedule, Trial
 
+# Rows are encoded and answered this many at a time, so that memory follows the answers alone.
+PREDICTED_ROWS = 1 << 15
 
-class NetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+
+class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({"n_jobs": None} | state)  # released pickles lack it
+
+    @contextmanager
+    def _whole_or_as_before(self) -> Iterator[None]:
+        """A fit that fails must not leave the old nets with a new scaling."""
+        before = dict(vars(self))
+        try:
+            yield
+        except BaseException:
+            self.__dict__.clear()
+            self.__dict__.update(before)
+            raise
+
+    def _learn_classes(self, y: Array) -> IntArray:
+        """Set `classes_`, and give each row's place in it."""
+        check_classification_targets(y)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise InputError("training needs two classes or more, and y has only one class")
+        return labels
+
+
+class NetClassifier(Classifier):
     """A subclass names its method and space, and keeps what it needs of the winner."""
 
     learning_rate: float
@@ -28,6 +57,7 @@ class NetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     patience: int | None
     validation_fraction: float
     random_state: Any
+    n_jobs: int | None
 
     def fit(self, X: Any, y: Any) -> Self:
         """Standardise the inputs, hold out rows for cross-stopping and selection, and train.
@@ -43,13 +73,19 @@ class NetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         -------
         self
         """
-        X, y = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(y)
-        self.classes_, labels = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise InputError("training needs two classes or more, and y has only one class")
-        if not 0 < self.validation_fraction < 1:
+        with self._whole_or_as_before():
+            X, y = validate_data(self, X, y, dtype=np.float64)
+            run = Run(self._trial(X, self._learn_classes(y)), self._space(), threads=threads_of(self.n_jobs))
+            self._keep(select(self._method(), run), run)
+        return self
+
+    def _trial(self, X: FloatArray, labels: IntArray) -> Trial:
+        if not 0 < number("validation_fraction", self.validation_fraction) < 1:
             raise InputError(f"validation_fraction must lie between 0 and 1, not {self.validation_fraction}")
+        if not 0 < number("learning_rate", self.learning_rate) < np.inf:
+            raise InputError(f"learning_rate must be above 0, as any learning rate, not {self.learning_rate}")
+        patience = None if self.patience is None else count("patience", self.patience)
+        schedule = Schedule(self.learning_rate, count("max_epochs", self.max_epochs), patience)
         seed = seed_of(self.random_state)
         held = hold_out(labels, self.validation_fraction, seed.child("holdout"))
         if not held.any():
@@ -57,10 +93,7 @@ class NetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.encoder_ = Encoder.fit(X, [False] * X.shape[1])
         train = Rows(self.encoder_(X[~held]), labels[~held])
         validation = Rows(self.encoder_(X[held]), labels[held])
-        schedule = Schedule(self.learning_rate, self.max_epochs, self.patience)
-        run = Run(Trial(train, validation, len(self.classes_), schedule, seed), self._space())
-        self._keep(select(self._method(), run), run)
-        return self
+        return Trial(train, validation, len(self.classes_), schedule, seed, keeps_curves=True)
 
     @abstractmethod
     def _method(self) -> Method: ...
@@ -71,9 +104,11 @@ class NetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     @abstractmethod
     def _keep(self, winner: Winner, run: Run) -> None: ...
 
-    def _inputs(self, X: Any) -> FloatArray:
+    def _in_chunks(self, X: Any) -> Iterator[FloatArray]:
+        """The encoded rows."""
         check_is_fitted(self)
-        return self.encoder_(validate_data(self, X, dtype=np.float64, reset=False))
+        X = validate_data(self, X, dtype=np.float64, reset=False)
+        return (self.encoder_(X[first : first + PREDICTED_ROWS]) for first in range(0, len(X), PREDICTED_ROWS))
 
 
 class OneNetClassifier(NetClassifier):
@@ -84,18 +119,19 @@ class OneNetClassifier(NetClassifier):
 
     def predict(self, X: Any) -> Array:
         """The class of each row of `X`."""
-        x = self._inputs(X)
-        return np.asarray(self.classes_[OneNet(self.net_).classify(x)])
+        answers = np.concatenate([OneNet(self.net_).classify(x) for x in self._in_chunks(X)])
+        return np.asarray(self.classes_[answers])
 
     def predict_proba(self, X: Any) -> FloatArray:
         """The net's outputs rescaled to sum to 1, a column for each of `classes_`. They are not calibrated."""
-        x = self._inputs(X)
-        return OneNet(self.net_).probabilities(x)
+        return np.concatenate([OneNet(self.net_).probabilities(x) for x in self._in_chunks(X)])
 
     def _keep(self, winner: Winner, run: Run) -> None:
         assert isinstance(winner.classifier, OneNet)
         validation = run.trial.validation
         self.net_ = winner.classifier.net
         self.best_params_ = {self._renamed.get(name, name): value for name, value in winner.params.items()}
+        assert winner.classifier.curves is not None
+        self.training_curve_, self.validation_curve_ = winner.classifier.curves.T
         self.best_epoch_ = winner.best_epoch
         self.validation_score_ = validation.percent_right(winner.classifier.classify(validation.x)) / 100

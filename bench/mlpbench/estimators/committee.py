@@ -4,20 +4,22 @@ from typing import Any
 
 import numpy as np
 
-from mlpbench.arrays import Array, BoolArray, FloatArray
+from mlpbench.arrays import BoolArray, FloatArray
 from mlpbench.errors import InputError
 from mlpbench.estimators.base import NetClassifier
-from mlpbench.estimators.parameters import count
+from mlpbench.estimators.parameters import count, number
+from mlpbench.estimators.rejecting import Rejecting
+from mlpbench.methods.committee.ensembles import CommitteeMethod
 from mlpbench.methods.committee.members import Committee
 from mlpbench.methods.committee.rejection import below_quorum, below_threshold
 from mlpbench.methods.committee.rules import RULES
 from mlpbench.methods.method import Method
-from mlpbench.methods.registry import METHODS, family_of
+from mlpbench.methods.registry import METHODS
 from mlpbench.methods.run import Run, Space
 from mlpbench.methods.selection import Winner
 
 
-class CommitteeClassifier(NetClassifier):
+class CommitteeClassifier(Rejecting, NetClassifier):
     """Several nets that differ in one respect, and a rule that combines them.
 
     `rule`, `threshold`, `quorum` and `reject_label` are read when predicting, so they change without a new fit.
@@ -50,6 +52,8 @@ class CommitteeClassifier(NetClassifier):
         The stratified share of the rows that is held out.
     random_state : int, RandomState or None, default=0
         Root of the holdout, the initial weights and the sample orders.
+    n_jobs : int, optional
+        Threads for the settings or members; -1 takes every core. It changes no number.
 
     Attributes
     ----------
@@ -61,6 +65,8 @@ class CommitteeClassifier(NetClassifier):
         Each has its `net` and its target `code`.
     weights_ : ndarray of shape (n_members,)
         The weights of the "weighted" rule, fitted on the held-out rows.
+    training_curve_, validation_curve_ : list of ndarray
+        Each member's squared error by epoch: on each training row as it met it, and then on the held-out rows.
     best_member_ : int
         The member with the fewest errors on the held-out rows.
 
@@ -89,6 +95,7 @@ class CommitteeClassifier(NetClassifier):
         patience: int | None = None,
         validation_fraction: float = 0.2,
         random_state: Any = 0,
+        n_jobs: int | None = None,
     ) -> None:
         self.hidden = hidden
         self.n_members = n_members
@@ -102,32 +109,12 @@ class CommitteeClassifier(NetClassifier):
         self.patience = patience
         self.validation_fraction = validation_fraction
         self.random_state = random_state
-
-    def predict_proba(self, X: Any) -> FloatArray:
-        """The rule's support for each of `classes_`, scaled to sum to 1."""
-        return self._combine(X)[0]
-
-    def rejects(self, X: Any) -> Array:
-        """Which rows of `X` the committee declines to answer."""
-        return self._combine(X)[1]
-
-    def predict(self, X: Any) -> Array:
-        """The class of each row of `X`, or `reject_label`."""
-        probabilities, rejected = self._combine(X)
-        answers = np.asarray(self.classes_[probabilities.argmax(axis=1)])
-        if not rejected.any():
-            return answers
-        # Labels of one kind keep a plain dtype, which scikit-learn's metrics need.
-        label = np.asarray(self.reject_label)
-        same_kind = label.dtype.kind != "O" and (label.dtype.kind == "U") == (answers.dtype.kind == "U")
-        return np.where(rejected, label, answers if same_kind else answers.astype(object))
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Accuracy, with a rejected row counted as wrong."""
-        return float(np.average(self.predict(X) == np.ravel(y), weights=sample_weight))
+        self.n_jobs = n_jobs
 
     def _method(self) -> Method:
-        ensembles = [family_of(name) for name in METHODS if name.endswith("/vote")]
+        ensembles = list(
+            dict.fromkeys(one.ensemble.name for one in METHODS.values() if isinstance(one, CommitteeMethod))
+        )
         if self.ensemble not in ensembles:
             raise InputError(f"ensemble must be one of {', '.join(ensembles)}, not {self.ensemble!r}")
         self._check_rule(count("n_members", self.n_members))
@@ -141,18 +128,25 @@ class CommitteeClassifier(NetClassifier):
         self.members_ = winner.classifier.members
         self.weights_ = winner.classifier.weights
         self.best_member_ = winner.classifier.best
+        curves = [np.asarray(member.curves) for member in self.members_]
+        self.training_curve_ = [its[:, 0] for its in curves]
+        self.validation_curve_ = [its[:, 1] for its in curves]
+        if self.threshold > 0 or self.quorum > 1:
+            self._warn_of_reject_label()
 
-    def _combine(self, X: Any) -> tuple[FloatArray, BoolArray]:
-        """The probabilities, and which rows are rejected."""
-        x = self._inputs(X)
+    def _judge(self, X: Any) -> tuple[FloatArray, BoolArray]:
+        chunks = self._in_chunks(X)
         self._check_rule(len(self.members_))
         committee = Committee(self.members_, self.weights_, self.best_member_, self.rule)
-        opinions = committee.opinions(x)
-        probabilities = committee.probabilities_from(opinions)
-        return probabilities, below_threshold(probabilities, self.threshold) | below_quorum(opinions.p, self.quorum)
+        probabilities, rejected = [], []
+        for x in chunks:
+            opinions = committee.opinions(x)
+            probabilities.append(committee.probabilities_from(opinions))
+            rejected.append(below_threshold(probabilities[-1], self.threshold) | below_quorum(opinions.p, self.quorum))
+        return np.concatenate(probabilities), np.concatenate(rejected)
 
     def _check_rule(self, members: int) -> None:
-        if self.rule not in RULES:
+        if self.rule not in list(RULES):
             raise InputError(f"rule must be one of {', '.join(RULES)}, not {self.rule!r}")
-        if not (0 <= self.threshold <= 1 and 1 <= self.quorum <= members):
-            raise InputError(f"threshold must lie from 0 to 1, and quorum from 1 to {members}")
+        number("threshold", self.threshold, 0, 1)
+        number("quorum", self.quorum, 1, members)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from mlpbench.estimators.base import OneNetClassifier
-from mlpbench.estimators.parameters import counts
+from mlpbench.estimators.parameters import counts, hidden_sizes
 from mlpbench.methods.edr import EDR
 from mlpbench.methods.method import Method
 from mlpbench.methods.run import EDR_SCANS, Space
@@ -16,7 +16,8 @@ class EDRClassifier(OneNetClassifier):
     Parameters
     ----------
     hidden : int or list of int, default=8
-        The number of hidden units. A list is searched on the held-out rows.
+        The number of units in the one hidden layer. A list is searched on the held-out rows. Unlike in scikit-learn,
+        ``(64, 32)`` is not two layers but two sizes to try, so a tuple draws a warning.
     r : int or list of int, default=(2, 3, 5, 10)
         Scans in an epoch. Scan k takes the rows whose error is above k/r of the largest. A list is searched.
     learning_rate : float, default=0.01
@@ -29,6 +30,8 @@ class EDRClassifier(OneNetClassifier):
         The stratified share of the rows that is held out.
     random_state : int, RandomState or None, default=0
         Root of the holdout, the initial weights and the sample orders.
+    n_jobs : int, optional
+        Threads for the settings or members; -1 takes every core. It changes no number.
 
     Attributes
     ----------
@@ -42,6 +45,8 @@ class EDRClassifier(OneNetClassifier):
         Its setting.
     best_epoch_ : int
         Its best epoch, from 1.
+    training_curve_, validation_curve_ : ndarray of shape (n_epochs,)
+        Its squared error by epoch: on each training row as it met it, and then on the held-out rows.
     validation_score_ : float
         Its accuracy on the held-out rows, from 0 to 1.
 
@@ -63,6 +68,7 @@ class EDRClassifier(OneNetClassifier):
         patience: int | None = None,
         validation_fraction: float = 0.2,
         random_state: Any = 0,
+        n_jobs: int | None = None,
     ) -> None:
         self.hidden = hidden
         self.r = r
@@ -71,9 +77,10 @@ class EDRClassifier(OneNetClassifier):
         self.patience = patience
         self.validation_fraction = validation_fraction
         self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def _method(self) -> Method:
         return EDR
 
     def _space(self) -> Space:
-        return Space(edr_sizes=counts("hidden", self.hidden), edr_r=counts("r", self.r))
+        return Space(edr_sizes=hidden_sizes(self.hidden), edr_r=counts("r", self.r))

@@ -40,6 +40,8 @@ class SmoothedTargetClassifier(OneNetClassifier):
         The stratified share of the rows that is held out.
     random_state : int, RandomState or None, default=0
         Root of the holdout, the initial weights and the sample orders.
+    n_jobs : int, optional
+        Threads for the settings or members; -1 takes every core. It changes no number.
 
     Attributes
     ----------
@@ -53,6 +55,8 @@ class SmoothedTargetClassifier(OneNetClassifier):
         Its setting.
     best_epoch_ : int
         Its best epoch, from 1.
+    training_curve_, validation_curve_ : ndarray of shape (n_epochs,)
+        Its squared error by epoch: on each training row as it met it, and then on the held-out rows.
     validation_score_ : float
         Its accuracy on the held-out rows, from 0 to 1.
 
@@ -79,6 +83,7 @@ class SmoothedTargetClassifier(OneNetClassifier):
         patience: int | None = None,
         validation_fraction: float = 0.2,
         random_state: Any = 0,
+        n_jobs: int | None = None,
     ) -> None:
         self.n_t = n_t
         self.n_st = n_st
@@ -91,6 +96,7 @@ class SmoothedTargetClassifier(OneNetClassifier):
         self.patience = patience
         self.validation_fraction = validation_fraction
         self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

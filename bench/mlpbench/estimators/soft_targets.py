@@ -40,7 +40,7 @@ class SoftTargetClassifier(NetClassifier):
         Hidden units of the final net.
     activation : str or list of str, default="tanh"
         The final net's output unit: "linear" or "tanh".
-    learning_rate, max_epochs, patience, validation_fraction, random_state
+    learning_rate, max_epochs, patience, validation_fraction, random_state, n_jobs
         As for `BackpropClassifier`.
 
     Attributes
@@ -83,6 +83,7 @@ class SoftTargetClassifier(NetClassifier):
         patience: int | None = None,
         validation_fraction: float = 0.2,
         random_state: Any = 0,
+        n_jobs: int | None = None,
     ) -> None:
         self.rule = rule
         self.grid = grid
@@ -95,16 +96,16 @@ class SoftTargetClassifier(NetClassifier):
         self.patience = patience
         self.validation_fraction = validation_fraction
         self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def predict(self, X: Any) -> Array:
         """The class of each row of `X`."""
-        x = self._inputs(X)
-        return np.asarray(self.classes_[self.classifier_.classify(x)])
+        answers = np.concatenate([self.classifier_.classify(x) for x in self._in_chunks(X)])
+        return np.asarray(self.classes_[answers])
 
     def predict_proba(self, X: Any) -> FloatArray:
         """The outputs rescaled to sum to 1, a column for each of `classes_`. They are not calibrated."""
-        x = self._inputs(X)
-        return np.asarray(self.classifier_.probabilities(x))
+        return np.concatenate([self.classifier_.probabilities(x) for x in self._in_chunks(X)])
 
     def _method(self) -> Method:
         if not callable(self.rule):
@@ -122,7 +123,8 @@ class SoftTargetClassifier(NetClassifier):
 
     def _keep(self, winner: Winner, run: Run) -> None:
         validation = run.trial.validation
-        searched = {name: value for name, value in winner.params.items() if np.ndim(getattr(self, name, 0))}
+        given_as_lists = [name for name in ("n_t", "n_st", "activation") if np.ndim(getattr(self, name)) > 0]
+        searched = {name: value for name, value in winner.params.items() if name in given_as_lists}
         self.classifier_ = winner.classifier
         self.best_params_ = self._points()[winner.setting.point] | searched
         self.best_epoch_ = winner.best_epoch

@@ -14,7 +14,6 @@ from threadpoolctl import ThreadpoolController
 from mlpbench.evaluation.estimate import describe, reference_seconds, slowness
 from mlpbench.evaluation.outcomes import Outcome, evaluate
 from mlpbench.evaluation.splits import Splits
-from mlpbench.methods.codes import standard_code
 from mlpbench.methods.library import LibraryMethod
 from mlpbench.methods.method import Method
 from mlpbench.methods.registry import family_of
@@ -22,7 +21,6 @@ from mlpbench.methods.run import Run, Space
 from mlpbench.runner.checkpoints import Checkpoints
 from mlpbench.runner.runner import Runner
 from mlpbench.runner.task import Task
-from mlpbench.training.compiling import compile_for
 from mlpbench.wording import listed, slug
 
 Outcomes: TypeAlias = dict[str, list[Outcome]]  # by method, run by run
@@ -39,10 +37,11 @@ class Contest:
     def dataset(self) -> str:
         return self.splits.setup.dataset
 
-    @property
+    @cached_property
     def obstacles(self) -> dict[str, str]:
         """Why methods are skipped, by name."""
-        return self._survey[0]
+        run = self._first_run()
+        return {method.name: why for method in self.methods if (why := method.obstacle(run))}
 
     @property
     def suited(self) -> list[Method]:
@@ -50,7 +49,7 @@ class Contest:
 
     def seconds_per_run(self, methods: Sequence[Method]) -> float:
         """On the reference core. A family shares its work, so it counts once."""
-        return sum({family_of(method.name): self._survey[1][method.name] for method in methods}.values())
+        return sum({family_of(method.name): self._costs[method.name] for method in methods}.values())
 
     def checkpoints(self, folder: Path) -> Checkpoints:
         splits = self.splits
@@ -67,11 +66,12 @@ class Contest:
         return Checkpoints(folder / "checkpoints", repr(identity))
 
     @cached_property
-    def _survey(self) -> tuple[dict[str, str], dict[str, float]]:
-        """Each method's obstacle or its cost, as the first run shows them."""
-        run = Run(self.splits.of_run(0).trial, self.space)
-        obstacles = {method.name: why for method in self.methods if (why := method.obstacle(run))}
-        return obstacles, {method.name: reference_seconds(method, run) for method in self.methods}
+    def _costs(self) -> dict[str, float]:
+        run = self._first_run()
+        return {method.name: reference_seconds(method, run) for method in self.suited}
+
+    def _first_run(self) -> Run:
+        return Run(self.splits.of_run(0).trial, self.space)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,10 +86,6 @@ class _Round:
     @property
     def missing(self) -> list[Method]:
         return [method for method in self.contest.suited if method.name not in self.outcomes]
-
-    @property
-    def needs_lanes(self) -> bool:
-        return any(method.builds_on_mlps for method in self.missing)
 
     def load(self) -> None:
         for method in self.contest.suited:
@@ -127,8 +123,9 @@ def play(contests: Sequence[Contest], runner: Runner, folder: Path | None) -> li
     # The longest go first, so that no core waits long at the end.
     to_do = sorted((one for one in every_round if one.missing), key=lambda one: -one.task().weight)
     tasks = [one.task() for one in to_do]
-    for classes in {min(len(one.contest.splits.table.classes), 3) for one in to_do if one.needs_lanes}:
-        compile_for(standard_code(classes).bits, runner.say)  # or the first fit's time would include it
+    for contest in {one.contest for one in to_do}:
+        for method in {family_of(method.name): method for method in contest.suited}.values():
+            method.compile(len(contest.splits.table.classes), runner.say)
     _announce(every_round, tasks, runner)
     # What an estimator prints must not end up among the results.
     with _thread_pools(_libraries(contests[0].methods)).limit(limits=1), redirect_stdout(sys.stderr):

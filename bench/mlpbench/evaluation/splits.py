@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from mlpbench.arrays import BoolArray, IntArray
+from mlpbench.arrays import BoolArray, FloatArray, IntArray
 from mlpbench.data.dataset import Table
 from mlpbench.data.encoding import Encoder
 from mlpbench.errors import InputError
@@ -17,9 +17,8 @@ from mlpbench.training.trial import Rows, Trial
 
 @dataclass(frozen=True, eq=False)
 class Encoded:
-    known: Rows
-    known_groups: IntArray | None
-    test: Rows
+    x: FloatArray  # all the table's rows
+    known_rows: IntArray  # those that shaped the encoding, and may be learnt from
     encode: Encoder
 
 
@@ -45,15 +44,30 @@ class Splits:
         return np.flatnonzero(self._is_test(run))
 
     def of_run(self, run: int) -> Split:
-        run_seed = Seed(self.seed).child("run", run)
         encoded = _encode(self, 0 if self.has_fixed_test else run)
-        known = encoded.known
-        held = hold_out(known.labels, self.setup.holdout, run_seed.child("holdout"), encoded.known_groups)
-        train, validation = known.take(np.flatnonzero(~held)), known.take(np.flatnonzero(held))
-        trial = Trial(
-            train, validation, len(self.table.classes), self.setup.schedule, run_seed, encoded.encode.column_of_input
+        test_rows = self.test_rows(run)
+        test = Rows(encoded.x[test_rows], self.table.labels[test_rows])
+        return Split(self._trial(encoded, run), test, encoded.encode)
+
+    def without_test(self) -> tuple[Trial, Encoder]:
+        """All the rows to learn from."""
+        encoded = _encode_from(self, np.arange(len(self.table)))
+        return self._trial(encoded, 0), encoded.encode
+
+    def _trial(self, encoded: Encoded, run: int) -> Trial:
+        table, seed, known = self.table, Seed(self.seed).child("run", run), encoded.known_rows
+        groups = None if table.groups is None else table.groups[known]
+        held = hold_out(table.labels[known], self.setup.holdout, seed.child("holdout"), groups)
+        train, validation = (Rows(encoded.x[rows], table.labels[rows]) for rows in (known[~held], known[held]))
+        return Trial(
+            train,
+            validation,
+            len(table.classes),
+            self.setup.schedule,
+            seed,
+            column_of_input=encoded.encode.column_of_input,
+            groups=None if groups is None else np.concatenate([groups[~held], groups[held]]),
         )
-        return Split(trial, encoded.test, encoded.encode)
 
     def refuse_too_few_rows(self) -> None:
         table, name = self.table, self.setup.dataset
@@ -90,13 +104,15 @@ def _folds_of(table: Table, folds: int, seed: Seed) -> IntArray:
 
 @lru_cache(maxsize=2)
 def _encode(splits: Splits, run: int) -> Encoded:
-    table, setup = splits.table, splits.setup
-    is_test = splits._is_test(run)
-    rows = np.flatnonzero(~is_test)
+    rows = np.flatnonzero(~splits._is_test(run))
     if splits.max_training_rows:
-        rows = rows[sample(table.labels[rows], splits.max_training_rows, Seed(splits.seed).child("sample", run))]
+        seed = Seed(splits.seed).child("sample", run)
+        rows = rows[sample(splits.table.labels[rows], splits.max_training_rows, seed)]
+    return _encode_from(splits, rows)
+
+
+def _encode_from(splits: Splits, known_rows: IntArray) -> Encoded:
+    table, setup = splits.table, splits.setup
     one_hot = [column.levels is not None and setup.coding == "one_hot" for column in table.columns]
-    encode = Encoder.fit(table.values[rows], one_hot, setup.standardise, setup.input_scale)
-    known = Rows(encode(table.values[rows]), table.labels[rows])
-    test = Rows(encode(table.values[is_test]), table.labels[is_test])
-    return Encoded(known, None if table.groups is None else table.groups[rows], test, encode)
+    encode = Encoder.fit(table.values[known_rows], one_hot, setup.standardise, setup.input_scale)
+    return Encoded(encode(table.values), known_rows, encode)

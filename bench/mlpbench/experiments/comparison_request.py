@@ -92,7 +92,7 @@ class ComparisonRequest:
                 seed=self.seed,
                 runs=runs,
                 folds=folds,
-                contenders=self._contenders(),
+                contenders=self.contenders(),
                 methods=self._names(),
                 estimators=entries_of(self.outside),
                 outside=self.outside,
@@ -110,7 +110,7 @@ class ComparisonRequest:
         labels = [method.name for method in self.outside]
         return resolve(name for name in (self.baseline, *(self.methods or default_names())) if name not in labels)
 
-    def _contenders(self) -> Contenders:
+    def contenders(self) -> Contenders:
         contenders = Contenders()
         if "learning_rate" in self.schedule:
             contenders = contenders.but(learning_rates=(self.schedule["learning_rate"],))

@@ -9,7 +9,7 @@ from mlpbench.kernels import blocks
 from mlpbench.kernels.activations import TANH, activate, slope, tanh
 from mlpbench.kernels.blocks import BLOCK, HALF, slot
 from mlpbench.kernels.jit import inline, kernel
-from mlpbench.kernels.lanes import Lanes, Scratch, cross_stop, forward_group, repack
+from mlpbench.kernels.lanes import Lanes, Scratch, cross_stop, forward_group, note_square, repack
 from mlpbench.kernels.vector import WIDTH, Vector, fma, load, prefetch, splat, store
 
 
@@ -38,6 +38,7 @@ def _learn_sample(lanes: Lanes, scratch: Scratch, group: int, outputs: int, k: i
     for m in range(outputs):
         output = activate(lanes.output_unit, load(scratch.outputs, (m,)))
         error = load(lanes.targets, (group, row * outputs + m)) - output
+        note_square(lanes, group, error)
         delta = error * rate * slope(lanes.output_unit, output)
         store(deltas, (m,), delta)
         bias = (group, first_output + m * (hidden + 1) + hidden)

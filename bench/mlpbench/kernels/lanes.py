@@ -11,7 +11,7 @@ from mlpbench.kernels import blocks
 from mlpbench.kernels.activations import TANH, activate, slope, tanh
 from mlpbench.kernels.blocks import BLOCK, HALF, slot
 from mlpbench.kernels.jit import inline, kernel
-from mlpbench.kernels.stopping import RUNNING, end_epoch, sum_of_squares
+from mlpbench.kernels.stopping import RUNNING, end_epoch, note_errors, sum_of_squares
 from mlpbench.kernels.vector import (
     WIDTH,
     Vector,
@@ -40,6 +40,8 @@ class Lanes(NamedTuple):
     progress: Array  # [net], of stopping.PROGRESS; never reordered
     hidden: int
     output_unit: int
+    curves: FloatArray  # [net, epoch, 2] for `stopping.note_errors`, or empty; never reordered
+    squares: FloatArray  # [group, WIDTH]: with curves, the epoch's squared errors on the training rows
 
 
 class Scratch(NamedTuple):
@@ -78,6 +80,12 @@ def _finish_forward(lanes: Lanes, scratch: Scratch, first_group: int, groups: in
 
 
 @inline
+def note_square(lanes: Lanes, group: int, error: Vector) -> None:
+    if len(lanes.curves):
+        store(lanes.squares, (group,), fma(error, error, load(lanes.squares, (group,))))
+
+
+@inline
 def _learn_sample(
     lanes: Lanes, scratch: Scratch, first_group: int, groups: int, k: int, row: int, rate: Vector
 ) -> None:
@@ -96,6 +104,7 @@ def _learn_sample(
     for g in range(groups):
         output = activate(lanes.output_unit, load(outputs, (g,)))
         error = load(lanes.targets, (first_group + g, row)) - output
+        note_square(lanes, first_group + g, error)
         store(outputs, (g,), error * rate * slope(lanes.output_unit, output))
     for g in range(groups):
         group, delta = first_group + g, load(outputs, (g,))
@@ -172,7 +181,11 @@ def cross_stop(lanes: Lanes, scores: FloatArray, group: int, squares: FloatArray
     store(scores, (1,), splat(0.0))
     for lane in range(min(WIDTH, running - group * WIDTH)):
         net = lanes.net_in_lane[group * WIDTH + lane]
+        if len(lanes.curves):
+            training_error = lanes.squares[group, lane] / lanes.targets.shape[1]
+            note_errors(lanes.curves[net], lanes.progress[net]["epochs"], training_error, squares[lane] / rows)
         scores[1, lane] = end_epoch(lanes.progress, net, squares[lane] / rows, scores[0, lane], patience)
+    store(lanes.squares, (group,), splat(0.0))
     improved = load(scores, (1,))
     if total(improved) > 0:
         for index in range(weights.shape[1]):

@@ -30,6 +30,12 @@ def sum_of_squares(weights: FloatArray, group: int) -> Vector:
 
 
 @inline
+def note_errors(curves: FloatArray, epoch: int, training_error: float, validation_error: float) -> None:
+    curves[epoch, 0] = training_error
+    curves[epoch, 1] = validation_error
+
+
+@inline
 def end_epoch(progress: Array, net: int, error: float, mean_square_weight: float, patience: int) -> bool:
     """Note one more epoch of a net. True if these are its best weights so far."""
     entry = progress[net]

@@ -13,8 +13,8 @@ from mlpbench.kernels import blocks
 from mlpbench.kernels.activations import activate, slope
 from mlpbench.kernels.blocks import BLOCK, HALF, slot
 from mlpbench.kernels.jit import inline, kernel
-from mlpbench.kernels.stopping import RUNNING, end_epoch, sum_of_squares
-from mlpbench.kernels.vector import WIDTH, fma, load, prefetch, scalar, splat, store, total, with_lane
+from mlpbench.kernels.stopping import RUNNING, end_epoch, note_errors, sum_of_squares
+from mlpbench.kernels.vector import WIDTH, Vector, fma, load, prefetch, scalar, splat, store, total, with_lane
 
 
 class Wide(NamedTuple):
@@ -48,6 +48,7 @@ class Problem(NamedTuple):
     scans: int  # EDR's R; 1 is plain backpropagation
     row_errors: FloatArray  # working space, as long as the longer of x and validation_x
     scan_rows: IntArray  # working space, [row]
+    curves: FloatArray  # [epoch, 2] for `stopping.note_errors`, or empty
 
 
 @inline
@@ -71,8 +72,11 @@ def fill_logits(net: Wide, k: int) -> None:
 
 
 @inline
-def _learn_sample(net: Wide, k: int, targets: FloatArray, label: int, rate: float) -> None:
-    """Finish sample k's forward pass, update the output layer, and leave the hidden steps in the slots."""
+def _learn_sample(net: Wide, k: int, targets: FloatArray, label: int, rate: float) -> Vector:
+    """Finish sample k's forward pass, update the output layer, and leave the hidden steps in the slots.
+
+    Returns the squared errors that it met.
+    """
     weights, slots, bands, first_output = net.weights, net.slots, len(net.is_unit), first_output_of(net)
     if k == HALF:
         blocks.correct_second_half(slots, bands, net.dots)
@@ -80,11 +84,12 @@ def _learn_sample(net: Wide, k: int, targets: FloatArray, label: int, rate: floa
         z = blocks.corrected_sum(slots, band, k, k % HALF, net.dots)
         store(slots, slot(band, k), activate(net.hidden_unit, z) * load(net.is_unit, (band,)))
     fill_logits(net, k)
-    deltas = net.logits
+    deltas, squares = net.logits, splat(0.0)
     for chunk in range(len(deltas)):
         output = activate(net.output_unit, load(net.logits, (chunk,)))
-        error = (load(targets, (label, chunk)) - output) * (splat(rate) * load(net.is_output, (chunk,)))
-        delta = error * slope(net.output_unit, output)
+        error, is_output = load(targets, (label, chunk)) - output, load(net.is_output, (chunk,))
+        squares = fma(error * is_output, error, squares)
+        delta = error * (splat(rate) * is_output) * slope(net.output_unit, output)
         store(deltas, (chunk,), delta)
         bias = (0, first_output + net.outputs * bands + chunk)
         store(weights, bias, load(weights, bias) + delta)
@@ -96,12 +101,14 @@ def _learn_sample(net: Wide, k: int, targets: FloatArray, label: int, rate: floa
             blame = fma(delta, weight, blame)
             store(weights, at, fma(delta, activation, weight))
         store(slots, slot(band, k), blame * slope(net.hidden_unit, activation))
+    return squares
 
 
 @inline
-def _scan(net: Wide, problem: Problem, order: IntArray) -> None:
-    """Learn from the rows in `order`, one update a row."""
+def _scan(net: Wide, problem: Problem, order: IntArray) -> float:
+    """Learn from the rows in `order`, one update a row. Returns the sum of the squared errors that it met."""
     x, stride, count = problem.x, problem.x.shape[1] + 1, len(order)
+    squares = splat(0.0)
     for start in range(0, count, BLOCK):
         blocks.gather_in_order(x, order, start, net.block, net.dots)
         for position in range(start + BLOCK, min(start + 2 * BLOCK, count)):
@@ -111,11 +118,13 @@ def _scan(net: Wide, problem: Problem, order: IntArray) -> None:
             blocks.forward(net.weights, 0, band * stride, net.block, net.slots, band)
         for k in range(BLOCK):
             if start + k < count:
-                _learn_sample(net, k, problem.targets, problem.labels[order[start + k]], problem.rate)
+                label = problem.labels[order[start + k]]
+                squares = squares + _learn_sample(net, k, problem.targets, label, problem.rate)
             else:
                 blocks.skip(net.slots, k)
         for band in range(len(net.is_unit)):
             blocks.update(net.weights, 0, band * stride, net.block, net.slots, band)
+    return float(total(squares))
 
 
 @inline
@@ -170,9 +179,12 @@ def _mean_error(net: Wide, problem: Problem, x: FloatArray, labels: IntArray, as
 
 
 @inline
-def _train_epoch(net: Wide, problem: Problem, order: IntArray) -> None:
-    """Scan 0 takes every row. EDR's scan k takes those whose error e > k·max(e)/R as the epoch began."""
-    worst = 0.0
+def _train_epoch(net: Wide, problem: Problem, order: IntArray) -> float:
+    """Scan 0 takes every row. EDR's scan k takes those whose error e > k·max(e)/R as the epoch began.
+
+    Returns the mean squared error that scan 0 met.
+    """
+    worst = first_squares = 0.0
     if problem.scans > 1:
         _mean_error(net, problem, problem.x, problem.labels, False)
         for row in order:
@@ -182,15 +194,20 @@ def _train_epoch(net: Wide, problem: Problem, order: IntArray) -> None:
         for row in order:
             problem.scan_rows[count] = row
             count += k == 0 or problem.row_errors[row] > threshold
-        _scan(net, problem, problem.scan_rows[:count])
+        squares = _scan(net, problem, problem.scan_rows[:count])
+        if k == 0:
+            first_squares = squares
+    return first_squares / len(order)
 
 
 @kernel
 def train_epochs(net: Wide, problem: Problem, orders: IntArray, best: FloatArray, progress: Array) -> None:
     """Train on `orders` [epoch, row] until cross-stopping ends it. Changes `net`, `best` and `progress`."""
     for epoch in range(len(orders)):
-        _train_epoch(net, problem, orders[epoch])
+        training_error = _train_epoch(net, problem, orders[epoch])
         error = _mean_error(net, problem, problem.validation_x, problem.validation_labels, problem.stop_on_error_rate)
+        if len(problem.curves):
+            note_errors(problem.curves, progress[0]["epochs"], training_error, error)
         mean_square = total(sum_of_squares(net.weights, 0)) / net.weight_count
         if end_epoch(progress, 0, error, mean_square, problem.patience):
             for index in range(best.shape[1]):

@@ -91,6 +91,7 @@ class MixtureOfExperts(Method):
     about = "Our extension: a mixture of linear experts, fitted by EM."
     is_default = False
     takes_mlps_rate = False
+    is_nets = False
 
     def settings(self, space: Space) -> list[Any]:
         return [Experts(count) for count in EXPERT_COUNTS]
@@ -113,6 +114,9 @@ class SmoothedMixtureOfExperts(MixtureOfExperts):
 
     def settings(self, space: Space) -> list[Any]:
         return smoothings_in(space)
+
+    def obstacle(self, run: Run) -> str | None:
+        return MLP_ST.obstacle(run)
 
     def batches(self, run: Run, settings: Sequence[Smoothing]) -> list[Batch]:
         return [Batch(self.name, settings)]

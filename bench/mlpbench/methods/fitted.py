@@ -42,6 +42,7 @@ class OneNet:
     """A net with one ±1 output for two classes, and otherwise one for each class."""
 
     net: Net
+    curves: FloatArray | None = None  # those of its fit
 
     def classify(self, x: FloatArray) -> IntArray:
         return classes_from(backprop.logits(self.net, x))
@@ -66,7 +67,7 @@ class FittedApart:
     @classmethod
     def of_nets(cls, fits: Sequence[Fit]) -> "FittedApart":
         return cls(
-            [OneNet(fit.net) for fit in fits],
+            [OneNet(fit.net, fit.curves) for fit in fits],
             np.array([fit.validation_error for fit in fits]),
             np.array([fit.best_epoch for fit in fits]),
         )
@@ -96,4 +97,5 @@ class FittedInLanes:
         return self.fits.accuracies(rows)
 
     def classifier(self, index: int) -> OneNet:
-        return OneNet(self.fits.fit(index).net)
+        fit = self.fits.fit(index)
+        return OneNet(fit.net, fit.curves)

@@ -34,6 +34,7 @@ class GaussianProcess(Method):
     about = f"Our extension: scikit-learn's Gaussian process regression, on at most {MAX_ROWS:,} training rows."
     is_default = False
     takes_mlps_rate = False
+    is_nets = False
 
     def settings(self, space: Space) -> list[Kernel]:
         return [Kernel(width, noise) for width in WIDTHS for noise in NOISES]

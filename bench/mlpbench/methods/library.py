@@ -21,6 +21,7 @@ class LibraryMethod(Method):
     """A subclass gives the estimator, and imports its library only then."""
 
     takes_mlps_rate = False
+    is_nets = False
     signature = version("scikit-learn")
 
     @abstractmethod

@@ -26,6 +26,7 @@ class Majority(Method):
     name = "majority"
     about = "Always answers the largest training class."
     takes_mlps_rate = False
+    is_nets = False
 
     def fit(self, run: Run, settings: Sequence[NoSetting]) -> FittedApart:
         labels = run.trial.all_rows().labels

@@ -1,11 +1,13 @@
 """What a method is. docs/extending.md shows how to add one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from mlpbench.methods.codes import standard_code
 from mlpbench.methods.fitted import Fitted
 from mlpbench.methods.run import Run, Space
+from mlpbench.training.compiling import compile_for
 
 
 class NoSetting(NamedTuple):
@@ -30,7 +32,8 @@ class Method(ABC):
     about: str  # one line of plain words
     is_default = True  # whether `compare` and `suite` run it without being asked
     takes_mlps_rate = True  # whether it trains at the learning rate that was selected for the MLP
-    builds_on_mlps = False  # whether a sweep must train the MLPs before it
+    builds_on_mlps = False  # whether it trains on from other nets, which a sweep then trains first
+    is_nets = True  # whether its winner is made of our own nets, which a model file can hold
     signature = ""  # what a saved result depends on beside mlpbench's own source
 
     @property
@@ -46,6 +49,14 @@ class Method(ABC):
 
     def batches(self, run: Run, settings: Sequence[Any]) -> list[Batch]:
         return [Batch("-".join([self.name, *map(str, setting)]), [setting]) for setting in settings]
+
+    def compile(self, classes: int, say: Callable[[str], None]) -> None:
+        """Compile the kernels that it needs, so that no fit's time includes that."""
+        if self.is_nets or self.builds_on_mlps:
+            compile_for(standard_code(classes).bits if self.builds_on_mlps else 1, say)
+
+    def prepare(self, run: Run, settings: Sequence[Any]) -> None:  # noqa: B027
+        """Do what several batches share, before they are fitted on several threads."""
 
     @abstractmethod
     def fit(self, run: Run, settings: Sequence[Any]) -> Fitted:

@@ -17,6 +17,7 @@ _MODULES = (
     "committee.ensembles",
     "committee.varied",
     "wide_mlp",
+    "auto.method",
     "gaussian_process",
     "experts",
     "majority",

@@ -1,16 +1,26 @@
 """One run as a method sees it: the trial, the values to choose from, and the work that methods share."""
 
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
+
+import joblib
 
 from mlpbench.methods.grid import GRIDS, Activation, Grid
 from mlpbench.training.trial import Trial
 
+Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 EDR_SCANS = (2, 3, 5, 10)
+
+
+def on_threads(threads: int, work: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
+    """The kernels release the GIL, so threads scale."""
+    if threads == 1:
+        return [work(item) for item in items]
+    return list(joblib.Parallel(threads, backend="threading")(joblib.delayed(work)(item) for item in items))
 
 
 @dataclass(frozen=True)
@@ -76,15 +86,17 @@ class Ledger:
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """It belongs to one thread."""
-
     trial: Trial
     space: Space = Space()
     ledger: Ledger = field(default_factory=Ledger)
+    threads: int = 1  # with more, the ledger's times mean nothing
 
     @property
     def learning_rate(self) -> float:
         return self.trial.schedule.learning_rate
+
+    def each(self, work: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
+        return on_threads(self.threads, work, items)
 
     def at_rate(self, learning_rate: float) -> "Run":
         schedule = replace(self.trial.schedule, learning_rate=learning_rate)

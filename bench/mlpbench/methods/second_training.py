@@ -52,10 +52,15 @@ class SecondTraining(Method):
         batches, outputs = [], _outputs(run)
         for (n_st, activation), together in by_start.items():
             values_per_net = run.trial.row_count * outputs + (run.trial.inputs + outputs + 1) * n_st
-            size = max(1, BATCH_VALUES // values_per_net // WIDTH) * WIDTH - _carries_continued(run)
+            lanes = max(1, BATCH_VALUES // values_per_net // WIDTH) * WIDTH
+            size = lanes - 1 if _carries_continued(run) else lanes
             for number, first in enumerate(range(0, len(together), size)):
                 batches.append(Batch(f"st{n_st}-{activation}-{number}", together[first : first + size]))
         return batches
+
+    def prepare(self, run: Run, settings: Sequence[Any]) -> None:
+        sizes = {setting.n_st for setting in settings} | {getattr(one, "n_t", one.n_st) for one in settings}
+        run.each(lambda n: shared_mlp(run, n), sorted(sizes))
 
     def fit(self, run: Run, settings: Sequence[Any]) -> FittedInLanes:
         start = Start(settings[0].n_st, settings[0].activation)
@@ -77,7 +82,6 @@ class SecondTraining(Method):
         stop_targets = (
             lane_targets(trial.validation) if run.space.stop_on_smoothed else _original(run, trial.validation)
         )
-        shared_mlp(run, start.n_st)  # so that its training is not timed below
         started = time.thread_time()
         fits = _train_again(run, start, targets, stop_targets)
         if not _carries_continued(run):

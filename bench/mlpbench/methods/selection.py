@@ -107,7 +107,8 @@ def train_candidates(method: Method, run: Run, settings: Sequence[Any] | None = 
     """Fit the given settings, or all that the run's space offers."""
     batches = method.batches(run, method.settings(run.space) if settings is None else settings)
     in_batch_order = [setting for batch in batches for setting in batch.settings]
-    return Candidates(run, in_batch_order, [method.fit(run, batch.settings) for batch in batches])
+    method.prepare(run, in_batch_order)
+    return Candidates(run, in_batch_order, run.each(lambda batch: method.fit(run, batch.settings), batches))
 
 
 def select(method: Method, run: Run) -> Winner:

@@ -35,6 +35,7 @@ def train(start: Net, trial: Trial, code: FloatArray, order_seed: Seed, scans: i
         scans=int(scans),
         row_errors=np.zeros(max(rows, len(trial.validation))),
         scan_rows=np.zeros(rows, np.int32),
+        curves=np.zeros((schedule.max_epochs if trial.keeps_curves else 0, 2), np.float32),
     )
     packed = pack(start)
     progress = fresh_progress(1)
@@ -43,7 +44,7 @@ def train(start: Net, trial: Trial, code: FloatArray, order_seed: Seed, scans: i
         wide.train_epochs(packed, problem, orders, best, progress)
         if progress["state"][0] != RUNNING:
             break
-    return Fit.from_progress(unpack(best, start), progress[0], problem.rate)
+    return Fit.from_progress(unpack(best, start), progress[0], problem.rate, problem.curves)
 
 
 def logits(net: Net, x: FloatArray) -> FloatArray:

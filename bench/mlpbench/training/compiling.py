@@ -11,7 +11,7 @@ from numba.core import event
 
 from mlpbench.kernels.jit import cache_folder
 from mlpbench.seeds import Seed
-from mlpbench.training import backprop, lockstep
+from mlpbench.training import backprop, lockstep, softmax
 from mlpbench.training.net import random_net
 from mlpbench.training.trial import Rows, Schedule, Trial
 
@@ -53,6 +53,15 @@ def compile_for(outputs: int, say: Callable[[str], None]) -> None:
         backprop.train(net, trial, targets, trial.seed)
         backprop.logits(net, rows.x)
         lockstep.train(net, trial, targets[None], targets, trial.seed).accuracies(rows)
+
+
+def compile_softmax(say: Callable[[str], None]) -> None:
+    data = softmax.WeightedRows(Rows(np.array([[-1.0], [1.0]]), np.array([0, 1])), 2, np.ones(2, np.float32), 1.0)
+    start = softmax.random_net(data, 1, Seed(0))
+    with event.install_listener("numba:compile", _Announcer(say)):
+        softmax.probabilities(
+            softmax.train(start, data, np.arange(2), softmax.Descent(1, 0.1, 0), Seed(0)), data.rows.x
+        )
 
 
 def _has_fma() -> bool:

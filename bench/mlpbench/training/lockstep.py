@@ -1,5 +1,6 @@
 """Train many copies of one net, each on its own targets, on the lane trainer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -25,6 +26,7 @@ class LaneFits:
     lane_of: IntArray  # [net]
     progress: Array  # [net]
     learning_rate: float
+    curves: Sequence[FloatArray]  # by net; each is empty unless the trial keeps them
 
     def __len__(self) -> int:
         return len(self.lane_of)
@@ -57,13 +59,19 @@ class LaneFits:
             hidden_weights=hidden.reshape(self.start.hidden_weights.shape),
             output_weights=output.reshape(self.start.output_weights.shape),
         )
-        return Fit.from_progress(net, self.progress[index], self.learning_rate)
+        return Fit.from_progress(net, self.progress[index], self.learning_rate, self.curves[index])
 
     def take(self, nets: slice) -> "LaneFits":
         """Some of the nets, without the groups that hold none of them."""
         groups, lane = np.divmod(self.lane_of[nets], WIDTH)
         kept, renumbered = np.unique(groups, return_inverse=True)
-        return replace(self, best=self.best[kept], lane_of=renumbered * WIDTH + lane, progress=self.progress[nets])
+        return replace(
+            self,
+            best=self.best[kept],
+            lane_of=renumbered * WIDTH + lane,
+            progress=self.progress[nets],
+            curves=self.curves[nets],
+        )
 
 
 def train(start: Net, trial: Trial, targets: FloatArray, validation_targets: FloatArray, order_seed: Seed) -> LaneFits:
@@ -91,6 +99,8 @@ def train(start: Net, trial: Trial, targets: FloatArray, validation_targets: Flo
         progress=fresh_progress(running),
         hidden=start.hidden,
         output_unit=UNITS[start.output_unit],
+        curves=np.zeros((running if trial.keeps_curves else 0, schedule.max_epochs, 2), np.float32),
+        squares=zeros(vectors_for(running)),
     )
     scratch = lanes.scratch_for(start.inputs, start.hidden, start.outputs)
     train_epochs = lanes.train_epochs if start.outputs == 1 else class_lanes.train_epochs
@@ -100,7 +110,8 @@ def train(start: Net, trial: Trial, targets: FloatArray, validation_targets: Flo
         if not running:
             break
     lane_of = np.argsort(state.net_in_lane)
-    return LaneFits(start, state.best, lane_of[twin_of], state.progress[twin_of], rate)
+    curves = [state.curves[twin] for twin in twin_of] if trial.keeps_curves else [np.zeros((0, 2))] * nets
+    return LaneFits(start, state.best, lane_of[twin_of], state.progress[twin_of], rate, curves)
 
 
 def _distinct_rows(table: FloatArray) -> tuple[FloatArray, IntArray]:

@@ -54,12 +54,15 @@ class Fit:
     epochs: int
     validation_error: float  # NaN if it diverged
     learning_rate: float
+    curves: FloatArray | None = None  # [epoch, 2]: training and validation error, if the trial keeps them
 
     @classmethod
-    def from_progress(cls, net: Net, progress: Array, learning_rate: float) -> "Fit":
+    def from_progress(cls, net: Net, progress: Array, learning_rate: float, curves: FloatArray) -> "Fit":
         """`progress` is the net's entry, as a trainer left it."""
         error = np.nan if progress["state"] == DIVERGED else float(progress["best_error"])
-        return cls(net, int(progress["best_epoch"]), int(progress["epochs"]), error, learning_rate)
+        epochs = int(progress["epochs"])
+        kept_curves = curves[:epochs].astype(np.float64) if len(curves) else None
+        return cls(net, int(progress["best_epoch"]), epochs, error, learning_rate, kept_curves)
 
     @property
     def diverged(self) -> bool:

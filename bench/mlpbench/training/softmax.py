@@ -14,6 +14,7 @@ from mlpbench.training.trial import Rows, as_inputs
 
 # Longer input vectors than this, in squared length, take smaller steps in the hidden layer.
 USUAL_SQUARED_LENGTH = 8.0
+SHORTEST_SQUARED_LENGTH = 1e-6
 
 
 @dataclass(frozen=True)
@@ -33,16 +34,11 @@ class WeightedRows:
     weights: FloatArray  # [row]
     squared_length: float  # the mean, of the input vectors
 
-    @classmethod
-    def of(cls, rows: Rows, classes: int, weights: FloatArray) -> "WeightedRows":
-        squares = sum(float(np.square(column, dtype=np.float64).sum()) for column in rows.x.T)
-        return cls(rows, classes, weights.astype(np.float32), max(squares / len(rows), 1e-6))
-
 
 def random_net(data: WeightedRows, hidden: int, seed: Seed) -> Net:
     """Uniform weights, scaled so that a hidden unit's sum has a variance of about 1."""
     inputs = data.rows.x.shape[1]
-    deviations = np.append(np.full(inputs, 1 / np.sqrt(data.squared_length)), 0.5)
+    deviations = np.append(np.full(inputs, 1 / np.sqrt(max(data.squared_length, SHORTEST_SQUARED_LENGTH))), 0.5)
     hidden_weights = seed.child("hidden").uniform(-np.sqrt(3), np.sqrt(3), hidden, inputs + 1) * deviations
     output_weights = seed.child("output").uniform(-0.5, 0.5, data.classes, hidden + 1) / np.sqrt(hidden)
     output_weights[:, -1] = 0
@@ -56,7 +52,7 @@ def train(start: Net, data: WeightedRows, visits: IntArray, descent: Descent, or
         labels=data.rows.labels,
         row_weights=data.weights,
         targets=in_vectors(np.eye(data.classes)),
-        input_share=min(1.0, USUAL_SQUARED_LENGTH / data.squared_length),
+        input_share=USUAL_SQUARED_LENGTH / max(float(data.squared_length), USUAL_SQUARED_LENGTH),
         decay=float(descent.decay),
         sparsity=float(descent.sparsity),
     )

@@ -65,6 +65,8 @@ class Trial:
     schedule: Schedule
     seed: Seed
     column_of_input: IntArray | None = None  # where one column of the table gives several inputs
+    groups: IntArray | None = None  # of `all_rows`, for a method that splits them again
+    keeps_curves: bool = False  # whether fits note their errors after each epoch
 
     def __post_init__(self) -> None:
         if self.train.x.shape[1] != self.validation.x.shape[1]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlpbench.arrays import Array, FloatArray, IntArray
+from mlpbench.arrays import Array, BoolArray, FloatArray, IntArray
 from mlpbench.data.dataset import Column
 from mlpbench.data.files import numbers
 from mlpbench.data.files.options import ReadOptions
@@ -55,6 +55,11 @@ class Feature:
     column: Column
     readings: dict[str, FloatArray]  # by each decimal mark under which all its cells make sense
 
+    def ambiguous_rows(self) -> BoolArray:
+        """Those whose value hangs on the mark."""
+        first, *other = self.readings.values()
+        return np.asarray((first != other[0]) & ~np.isnan(first)) if other else np.zeros(len(first), bool)
+
 
 def read_feature(cells: Cells, as_text: bool, options: ReadOptions) -> Feature:
     if cells.raw.dtype.kind == "f" and not as_text:
@@ -70,14 +75,17 @@ def read_feature(cells: Cells, as_text: bool, options: ReadOptions) -> Feature:
     return Feature(cells, Column(cells.name, levels), dict.fromkeys(MARKS, values))
 
 
+def shown_mark(features: list[Feature]) -> str | None:
+    """The decimal mark that the file's columns show, if they show just one."""
+    shown = {next(iter(feature.readings)) for feature in features if len(feature.readings) == 1}
+    return shown.pop() if len(shown) == 1 else None
+
+
 def settle_decimal_marks(features: list[Feature], default: str | None) -> list[FloatArray]:
     """A column such as 1,234 takes the mark that the file's other columns show, or else the default."""
-    shown = {next(iter(feature.readings)) for feature in features if len(feature.readings) == 1}
-    mark = shown.pop() if len(shown) == 1 else None
-    columns = []
+    mark, columns = shown_mark(features), []
     for feature in features:
-        values, *other = feature.readings.values()
-        differs = (values != other[0]) & ~np.isnan(values) if other else np.zeros(1, bool)
+        values, differs = next(iter(feature.readings.values())), feature.ambiguous_rows()
         if differs.any():
             chosen = mark or (default if "," not in feature.cells.raw[np.argmax(differs)] else None)
             if chosen is None:
@@ -89,6 +97,18 @@ def settle_decimal_marks(features: list[Feature], default: str | None) -> list[F
             raise feature.cells.refuse(np.isinf(values), "is infinite; correct it, or name it with --missing")
         columns.append(values)
     return columns
+
+
+def thousands_warnings(features: list[Feature]) -> list[str]:
+    """For points that were taken as decimal marks, though nothing in the file shows that they are."""
+    unsure = [feature for feature in features if feature.ambiguous_rows().any()]
+    if not unsure or shown_mark(features):
+        return []
+    cells, row = unsure[0].cells, np.argmax(unsure[0].ambiguous_rows())
+    return [
+        f"In column {cells.name!r}, the point of {str(cells.raw[row])!r} is read as a decimal point. "
+        "If it marks thousands, pass --decimal , (and if not, --decimal .)."
+    ]
 
 
 def _without_markers(values: FloatArray, options: ReadOptions) -> FloatArray:
@@ -112,7 +132,7 @@ def _as_plain_numbers(raw: Array, options: ReadOptions) -> dict[str, FloatArray]
     values = np.full(len(raw), np.nan)
     values[known] = list(map(float, texts))
     values = _without_markers(values, options)
-    return {} if np.isnan(values).all() else dict.fromkeys("." if has_point or options.decimal else MARKS, values)
+    return {} if np.isnan(values).all() else dict.fromkeys((".",) if has_point or options.decimal else MARKS, values)
 
 
 def _as_numbers(cells: Cells, spellings: list[str], codes: IntArray, options: ReadOptions) -> dict[str, FloatArray]:
@@ -125,8 +145,8 @@ def _as_numbers(cells: Cells, spellings: list[str], codes: IntArray, options: Re
     if words.any():
         raise cells.refuse(
             words[codes],
-            "stands among numbers; correct it, name it with --missing, read the column as categories with --text, "
-            "or skip title lines with --skip-rows",
+            "stands among numbers; leave the column out with --ignore, or read it as categories with --text; "
+            "or correct the cell, name it with --missing, or skip title lines with --skip-rows",
         )
     unread = {
         mark: (known & np.isnan(parsed[mark]))[codes] for mark in ([options.decimal] if options.decimal else MARKS)

@@ -1,7 +1,7 @@
 """Find the table among rows of cells: titles above it, its header, its width."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -24,6 +24,10 @@ class Row(NamedTuple):
         return [cell for cell in self.cells if cell.strip()]
 
     @property
+    def is_words(self) -> bool:
+        return not any(is_number(cell.strip()) for cell in self.filled)
+
+    @property
     def reach(self) -> int:
         """How many cells it has, up to its last filled one."""
         return max((index + 1 for index, cell in enumerate(self.cells) if cell.strip()), default=0)
@@ -34,61 +38,70 @@ def sheet_from_rows(rows: Iterator[Row], format_: str, options: ReadOptions) -> 
     sample = list(islice(rows, SAMPLE_ROWS))
     if not sample:
         raise InputError("the file is empty: it has no data rows")
-    # Among equally common lengths, the later one: titles stand at the top.
-    usual = Counter(len(row.cells) for row in reversed(sample)).most_common(1)[0][0]
-    width = max(row.reach for row in sample if len(row.cells) == usual)
-    titles = _titles(sample, width)
+    titles, width = _known_header(sample, options.expected_names) or _titles_and_width(sample)
     first = sample[titles]
     if len(first.cells) == width - 1 and not any(map(is_number, first.cells)) and _has_row_names(sample[titles + 1 :]):
         sample[titles] = Row(first.line, ["", *first.cells])  # R writes no name above its row names
     lines: list[int] = []
     skipped = [row.line for row in sample[:titles]]
     columns = text_columns(_table_rows(chain(sample[titles:], rows), width, lines, skipped), width)
-    blank = {index for index, column in enumerate(columns) if (column == "").all()}
-    has_header = _has_header(columns, lines[0]) if options.header is None else options.header
+    has_header = True if options.expected_names else options.header
+    if has_header is None:
+        has_header = _has_header(columns, lines[0])
     if not has_header and any(_could_be_data(row) for row in sample[:titles]):
         raise _ragged(next(row for row in sample if _could_be_data(row)), width)
     if has_header and len(lines) == 1:
         raise InputError("the file is empty: it has a header and no data rows")
     names = [column[0] if has_header else "" for column in columns]
+    data_rows = slice(1 if has_header else 0, None)
     sheet = Sheet(
         format_,
         [name or f"column {index}" for index, name in enumerate(names)],
-        [column[has_header:] for column in columns],
-        lines[has_header:],
+        [column[data_rows] for column in columns],
+        lines[data_rows],
         has_header,
-        unused=blank,  # not removed, which would shift the positions that --target takes
+        # Blank columns are not removed, which would shift the positions that --target takes.
+        unused={index for index, column in enumerate(columns) if (column == "").all()},
     )
     if skipped:
-        sheet.notes.append(
-            f"Skipped as title or comment: line {', '.join(map(str, skipped[:10]))}{', ...' * (len(skipped) > 10)}."
-        )
+        more = ", ..." if len(skipped) > 10 else ""
+        sheet.notes.append(f"Skipped as title or comment: line {', '.join(map(str, skipped[:10]))}{more}.")
     if has_header and not names[0] and _are_row_names(sheet.columns[0].tolist()):
         sheet.unused.add(0)
         sheet.notes.append("The first column has no name and only numbers the rows, so it is ignored.")
     return sheet
 
 
-def _titles(sample: list[Row], width: int) -> int:
-    """How many rows stand above the table."""
+def _titles_and_width(sample: list[Row]) -> tuple[int, int]:
+    """How many rows stand above the table, and how many columns it has."""
+    # Among equally common lengths, the later one: titles stand at the top.
+    usual = Counter(len(row.cells) for row in reversed(sample)).most_common(1)[0][0]
+    width = max(row.reach for row in sample if len(row.cells) == usual)
+    has_numbers = any(is_number(cell.strip()) for cell in sample[-1].cells)
     for index, row in enumerate(sample[:-1]):
-        following = sample[index + 1]
-        is_text = not any(is_number(cell.strip()) for cell in row.filled)
-        fits = row.reach <= width <= len(row.cells)
-        above_header = len(following.filled) >= width - 1 > 0 and not any(
-            is_number(cell.strip()) for cell in following.filled
-        )
-        # In a table of words alone every row looks like a header, so that sign counts only beside numbers.
-        above_header &= any(is_number(cell.strip()) for cell in sample[-1].cells)
-        if above_header and (not fits or len(row.filled) < width - 1 or following.line > row.line + 1):
-            continue
-        alone = len(row.filled) == 1 and is_text and row.filled[0].casefold() not in MISSING_NUMBER
-        is_preamble = not fits and len(row.cells) != width - 1
-        if not (
-            is_preamble or (alone and (not fits or not _recurs(row, sample[index + 1 :]))) or _is_comment(row, width)
-        ):
-            return index
-    return 0
+        if not _is_title(row, sample[index + 1 :], width, has_numbers):
+            return index, width
+    return 0, width
+
+
+def _known_header(sample: list[Row], names: Sequence[str]) -> tuple[int, int] | None:
+    """The same, from the first row that holds the most of these names."""
+    found = [len(set(names) & {cell.strip() for cell in row.cells}) for row in sample]
+    if not max(found):
+        return None
+    titles = found.index(max(found))
+    return titles, max(row.reach for row in sample[titles : titles + 2])
+
+
+def _is_title(row: Row, below: list[Row], width: int, table_has_numbers: bool) -> bool:
+    fits = row.reach <= width <= len(row.cells)
+    # In a table of words alone every row looks like a header, so that sign counts only beside numbers.
+    is_above_header = table_has_numbers and len(below[0].filled) >= width - 1 > 0 and below[0].is_words
+    stands_apart = not fits or len(row.filled) < width - 1 or below[0].line > row.line + 1
+    is_preamble = not fits and len(row.cells) != width - 1
+    is_one_phrase = len(row.filled) == 1 and row.is_words and row.filled[0].casefold() not in MISSING_NUMBER
+    is_heading = is_one_phrase and not (fits and _recurs(row, below))
+    return (is_above_header and stands_apart) or is_preamble or is_heading or _is_comment(row, width)
 
 
 def _recurs(row: Row, others: list[Row]) -> bool:

@@ -8,7 +8,7 @@ MAX_COLUMNS = 10_000  # also after one-hot coding
 MAX_CELLS = 50_000_000  # likewise
 MAX_CLASSES = 100
 
-# One row each for testing and stopping, and a few to learn from.
+# One row each for testing and stopping, and a few to learn from. A smaller class draws a warning.
 MIN_CLASS_ROWS = 5
 
 

@@ -13,7 +13,7 @@ LAYOUT_OPTIONS = ("encoding", "header", "delimiter", "skip_rows", "sheet")
 class ReadOptions(Model):
     """None means: work it out from the file, or stop and ask."""
 
-    additions: ClassVar[tuple[str, ...]] = ("group",)
+    additions: ClassVar[tuple[str, ...]] = ("group", "keep_twins_together", "relabel", "drop_classes_under")
 
     target: str | None = None
     ignore: tuple[str, ...] = ()
@@ -27,3 +27,10 @@ class ReadOptions(Model):
     skip_rows: int = Field(default=0, ge=0)
     sheet: str | None = None
     group: str | None = None
+    keep_twins_together: bool = False
+    relabel: tuple[str, ...] = ()  # each OLD=NEW
+    drop_classes_under: int = Field(default=0, ge=0)
+
+    # What a model's training file has shown, for a file of new rows that may be too short to show it.
+    expected_names: tuple[str, ...] = Field(default=(), exclude=True)
+    usual_delimiter: str | None = Field(default=None, exclude=True)

@@ -1,6 +1,6 @@
 """A user's file, and perhaps a test file, to a table with an account of how it was read."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -8,19 +8,33 @@ import numpy as np
 from mlpbench.arrays import IntArray
 from mlpbench.data.dataset import Table
 from mlpbench.data.files import libsvm
-from mlpbench.data.files.features import Cells, is_missing, read_feature, settle_decimal_marks
+from mlpbench.data.files.features import (
+    Cells,
+    is_missing,
+    read_feature,
+    settle_decimal_marks,
+    shown_mark,
+    thousands_warnings,
+)
 from mlpbench.data.files.formats import read_sheet
 from mlpbench.data.files.options import LAYOUT_OPTIONS, ReadOptions
 from mlpbench.data.files.sheet import Sheet
-from mlpbench.data.files.suspicions import (
-    label_warnings,
-    merge_warnings,
-    table_warnings,
-    target_warnings,
-)
-from mlpbench.data.files.target import read_target
+from mlpbench.data.files.target import likelier_targets, merge_warnings, read_target, relabelled
 from mlpbench.data.reading import Reading
+from mlpbench.data.suspicions.twins import twin_groups
 from mlpbench.errors import InputError
+from mlpbench.wording import counted
+
+
+@dataclass(frozen=True)
+class Roles:
+    """What each column is for, by position."""
+
+    target: int
+    group: int | None
+    ignored: list[int]
+    features: list[int]
+    text: set[int]
 
 
 def read_file(path: Path, test_path: Path | None, options: ReadOptions) -> Reading:
@@ -37,6 +51,47 @@ def read_file(path: Path, test_path: Path | None, options: ReadOptions) -> Readi
             sheet.names[index], sheet.columns[index], lambda row: _place(places, row), index in sheet.declared_text
         )
 
+    roles = _roles(sheet, options, path)
+    features = [read_feature(cells(index), index in roles.text, options) for index in roles.features]
+    target = relabelled(cells(roles.target), options.relabel)
+    try:
+        classes, labels = read_target(target, roles.target in roles.text, options)
+    except InputError as error:
+        raise InputError(f"{error}{_target_hint(sheet, roles, options, is_usable=False)}") from error
+    _refuse_unseen_labels(target, labels, rows)
+    # Semicolons come from countries that write thousands with a point.
+    values = settle_decimal_marks(features, None if sheet.format.startswith("semicolon") else ".")
+    whole = Table(
+        path.name,
+        tuple(feature.column for feature in features),
+        np.array(values).T,
+        classes,
+        labels,
+        np.arange(len(labels)) >= rows if test_path else None,
+        None if roles.group is None else _read_groups(cells(roles.group), options, rows),
+    )
+    reading = Reading.of(_with_chosen_rows(whole, options), sheet.format).with_suspicions()
+    warnings = [*sheet.notes, *_unused_options(sheet, options), *reading.warnings]
+    warnings += merge_warnings(target, classes, labels)
+    if sheet.delimiter:
+        warnings += thousands_warnings(features)
+    if dropped := len(whole) - len(reading.whole):
+        warnings.append(f"--drop-classes-under left out {counted(dropped, 'row')}.")
+    if hint := _target_hint(sheet, roles, options, is_usable=not reading.obstacles()):
+        warnings.append(f"The target is {target.name!r}, the last column{hint}.")
+    return replace(
+        reading,
+        has_header=sheet.has_header,
+        names=tuple(sheet.names),
+        delimiter=sheet.delimiter,
+        decimal=options.decimal or (shown_mark(features) if sheet.delimiter else None) or ".",
+        target=target.name,
+        ignored=[sheet.names[index] for index in roles.ignored],
+        warnings=warnings,
+    )
+
+
+def _roles(sheet: Sheet, options: ReadOptions, path: Path) -> Roles:
     target = sheet.find(options.target, "--target") if options.target is not None else sheet.target % len(sheet.names)
     named = {sheet.find(name, "--ignore") for name in options.ignore}
     if target in named:
@@ -47,43 +102,43 @@ def read_file(path: Path, test_path: Path | None, options: ReadOptions) -> Readi
     if group is not None:
         named.add(group)
     ignored = sorted((named | sheet.unused) - {target})
-    used = sorted(set(range(len(sheet.names))) - {target, *ignored})
-    if not used:
+    features = sorted(set(range(len(sheet.names))) - {target, *ignored})
+    if not features:
         raise InputError(f"{path}: no feature column beside the target; check --ignore and --delimiter")
-    as_text = sheet.declared_text | {sheet.find(name, "--text") for name in options.text}
-    features = [read_feature(cells(index), index in as_text, options) for index in used]
-    classes, labels = read_target(cells(target), target in as_text, options)
-    _refuse_unseen_labels(cells(target), labels, rows)
-    # Semicolons come from countries that write thousands with a point.
-    values = settle_decimal_marks(features, None if sheet.format.startswith("semicolon") else ".")
-    whole = Table(
-        path.name,
-        tuple(feature.column for feature in features),
-        np.array(values).T,
-        classes,
-        labels,
-        np.arange(len(labels)) >= rows if test_path else None,
-        None if group is None else _read_groups(cells(group), options),
-    )
-    reading = Reading.of(whole, sheet.format)
-    warnings = [*sheet.notes, *_unused_options(sheet, options), *table_warnings(whole, reading.table)]
-    warnings += merge_warnings(cells(target), classes, labels)
-    if options.target is None:
-        warnings += target_warnings(sheet.names[target], [column.name for column in whole.columns])
-    return replace(
-        reading,
-        has_header=sheet.has_header,
-        target=sheet.names[target],
-        ignored=[sheet.names[index] for index in ignored],
-        warnings=[*warnings, *label_warnings(classes, np.bincount(labels))],
-    )
+    text = sheet.declared_text | {sheet.find(name, "--text") for name in options.text}
+    return Roles(target, group, ignored, features, text)
 
 
-def _read_groups(cells: Cells, options: ReadOptions) -> IntArray:
+def _target_hint(sheet: Sheet, roles: Roles, options: ReadOptions, is_usable: bool) -> str:
+    """The end of a sentence, or nothing."""
+    if options.target is not None or sheet.target != -1:
+        return ""
+    names = likelier_targets(sheet, roles.target, roles.features, is_usable)
+    return f"; {' or '.join(map(repr, names))} looks more like a class, and --target chooses it" if names else ""
+
+
+def _with_chosen_rows(table: Table, options: ReadOptions) -> Table:
+    if options.drop_classes_under:
+        table = table.without_classes_under(options.drop_classes_under)
+        if len(table.classes) < 2 or (table.is_test is not None and not table.is_test.any()):
+            raise InputError(f"--drop-classes-under {options.drop_classes_under} leaves too little; lower it")
+    if options.keep_twins_together:
+        if table.groups is not None or table.is_test is not None:
+            raise InputError(
+                "--keep-twins-together makes the splits itself, so it goes with neither --group nor --test"
+            )
+        table = replace(table, groups=twin_groups(table))
+    return table
+
+
+def _read_groups(cells: Cells, options: ReadOptions, training_rows: int) -> IntArray:
     spellings, codes = cells.distinct()
     missing = np.array([is_missing(spelling, cells.missing_markers, options) for spelling in spellings])[codes]
     if missing.any():
         raise cells.refuse(missing, "is a missing group; give each row one, or name a real one with --not-missing")
+    is_shared = np.isin(codes, codes[:training_rows]) & (np.arange(len(codes)) >= training_rows)
+    if is_shared.any():
+        raise cells.refuse(is_shared, "is a group of the training file too; keep each group in one file")
     return codes.astype(np.int64)
 
 
@@ -132,4 +187,6 @@ def _append(sheet: Sheet, test: Sheet, test_path: Path) -> None:
 def _refuse_unseen_labels(cells: Cells, labels: IntArray, training_rows: int) -> None:
     unseen = ~np.isin(labels, labels[:training_rows])
     if unseen.any():
-        raise cells.refuse(unseen, "is a label that the training file lacks; spell both files' labels alike")
+        raise cells.refuse(
+            unseen, "is a label that the training file lacks; if it is spelled otherwise there, pass --relabel OLD=NEW"
+        )

@@ -1,7 +1,9 @@
 """A file's cells, before anything is known of their types."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from itertools import islice
 
 import numpy as np
@@ -25,6 +27,7 @@ class Sheet:
     declared_text: set[int] = field(default_factory=set)
     unused: set[int] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
+    delimiter: str | None = None
     options_used: tuple[str, ...] = ("encoding",)  # of the LAYOUT_OPTIONS
 
     def find(self, name_or_index: str, option: str) -> int:
@@ -55,3 +58,14 @@ def text_columns(rows: Iterable[Sequence[str]], width: int) -> list[Array]:
     if not chunks:
         raise InputError("the file is empty: it has no data rows")
     return [np.concatenate([chunk[:, index] for chunk in chunks]) for index in range(width)]
+
+
+def cell_text(cell: object) -> str:
+    """A typed cell, as a CSV file would hold it."""
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    if not isinstance(cell, float | Decimal):
+        return "" if cell is None else str(cell)
+    text = repr(float(cell)).removesuffix(".0")
+    # A fourth decimal keeps a true 1.234 from passing for thousands.
+    return text + "0" if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text) else text

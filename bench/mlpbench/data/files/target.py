@@ -1,12 +1,18 @@
-"""A column of cells to class labels."""
+"""A column of cells to class labels, and which column that should be."""
+
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+from numpy.dtypes import StringDType
 
-from mlpbench.arrays import IntArray
+from mlpbench.arrays import Array, IntArray
 from mlpbench.data.files import numbers
 from mlpbench.data.files.features import Cells, is_missing
 from mlpbench.data.files.limits import MAX_CLASSES
 from mlpbench.data.files.options import ReadOptions
+from mlpbench.data.files.sheet import Sheet
+from mlpbench.data.suspicions.labels import is_target_name
 from mlpbench.errors import InputError
 
 # More values than this, not all of them whole, are measurements.
@@ -23,7 +29,7 @@ def read_target(cells: Cells, as_text: bool, options: ReadOptions) -> tuple[tupl
             f"is a missing label ({missing.sum()} in all); label or remove such rows, choose another --target, "
             "or name a real class with --not-missing",
         )
-    values = [_value(spelling) for spelling in spellings]
+    values = [label_value(spelling) for spelling in spellings]
     known = [value for value in values if value is not None]
     if len(known) == len(values) and not as_text:
         _refuse_measurements(cells, known, codes)
@@ -41,7 +47,7 @@ def read_target(cells: Cells, as_text: bool, options: ReadOptions) -> tuple[tupl
     return tuple(spellings), codes.astype(np.int64)
 
 
-def _value(spelling: str) -> float | None:
+def label_value(spelling: str) -> float | None:
     value = numbers.parse(spelling, ".")
     return numbers.parse(spelling, ",") if value is None else value
 
@@ -56,3 +62,58 @@ def _refuse_measurements(cells: Cells, values: list[float], codes: IntArray) -> 
             f"the target {cells.name!r} looks continuous ({count:,} different numbers), and mlpbench classifies; "
             "choose the class column with --target, or pass it to --text if these are codes"
         )
+
+
+def merge_warnings(target: Cells, classes: tuple[str, ...], labels: IntArray) -> list[str]:
+    """1.1 and 1.10 are one number, but may be two codes."""
+    spellings, codes = target.distinct()
+    merged = [code for code, spelling in enumerate(spellings) if spelling not in classes]
+    if not merged:
+        return []
+    kept = classes[labels[np.argmax(codes == merged[0])]]
+    return [
+        f"Labels {kept!r} and {spellings[merged[0]]!r} are the same number, and count as one class; "
+        f"to keep them apart, pass {target.name!r} to --text."
+    ]
+
+
+def relabelled(cells: Cells, rules: Sequence[str], all_must_apply: bool = True) -> Cells:
+    """With the labels that --relabel names replaced."""
+    if not rules:
+        return cells
+    spellings, codes = cells.distinct()
+    new_of = {}
+    for rule in rules:
+        # A label may itself hold an equals sign, as <=50K does.
+        olds = [old for old in spellings if rule.startswith(f"{old}=")]
+        if olds:
+            old = max(olds, key=len)
+            new_of[old] = rule[len(old) + 1 :].strip()
+        elif all_must_apply:
+            listed = ", ".join(map(repr, spellings[:8]))
+            raise InputError(f"--relabel {rule}: {cells.name!r} has no such label; it has {listed}")
+    return replace(cells, raw=np.array([new_of.get(one, one) for one in spellings], StringDType())[codes])
+
+
+def likelier_targets(sheet: Sheet, target: int, others: list[int], target_is_usable: bool) -> list[str]:
+    """Columns that look more like a class than the one that was taken by its position."""
+    if is_target_name(sheet.names[target]):
+        return []
+    if named := [sheet.names[index] for index in others if is_target_name(sheet.names[index])]:
+        return named
+    few = {index: values for index in (target, *others[:1]) if (values := _few_values(sheet.columns[index]))}
+    if not target_is_usable:
+        return [sheet.names[index] for index in others[:200] if _few_values(sheet.columns[index])][:3]
+    # Words in the first column of a table of numbers, where the last could well be a count or a year.
+    is_words = not any(map(numbers.is_number, few.get(others[0], ["0"])))
+    last_values = [label_value(value) for value in few.get(target, [])]
+    is_count = len(last_values) != 2 and all(value is not None for value in last_values)
+    is_numbered = bool(last_values) and is_count and min(value or 0 for value in last_values) in (0, 1)
+    return [sheet.names[others[0]]] if is_words and is_count and not is_numbered else []
+
+
+def _few_values(column: Array) -> list[str]:
+    """Its values if they could be classes, or else none."""
+    values = list(map(str, dict.fromkeys(column.tolist())))
+    is_whole = all(value is None or value.is_integer() for value in map(label_value, values[:MAX_CLASSES]))
+    return values if is_whole and 2 <= len(values) <= min(30, len(column) // 3) else []

@@ -1,20 +1,23 @@
 """Excel and OpenDocument workbooks."""
 
 import io
-import re
+from collections.abc import Iterator
+from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from mlpbench.data.files.layout import Row, sheet_from_rows
 from mlpbench.data.files.limits import check_shape
 from mlpbench.data.files.options import ReadOptions
-from mlpbench.data.files.sheet import Sheet
+from mlpbench.data.files.sheet import Sheet, cell_text
+from mlpbench.data.files.workbook_checks import check_workbook
 from mlpbench.errors import InputError
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
 def read_workbook(content: bytes, options: ReadOptions) -> Sheet:
+    check_workbook(content, options.sheet)
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         if options.sheet not in (None, *workbook.sheet_names):
@@ -31,18 +34,28 @@ def read_workbook(content: bytes, options: ReadOptions) -> Sheet:
     if len(filled) > 1:
         raise InputError(f"several sheets hold cells, {[sheet.name for sheet in filled]}; choose one with --sheet")
     check_shape(filled[0].height - 1, filled[0].width - 1)
-    numbered = enumerate(filled[0].iter_rows(), start=1)
-    rows = (Row(line, [_as_text(cell) for cell in cells]) for line, cells in numbered if line > options.skip_rows)
+    numbered = enumerate(_with_merged_values(filled[0]), start=1)
+    rows = (Row(line, [cell_text(cell) for cell in cells]) for line, cells in numbered if line > options.skip_rows)
     sheet = sheet_from_rows(rows, f"sheet {filled[0].name}" if others else "workbook", options)
     sheet.options_used = ("header", "skip_rows", "sheet")
     return sheet
 
 
-def _as_text(cell: object) -> str:
-    if isinstance(cell, bool):
-        return str(cell).upper()
-    if not isinstance(cell, float):
-        return str(cell)
-    text = repr(cell).removesuffix(".0")
-    # A fourth decimal keeps a true 1.234 from passing for thousands.
-    return text + "0" if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text) else text
+def _with_merged_values(sheet: CalamineSheet) -> Iterator[list[Any]]:
+    """Its rows. A merged range's value is in its first cell alone, and belongs to all, unless it is a title."""
+    starting: dict[int, list[tuple[int, int, int]]] = {}
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        starting.setdefault(top, []).append((bottom, left, right))
+    offset = sheet.start[1] if sheet.start else 0
+    carried: list[tuple[int, slice, Any]] = []  # last row, columns, value
+    is_past_header = False
+    for number, cells in enumerate(sheet.iter_rows()):
+        for bottom, left, right in starting.get(number, ()):
+            if 0 <= left - offset < len(cells):
+                end = min((right if is_past_header else left) - offset + 1, len(cells))
+                carried.append((bottom, slice(left - offset, end), cells[left - offset]))
+        carried = [one for one in carried if one[0] >= number]
+        for _, columns, value in carried:
+            cells[columns] = [value] * (columns.stop - columns.start)
+        is_past_header = is_past_header or cells.count("") <= (len(cells) > 2)
+        yield cells

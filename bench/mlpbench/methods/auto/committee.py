@@ -2,19 +2,19 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
 from mlpbench.errors import RunError
 from mlpbench.folds import deal_folds
+from mlpbench.methods.auto.members import Kind, Lesson, Member, train_member
 from mlpbench.methods.auto.views import View, fit_views
 from mlpbench.methods.codes import MIN_PROBABILITY
 from mlpbench.seeds import Seed
 from mlpbench.training import softmax
 from mlpbench.training.net import Net
-from mlpbench.training.softmax import Descent, WeightedRows
 from mlpbench.training.trial import Rows
 
 PREDICTED_ROWS = 8192
@@ -24,32 +24,31 @@ SHARPNESSES = np.linspace(0.7, 1.6, 19).round(2)
 HEAVIEST_VISIT = 2.0  # a heavier row is visited several times, for one large step could throw a net
 
 
-class Kind(NamedTuple):
-    """One sort of member. It has a net for each fold."""
-
-    view: str
-    rate: float
-    decay: float
-    sparsity: float = 0.0
-
-
 @dataclass(frozen=True)
 class Recipe:
     """Tuned on the development half of the suite alone."""
 
-    kinds: tuple[Kind, ...] = tuple(
-        Kind(view, rate, decay) for view in ("scaled", "ramps") for rate in (0.01, 0.04) for decay in (0.03, 0.5, 4.0)
+    kinds: tuple[Kind, ...] = (
+        Kind("scaled", 0.04, 0.03),
+        Kind("scaled", 0.01, 4.0),
+        Kind("scaled", 0.03, 0.1, sparsity=0.7),
+        Kind("scaled", 0.03, 0.1, swaps=0.15),
+        Kind("ramps", 0.01, 4.0),
+        Kind("ramps", 0.03, 0.05, sparsity=0.3, swaps=0.1, favours_relevant=True),
     )
     hidden: int = 64
     folds: int = 4
-    visits: int = 60_000  # rows times epochs, within the limits below
-    fewest_epochs: int = 40
-    most_epochs: int = 150
+    visits: int = 50_000  # rows times epochs, within the limits below
+    fewest_epochs: int = 32
+    most_epochs: int = 120
     blends: bool = True  # or else a plain average
     calibrates: bool = True
 
     def epochs(self, rows: int) -> int:
         return int(np.clip(self.visits / rows, self.fewest_epochs, self.most_epochs))
+
+
+RECIPE = Recipe()
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,11 +86,6 @@ class Trained:
     shares: dict[Kind, float]
 
 
-class _Member(NamedTuple):
-    nets: list[Net]
-    out_of_fold: FloatArray
-
-
 def train_auto_committee(
     rows: Rows,
     classes: int,
@@ -99,7 +93,7 @@ def train_auto_committee(
     *,
     weights: FloatArray | None = None,
     groups: IntArray | None = None,
-    recipe: Recipe = Recipe(),
+    recipe: Recipe = RECIPE,
     each: Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]] = map,
 ) -> Trained:
     """`weights` are above 0. `each` is `map`, or a twin of it on threads."""
@@ -111,13 +105,16 @@ def train_auto_committee(
     fold_of = _folds(rows.labels, recipe.folds, seed.child("folds"), None if groups is None else groups[first_rows])
 
     views = fit_views(rows.x)
-    members: dict[Kind, _Member] = {}
+    view_of = {kind: kind.view if kind.view in views else "scaled" for kind in recipe.kinds}
+    members: dict[Kind, Member] = {}
     for name, view in views.items():
-        data = WeightedRows.of(Rows(view(rows.x), rows.labels), classes, weights / repeats)
-        kinds = [kind for kind in recipe.kinds if kind.view == name]
+        seen = Rows(view(rows.x), rows.labels)
+        epochs = recipe.epochs(len(rows))
+        lesson = Lesson(seen, view.sources, classes, weights / repeats, repeats, fold_of, recipe.hidden, epochs)
+        kinds = [kind for kind in recipe.kinds if view_of[kind] == name]
 
-        def train(kind: Kind, data: WeightedRows = data) -> _Member:
-            return _train_member(kind, data, repeats, fold_of, recipe, seed.child(*map(str, kind)))
+        def train(kind: Kind, lesson: Lesson = lesson) -> Member:
+            return train_member(kind, lesson, seed.child(*map(str, kind)))
 
         members |= dict(zip(kinds, each(train, kinds), strict=True))
     members = {kind: member for kind, member in members.items() if np.isfinite(member.out_of_fold).all()}
@@ -132,7 +129,7 @@ def train_auto_committee(
         votes = [
             (net, share / len(members[kind].nets))
             for kind, share in shares.items()
-            if kind.view == name
+            if view_of[kind] == name
             for net in members[kind].nets
         ]
         if votes:
@@ -153,22 +150,7 @@ def _folds(labels: IntArray, folds: int, seed: Seed, groups: IntArray | None) ->
     return deal_folds(labels, min(folds, len(labels if groups is None else np.unique(groups))), seed, groups)
 
 
-def _train_member(
-    kind: Kind, data: WeightedRows, repeats: IntArray, fold_of: IntArray, recipe: Recipe, seed: Seed
-) -> _Member:
-    descent = Descent(recipe.epochs(len(fold_of)), kind.rate, kind.decay, kind.sparsity)
-    member = _Member([], np.empty((len(fold_of), data.classes), np.float32))
-    for fold in range(int(fold_of.max()) + 1):
-        held = fold_of == fold
-        visits = np.repeat(np.flatnonzero(~held), repeats[~held])
-        start = softmax.random_net(data, recipe.hidden, seed.child(fold))
-        net = softmax.train(start, data, visits, descent, seed.child(fold, "order"))
-        member.nets.append(net)
-        member.out_of_fold[held] = softmax.probabilities(net, data.rows.x[held])
-    return member
-
-
-def _blend(members: dict[Kind, _Member], labels: IntArray, weights: FloatArray) -> dict[Kind, float]:
+def _blend(members: dict[Kind, Member], labels: IntArray, weights: FloatArray) -> dict[Kind, float]:
     """Greedy selection with replacement (Caruana et al., 2004): each step adds the kind that lowers the loss most."""
     of_true_class = np.array([member.out_of_fold[np.arange(len(labels)), labels] for member in members.values()], float)
     picks, so_far = np.zeros(len(members), int), np.zeros(len(labels))

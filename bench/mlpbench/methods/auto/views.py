@@ -6,7 +6,7 @@ import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
 
-RAMPS = 8
+RAMPS = 12
 SOFT_LIMIT = 3.0  # in interquartile ranges
 
 

@@ -11,6 +11,7 @@ from mlpbench.methods.fitted import FittedApart
 from mlpbench.methods.method import Method, NoSetting
 from mlpbench.methods.mlp import mlp_seconds, selected_size
 from mlpbench.methods.run import Run, Space
+from mlpbench.methods.smoothing import MLP_ST
 from mlpbench.seeds import Seed
 
 RULE_WORDS = {
@@ -32,11 +33,14 @@ class Ensemble:
     train: Callable[[Run, int, int, Seed], Member]  # from the run, the size, the member's number and its seed
     is_default: bool = True
     mlps_per_member: float = 1.0  # its cost
+    starts_from: "Ensemble | None" = None  # whose members it trains again, in lanes
 
     def committee(self, run: Run) -> Committee:
         def train_all() -> Committee:
             hidden, seed = selected_size(run), run.trial.seed.child(self.name)
-            members = [self.train(run, hidden, number, seed.child(number)) for number in range(run.space.members)]
+            if self.starts_from:
+                self.starts_from.committee(run)  # once, before the threads ask for it
+            members = run.each(lambda one: self.train(run, hidden, one, seed.child(one)), range(run.space.members))
             return Committee.of(members, run.trial.validation)
 
         return run.shared(("committee", self.name), train_all)
@@ -52,6 +56,10 @@ class CommitteeMethod(Method):
         self.name = f"{ensemble.name}/{rule}"
         self.about = f"{ensemble.about}: {RULE_WORDS[rule]}."
         self.is_default = ensemble.is_default
+        self.builds_on_mlps = ensemble.starts_from is not None
+
+    def obstacle(self, run: Run) -> str | None:
+        return MLP_ST.obstacle(run) if self.builds_on_mlps else None
 
     def fit(self, run: Run, settings: Sequence[NoSetting]) -> FittedApart:
         return FittedApart.of_one(replace(self.ensemble.committee(run), rule=self.rule))

@@ -19,6 +19,7 @@ from mlpbench.training.trial import Rows, Trial
 class Member:
     net: Net
     code: Code
+    curves: FloatArray | None = None  # those of its fit
 
     def similarity(self, x: FloatArray) -> FloatArray:
         return self.code.similarity(backprop.outputs(self.net, x), self.net.output_unit)
@@ -71,7 +72,7 @@ def train_member(trial: Trial, hidden: int, unit: Unit, code: Code, seed: Seed) 
     start = random_net(trial, hidden, code.bits, unit, unit, seed)
     fit = backprop.train(start, trial, code.words, seed.child("order"))
     fit.raise_if_diverged()
-    return Member(fit.net, code)
+    return Member(fit.net, code, fit.curves)
 
 
 def subset(trial: Trial, index: int, parts: int) -> Trial:

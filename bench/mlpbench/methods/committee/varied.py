@@ -52,7 +52,7 @@ def _smoothed(run: Run, hidden: int, number: int, seed: Seed) -> Member:
     share_mlp(its_run, Fit(member.net, best_epoch=0, epochs=0, validation_error=0.0, learning_rate=run.learning_rate))
     winner = select(MLP_ST, its_run).classifier
     assert isinstance(winner, OneNet)
-    return replace(member, net=winner.net)
+    return replace(member, net=winner.net, curves=winner.curves)
 
 
 CODES = Ensemble("codes", "Our extension. Five nets with random target codes", _on_a_random_code, is_default=False)
@@ -60,7 +60,12 @@ FEATURES = Ensemble(
     "features", "Our extension. Five nets, each without a fifth of the columns", _without_some_columns, is_default=False
 )
 SMOOTHED = Ensemble(
-    "smoothed", "Our extension. Five nets trained again on smoothed targets", _smoothed, False, mlps_per_member=3
+    "smoothed",
+    "Our extension. Five nets trained again on smoothed targets",
+    _smoothed,
+    is_default=False,
+    mlps_per_member=3,
+    starts_from=INIT,
 )
 
 METHODS = (*CODES.methods(), *FEATURES.methods(), *SMOOTHED.methods())

@@ -1,0 +1,131 @@
+"""Columns that would mislead a learner."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from mlpbench.arrays import FloatArray, IntArray
+from mlpbench.data.dataset import Column, Table
+from mlpbench.data.suspicions.labels import plain_spelling
+from mlpbench.data.variation import varies
+from mlpbench.wording import counted
+
+MIN_ROWS = 10  # fewer can look like anything
+MANY_LEVELS = 50
+MUCH_UNSEEN = 0.2  # of the test rows
+
+# How far a value must lie from its column's other values, in multiples of their spread. 999 and its like need less.
+FAR, FAR_FOR_NINES = 200, 8
+
+_ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|idx|index|row|no|nr|n°|key|obs|serial|unnamed)($|[\W_])"
+    r"|^(#|\.\.\.1|_c0|_n_|level_0|row_?(id|names?|num(ber)?)|s/?n|case|record|column 0)$)|[a-z]I[dD]$"
+)
+
+
+def column_warnings(whole: Table, varying: Table) -> Iterator[str]:
+    """`varying` is the whole table without its constant columns."""
+    training_rows = slice(None) if whole.is_test is None else ~whole.is_test
+    for column, values in zip(varying.columns, varying.values.T, strict=True):
+        yield from _warnings_of(column, values[training_rows], whole.labels[training_rows])
+    kept = set(varying.columns)
+    for column, values in zip(whole.columns, whole.values[training_rows].T, strict=True):
+        if column not in kept and len(np.unique(np.isnan(values))) > 1 and not varies(values):
+            yield (
+                f"Column {column.name!r} has one number and blanks, so it is left out; "
+                "if a blank means no, pass it to --text."
+            )
+    yield from _outlier_warnings(varying)
+    yield from _unseen_warnings(whole)
+
+
+def _warnings_of(column: Column, values: FloatArray, labels: IntArray) -> Iterator[str]:
+    known = ~np.isnan(values)
+    values, labels = values[known], labels[known]
+    if len(values) < MIN_ROWS:
+        return
+    distinct, codes = np.unique(values, return_inverse=True)
+    spellings: dict[str, str] = {}
+    for level in column.levels or ():
+        if (first := spellings.setdefault(plain_spelling(level), level)) != level:
+            yield f"Column {column.name!r} has both {first!r} and {level!r}, which count as two categories."
+            break
+    remedy = "leave it out with --ignore"
+    if len(distinct) == len(values) if column.levels else _numbers_the_rows(column.name, values, len(distinct)):
+        yield f"Column {column.name!r} looks like a row identifier; {remedy}."
+    elif _gives_away(column, codes, labels):
+        yield f"Column {column.name!r} alone gives the label in every row, so it may leak it; {remedy}."
+    elif column.levels is not None and len(distinct) > min(MANY_LEVELS, len(values) // 2):
+        yield (
+            f"Column {column.name!r} is read as text with {len(distinct):,} categories, such as "
+            f"{column.levels[0][:20]!r}; if it holds dates or amounts, make them plain numbers, or {remedy}."
+        )
+
+
+def _numbers_the_rows(name: str, values: FloatArray, distinct: int) -> bool:
+    """Counting up or down, with gaps, shuffled, or starting again where tables were joined."""
+    if (values != values.round()).any():
+        return False
+    steps = np.diff(values)
+    counts_by_one = max((steps == 1).mean(), (steps == -1).mean()) >= 0.9
+    if counts_by_one or (_ID_NAME.search(name) and 2 * distinct >= len(values) > 2 * MIN_ROWS):
+        return True
+    is_ordered = (steps > 0).all() or (steps < 0).all()
+    # Measurements drawn from so few whole numbers would repeat.
+    is_dense = np.ptp(values) == len(values) - 1 or np.ptp(values) < len(values) ** 2 / 16
+    return distinct == len(values) and bool(is_ordered or is_dense or _ID_NAME.search(name))
+
+
+def _gives_away(column: Column, codes: IntArray, labels: IntArray) -> bool:
+    classes, levels = int(np.count_nonzero(np.bincount(labels))), int(codes.max()) + 1
+    label_of = np.zeros(levels, labels.dtype)
+    label_of[codes] = labels
+    if classes < 2 or (label_of[codes] != labels).any():
+        return False
+    changes = np.count_nonzero(np.diff(label_of))
+    return bool(levels <= max(classes, len(labels) // MIN_ROWS) or (column.levels is None and changes == classes - 1))
+
+
+def _outlier_warnings(table: Table) -> Iterator[str]:
+    """One for each value. Beside it, scaling leaves all of a column's other values nearly the same."""
+    columns_of: dict[float, list[str]] = {}
+    for column, values in zip(table.columns, table.values.T, strict=True):
+        for value in () if column.levels else _far_ends(values):
+            columns_of.setdefault(value, []).append(column.name)
+    for value, names in list(columns_of.items())[:5]:
+        shown = f"{value:.15g}"
+        places = ", ".join(map(repr, names[:8])) + (f" and {len(names) - 8} more" if len(names) > 8 else "")
+        yield (
+            f"The value {shown} lies far from all the others in {'columns' if len(names) > 1 else 'column'} {places}, "
+            f"which can ruin the scaling; if it marks a missing cell, pass --missing {shown}."
+        )
+
+
+def _far_ends(values: FloatArray) -> list[float]:
+    distinct = np.unique(values[~np.isnan(values)])
+    if len(distinct) < 4:
+        return []
+    trimmed = max(1, len(distinct) // 10)
+    low, high = float(distinct[trimmed]), float(distinct[-1 - trimmed])
+    ends = []
+    for end, distance in ((float(distinct[0]), low - distinct[0]), (float(distinct[-1]), distinct[-1] - high)):
+        is_nines = re.fullmatch(r"-?9{2,}(\.9+)?", f"{end:.15g}")
+        if distance / (FAR_FOR_NINES if is_nines else FAR) > high - low:
+            ends.append(end)
+    return ends
+
+
+def _unseen_warnings(table: Table) -> Iterator[str]:
+    if table.is_test is None:
+        return
+    for column, values in zip(table.columns, table.values.T, strict=True):
+        if column.levels is not None:
+            tested = values[table.is_test]
+            unseen = tested[~np.isnan(tested) & ~np.isin(tested, values[~table.is_test])]
+            if len(unseen) >= MUCH_UNSEEN * len(tested):
+                yield (
+                    f"In column {column.name!r}, {len(unseen):,} of {counted(len(tested), 'test row')} hold "
+                    f"categories that training lacks, such as {column.levels[int(unseen[0])][:20]!r}. They count as "
+                    "missing; spell both files alike, or use --ignore."
+                )

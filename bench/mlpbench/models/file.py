@@ -1,0 +1,168 @@
+"""A model as one file: a zip of `model.json` and its arrays as .npy. It holds no pickle, and nothing in it is run."""
+
+import json
+import os
+import zipfile
+import zlib
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mlpbench.arrays import Array
+from mlpbench.atomic import atomic_write
+from mlpbench.data.dataset import Column
+from mlpbench.data.encoding import ColumnCode, Encoder
+from mlpbench.data.files.new_rows import FileLayout
+from mlpbench.errors import InputError
+from mlpbench.methods.auto.committee import AutoCommittee, Party
+from mlpbench.methods.auto.views import View
+from mlpbench.methods.codes import Code
+from mlpbench.methods.committee.members import Committee, Member
+from mlpbench.methods.fitted import OneNet
+from mlpbench.models.model import TrainedModel
+from mlpbench.training.net import Net
+
+FORMAT_VERSION = 1
+HEADER = "model.json"
+MAX_UNPACKED_BYTES = 2_000_000_000
+
+# All that a file can describe. These names and the classes' fields are the format: a new field needs a default.
+KINDS: dict[str, Any] = {
+    "model": TrainedModel,
+    "layout": FileLayout,
+    "column": Column,
+    "encoder": Encoder,
+    "column code": ColumnCode,
+    "net": Net,
+    "one net": OneNet,
+    "code": Code,
+    "member": Member,
+    "committee": Committee,
+    "view": View,
+    "party": Party,
+    "auto committee": AutoCommittee,
+}
+_NAMES = {kind: name for name, kind in KINDS.items()}
+
+# Arrays up to this size stand in the header, for a wide table has thousands of them.
+_INLINE_VALUES = 16
+
+
+def save_model(model: TrainedModel, path: Path) -> None:
+    arrays: list[Array] = []
+    header = {"format_version": FORMAT_VERSION, "model": _describe(model, arrays)}
+    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
+        # Entries carry no time, so that the same model gives the same bytes.
+        archive.writestr(zipfile.ZipInfo(HEADER), json.dumps(header), zipfile.ZIP_DEFLATED)
+        for number, array in enumerate(arrays):
+            with archive.open(zipfile.ZipInfo(f"{number}.npy"), "w") as entry:
+                np.save(entry, array, allow_pickle=False)
+
+
+def load_model(path: str | os.PathLike[str]) -> TrainedModel:
+    """Open a model that ``mlpbench train`` wrote, in this or any earlier release.
+
+    Parameters
+    ----------
+    path : str or path
+
+    Returns
+    -------
+    TrainedModel
+        It has `predict`, `predict_proba`, `classes_` and `feature_names_in_`.
+
+    Raises
+    ------
+    InputError
+        If the file is missing, damaged, or of a newer format.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> model = load_model("tests/fixtures/model-1/auto_committee.model")
+    >>> model.predict(pd.DataFrame({"coat": ["short"], "weight": [3800], "length": [41]})).tolist()
+    ['cat']
+    """
+    try:
+        with zipfile.ZipFile(path) as archive:
+            model = _read(archive)
+        model.answer(np.zeros((1, len(model.layout.columns))))  # so that parts which do not fit show here
+    except _NewerError as error:
+        raise InputError(
+            f"{path} has model format {error}, newer than this mlpbench's {FORMAT_VERSION}; upgrade mlpbench"
+        ) from error
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    except _DAMAGE as error:
+        raise InputError(
+            f"{path} is damaged or no mlpbench model ({type(error).__name__}); train or copy it again"
+        ) from error
+    return model
+
+
+def is_model_file(path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return HEADER in archive.namelist()
+
+
+class _NewerError(Exception):
+    pass
+
+
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    LookupError,
+    TypeError,
+    ValueError,
+    AttributeError,
+    RuntimeError,
+)
+
+
+def _read(archive: zipfile.ZipFile) -> TrainedModel:
+    if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES or archive.testzip():
+        raise zipfile.BadZipFile
+    header = json.loads(archive.read(HEADER))
+    if header["format_version"] > FORMAT_VERSION:
+        raise _NewerError(header["format_version"])
+    model = _build(header["model"], archive)
+    if not isinstance(model, TrainedModel):
+        raise TypeError
+    return model
+
+
+def _describe(value: Any, arrays: list[Array]) -> Any:
+    """As JSON. Large arrays are added to `arrays`, and named by their place there."""
+    if isinstance(value, np.ndarray):
+        if value.size <= _INLINE_VALUES:
+            return {"values": value.tolist(), "type": value.dtype.name}
+        arrays.append(value)
+        return {"array": len(arrays) - 1}
+    if isinstance(value, list | tuple):
+        return [_describe(item, arrays) for item in value]
+    if value is None or isinstance(value, str | int | float):
+        return value
+    return {"kind": _NAMES[type(value)]} | {
+        one.name: _describe(getattr(value, one.name), arrays) for one in fields(value)
+    }
+
+
+def _build(description: Any, archive: zipfile.ZipFile) -> Any:
+    if isinstance(description, list):
+        return tuple(_build(item, archive) for item in description)
+    if not isinstance(description, dict):
+        return description
+    if "kind" in description:
+        parts = {name: _build(part, archive) for name, part in description.items() if name != "kind"}
+        return KINDS[description["kind"]](**parts)
+    if "values" in description:
+        return np.array(description["values"], description["type"])
+    with archive.open(f"{description['array']}.npy") as entry:
+        return np.lib.format.read_array(entry, allow_pickle=False)

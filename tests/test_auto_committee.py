@@ -1,0 +1,154 @@
+"""The strong committee: its kernel beside a plain twin, and the estimator."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.utils.estimator_checks import check_estimator
+
+from mlpbench import AutoCommitteeClassifier, InputError
+from mlpbench.kernels.softmax import ROWS_PER_DECAY
+from mlpbench.methods.auto.views import fit_views
+from mlpbench.seeds import Seed
+from mlpbench.training import softmax
+from mlpbench.training.net import Net
+from mlpbench.training.orders import epoch_orders
+from support import make_trial
+
+
+def plain_forward(hidden_weights, output_weights, row):
+    hidden = np.append(np.maximum(hidden_weights @ np.append(row, 1), 0), 1)
+    logits = output_weights @ hidden
+    odds = np.exp(logits - logits.max())
+    return hidden, odds / odds.sum()
+
+
+def plain_train(start, data, visits, descent, seed):
+    hidden_weights, output_weights = start.hidden_weights.astype(float), start.output_weights.astype(float)
+    share = min(1, softmax.USUAL_SQUARED_LENGTH / data.squared_length)
+    for epoch, order in enumerate(np.concatenate(list(epoch_orders(seed, len(visits), descent.epochs, 1)))):
+        rate = descent.rate * (1 - epoch / descent.epochs)
+        for first in range(0, len(order), ROWS_PER_DECAY):
+            rows = visits[order[first : first + ROWS_PER_DECAY]]
+            for row in rows:
+                hidden, probabilities = plain_forward(hidden_weights, output_weights, data.rows.x[row])
+                delta = (np.eye(data.classes)[data.rows.labels[row]] - probabilities) * rate * data.weights[row]
+                blame = (delta @ output_weights * (hidden > 0))[:-1]
+                output_weights += np.outer(delta, hidden)
+                hidden_weights += share * np.outer(blame, np.append(data.rows.x[row], 1))
+            step = rate * len(rows) / len(order)
+            lengths = np.linalg.norm(hidden_weights[:, :-1], axis=0) + 1e-15
+            hidden_weights[:, :-1] *= np.maximum(1 - step * share * (descent.decay + descent.sparsity / lengths), 0)
+            output_weights[:, :-1] *= 1 - step * descent.decay
+    return hidden_weights, output_weights
+
+
+@pytest.mark.parametrize(("rows", "inputs", "hidden", "classes"), [(41, 5, 7, 2), (150, 19, 64, 3), (70, 1, 17, 20)])
+def test_the_kernel_follows_its_plain_twin(rows, inputs, hidden, classes):
+    train = make_trial(rows, inputs, classes).train
+    data = softmax.WeightedRows(train, classes, np.linspace(0.5, 1.5, rows, dtype=np.float32), float(inputs))
+    start, visits = softmax.random_net(data, hidden, Seed(1)), np.r_[np.arange(3, rows), 5, 5]
+    descent = softmax.Descent(4, 0.03, decay=1.0, sparsity=0.7)
+    net = softmax.train(start, data, visits, descent, Seed(2))
+    hidden_weights, output_weights = plain_train(start, data, visits, descent, Seed(2))
+    assert np.abs(output_weights - start.output_weights).max() > 0.02
+    np.testing.assert_allclose(net.hidden_weights, hidden_weights, atol=1e-4)
+    np.testing.assert_allclose(net.output_weights, output_weights, atol=1e-4)
+    expected = [plain_forward(hidden_weights, output_weights, row)[1] for row in train.x]
+    np.testing.assert_allclose(softmax.probabilities(net, train.x), expected, atol=1e-4)
+
+
+def test_the_softmax_is_exact_to_five_digits_over_its_whole_range():
+    net = Net(np.array([[1, 0]], np.float32), np.array([[0, 0], [-1, 0]], np.float32), "relu", "softmax")
+    x = np.linspace(0, 60, 6001, dtype=np.float32)
+    np.testing.assert_allclose(softmax.probabilities(net, x[:, None])[:, 1], 1 / (1 + np.exp(x, dtype=float)), 2e-5)
+    assert softmax.probabilities(net, np.array([[1e30]], np.float32))[0].tolist() == pytest.approx([1, 0])
+
+
+def test_ramps_climb_between_quantiles_and_ignore_an_outlier():
+    x = np.column_stack([np.r_[np.arange(120.0), 1e9], np.arange(121) % 2, np.ones(121)])
+    views = fit_views(x)
+    assert views["ramps"].sources.tolist() == [0] * 12 + [1]
+    climbed = (views["ramps"](x) - views["ramps"](x[:1]))[:, :12].sum(axis=1)
+    np.testing.assert_allclose(climbed[:111], np.arange(111) / 10, atol=1e-5)
+    assert np.abs(views["scaled"](x)).max() <= 3
+
+
+def messy_frame(rows=300, seed=0):
+    """The class is whether the size passes a threshold that hangs on the colour."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "size": rng.lognormal(size=rows),
+            "colour": pd.Categorical(rng.choice(["red", "blue"], rows)),
+            "town": rng.choice(np.array(["Ayr", "Ely", None]), rows),
+            "count": pd.array(rng.choice(np.array([1, 2, 3, None]), rows), "Int64"),
+            "flag": rng.random(rows) < 0.5,
+        }
+    )
+    return frame, np.where(frame["size"] > np.where(frame["colour"] == "red", 0.5, 2), "big", "small")
+
+
+def test_it_takes_a_frame_as_it_comes():
+    (X, y), (new, truth) = messy_frame(), messy_frame(seed=1)
+    committee = AutoCommitteeClassifier().fit(X, y)
+    assert committee.score(new, truth) > 0.95
+    assert committee.score(new.assign(town="Rye"), truth) > 0.95
+    assert (
+        committee.predict_proba(new.assign(town="Rye")).tolist()
+        == committee.predict_proba(new.assign(town=None)).tolist()
+    )
+    assert committee.predict_proba(new[7:8]).tolist() == committee.predict_proba(new)[7:8].tolist()
+    with pytest.raises(InputError, match="'size' must hold numbers"):
+        committee.predict(new.assign(size="large"))
+
+
+def test_out_of_fold_scores_are_not_fooled_by_noise_or_twins():
+    rng = np.random.default_rng(0)
+    X, y = np.repeat(rng.normal(size=(200, 10)), 3, axis=0), np.repeat(rng.integers(2, size=200), 3)
+    committee = AutoCommitteeClassifier().fit(X, y)
+    assert committee.oof_score_ == pytest.approx((committee.oof_proba_.argmax(axis=1) == y).mean())
+    assert committee.oof_score_ < 0.62 < committee.score(X, y)
+
+
+def test_weights_move_the_boundary_and_a_threshold_rejects_the_unsure():
+    rng = np.random.default_rng(0)
+    y = (np.arange(400) < 40).astype(int)
+    X = rng.normal(size=(400, 1)) + y[:, None]
+    plain = AutoCommitteeClassifier().fit(X, y)
+    balanced = AutoCommitteeClassifier(class_weight="balanced", threshold=0.7, reject_label=-1).fit(X, y)
+    weighted = AutoCommitteeClassifier().fit(X, y, sample_weight=np.where(y, 9.0, 1.0))
+    assert plain.predict_proba(X)[:, 1].mean() == pytest.approx(0.1, abs=0.03)
+    for committee in (balanced, weighted):
+        assert committee.predict_proba([[0.5]])[0, 1] == pytest.approx(0.5, abs=0.15)
+    assert ((balanced.predict(X) == -1) == (balanced.predict_proba(X).max(axis=1) <= 0.7)).all()
+    assert 0 < balanced.rejects(X).mean() < 1
+
+
+FINGERPRINT = """
+import hashlib, sys
+from mlpbench import AutoCommitteeClassifier, SmoothedTargetClassifier, read_table
+X, y = read_table("uci/glass")
+for kind, more in ((AutoCommitteeClassifier, {}), (SmoothedTargetClassifier, {"max_epochs": 5})):
+    fitted = kind(n_jobs=int(sys.argv[1]), **more).fit(X, y)
+    nets = [fitted.net_] if more else [net for party in fitted.committee_.parties for net in party.nets]
+    print(hashlib.sha256(b"".join(net.hidden_weights.tobytes() for net in nets)).hexdigest())
+"""
+
+
+def test_weights_have_the_same_bits_on_a_generic_cpu_and_two_threads(tmp_path):
+    def fingerprints(threads, **environment):
+        command = [sys.executable, "-c", FINGERPRINT, str(threads)]
+        return subprocess.run(command, env=os.environ | environment, capture_output=True, check=True).stdout.split()
+
+    here = fingerprints(1)
+    assert len(here) == 2
+    assert fingerprints(2, NUMBA_CPU_NAME="generic", NUMBA_CACHE_DIR=str(tmp_path)) == here
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+def test_it_passes_scikit_learns_checks():
+    assert sum(result["status"] == "passed" for result in check_estimator(AutoCommitteeClassifier())) > 50

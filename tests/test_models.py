@@ -1,0 +1,89 @@
+"""`train`, `predict` and the model file."""
+
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mlpbench import load_model
+from support import FIXTURES
+
+PETS = FIXTURES / "pets.csv"
+RELEASED = FIXTURES / "model-1"
+MODEL = RELEASED / "auto_committee.model"
+
+
+def table(outcome):
+    assert outcome.code == 0, outcome.err
+    return pd.read_csv(io.StringIO(outcome.out), dtype={"predicted": str}, keep_default_na=False)
+
+
+@pytest.mark.parametrize("name", ["auto_committee", "mlp", "committee"])
+def test_models_of_format_1_open_and_answer_as_they_did(cli, name):
+    expected = pd.read_csv(RELEASED / f"{name}.csv")
+    pd.testing.assert_frame_equal(table(cli("predict", RELEASED / f"{name}.model", PETS)), expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize("method", ["auto_committee", "mlp_st", "edr", "features/vote"])
+def test_a_trained_model_answers_alike_in_python_and_on_the_command_line(cli, method):
+    trained = cli("train", PETS, "--out", "m", "--method", method)
+    assert (trained.code, "held-out accuracy" in trained.out) == (0, True), trained.err
+    predicted, frame = cli("predict", "m", PETS), pd.read_csv(PETS)
+    answers = table(predicted)
+    accuracy = 100 * (answers["predicted"] == frame["kind"]).mean()
+    assert accuracy > 80
+    assert f"Accuracy: {accuracy:.2f}%" in predicted.err
+    assert load_model("m").predict(frame).tolist() == answers["predicted"].tolist()
+    np.testing.assert_allclose(load_model("m").predict_proba(frame), answers.iloc[:, 1:], rtol=1e-9)
+
+
+def test_columns_match_by_name_and_a_row_alone_is_answered_as_among_many(cli):
+    frame, among_many = pd.read_csv(PETS), table(cli("predict", MODEL, PETS))
+    frame[["coat", "length", "weight"]].assign(note="x")[4:5].to_csv("one.csv", index=False)
+    alone = cli("predict", MODEL, "one.csv")
+    assert (table(alone).iloc[0].tolist(), alone.err) == (among_many.iloc[4].tolist(), "")
+    frame.drop(columns="weight").to_csv("less.csv", index=False)
+    cli("predict", MODEL, "less.csv").refused("lacks 'weight'")
+
+
+def test_new_rows_are_read_as_the_training_file_was(cli):
+    rows = [f"{1000 + 60 * n},{n % 2}0;{('007', 'x')[n % 2]};{('=low', '01')[n > 19]}" for n in range(40)]
+    Path("train.csv").write_text("\n".join(["price;code;y", *rows]))
+    assert cli("train", "train.csv", "--out", "m", "--text", "code").code == 0
+    Path("new.csv").write_text("price;code\n3.300;007\n")  # thousands, and a code that looks like a number
+    outcome = cli("predict", "m", "new.csv")
+    assert (table(outcome)["predicted"].tolist(), outcome.err) == (["01"], "")
+    Path("new.csv").write_text("price;code\n1.010;y\n")
+    outcome = cli("predict", "m", "new.csv")
+    assert (table(outcome)["predicted"].tolist(), "training lacked" in outcome.err) == (["'=low"], True)
+
+
+def test_unsure_rows_stay_unanswered_and_are_counted(cli):
+    top = load_model(MODEL).predict_proba(PETS).max(axis=1)
+    outcome = cli("predict", MODEL, PETS, "--reject-below", np.median(top))
+    unanswered = table(outcome)["predicted"] == ""
+    assert (unanswered == (top < np.median(top))).all()
+    assert f"Left unanswered: {unanswered.sum()} of {len(top)} rows" in outcome.err
+
+
+def test_a_damaged_or_newer_model_gets_one_line(cli):
+    content = MODEL.read_bytes()
+    flipped = bytearray(content)
+    flipped[len(content) // 2] ^= 1
+    for damaged in (b"", content[:-40], bytes(flipped), PETS.read_bytes()):
+        Path("m").write_bytes(damaged)
+        cli("predict", "m", PETS).refused("damaged")
+    with zipfile.ZipFile("m", "w") as archive:
+        archive.writestr("model.json", json.dumps({"format_version": 99}))
+    cli("predict", "m", PETS).refused("newer", "upgrade")
+
+
+def test_train_overwrites_nothing_but_a_model_and_saves_only_our_nets(cli):
+    Path("notes.txt").write_text("mine")
+    cli("train", PETS, "--out", "notes.txt").refused("no model")
+    assert Path("notes.txt").read_text() == "mine"
+    cli("train", PETS, "--out", "m", "--method", "forest").refused("own nets")
