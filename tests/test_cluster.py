@@ -16,7 +16,7 @@ from distributed import Client
 from mlpbench.data.catalogue import bundled_path
 from mlpbench.fingerprint import PACKAGE
 from mlpbench.runner import cluster
-from support import OWN_ESTIMATORS, TINY_SWEEP, runs_of
+from support import COMMAND, OWN_ESTIMATORS, TINY_SWEEP, runs_of
 
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
 
@@ -115,3 +115,20 @@ def test_an_unreachable_scheduler_is_named(cli, monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.5)
     address = free_address()
     cli(*TINY_SWEEP, "--scheduler", address).refused(address, "dask scheduler")
+
+
+@pytest.mark.parametrize(("lost", "words"), [(1, "All workers have left"), (0, "Error: lost the cluster")])
+def test_a_lost_cluster_says_what_happened_and_how_to_resume(dask, lost, words):
+    dask.add_workers(1)
+    command = [*COMMAND, "sweep", "--dataset", "ripley", "--out", "run", "--quiet", "--scheduler", dask.address]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as run:
+        watchdog = threading.Timer(120, run.kill)
+        watchdog.start()
+        while run.poll() is None and not any(Path("run").rglob("*.checkpoint")):
+            time.sleep(0.05)
+        dask.processes[lost].kill()
+        said = run.stderr.readline()
+        watchdog.cancel()
+        run.kill()
+    assert said.startswith(words)
+    assert "same command again" in said

@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 import re
 from pathlib import Path
 
@@ -151,3 +152,10 @@ def test_a_long_name_wraps_and_labels_that_look_like_numbers_stay_as_they_are(cl
     shown = cli("inspect", "data.csv").out
     assert max(map(len, shown.splitlines())) <= 100
     assert "\n1,000 " in shown
+
+
+def test_tied_votes_are_counted(cli):
+    outcome = cli("compare", "uci/glass", "--method", "subsets/vote", "--runs", 2, "--max-epochs", 30, "--out", "run")
+    tied = json.loads(Path("run/result.json").read_text())["series"]["tied_votes/subsets/vote"]
+    assert 0 < sum(tied) < 43
+    assert f"subsets/vote {sum(tied)}." in " ".join((outcome.out + cli("show", "run", "--detail").out).split())

@@ -3,6 +3,7 @@
 import hashlib
 import lzma
 import os
+import shutil
 import socket
 import threading
 from dataclasses import replace
@@ -121,3 +122,15 @@ def test_a_damaged_cache_is_named_and_mended_without_a_download(cli, xnist):
     cli("reproduce", "table1", "--dataset", "nist-full").refused("damaged", "fetch nist-full")
     assert cli("fetch", "nist-full").code == 0
     cli("reproduce", "table1", "--dataset", "nist-full").refused("100 main digits")
+
+
+def test_the_current_archive_serves_when_the_legacy_address_fails(cli, xnist, server, monkeypatch):
+    monkeypatch.setitem(CATALOGUE, "nist-full", replace(CATALOGUE["nist-full"], archive=f"{server}/all.zip"))
+    labels = (xnist / LABELS).read_bytes()
+    (xnist / LABELS).write_bytes(labels + b"x")
+    shutil.make_archive(xnist.parent / "all", "zip", xnist)
+    assert "wrong checksum" in cli("fetch", "nist-full").err
+    (xnist / LABELS).write_bytes(labels)
+    shutil.make_archive(xnist.parent / "all", "zip", xnist)
+    assert cli("fetch", "nist-full").code == 0
+    assert len(load_digits("nist-full")) == 150

@@ -104,8 +104,8 @@ def test_a_column_that_differs_by_rounding_is_constant(other):
 
 
 def test_a_point_that_could_mark_thousands_warns_until_it_is_settled():
-    text = "sales\ty\n" + "850\tp\n1.250\tq\n990\tq\n" * 3
-    assert "--decimal" in read(text).warnings[0]
+    text = "sales\ty\n" + "850\tp\n1.250\tq\n990\tq\n" * 5
+    assert "--decimal" in read(text).warnings[-1]
     settled = read(text, decimal=",")
     assert (settled.table.values[1, 0], any("--decimal" in one for one in settled.warnings)) == (1250, False)
 

@@ -9,7 +9,7 @@ import numpy as np
 import openpyxl
 import pytest
 
-from mlpbench.data.files import features, formats, limits
+from mlpbench.data.files import features, limits
 from mlpbench.data.files.options import ReadOptions
 from mlpbench.data.source import FileSource
 from mlpbench.errors import InputError
@@ -235,7 +235,7 @@ def test_a_sheet_of_notes_is_passed_over():
 
 def test_a_likelier_target_and_a_respelled_category_draw_warnings():
     moved = written([row[::-1][:2] for row in ROWS], ["class", "colour"])
-    assert "'class'; to predict that" in read(moved).warnings[-1]
+    assert "'class' looks more like a class" in read(moved).warnings[-1]
     assert "'Red' and 'red'" in read(CLEAN.replace("red", "Red", 1)).warnings[0]
 
 
@@ -243,7 +243,7 @@ def test_labels_of_one_value_merge_with_a_warning_unless_they_are_text():
     rows = lines("5,1.1 / 6,1.10 / 5,2 / 6,1.1 / 5,1.10 / 6,2")
     merged = read("x,y\n" + rows)
     assert merged.class_rows == {"1.1": 4, "2": 2}
-    assert "'1.1' and '1.10' are the same number" in merged.warnings[0]
+    assert any("'1.1' and '1.10' are the same number" in warning for warning in merged.warnings)
     declared = "@relation r\n@attribute x real\n@attribute y {1.1,1.10,2}\n@data\n"
     for apart in (read("x,y\n" + rows, text=("y",)), read(declared + rows)):
         assert (apart.class_rows, apart.warnings) == ({"1.1": 2, "1.10": 2, "2": 2}, [])
@@ -290,11 +290,9 @@ def test_a_torn_archive_is_refused(name, said):
         read(SAVED["book.xlsx" if said == "workbook" else "packed.csv.gz"][:60], name)
 
 
-@pytest.mark.parametrize(
-    ("module", "limit"), [(limits, "MAX_ROWS"), (limits, "MAX_COLUMNS"), (limits, "MAX_CELLS"), (formats, "MAX_BYTES")]
-)
-def test_input_past_a_limit_is_refused(monkeypatch, module, limit):
-    monkeypatch.setattr(module, limit, 2)
+@pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_COLUMNS", "MAX_CELLS", "MAX_BYTES"])
+def test_input_past_a_limit_is_refused(monkeypatch, limit):
+    monkeypatch.setattr(limits, limit, 2)
     with pytest.raises(InputError, match="limit of 2 "):
         read(CLEAN)
 
@@ -316,7 +314,7 @@ def test_identifiers_leaks_and_misspellings_draw_warnings():
     ]
     text = written(rows, ["n", "patient", "code", "honest", "y"])
     warnings = read(text).warnings
-    assert [warning.split("'")[1] for warning in warnings] == ["n", "patient", "code", "benign", "malignant"]
+    assert [warning.split("'")[1] for warning in warnings] == ["n", "patient", "code", "benign", "malignant", "Benign"]
     assert ["identifier" in warnings[0], "leak" in warnings[2], "misspellings" in warnings[4]] == [True] * 3
     assert read(text, ignore=("n", "1", "code")).ignored == ["n", "patient", "code"]
     assert read(lines("x,y / 1,male / 2,female / 3,male / 4,female")).warnings == []

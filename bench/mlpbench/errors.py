@@ -25,6 +25,10 @@ class RunError(MlpbenchError, RuntimeError):
     """The input was fine, but the work could not be finished."""
 
 
+class CannotWriteError(RunError):
+    """A file could not be saved."""
+
+
 class DivergedError(RunError):
     """The weights left the range in which a score means anything.
 
@@ -39,3 +43,13 @@ class DivergedError(RunError):
     @classmethod
     def at_rate(cls, learning_rate: float, what: str = "training") -> "DivergedError":
         return cls(f"{what} diverged at learning rate {learning_rate:g}; try a smaller rate")
+
+
+def is_out_of_memory(error: BaseException | None) -> bool:
+    """Also where a library has wrapped it, or had no room for a thread or a shared object."""
+    signs = ("can't start new thread", "failed to map segment", "Cannot allocate memory", "bad_alloc")
+    while error is not None:
+        if isinstance(error, MemoryError) or any(sign in str(error) for sign in signs):
+            return True
+        error = error.__cause__ or error.__context__
+    return False

@@ -1,5 +1,6 @@
 """Phrases that messages and tables share."""
 
+import os
 import re
 from collections.abc import Iterable
 
@@ -17,3 +18,13 @@ def listed(items: Iterable[str]) -> str:
 def slug(name: str) -> str:
     """The name as it is safe in a file's or folder's name."""
     return re.sub(r"[^\w-]+", "-", name)
+
+
+def as_text(file_name: str) -> str:
+    """Bytes of a name that are no UTF-8 become escapes, so that any output can hold it."""
+    return os.fsencode(file_name).decode(errors="backslashreplace")
+
+
+def column_label(name: str) -> str:
+    """What follows the word column: its name in quotes, or just the position of one without a name."""
+    return name.removeprefix("column ") if re.fullmatch(r"column \d+", name) else repr(name)

@@ -8,7 +8,7 @@ from typing import NoReturn
 import click
 
 from mlpbench.cli import check, compare, datasets, inspect, methods, models, protocol, reproduce, show, speed, sweep
-from mlpbench.errors import MlpbenchError
+from mlpbench.errors import MlpbenchError, is_out_of_memory
 
 INTERRUPTED = 130
 
@@ -55,10 +55,14 @@ def main() -> NoReturn:
         _fail(f"Error: {' '.join(error.format_message().split())} See `{where} --help`.", error.exit_code)
     except MlpbenchError as error:
         _fail(f"Error: {error}", error.exit_code)
-    except OSError as error:
-        _fail(f"Error: {error}", 1)
     except (click.Abort, KeyboardInterrupt):
         _fail("Interrupted. `sweep`, `compare` and `suite` resume when you run the same command again.", INTERRUPTED)
+    except Exception as error:
+        if is_out_of_memory(error):
+            _fail("Error: out of memory. Use fewer --jobs or fewer rows; `sweep`, `compare` and `suite` resume.", 1)
+        if isinstance(error, OSError):
+            _fail(f"Error: {error}", 1)
+        raise
 
 
 def _fail(message: str, code: int) -> NoReturn:

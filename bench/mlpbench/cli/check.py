@@ -1,6 +1,7 @@
 """`mlpbench check`."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
 
@@ -32,9 +33,10 @@ def check(
     """Run a RECORD's experiment again, and exit 1 if a number moved."""
     from mlpbench.atomic import atomic_write
     from mlpbench.cli.perform import start_runner
+    from mlpbench.cli.saving import refresh_beside
     from mlpbench.experiments.rerun import experiment_of
     from mlpbench.records.drift import additions, compare_records, corrected_claims, junit_report
-    from mlpbench.records.record import read_record, record_path
+    from mlpbench.records.record import RECORD_NAME, read_record, record_path
     from mlpbench.render.table import printable
 
     path = record_path(record)
@@ -45,7 +47,10 @@ def check(
         if method.name not in old.settings.get("estimators", {}):
             options.warn(f"--estimator {method.name} does nothing here: the record has no estimator of that label.")
     experiment.checksums()  # missing data should not wait for the compiler
-    new = experiment.run(start_runner(execution))
+    for data_file in experiment.files_found_elsewhere():
+        options.warn(f"The record's data file is not here, so the one in its original folder is read: {data_file}")
+    scratch = Path(click.get_current_context().with_resource(TemporaryDirectory())) if update else None
+    new = experiment.run(start_runner(execution), scratch)
     comparisons = compare_records(old, new, tolerance)
     moved = [comparison for comparison in comparisons if comparison.drift]
     for comparison in moved:
@@ -64,7 +69,9 @@ def check(
     if not moved:
         click.echo(f"OK: all {len(old.cells)} cells of {path} repeat {how}.")
         return 0
-    if update:
+    if scratch:
+        if path.name == RECORD_NAME:
+            refresh_beside(new, path.parent, scratch)
         new.write(path)
         click.echo(f"Updated {path}: {len(moved)} of {len(comparisons)} comparisons had moved.")
         return 0

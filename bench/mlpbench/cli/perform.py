@@ -2,18 +2,16 @@
 
 import click
 
-from mlpbench.atomic import atomic_write
+from mlpbench.atomic import failures_postponed
 from mlpbench.cli.listing import as_output
 from mlpbench.cli.options import Execution, warn
+from mlpbench.cli.saving import save_pictures, save_report
 from mlpbench.data.source import Source
 from mlpbench.experiments.experiment import Experiment
-from mlpbench.render.document import render
 from mlpbench.render.inspection import one_line
 from mlpbench.render.table import printable
 from mlpbench.runner.runner import Runner
 from mlpbench.training.compiling import warm_up
-
-WITHOUT_FIGURES = ("table1", "claims", "speed")
 
 
 def start_runner(execution: Execution) -> Runner:
@@ -38,14 +36,12 @@ def perform(experiment: Experiment, execution: Execution) -> None:
     folder = execution.out or experiment.default_folder()
     experiment.refuse_other_results(folder)  # before the wait for the compiler
     runner = start_runner(execution)
-    record = experiment.run_and_save(runner, folder)
-    if record.experiment not in WITHOUT_FIGURES:
-        from mlpbench.render.plots import save_figures
-
-        save_figures(record, folder)
-    output = as_output(record, execution.form, execution.detail)
-    if record.experiment in ("all", "beyond") or execution.form == "html":
-        with atomic_write(folder / "report.html") as file:
-            file.write((output if execution.form == "html" else render(record, "html")).encode())
-    click.echo(output, nl=False)
+    with failures_postponed() as failures:  # a full disk must not cost the table
+        record = experiment.run_and_save(runner, folder)
+        save_pictures(record, folder)
+        if record.experiment in ("all", "beyond") or execution.form == "html":
+            save_report(record, folder)
+    click.echo(as_output(record, execution.form, execution.detail), nl=False)
+    if failures:
+        raise failures[0]
     runner.say(f"Saved in {folder}")

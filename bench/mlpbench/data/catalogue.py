@@ -24,9 +24,11 @@ class Entry:
     upstream: str
     sha256: dict[str, str]  # by upstream file name, in the order that `prepare` takes them
     bundled: bool = True
+    archive: str | None = None  # a zip that holds the same files, for when `upstream` fails
 
 
 _UCI = "https://archive.ics.uci.edu/ml/machine-learning-databases/"
+_UCI_ARCHIVES = "https://archive.ics.uci.edu/static/public/"
 
 CATALOGUE = {
     "ripley": Entry(
@@ -51,6 +53,7 @@ CATALOGUE = {
         {
             "ionosphere.data": "46d52186b84e20be52918adb93e8fb9926b34795ff7504c24350ae0616a04bbd",
         },
+        archive=_UCI_ARCHIVES + "52/ionosphere.zip",
     ),
     "tictactoe": Entry(
         "smoothing",
@@ -62,6 +65,7 @@ CATALOGUE = {
         {
             "tic-tac-toe.data": "a996a756484d0cf8cbad1680d823aadbfcff8ae2d78c450e6999362d580301c5",
         },
+        archive=_UCI_ARCHIVES + "101/tic+tac+toe+endgame.zip",
     ),
     "nist": Entry(
         "committees",

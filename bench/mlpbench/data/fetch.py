@@ -1,6 +1,8 @@
 """Download a dataset's upstream files, check them, and prepare them."""
 
+import io
 import shutil
+import zipfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,7 +14,7 @@ import requests
 
 from mlpbench.atomic import atomic_write
 from mlpbench.data.catalogue import CATALOGUE, Entry, cache_folder
-from mlpbench.errors import InputError, RunError
+from mlpbench.errors import InputError, MlpbenchError, RunError
 
 RETRIES = 2
 TIMEOUT_SECONDS = 20
@@ -27,7 +29,12 @@ def fetch(name: str, mirror: str | None = None, progress: bool = False) -> Path:
     pooch.get_logger().setLevel("ERROR")
     store = pooch.Pooch(cache_folder() / "upstream", entry.upstream, entry.sha256, retry_if_failed=RETRIES)
     download = _downloader(name, mirror, progress)
-    sources = [_retrieve(store, entry, file, download, mirror) for file in entry.sha256]
+    try:
+        sources = [_retrieve(store, entry, file, download, mirror) for file in entry.sha256]
+    except MlpbenchError:
+        if mirror or not entry.archive:
+            raise
+        sources = [_retrieve(store, entry, file, _from_archive(entry.archive), entry.archive) for file in entry.sha256]
     prepared = cache_folder() / entry.file
     with atomic_write(prepared) as file:
         entry.prepare(sources, file)
@@ -57,6 +64,18 @@ def _reason(error: Exception) -> str:
     if isinstance(error, requests.HTTPError):
         return f"HTTP {error.response.status_code}"
     return str(error) if isinstance(error, _NotInMirrorError) else type(error).__name__
+
+
+def _from_archive(address: str) -> Callable[..., None]:
+    def download(url: str, output: str, _store: Any) -> None:
+        response = requests.get(address, timeout=TIMEOUT_SECONDS)
+        response.raise_for_status()
+        try:
+            Path(output).write_bytes(zipfile.ZipFile(io.BytesIO(response.content)).read(url.rpartition("/")[2]))
+        except (zipfile.BadZipFile, KeyError) as error:
+            raise _NotInMirrorError("no archive with that file") from error
+
+    return download
 
 
 def _downloader(name: str, mirror: str | None, progress: bool) -> Callable[..., None]:

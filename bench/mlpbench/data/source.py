@@ -16,7 +16,7 @@ from mlpbench.data.reading import Reading
 from mlpbench.data.uci import PREFIX
 from mlpbench.errors import InputError
 from mlpbench.schema import Model
-from mlpbench.wording import slug
+from mlpbench.wording import as_text, slug
 
 
 class Source(Model):
@@ -60,7 +60,7 @@ class FileSource(ReadOptions, Source):
     @property
     def name(self) -> str:
         # A file that is named like one of the papers' datasets must not be held to their published figures.
-        name = Path(self.path).name
+        name = as_text(Path(self.path).name)
         return f"./{name}" if is_known(name) else name
 
     def read(self) -> Reading:

@@ -76,6 +76,8 @@ class Judged:
                 series[f"diversity/{family_of(method)}"] = [account.diversity for account in accounts]
             if any(account.ties > 1 for account in accounts):
                 series[f"ties/{method}"] = [account.ties for account in accounts]
+            if any(account.tied_votes for account in accounts):
+                series[f"tied_votes/{method}"] = [account.tied_votes for account in accounts]
         return series
 
     def cpu_seconds(self) -> dict[str, float]:

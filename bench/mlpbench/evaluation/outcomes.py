@@ -6,6 +6,7 @@ import numpy as np
 
 from mlpbench.arrays import Array, FloatArray, IntArray
 from mlpbench.errors import MlpbenchError
+from mlpbench.methods.committee.members import Committee
 from mlpbench.methods.method import Method
 from mlpbench.methods.mlp import at_selected_rate
 from mlpbench.methods.run import Run
@@ -19,6 +20,7 @@ class Account(Model):
 
     selected: Params = {}
     ties: int = 1  # candidates that share the winner's validation accuracy
+    tied_votes: int = 0  # test rows
     diversity: dict[str, float] = {}  # of a committee's members, on validation rows
     seconds: float = 0.0  # of CPU time, with the shared nets that the method drew on
     failure: str | None = None
@@ -50,7 +52,7 @@ def evaluate(method: Method, run: Run, test_x: FloatArray) -> Outcome:
     key = ("outcome", method.name)
     try:
         outcome = run.ledger.get(key, lambda: _select_and_answer(method, run, test_x))
-    except MlpbenchError as error:
+    except (MlpbenchError, np.linalg.LinAlgError) as error:
         return Outcome(Account(failure=str(error)))
     return replace(outcome, account=outcome.account.but(seconds=run.ledger.seconds(key)))
 
@@ -64,4 +66,6 @@ def _select_and_answer(method: Method, run: Run, test_x: FloatArray) -> Outcome:
         selected["learning_rate"] = run.learning_rate
     classifier = winner.classifier
     account = Account(selected=selected, ties=winner.ties, diversity=method.diversity(run))
+    if isinstance(classifier, Committee) and classifier.rule == "vote":
+        account = account.but(tied_votes=classifier.tied_votes(test_x))
     return Outcome(account, classifier.classify(test_x), classifier.probabilities(test_x))

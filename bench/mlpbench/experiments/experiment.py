@@ -12,6 +12,7 @@ from typing import Annotated, Any, ClassVar, Self, TypeAlias
 from filelock import FileLock, Timeout
 from pydantic import Field, ValidationError
 
+from mlpbench.data.source import FileSource
 from mlpbench.errors import InputError
 from mlpbench.methods.registry import METHODS
 from mlpbench.records.provenance import provenance
@@ -48,6 +49,12 @@ class Experiment(Model):
     def seen_from(self, directory: object) -> Self:
         """The same experiment, with its files looked for where its record was made if they are not here."""
         return self
+
+    def files_found_elsewhere(self) -> list[Path]:
+        """Those that `seen_from` has redirected."""
+        values = [getattr(self, name) for name in type(self).model_fields]
+        sources = [one for value in values for one in (value if isinstance(value, tuple | list) else [value])]
+        return [one.directory / one.path for one in sources if isinstance(one, FileSource) and one.directory != Path()]
 
     def with_estimators(self, given: Sequence[Any]) -> Self:
         """The same experiment, with the outside estimators that its record names but does not hold."""

@@ -1,6 +1,7 @@
 """How kernels are compiled and cached."""
 
 import os
+import sys
 import tempfile
 from collections.abc import Callable
 from functools import cache
@@ -11,6 +12,7 @@ import numba
 from platformdirs import user_cache_path
 
 from mlpbench.fingerprint import code_fingerprint
+from mlpbench.kernels.cache_files import SealedFiles
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -26,7 +28,7 @@ def cache_folder() -> Path | None:
     Numba alone would miss a change to a callee in another file, and raise where nothing is writable.
     """
     base = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("mlpbench") / "kernels"
-    folder = Path(base) / f"{code_fingerprint('kernels')}-{numba.__version__}"
+    folder = Path(base) / f"{code_fingerprint('kernels')}-{numba.__version__}-{sys.implementation.cache_tag}"
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
@@ -41,9 +43,12 @@ def kernel(function: Function) -> Function:
     others_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(folder or "")
     try:
-        return cast(Function, numba.njit(cache=folder is not None, **OPTIONS)(function))
+        compiled = numba.njit(cache=folder is not None, **OPTIONS)(function)
     finally:
         numba.config.CACHE_DIR = others_folder
+    if folder:
+        compiled._cache._cache_file = SealedFiles(folder, f"{function.__module__}.{function.__name__}")
+    return cast(Function, compiled)
 
 
 def inline(function: Function) -> Function:

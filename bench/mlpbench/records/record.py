@@ -267,7 +267,8 @@ class Record(Model):
         >>> json.loads(read_record("results/table1").to_json())["experiment"]
         'table1'
         """
-        return _layout(self.model_dump(mode="json"), depth=2) + "\n"
+        text = _layout(self.model_dump(mode="json"), depth=2) + "\n"
+        return text.encode(errors="backslashreplace").decode()  # a path that is no UTF-8 stays whole, as JSON escapes
 
     def to_frame(self) -> "DataFrame":
         """The cells as a DataFrame, one a row.

@@ -133,3 +133,6 @@ def _selection_notes(record: Record) -> Iterator[str]:
         yield f"Selected most often: {'; '.join(often)}."
     if tied:
         yield f"Runs in which settings tied on validation accuracy, so that squared error decided: {', '.join(tied)}."
+    votes = [f"{method} {sum(rows):,}" for method in methods if (rows := record.series.get(f"tied_votes/{method}"))]
+    if votes:
+        yield f"Tied votes on test rows, over all runs, which the mean probability decided: {', '.join(votes)}."

@@ -2,8 +2,10 @@
 
 import logging
 import pickle
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -14,6 +16,9 @@ from mlpbench.fingerprint import code_fingerprint
 from mlpbench.runner.task import Task
 
 CONNECT_SECONDS = 5
+ASK_EVERY_SECONDS = 2
+ANSWER_SECONDS = 30
+HOW_TO_RESUME = "run the same command again, with or without --scheduler: `sweep`, `compare` and `suite` resume"
 
 
 def run_on_cluster(address: str, tasks: Sequence[Task[Any]], say: Callable[[str], None]) -> Iterator[tuple[int, Any]]:
@@ -23,7 +28,7 @@ def run_on_cluster(address: str, tasks: Sequence[Task[Any]], say: Callable[[str]
 
     guarded = _guard(code_fingerprint())
     try:
-        if not client.nthreads():
+        if not _threads(client):
             say(f"Waiting for a worker to join {address}.")
             client.wait_for_workers(1)
         for worker, (fingerprint, _) in client.run(guarded, None, on_error="ignore").items():
@@ -32,21 +37,42 @@ def run_on_cluster(address: str, tasks: Sequence[Task[Any]], say: Callable[[str]
         positions: dict[str, int] = {}
         while True:
             # Few tasks are in flight at a time, because each holds a copy of its data.
-            room = 2 * sum(client.nthreads().values()) + 2 - len(positions)
+            room = 2 * _threads(client) + 2 - len(positions)
             for position, task in islice(waiting, max(room, 0)):
                 future = client.submit(guarded, cloudpickle.dumps(task), pure=False)
                 positions[future.key] = position
                 running.add(future)
             if not positions:
                 return
+            _wait_for_one(running, client, address, say)
             future = next(running)
             fingerprint, result = future.result()
             _require_same_code("a worker that joined later", fingerprint)
             yield positions.pop(future.key), result
     except (CancelledError, KilledWorker, OSError) as error:
-        raise RunError(f"lost the cluster at {address} ({type(error).__name__}); run the command again") from error
+        raise RunError(f"lost the cluster at {address} ({type(error).__name__}); {HOW_TO_RESUME}") from error
     finally:
-        client.close(timeout=1)
+        with suppress(OSError):  # a scheduler that is gone answers no goodbye
+            client.close(timeout=1)
+
+
+def _wait_for_one(running: Any, client: Any, address: str, say: Callable[[str], None]) -> None:
+    """Dask itself would wait in silence, however long there is nobody to do the work."""
+    last_asked, has_spoken = time.monotonic(), False
+    while not running.has_ready():
+        time.sleep(0.005)
+        if client.status != "running":
+            raise ConnectionError
+        if time.monotonic() - last_asked > ASK_EVERY_SECONDS and not has_spoken:
+            last_asked, has_spoken = time.monotonic(), not _threads(client)
+            if has_spoken:
+                say(f"All workers have left {address}. Waiting for one to join; or press Ctrl-C, and {HOW_TO_RESUME}.")
+
+
+def _threads(client: Any) -> int:
+    if client.status != "running" or client.scheduler is None:
+        raise ConnectionError
+    return int(sum(client.sync(client.scheduler.ncores, callback_timeout=ANSWER_SECONDS).values()))
 
 
 def _connect(address: str) -> Any:

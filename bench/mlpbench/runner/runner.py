@@ -31,6 +31,10 @@ class Runner:
         if not self.quiet:
             tqdm.write(note, file=sys.stderr)
 
+    def warn(self, note: str) -> None:
+        """Shown even when quiet."""
+        tqdm.write(note, file=sys.stderr)
+
     def run(self, title: str, tasks: Sequence[Task[Result]], checkpoints: Checkpoints | None = None) -> list[Result]:
         """Results in the tasks' order. With checkpoints, tasks have names and return dictionaries of arrays."""
         results: list[Any] = [checkpoints.load(task.name) if checkpoints else None for task in tasks]
@@ -73,7 +77,7 @@ class Runner:
         if not tasks:
             return
         if self.scheduler:
-            yield from run_on_cluster(self.scheduler, tasks, self.say)
+            yield from run_on_cluster(self.scheduler, tasks, self.warn)
             return
         # The kernels release the GIL, so threads scale and share the data.
         parallel = joblib.Parallel(min(self.threads, len(tasks)), "threading", return_as="generator_unordered")

@@ -1,7 +1,10 @@
 """Compile the kernels, or load them from the cache, before any worker needs them."""
 
 import platform
-from collections.abc import Callable
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 import numba
@@ -17,13 +20,15 @@ from mlpbench.training.trial import Rows, Schedule, Trial
 
 
 @dataclass
-class _Announcer(event.Listener):  # type: ignore[misc]
-    """Numba raises this event only when the cache has missed."""
+class _Watcher(event.Listener):  # type: ignore[misc]
+    """Hears each pass of the compiler, so only when the cache has missed."""
 
     say: Callable[[str], None]
     has_spoken: bool = False
+    is_interrupted: bool = False
 
     def on_start(self, _event: object) -> None:
+        self.stop_if_interrupted()
         if self.has_spoken:
             return
         self.has_spoken = True
@@ -34,6 +39,27 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 
     def on_end(self, _event: object) -> None:
         """Required by the base class."""
+
+    def note_interrupt(self, *_: object) -> None:
+        self.is_interrupted = True
+
+    def stop_if_interrupted(self) -> None:
+        if self.is_interrupted:
+            raise KeyboardInterrupt
+
+
+@contextmanager
+def _watched(say: Callable[[str], None]) -> Iterator[None]:
+    """Ctrl-C is held until the next pass, for inside one of LLVM's callbacks Python would swallow it."""
+    watcher = _Watcher(say)
+    with ExitStack() as stack:
+        is_main = threading.current_thread() is threading.main_thread()
+        if is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            signal.signal(signal.SIGINT, watcher.note_interrupt)
+            stack.callback(signal.signal, signal.SIGINT, signal.default_int_handler)
+        stack.enter_context(event.install_listener("numba:run_pass", watcher))
+        yield
+    watcher.stop_if_interrupted()
 
 
 def warm_up(say: Callable[[str], None]) -> None:
@@ -49,7 +75,7 @@ def compile_for(outputs: int, say: Callable[[str], None]) -> None:
     trial = Trial(rows, rows, 2, Schedule(0.1, 1), Seed(0))
     net = random_net(trial, 1, outputs, "tanh", "tanh", trial.seed)
     targets = np.ones((2, outputs))
-    with event.install_listener("numba:compile", _Announcer(say)):
+    with _watched(say):
         backprop.train(net, trial, targets, trial.seed)
         backprop.logits(net, rows.x)
         lockstep.train(net, trial, targets[None], targets, trial.seed).accuracies(rows)
@@ -58,7 +84,7 @@ def compile_for(outputs: int, say: Callable[[str], None]) -> None:
 def compile_softmax(say: Callable[[str], None]) -> None:
     data = softmax.WeightedRows(Rows(np.array([[-1.0], [1.0]]), np.array([0, 1])), 2, np.ones(2, np.float32), 1.0)
     start = softmax.random_net(data, 1, Seed(0))
-    with event.install_listener("numba:compile", _Announcer(say)):
+    with _watched(say):
         softmax.probabilities(
             softmax.train(start, data, np.arange(2), softmax.Descent(1, 0.1, 0), Seed(0)), data.rows.x
         )

@@ -11,6 +11,7 @@ from mlpbench.data.dataset import Column
 from mlpbench.data.files import numbers
 from mlpbench.data.files.options import ReadOptions
 from mlpbench.errors import InputError
+from mlpbench.wording import column_label
 
 MARKS = (".", ",")
 
@@ -42,7 +43,7 @@ class Cells:
     def refuse(self, rows: Array, problem: str) -> InputError:
         row = int(np.argmax(rows))
         cell = str(self.raw[row]) or ("?" if self.is_declared_text else "")
-        return InputError(f"{self.place_of(row)}, column {self.name!r}: {cell[:40]!r} {problem}")
+        return InputError(f"{self.place_of(row)}, column {column_label(self.name)}: {cell[:40]!r} {problem}")
 
 
 def is_missing(cell: str, markers: frozenset[str], options: ReadOptions) -> bool:
@@ -106,7 +107,7 @@ def thousands_warnings(features: list[Feature]) -> list[str]:
         return []
     cells, row = unsure[0].cells, np.argmax(unsure[0].ambiguous_rows())
     return [
-        f"In column {cells.name!r}, the point of {str(cells.raw[row])!r} is read as a decimal point. "
+        f"In column {column_label(cells.name)}, the point of {str(cells.raw[row])!r} is read as a decimal point. "
         "If it marks thousands, pass --decimal , (and if not, --decimal .)."
     ]
 

@@ -16,7 +16,7 @@ from mlpbench.data.files.options import ReadOptions
 from mlpbench.data.files.sheet import Sheet
 from mlpbench.data.files.target import label_value, relabelled
 from mlpbench.errors import InputError
-from mlpbench.wording import counted
+from mlpbench.wording import column_label, counted
 
 NO_LABEL, UNKNOWN_LABEL = -1, -2
 
@@ -139,7 +139,7 @@ def _categories(cells: Cells, levels: Sequence[str], options: ReadOptions, warni
     if any(unseen):
         example = spellings[unseen.index(True)][:20]
         warnings.append(
-            f"Column {cells.name!r} holds categories that training lacked, such as {example!r}, "
+            f"Column {column_label(cells.name)} holds categories that training lacked, such as {example!r}, "
             f"in {counted(int(np.array(unseen)[codes].sum()), 'row')}. They count as missing."
         )
     return np.array([place_of.get(one, np.nan) for one in spellings], np.float64)[codes]

@@ -23,7 +23,7 @@ from mlpbench.data.files.target import likelier_targets, merge_warnings, read_ta
 from mlpbench.data.reading import Reading
 from mlpbench.data.suspicions.twins import twin_groups
 from mlpbench.errors import InputError
-from mlpbench.wording import counted
+from mlpbench.wording import as_text, counted
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def read_file(path: Path, test_path: Path | None, options: ReadOptions) -> Readi
     # Semicolons come from countries that write thousands with a point.
     values = settle_decimal_marks(features, None if sheet.format.startswith("semicolon") else ".")
     whole = Table(
-        path.name,
+        as_text(path.name),
         tuple(feature.column for feature in features),
         np.array(values).T,
         classes,
@@ -181,7 +181,7 @@ def _append(sheet: Sheet, test: Sheet, test_path: Path) -> None:
         matched = test.columns
     sheet.columns = [np.concatenate(pair) for pair in zip(sheet.columns, matched, strict=True)]
     sheet.options_used = (*sheet.options_used, *test.options_used)
-    sheet.notes += [f"{test_path.name}: {note}" for note in test.notes]
+    sheet.notes += [f"{as_text(test_path.name)}: {note}" for note in test.notes]
 
 
 def _refuse_unseen_labels(cells: Cells, labels: IntArray, training_rows: int) -> None:

@@ -9,7 +9,7 @@ from mlpbench.arrays import FloatArray, IntArray
 from mlpbench.data.dataset import Column, Table
 from mlpbench.data.suspicions.labels import plain_spelling
 from mlpbench.data.variation import varies
-from mlpbench.wording import counted
+from mlpbench.wording import column_label, counted
 
 MIN_ROWS = 10  # fewer can look like anything
 MANY_LEVELS = 50
@@ -33,7 +33,7 @@ def column_warnings(whole: Table, varying: Table) -> Iterator[str]:
     for column, values in zip(whole.columns, whole.values[training_rows].T, strict=True):
         if column not in kept and len(np.unique(np.isnan(values))) > 1 and not varies(values):
             yield (
-                f"Column {column.name!r} has one number and blanks, so it is left out; "
+                f"Column {column_label(column.name)} has one number and blanks, so it is left out; "
                 "if a blank means no, pass it to --text."
             )
     yield from _outlier_warnings(varying)
@@ -49,16 +49,16 @@ def _warnings_of(column: Column, values: FloatArray, labels: IntArray) -> Iterat
     spellings: dict[str, str] = {}
     for level in column.levels or ():
         if (first := spellings.setdefault(plain_spelling(level), level)) != level:
-            yield f"Column {column.name!r} has both {first!r} and {level!r}, which count as two categories."
+            yield f"Column {column_label(column.name)} has both {first!r} and {level!r}, which count as two categories."
             break
     remedy = "leave it out with --ignore"
     if len(distinct) == len(values) if column.levels else _numbers_the_rows(column.name, values, len(distinct)):
-        yield f"Column {column.name!r} looks like a row identifier; {remedy}."
+        yield f"Column {column_label(column.name)} looks like a row identifier; {remedy}."
     elif _gives_away(column, codes, labels):
-        yield f"Column {column.name!r} alone gives the label in every row, so it may leak it; {remedy}."
+        yield f"Column {column_label(column.name)} alone gives the label in every row, so it may leak it; {remedy}."
     elif column.levels is not None and len(distinct) > min(MANY_LEVELS, len(values) // 2):
         yield (
-            f"Column {column.name!r} is read as text with {len(distinct):,} categories, such as "
+            f"Column {column_label(column.name)} is read as text with {len(distinct):,} categories, such as "
             f"{column.levels[0][:20]!r}; if it holds dates or amounts, make them plain numbers, or {remedy}."
         )
 
@@ -95,7 +95,7 @@ def _outlier_warnings(table: Table) -> Iterator[str]:
             columns_of.setdefault(value, []).append(column.name)
     for value, names in list(columns_of.items())[:5]:
         shown = f"{value:.15g}"
-        places = ", ".join(map(repr, names[:8])) + (f" and {len(names) - 8} more" if len(names) > 8 else "")
+        places = ", ".join(map(column_label, names[:8])) + (f" and {len(names) - 8} more" if len(names) > 8 else "")
         yield (
             f"The value {shown} lies far from all the others in {'columns' if len(names) > 1 else 'column'} {places}, "
             f"which can ruin the scaling; if it marks a missing cell, pass --missing {shown}."
@@ -125,7 +125,7 @@ def _unseen_warnings(table: Table) -> Iterator[str]:
             unseen = tested[~np.isnan(tested) & ~np.isin(tested, values[~table.is_test])]
             if len(unseen) >= MUCH_UNSEEN * len(tested):
                 yield (
-                    f"In column {column.name!r}, {len(unseen):,} of {counted(len(tested), 'test row')} hold "
-                    f"categories that training lacks, such as {column.levels[int(unseen[0])][:20]!r}. They count as "
-                    "missing; spell both files alike, or use --ignore."
+                    f"In column {column_label(column.name)}, {len(unseen):,} of {counted(len(tested), 'test row')} "
+                    f"hold categories that training lacks, such as {column.levels[int(unseen[0])][:20]!r}. They count "
+                    "as missing; spell both files alike, or use --ignore."
                 )

@@ -57,6 +57,12 @@ class Committee:
             measures["error_correlation"] = error_correlation(varying)
         return {name: round(value, 6) for name, value in measures.items()}
 
+    def tied_votes(self, x: FloatArray) -> int:
+        """On how many rows two classes share the most votes."""
+        similarities = similarities_of(self.members, x)
+        votes = np.eye(similarities.shape[-1], dtype=int)[similarities.argmax(axis=-1)].sum(axis=0)
+        return int(((votes == votes.max(axis=1, keepdims=True)).sum(axis=1) > 1).sum())
+
     def classify(self, x: FloatArray) -> IntArray:
         return self.opinions(x).decide(self.rule)
 
