@@ -10,6 +10,7 @@ import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
 from mlpbench import AutoCommitteeClassifier, InputError
+from mlpbench.kernels.activations import EXP_FLOOR
 from mlpbench.kernels.softmax import ROWS_PER_DECAY
 from mlpbench.methods.auto.views import fit_views
 from mlpbench.seeds import Seed
@@ -63,7 +64,7 @@ def test_the_kernel_follows_its_plain_twin(rows, inputs, hidden, classes):
 
 def test_the_softmax_is_exact_to_five_digits_over_its_whole_range():
     net = Net(np.array([[1, 0]], np.float32), np.array([[0, 0], [-1, 0]], np.float32), "relu", "softmax")
-    x = np.linspace(0, 60, 6001, dtype=np.float32)
+    x = np.linspace(0, -EXP_FLOOR, 6001, dtype=np.float32)
     np.testing.assert_allclose(softmax.probabilities(net, x[:, None])[:, 1], 1 / (1 + np.exp(x, dtype=float)), 2e-5)
     assert softmax.probabilities(net, np.array([[1e30]], np.float32))[0].tolist() == pytest.approx([1, 0])
 
@@ -130,11 +131,12 @@ def test_weights_move_the_boundary_and_a_threshold_rejects_the_unsure():
 
 FINGERPRINT = """
 import hashlib, sys
-from mlpbench import AutoCommitteeClassifier, SmoothedTargetClassifier, read_table
+from mlpbench import AutoCommitteeClassifier, SoftTargetClassifier, read_table
 X, y = read_table("uci/glass")
-for kind, more in ((AutoCommitteeClassifier, {}), (SmoothedTargetClassifier, {"max_epochs": 5})):
+soft = {"rule": lambda target, auxiliary, share: target + share * auxiliary, "grid": {"share": [1]}, "max_epochs": 5}
+for kind, more in ((AutoCommitteeClassifier, {}), (SoftTargetClassifier, soft)):
     fitted = kind(n_jobs=int(sys.argv[1]), **more).fit(X, y)
-    nets = [fitted.net_] if more else [net for party in fitted.committee_.parties for net in party.nets]
+    nets = [fitted.classifier_.net] if more else [net for party in fitted.committee_.parties for net in party.nets]
     print(hashlib.sha256(b"".join(net.hidden_weights.tobytes() for net in nets)).hexdigest())
 """
 

@@ -117,10 +117,10 @@ def test_check_notices_a_changed_file_and_finds_it_from_elsewhere(cli, monkeypat
     assert (changed.code, "data data.csv" in changed.out) == (1, True)
 
 
-def test_the_smallest_class_that_can_be_split_is_five_rows(cli):
+def test_a_table_with_most_rows_in_classes_of_under_five_is_refused(cli):
+    write_blobs("data.csv", "ab", (4, 4))
+    cli("compare", "data.csv").refused("too small")
     write_blobs("data.csv", "ab", (5, 4))
-    cli("compare", "data.csv").refused("'b'", "too small")
-    write_blobs("data.csv", "ab", (5, 5))
     assert cli("compare", "data.csv", *QUICK).code == 0
 
 

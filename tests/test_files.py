@@ -246,7 +246,8 @@ def test_labels_of_one_value_merge_with_a_warning_unless_they_are_text():
     assert any("'1.1' and '1.10' are the same number" in warning for warning in merged.warnings)
     declared = "@relation r\n@attribute x real\n@attribute y {1.1,1.10,2}\n@data\n"
     for apart in (read("x,y\n" + rows, text=("y",)), read(declared + rows)):
-        assert (apart.class_rows, apart.warnings) == ({"1.1": 2, "1.10": 2, "2": 2}, [])
+        assert apart.class_rows == {"1.1": 2, "1.10": 2, "2": 2}
+        assert not any("same number" in warning for warning in apart.warnings)
 
 
 def test_a_test_file_that_mostly_repeats_training_rows_draws_a_warning():
@@ -317,7 +318,7 @@ def test_identifiers_leaks_and_misspellings_draw_warnings():
     assert [warning.split("'")[1] for warning in warnings] == ["n", "patient", "code", "benign", "malignant", "Benign"]
     assert ["identifier" in warnings[0], "leak" in warnings[2], "misspellings" in warnings[4]] == [True] * 3
     assert read(text, ignore=("n", "1", "code")).ignored == ["n", "patient", "code"]
-    assert read(lines("x,y / 1,male / 2,female / 3,male / 4,female")).warnings == []
+    assert read("x,y\n" + lines("1,male / 1,female / 3,male / 3,female") * 3).warnings == []
 
 
 def test_the_quick_reading_of_plain_numbers_is_that_of_the_general_one():

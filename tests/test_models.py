@@ -46,6 +46,10 @@ def test_columns_match_by_name_and_a_row_alone_is_answered_as_among_many(cli):
     frame[["coat", "length", "weight"]].assign(note="x")[4:5].to_csv("one.csv", index=False)
     alone = cli("predict", MODEL, "one.csv")
     assert (table(alone).iloc[0].tolist(), alone.err) == (among_many.iloc[4].tolist(), "")
+    Path("units.csv").write_text("COAT,Length,Weight\n,-,-\nshort,41.0,3801.8\n")
+    outcome = cli("predict", MODEL, "units.csv")
+    assert table(outcome).iloc[1].tolist() == among_many.iloc[0].tolist()
+    assert "1 row with no value at all, first on line 2" in outcome.err
     frame.drop(columns="weight").to_csv("less.csv", index=False)
     cli("predict", MODEL, "less.csv").refused("lacks 'weight'")
 

@@ -11,7 +11,10 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import Pipeline
+from sklearn.svm import SVC
 
 import mlpbench
 from mlpbench.data.load import load_table
@@ -21,6 +24,7 @@ from mlpbench.evaluation.outcomes import evaluate
 from mlpbench.evaluation.setup import TableSetup
 from mlpbench.evaluation.splits import Splits
 from mlpbench.folds import deal_folds
+from mlpbench.methods.external import ExternalMethod
 from mlpbench.methods.registry import METHODS, family_of
 from mlpbench.methods.run import Run, Space
 from mlpbench.seeds import Seed
@@ -271,3 +275,10 @@ def test_a_slice_of_the_committed_suite_repeats(cli):
     committed = runs_of(json.loads((ROOT / "results/suite/result.json").read_text()))
     for key, runs in now.items():
         assert runs == pytest.approx(committed[key], rel=1e-9), key
+
+
+def test_an_estimator_inside_a_grid_is_part_of_the_signature():
+    def signature(c):
+        return ExternalMethod("search", GridSearchCV(Pipeline([("model", SVC())]), {"model": [SVC(C=c)]})).signature
+
+    assert signature(1) == signature(1) != signature(2)

@@ -57,8 +57,8 @@ def read_table(source: Place, **options: Any) -> tuple[pd.DataFrame, pd.Series]:
     >>> X.shape, sorted(set(y))
     ((958, 8), ['negative', 'positive'])
     """
-    for option in {"test", "group"} & set(options):
-        raise InputError(f"read_table gives one table with all its columns, so it takes no {option}")
+    if unwanted := {"test", "group"} & set(options):
+        raise InputError(f"read_table gives one table with all its columns, so it takes no {min(unwanted)}")
     try:
         reading = source_of(os.fspath(source), **_as_reading_options(options)).reading
     except ValidationError as error:
@@ -205,8 +205,10 @@ def _request(methods: Any, estimators: Mapping[str, Any] | None, options: dict[s
     schedule: dict[str, Any] = {
         name: given.pop(name) for name in ("learning_rate", "max_epochs", "patience") if name in given
     }
-    for name in set(given) - {"baseline", "metric", "runs", "folds", "repeats", "hidden", "seed"}:
-        raise TypeError(f"unexpected keyword argument {name!r}")
+    if "patience" in options:
+        schedule["patience"] = options["patience"]  # None means never to stop early, as for the classifiers
+    if unknown := set(given) - {"baseline", "metric", "runs", "folds", "repeats", "hidden", "seed"}:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     if "hidden" in given:
         given["hidden"] = np.atleast_1d(given["hidden"]).tolist()
     if methods is not None:

@@ -115,7 +115,8 @@ def source_of(name_or_path: str, **options: Any) -> FileSource | NamedSource:
 
 
 def named_source(name: str, **options: Any) -> NamedSource:
-    for option in options:
+    if options:
+        option = next(iter(options))
         raise InputError(
             f"--{option.replace('_', '-')} is for files, and {name} is a bundled dataset; "
             f"for a file so named, write ./{name}"

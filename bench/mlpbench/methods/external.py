@@ -7,11 +7,13 @@ import inspect
 import sys
 import uuid
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import cloudpickle
+import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import get_tags
 
@@ -116,15 +118,31 @@ def _as_classifier(label: str, given: Any) -> Any:
 
 def _signature(estimator: Any, local_modules: Sequence[ModuleType]) -> str:
     """It changes with the estimator's parameters, its source and its libraries' versions."""
-    values = list(estimator.get_params().values())
-    # `plain_params` names an object only by its type. One that prints its address is never taken as unchanged.
-    opaque = [repr(value) for value in values if not callable(value) and not isinstance(value, list | tuple)]
-    digest = hashlib.sha256(repr((type(estimator).__name__, plain_params(estimator), opaque)).encode())
-    makers = [one if inspect.isroutine(one) or inspect.isclass(one) else type(one) for one in (estimator, *values)]
+    parts = list(_parts(estimator))
+    # A value that prints its address is never taken as unchanged.
+    shown = [getattr(part, "__qualname__", None) or repr(part) for part in parts]
+    digest = hashlib.sha256(repr((plain_params(estimator), shown)).encode())
+    makers = [one if inspect.isroutine(one) or inspect.isclass(one) else type(one) for one in parts]
     names = {str(maker.__module__) for maker in makers} - {"builtins"}
     for part in (*_sources(local_modules), *_sources([sys.modules.get(name) for name in sorted(names)])):
         digest.update(part)
     return digest.hexdigest()
+
+
+def _parts(value: Any) -> Iterator[Any]:
+    """All that it is made of, through lists, dictionaries, inner estimators and partial functions."""
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    if isinstance(value, dict):
+        value = list(value.items())
+    if isinstance(value, partial):
+        value = [value.func, value.args, value.keywords]
+    if hasattr(value, "get_params") and not inspect.isclass(value):
+        value = [type(value), value.get_params(deep=False)]
+    if isinstance(value, list | tuple):
+        yield from (part for item in value for part in _parts(item))
+    else:
+        yield value
 
 
 def _sources(modules: Sequence[ModuleType | None]) -> Iterator[bytes]:

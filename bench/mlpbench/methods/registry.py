@@ -43,6 +43,6 @@ def default_names() -> list[str]:
 def resolve(names: Iterable[str]) -> list[str]:
     """The named methods in the registry's order. A family's name stands for all its methods."""
     wanted = set(names)
-    for name in sorted(wanted - {*METHODS, *map(family_of, METHODS)}):
-        raise InputError(f"no method is called {name!r}; `mlpbench methods` lists them")
+    if unknown := wanted - {*METHODS, *map(family_of, METHODS)}:
+        raise InputError(f"no method is called {min(unknown)!r}; `mlpbench methods` lists them")
     return [name for name in METHODS if name in wanted or family_of(name) in wanted]

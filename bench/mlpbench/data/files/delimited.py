@@ -64,9 +64,9 @@ def _delimiter_of_known_header(sample: str, options: ReadOptions) -> str | None:
 
     def names_found(delimiter: str) -> int:
         rows = (line.split() if delimiter == " " else line.split(delimiter) for line in lines_of(sample))
-        return max((len(names & {cell.strip().strip('"') for cell in row}) for row in rows), default=0)
+        return max((len(names & {cell.strip().strip('"').casefold() for cell in row}) for row in rows), default=0)
 
-    names = set(options.expected_names)
+    names = set(map(str.casefold, options.expected_names))
     best = max([str(options.usual_delimiter), *DELIMITERS], key=names_found)
     return best if names_found(best) else None
 

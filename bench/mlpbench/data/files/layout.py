@@ -86,7 +86,8 @@ def _titles_and_width(sample: list[Row]) -> tuple[int, int]:
 
 def _known_header(sample: list[Row], names: Sequence[str]) -> tuple[int, int] | None:
     """The same, from the first row that holds the most of these names."""
-    found = [len(set(names) & {cell.strip() for cell in row.cells}) for row in sample]
+    wanted = set(map(str.casefold, names))
+    found = [len(wanted & {cell.strip().casefold() for cell in row.cells}) for row in sample]
     if not max(found):
         return None
     titles = found.index(max(found))

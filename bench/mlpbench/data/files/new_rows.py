@@ -71,6 +71,11 @@ def read_new_rows(path: Path, layout: FileLayout, classes: Sequence[str], given:
     mark = options.decimal or (layout.decimal if sheet.delimiter else ".")
     for number, its_values in zip(numeric, _with_mark(list(numeric.values()), mark), strict=True):
         values[number] = its_values
+    if layout.columns and (is_empty := np.isnan(values).all(axis=0)).any():
+        warnings.append(
+            f"{counted(int(is_empty.sum()), 'row')} with no value at all, first on line "
+            f"{sheet.lines[np.argmax(is_empty)]}. The answer there rests on nothing."
+        )
     labels = None
     if places.get(layout.target):
         labels = _labels(cells(places[layout.target][-1]), classes, layout.relabel, options)
@@ -88,8 +93,10 @@ def _places(sheet: Sheet, layout: FileLayout, path: Path) -> dict[str, list[int]
             )
         sheet.names = list(layout.names if len(sheet.names) == len(layout.names) else without_target)
     places: dict[str, list[int]] = {}
+    absent = {name.casefold(): name for name in layout.names if name not in sheet.names}
     for index, name in enumerate(sheet.names):
-        places.setdefault(name, []).append(index)
+        in_training = name if name in layout.names else absent.get(name.casefold(), name)  # capitals may differ
+        places.setdefault(in_training, []).append(index)
     needed = [column.name for column in layout.columns]
     is_sparse = sheet.format == libsvm.FORMAT and not layout.has_header
     if not is_sparse and (lacking := [name for name in needed if len(places.get(name, ())) < needed.count(name)]):
