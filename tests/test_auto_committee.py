@@ -154,3 +154,13 @@ def test_weights_have_the_same_bits_on_a_generic_cpu_and_two_threads(tmp_path):
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 def test_it_passes_scikit_learns_checks():
     assert sum(result["status"] == "passed" for result in check_estimator(AutoCommitteeClassifier())) > 50
+
+
+def test_few_patterns_that_repeat_are_each_learnt():
+    X = np.tile([[0, 0], [0, 1], [1, 0], [1, 1]], (50, 1))
+    for y in (X[:, 0] & X[:, 1], X[:, 0] ^ X[:, 1], X[:, 0]):
+        committee = AutoCommitteeClassifier().fit(X, y)
+        assert committee.score(X, y) == committee.oof_score_ == 1
+    noisy = np.where(np.arange(200) < 40, 1 - X[:, 0], X[:, 0])
+    probabilities = AutoCommitteeClassifier().fit(X, noisy).predict_proba(X[:4])[:, 1]
+    np.testing.assert_allclose(probabilities, [0.2, 0.2, 0.8, 0.8], atol=0.08)

@@ -91,3 +91,28 @@ def test_train_overwrites_nothing_but_a_model_and_saves_only_our_nets(cli):
     cli("train", PETS, "--out", "notes.txt").refused("no model")
     assert Path("notes.txt").read_text() == "mine"
     cli("train", PETS, "--out", "m", "--method", "forest").refused("own nets")
+
+
+def test_a_workbooks_truth_values_are_a_csv_files(cli):
+    frame = pd.DataFrame({"flag": [True, False] * 20, "y": [False, True] * 20})
+    frame.to_excel("d.xlsx", index=False)
+    frame.to_csv("d.csv", index=False)
+    cli("train", "d.xlsx", "--out", "m")
+    assert cli("predict", "m", "d.csv").err == "Accuracy: 100.00% on 40 rows with a label.\n"
+
+
+def test_an_empty_row_and_a_missing_header_are_named(cli):
+    Path("gap.csv").write_text("length,weight,coat\n41,3800,short\n,,\n52,5600,short\n,,\n")
+    assert "1 empty row, first on line 3" in cli("predict", MODEL, "gap.csv").err
+    Path("bare.csv").write_text("41,3800,short\n")
+    cli("predict", MODEL, "bare.csv").refused("--no-header")
+    assert table(cli("predict", MODEL, "bare.csv", "--no-header"))["predicted"].tolist() == ["cat"]
+
+
+def test_a_model_of_a_file_without_a_header_takes_such_a_frame(cli):
+    pd.read_csv(PETS).to_csv("bare.csv", index=False, header=False)
+    cli("train", "bare.csv", "--out", "m", "--method", "mlp")
+    model, frame = load_model("m"), pd.read_csv("bare.csv", header=None)
+    assert (
+        model.predict(frame).tolist() == model.predict(frame[[0, 1, 2]]).tolist() == model.predict("bare.csv").tolist()
+    )

@@ -144,7 +144,8 @@ class AutoCommitteeClassifier(Rejecting, Classifier):
         if weights.shape != labels.shape or (weights < 0).any() or not weights.any():
             raise InputError("sample_weight must hold one weight for each row: none below zero, and not all zero")
         if isinstance(self.class_weight, str) and self.class_weight == "balanced":
-            return np.asarray(weights / np.maximum(np.bincount(labels, weights), np.finfo(float).tiny)[labels])
+            of_class = np.bincount(labels, weights)[labels]
+            return np.asarray(weights / of_class.clip(np.finfo(float).tiny) * weights.sum() / len(self.classes_))
         by_class = compute_class_weight(self.class_weight, classes=self.classes_, y=self.classes_)
         return np.asarray(weights * by_class[labels])
 

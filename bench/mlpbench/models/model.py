@@ -77,11 +77,19 @@ class TrainedModel:
             answers.probabilities[chunk] = self.classifier.probabilities(x)
         return answers
 
+    def _named_by_position(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """As a file without a header is, with or without its target."""
+        has_target = frame.shape[1] == len(self.layout.names)
+        names = [name for name in self.layout.names if has_target or name != self.layout.target]
+        return frame.set_axis(names, axis=1) if len(names) == frame.shape[1] else frame
+
     def _values(self, X: Any) -> FloatArray:
         if isinstance(X, str | os.PathLike):
             return self.read(Path(X)).values
         frame, names = as_frame(X), self.feature_names_in_.tolist()
         if isinstance(X, pd.DataFrame):
+            if not self.layout.has_header and frame.columns.tolist() == list(range(frame.shape[1])):
+                frame = self._named_by_position(frame)
             frame = frame.rename(columns=lambda name: str(name).strip())
             if lacking := [name for name in names if name not in frame.columns]:
                 raise InputError(f"the model needs the column {lacking[0]!r}, which X lacks")

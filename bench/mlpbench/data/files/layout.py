@@ -34,11 +34,18 @@ class Row(NamedTuple):
 
 
 def sheet_from_rows(rows: Iterator[Row], format_: str, options: ReadOptions) -> Sheet:
-    rows = (row for row in rows if any(map(str.strip, row.cells)))
+    blank: list[int] = []
+    rows = _filled_rows(rows, blank)
     sample = list(islice(rows, SAMPLE_ROWS))
     if not sample:
         raise InputError("the file is empty: it has no data rows")
-    titles, width = _known_header(sample, options.expected_names) or _titles_and_width(sample)
+    known = _known_header(sample, options.expected_names)
+    if options.expected_names and not known:
+        raise InputError(
+            f"no line names the model's columns, such as {options.expected_names[0]!r}; "
+            "add that header, or pass --no-header to match them by position"
+        )
+    titles, width = known or _titles_and_width(sample)
     first = sample[titles]
     if len(first.cells) == width - 1 and not any(map(is_number, first.cells)) and _has_row_names(sample[titles + 1 :]):
         sample[titles] = Row(first.line, ["", *first.cells])  # R writes no name above its row names
@@ -66,10 +73,22 @@ def sheet_from_rows(rows: Iterator[Row], format_: str, options: ReadOptions) -> 
     if skipped:
         more = ", ..." if len(skipped) > 10 else ""
         sheet.notes.append(f"Skipped as title or comment: line {', '.join(map(str, skipped[:10]))}{more}.")
+    # Answers to new rows are laid beside them, so a row that gets none must be known.
+    if options.usual_delimiter and (gaps := [line for line in blank if sheet.lines[0] < line < sheet.lines[-1]]):
+        sheet.notes.append(f"Skipped with no answer: {counted(len(gaps), 'empty row')}, first on line {gaps[0]}.")
     if has_header and not names[0] and _are_row_names(sheet.columns[0].tolist()):
         sheet.unused.add(0)
         sheet.notes.append("The first column has no name and only numbers the rows, so it is ignored.")
     return sheet
+
+
+def _filled_rows(rows: Iterator[Row], blank: list[int]) -> Iterator[Row]:
+    """Adds the others' lines to `blank`."""
+    for row in rows:
+        if any(map(str.strip, row.cells)):
+            yield row
+        else:
+            blank.append(row.line)
 
 
 def _titles_and_width(sample: list[Row]) -> tuple[int, int]:

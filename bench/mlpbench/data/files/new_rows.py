@@ -139,9 +139,16 @@ def _with_mark(features: list[Feature], mark: str) -> list[FloatArray]:
     return columns
 
 
+def _as_in_training(spellings: list[str], known: Sequence[str]) -> list[str]:
+    """A workbook's TRUE is pandas' True."""
+    truths = {one.casefold(): one for one in known if one.casefold() in ("true", "false")}
+    return [one if one in known else truths.get(one.casefold(), one) for one in spellings]
+
+
 def _categories(cells: Cells, levels: Sequence[str], options: ReadOptions, warnings: list[str]) -> FloatArray:
     spellings, codes = cells.distinct()
     place_of = {level: place for place, level in enumerate(levels)}
+    spellings = _as_in_training(spellings, levels)
     unseen = [one not in place_of and not is_missing(one, cells.missing_markers, options) for one in spellings]
     if any(unseen):
         example = spellings[unseen.index(True)][:20]
@@ -155,6 +162,7 @@ def _categories(cells: Cells, levels: Sequence[str], options: ReadOptions, warni
 def _labels(cells: Cells, classes: Sequence[str], relabel: Sequence[str], options: ReadOptions) -> IntArray:
     """As in training, 1.0 is the class 1, unless it is a class of its own."""
     spellings, codes = relabelled(cells, relabel, all_must_apply=False).distinct()
+    spellings = _as_in_training(spellings, classes)
     by_value = {label_value(name): number for number, name in enumerate(classes) if label_value(name) is not None}
 
     def number_of(spelling: str) -> int:

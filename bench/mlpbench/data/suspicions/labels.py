@@ -8,7 +8,7 @@ from itertools import combinations
 
 from mlpbench.data.files.limits import MIN_CLASS_ROWS
 
-_TARGET_NAME = re.compile(r"(?i)class|label|target|species|diagnosis|outcome")
+_TARGET_NAME = re.compile(r"(?i)class|label|target|species|diagnosis")
 
 # Numbers, Roman numerals and lone letters: what tells stage I from stage IV, and type A from type B.
 _CODES = re.compile(r"\d+|(?<![^\W_])(?:[ivx]+[abc]?|[^\W\d_])(?![^\W_])")
@@ -42,7 +42,7 @@ def is_target_name(name: str) -> bool:
 
 def _is_slip(a: str, b: str) -> bool:
     """One letter wrong, added, lost or swapped, and not as a prefix, as in atypical, or in a code."""
-    if _CODES.findall(a.casefold()) != _CODES.findall(b.casefold()):
+    if _CODES.findall(a.casefold()) != _CODES.findall(b.casefold()) or all(map(_INNER_CAPITAL.search, (a, b))):
         return False
     shorter, longer = sorted((plain_spelling(a), plain_spelling(b)), key=len)
     alike = sum(block.size for block in SequenceMatcher(None, shorter, longer).get_matching_blocks())

@@ -21,6 +21,7 @@ PREDICTED_ROWS = 8192
 BLEND_STEPS = 20
 SMALLEST_SCORED = 1e-4  # so that one hopeless row cannot decide the blend
 SHARPNESSES = np.linspace(0.7, 1.6, 19).round(2)
+FEW_VALUES, OFTEN = 16, 3
 HEAVIEST_VISIT = 2.0  # a heavier row is visited several times, for one large step could throw a net
 
 
@@ -100,9 +101,14 @@ def train_auto_committee(
     first_rows, place_of = distinct_rows(np.column_stack([rows.x, rows.labels.astype(np.float32)]))
     rows = rows.take(first_rows)  # so that a row is never judged by a net that learnt its twin
     weights = np.bincount(place_of, weights).astype(np.float64)
+    fold_of = _folds(rows.labels, recipe.folds, seed.child("folds"), None if groups is None else groups[first_rows])
+    if _repeats_by_nature(rows.x, weights):
+        parts = weights.round().clip(1, recipe.folds).astype(np.int64)
+        first_parts, whole_of = np.cumsum(parts) - parts, np.repeat(np.arange(len(rows)), parts)
+        fold_of = (fold_of[whole_of] + np.arange(len(whole_of)) - first_parts[whole_of]) % recipe.folds
+        rows, weights, place_of = rows.take(whole_of), (weights / parts)[whole_of], first_parts[place_of]
     weights /= weights.mean()
     repeats = np.ceil(weights / HEAVIEST_VISIT).astype(np.int64)
-    fold_of = _folds(rows.labels, recipe.folds, seed.child("folds"), None if groups is None else groups[first_rows])
 
     views = fit_views(rows.x)
     view_of = {kind: kind.view if kind.view in views else "scaled" for kind in recipe.kinds}
@@ -142,6 +148,13 @@ def distinct_rows(table: FloatArray) -> tuple[IntArray, IntArray]:
     as_bytes = np.ascontiguousarray(table + 0.0).view(f"V{table.shape[1] * table.itemsize}").ravel()
     _, first_rows, place_of = np.unique(as_bytes, return_index=True, return_inverse=True)
     return first_rows, place_of
+
+
+def _repeats_by_nature(x: FloatArray, weights: FloatArray) -> bool:
+    """Few-valued inputs whose patterns each occur often. New rows will be twins too, so each fold needs its share."""
+    if any(len(np.unique(column)) > FEW_VALUES for column in x.T):
+        return False
+    return bool(weights.sum() >= OFTEN * len(distinct_rows(x)[0]))
 
 
 def _folds(labels: IntArray, folds: int, seed: Seed, groups: IntArray | None) -> IntArray:
