@@ -6,7 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from statistics import fmean, geometric_mean
 
+import numpy as np
+from scipy.stats import rankdata, ttest_1samp
+
+from mlpbench.data.uci import collections
 from mlpbench.papers.registry import papers
 from mlpbench.records.record import Record, read_record
 from mlpbench.render.audit import CHOICES
@@ -83,6 +88,39 @@ def protocol(paper: str) -> TextTable:
     return TextTable("", ["setting", "paper", "origin", "plain, where it differs"], rows)
 
 
+def by_dataset(of: Record, method: str, metric: str) -> dict[str, float]:
+    return {cell.dataset: cell.mean for cell in find(of.cells, method=method, metric=metric)}
+
+
+def beside_catboost() -> TextTable:
+    run, methods, rows = record("auto-committee/catboost"), ("auto_committee", "catboost", "forest"), []
+    for half in ("evaluation", "development"):
+        names = collections()[f"uci-{half}"]
+        accuracy, loss = (
+            np.array([[by_dataset(run, method, metric)[name] for name in names] for method in methods])
+            for metric in ("accuracy", "log_loss")
+        )
+        ranks = rankdata(-accuracy.round(9), axis=0)
+        for at, method in enumerate(methods):
+            seconds = geometric_mean(run.provenance["cpu_seconds"][name][method] for name in names)
+            means = (f"{ranks[at].mean():.2f}", f"{accuracy[at].mean():.2f}", f"{loss[at].mean():.3f}")
+            rows.append(["" if at else half, method, *means, f"{seconds:.3f}"])
+    return TextTable("", ["half", "method", "rank", "accuracy %", "log-loss", "CPU s"], rows)
+
+
+def ingredients() -> TextTable:
+    run, rows = record("auto-committee/ingredients"), []
+    for name in ("ramps", "swaps", "relevance", "sparsity", "blending", "calibration"):
+        row = [name]
+        for metric, sign, digits in (("accuracy", 1, 2), ("log_loss", -1, 4)):
+            whole, without = (by_dataset(run, method, metric) for method in ("whole", f"no_{name}"))
+            gains = [sign * (whole[dataset] - without[dataset]) for dataset in whole]
+            low, high = ttest_1samp(gains, 0).confidence_interval()
+            row.append(f"{signed(fmean(gains), digits)} {span((low, high), digits)}")
+        rows.append(row)
+    return TextTable("", ["ingredient", "accuracy points", "log-loss saved"], rows)
+
+
 TABLES = {
     "headline": lambda: smoothing_table(record("table1")),
     "committees": lambda: committee_table(record("table1"), "nist"),
@@ -93,6 +131,8 @@ TABLES = {
     "audit": audit,
     "beyond": lambda: beyond_tables(record("beyond"))[0],
     "leaderboard": lambda: suite_tables(record("suite"))[0],
+    "catboost": beside_catboost,
+    "ingredients": ingredients,
     "smoothing protocol": lambda: protocol("smoothing"),
     "committee protocol": lambda: protocol("committees"),
     "epoch times": epoch_times,
