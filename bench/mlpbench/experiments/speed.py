@@ -81,11 +81,13 @@ class Speed(Experiment):
 
     def _race(self, shape: str, contenders: dict[str, Contender]) -> list[Cell]:
         """Taking turns spreads a noisy moment over all contenders."""
-        rounds = [[_microseconds(contender) for contender in contenders.values()] for _ in range(self.rounds + 1)][1:]
-        return [
-            Cell.of(None, shape, name, MICROSECONDS, times, **contender.params)
-            for (name, contender), times in zip(contenders.items(), zip(*rounds, strict=True), strict=True)
-        ]
+        for contender in contenders.values():
+            contender.run()  # to warm the caches
+        times: dict[str, list[float]] = {name: [] for name in contenders}
+        for _ in range(self.rounds):
+            for name, contender in contenders.items():
+                times[name].append(_microseconds(contender))
+        return [Cell.of(None, shape, name, MICROSECONDS, times[name], **contenders[name].params) for name in contenders]
 
     def _best_ratio(self, first: Contender, second: Contender) -> float:
         slow, fast = (min(cell.runs) for cell in self._race("", {"first": first, "second": second}))
@@ -99,13 +101,8 @@ class Speed(Experiment):
     def _ten_times_the_rows(self) -> Cell:
         work = SHAPES["ionosphere"]
         larger = work._replace(train=10 * work.train, validation=10 * work.validation)
-        return Cell.of(
-            None,
-            "ionosphere",
-            "epoch on ten times the rows",
-            "times",
-            [self._best_ratio(_lanes(larger), _lanes(work))],
-        )
+        ratio = self._best_ratio(_lanes(larger), _lanes(work))
+        return Cell.of(None, "ionosphere", "epoch on ten times the rows", "times", [ratio])
 
     def _many_classes(self, work: Work) -> Cell:
         """Smoothing's settings in lanes, against one at a time on the wide trainer."""
