@@ -33,7 +33,8 @@ def run_on_cluster(address: str, tasks: Sequence[Task[Any]], say: Callable[[str]
             client.wait_for_workers(1)
         for worker, (fingerprint, _) in client.run(guarded, None, on_error="ignore").items():
             _require_same_code(f"worker {worker}", fingerprint)
-        waiting, running = enumerate(tasks), as_completed(loop=client.loop)
+        # Fetched in the background: a result can die with its worker, and asking for it would then block.
+        waiting, running = enumerate(tasks), as_completed(loop=client.loop, with_results=True)
         positions: dict[str, int] = {}
         while True:
             # Few tasks are in flight at a time, because each holds a copy of its data.
@@ -45,8 +46,10 @@ def run_on_cluster(address: str, tasks: Sequence[Task[Any]], say: Callable[[str]
             if not positions:
                 return
             _wait_for_one(running, client, address, say)
-            future = next(running)
-            fingerprint, result = future.result()
+            future, outcome = next(running)
+            if isinstance(outcome, BaseException):
+                raise outcome
+            fingerprint, result = outcome
             _require_same_code("a worker that joined later", fingerprint)
             yield positions.pop(future.key), result
     except (CancelledError, KilledWorker, OSError) as error:
