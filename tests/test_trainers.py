@@ -72,6 +72,8 @@ def train_twin(start, trial, targets, validation_targets, scans=1):
         (46, 4, 5, 19, ("logistic", "logistic"), 1),
         (40, 6, 8, 2, ("tanh", "tanh"), 3),
         (5, 2, 4, 2, ("tanh", "linear"), 2),
+        (47, 16, 56, 4, ("tanh", "tanh"), 2),
+        (48, 23, 66, 17, ("logistic", "logistic"), 1),
     ],
 )
 def test_wide_trainer_follows_its_twin(rows, inputs, hidden, classes, units, scans):
@@ -86,7 +88,7 @@ def test_wide_trainer_follows_its_twin(rows, inputs, hidden, classes, units, sca
     )
 
 
-@pytest.mark.parametrize("code", [one_hot(5), random_code(5, 4, Seed(0))])
+@pytest.mark.parametrize("code", [one_hot(5), random_code(5, 4, Seed(0)), random_code(5, 21, Seed(0))])
 def test_stopping_on_the_error_rate_follows_its_twin(code):
     trial = make_trial(60, 6, 5, Schedule(0.5, 30, patience=8, stop_on="error_rate"))
     start = random_net(trial, 9, code.bits, "logistic", "logistic", Seed(1))
@@ -184,8 +186,11 @@ def test_fast_tanh_is_within_its_bound_and_keeps_nan():
 
 
 def test_the_best_epoch_is_kept_when_the_limit_ends_the_run():
-    progress = stopping.fresh_progress(1)
-    kept = [stopping.end_epoch(progress, 0, error, 1.0, 10) for error in (0.9, 0.4, 0.5, 0.6, 0.7)]
+    progress, end_epoch = stopping.fresh_progress(1), stopping.end_epoch
+    with pytest.raises(TypeError, match="call it from a kernel"):
+        end_epoch(progress, 0, 0.9, 1.0, 10)
+    note = numba.njit(lambda progress, error: end_epoch(progress, 0, error, 1.0, 10))
+    kept = [note(progress, error) for error in (0.9, 0.4, 0.5, 0.6, 0.7)]
     assert kept == [True, True, False, False, False]
     assert progress[0].item() == (0.4, 2, 5, stopping.RUNNING)
 

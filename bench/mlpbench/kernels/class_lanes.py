@@ -7,7 +7,7 @@ are [group, row * output, WIDTH]. The outputs give one group enough independent 
 from mlpbench.arrays import FloatArray, IntArray
 from mlpbench.kernels import blocks
 from mlpbench.kernels.activations import TANH, activate, slope, tanh
-from mlpbench.kernels.blocks import BLOCK, HALF, slot
+from mlpbench.kernels.blocks import BLOCK, slot
 from mlpbench.kernels.jit import inline, kernel
 from mlpbench.kernels.lanes import Lanes, Scratch, cross_stop, forward_group, note_square, repack
 from mlpbench.kernels.vector import WIDTH, Vector, fma, load, prefetch, splat, store
@@ -30,10 +30,8 @@ def _learn_sample(lanes: Lanes, scratch: Scratch, group: int, outputs: int, k: i
     """Finish sample k's forward pass, update the output layer, and leave the hidden steps in the slots."""
     weights, hidden, slots, deltas = lanes.weights, lanes.hidden, scratch.slots, scratch.outputs
     first_output = hidden * scratch.block.shape[1]
-    if k == HALF:
-        blocks.correct_second_half(slots, hidden, scratch.dots)
     for h in range(hidden):
-        store(slots, slot(h, k), tanh(blocks.corrected_sum(slots, h, k, k % HALF, scratch.dots)))
+        store(slots, slot(h, k), tanh(blocks.corrected_sum(slots, h, k, scratch.dots)))
     _fill_logits(weights, group, hidden, outputs, scratch, k)
     for m in range(outputs):
         output = activate(lanes.output_unit, load(scratch.outputs, (m,)))
@@ -58,21 +56,20 @@ def _train_group(
     lanes: Lanes, scratch: Scratch, group: int, outputs: int, x: FloatArray, order: IntArray, rate: float
 ) -> None:
     """One epoch."""
-    count, stride = len(order), x.shape[1] + 1
+    count = len(order)
     for start in range(0, count, BLOCK):
-        blocks.gather_in_order(x, order, start, scratch.block, scratch.dots)
+        blocks.gather_in_order(x, order, start, scratch.block)
+        blocks.fill_dots(scratch.block, scratch.dots)
         forward_group(lanes.weights, group, lanes.hidden, scratch)
-        for k in range(BLOCK):
-            if start + k < count:
-                # A row's targets lie far from the last row's, so they are asked for two samples ahead.
-                coming = order[min(start + k + 2, count - 1)]
-                for m in range(outputs):
-                    prefetch(lanes.targets, (group, coming * outputs + m, 0))
-                _learn_sample(lanes, scratch, group, outputs, k, order[start + k], splat(rate))
-            else:
-                blocks.skip(scratch.slots, k)
-        for h in range(lanes.hidden):
-            blocks.update(lanes.weights, group, h * stride, scratch.block, scratch.slots, h)
+        samples = min(BLOCK, count - start)
+        for k in range(samples):
+            # A row's targets lie far from the last row's, so they are asked for two samples ahead.
+            coming = order[min(start + k + 2, count - 1)]
+            for m in range(outputs):
+                prefetch(lanes.targets, (group, coming * outputs + m, 0))
+            _learn_sample(lanes, scratch, group, outputs, k, order[start + k], splat(rate))
+        blocks.skip_from(scratch.slots, samples)
+        blocks.update(lanes.weights, group, 0, lanes.hidden, scratch.block, scratch.slots, 0)
 
 
 @inline

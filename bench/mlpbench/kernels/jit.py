@@ -13,6 +13,7 @@ from platformdirs import user_cache_path
 
 from mlpbench.fingerprint import code_fingerprint
 from mlpbench.kernels.cache_files import SealedFiles
+from mlpbench.kernels.inlining import Part
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -43,7 +44,7 @@ def kernel(function: Function) -> Function:
     others_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(folder or "")
     try:
-        compiled = numba.njit(cache=folder is not None, **OPTIONS)(function)
+        compiled = numba.njit(cache=folder is not None, no_cfunc_wrapper=True, **OPTIONS)(function)
     finally:
         numba.config.CACHE_DIR = others_folder
     if folder:
@@ -52,5 +53,5 @@ def kernel(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """Compile a function into the kernels that call it."""
-    return cast(Function, numba.njit(forceinline=True, no_cfunc_wrapper=True, **OPTIONS)(function))
+    """Compile a function into the kernels that call it. Python cannot call it."""
+    return cast(Function, Part(function, OPTIONS))

@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 from mlpbench.arrays import Array, FloatArray, IntArray
 from mlpbench.kernels import blocks
+from mlpbench.kernels.across import total
 from mlpbench.kernels.activations import TANH, activate, slope, tanh
-from mlpbench.kernels.blocks import BLOCK, HALF, slot
+from mlpbench.kernels.blocks import BLOCK, slot
+from mlpbench.kernels.cpu import UNITS_PER_PASS
 from mlpbench.kernels.jit import inline, kernel
 from mlpbench.kernels.stopping import RUNNING, end_epoch, note_errors, sum_of_squares
 from mlpbench.kernels.vector import (
@@ -20,7 +22,6 @@ from mlpbench.kernels.vector import (
     prefetch,
     splat,
     store,
-    total,
     where_above,
     zeros,
 )
@@ -66,53 +67,75 @@ def scratch_for(inputs: int, hidden: int, outputs: int) -> Scratch:
 
 
 @inline
-def _finish_forward(lanes: Lanes, scratch: Scratch, first_group: int, groups: int, k: int, earlier: int) -> None:
-    """Leave sample k's activations in the slots, and each group's output sum in `scratch.outputs`."""
-    weights, hidden = lanes.weights, lanes.hidden
-    first_output = weights.shape[1] - hidden - 1
-    for g in range(groups):
-        z = load(weights, (first_group + g, first_output + hidden))
-        for h in range(hidden):
-            activation = tanh(blocks.corrected_sum(scratch.slots, g * hidden + h, k, earlier, scratch.dots))
-            store(scratch.slots, slot(g * hidden + h, k), activation)
-            z = fma(activation, load(weights, (first_group + g, first_output + h)), z)
-        store(scratch.outputs, (g,), z)
-
-
-@inline
 def note_square(lanes: Lanes, group: int, error: Vector) -> None:
     if len(lanes.curves):
         store(lanes.squares, (group,), fma(error, error, load(lanes.squares, (group,))))
 
 
 @inline
-def _learn_sample(
-    lanes: Lanes, scratch: Scratch, first_group: int, groups: int, k: int, row: int, rate: Vector
-) -> None:
-    """Finish sample k's forward pass, update the output layer, and leave the hidden steps in the slots."""
-    weights, hidden, slots, outputs = lanes.weights, lanes.hidden, scratch.slots, scratch.outputs
+def _learn_hidden(lanes: Lanes, scratch: Scratch, first_group: int, groups: int, k: int) -> None:
+    """From sample k's deltas: update the output weights, turn its activations into steps, and correct the next sums."""
+    weights, hidden, slots = lanes.weights, lanes.hidden, scratch.slots
     first_output = weights.shape[1] - hidden - 1
-    if k == HALF:
-        blocks.correct_second_half(slots, groups * hidden, scratch.dots)
-    # A constant count lets the compiler unroll the corrections.
-    if k % HALF == 0:
-        _finish_forward(lanes, scratch, first_group, groups, k, 0)
-    elif k % HALF == 1:
-        _finish_forward(lanes, scratch, first_group, groups, k, 1)
-    else:
-        _finish_forward(lanes, scratch, first_group, groups, k, 2)
     for g in range(groups):
-        output = activate(lanes.output_unit, load(outputs, (g,)))
-        error = load(lanes.targets, (first_group + g, row)) - output
-        note_square(lanes, first_group + g, error)
-        store(outputs, (g,), error * rate * slope(lanes.output_unit, output))
-    for g in range(groups):
-        group, delta = first_group + g, load(outputs, (g,))
+        delta = load(scratch.outputs, (g,))
         for h in range(hidden):
-            activation, weight = load(slots, slot(g * hidden + h, k)), load(weights, (group, first_output + h))
-            store(slots, slot(g * hidden + h, k), delta * weight * slope(TANH, activation))
-            store(weights, (group, first_output + h), fma(delta, activation, weight))
-        store(weights, (group, first_output + hidden), load(weights, (group, first_output + hidden)) + delta)
+            unit, at = g * hidden + h, (first_group + g, first_output + h)
+            activation, weight = load(slots, slot(unit, k)), load(weights, at)
+            store(weights, at, fma(delta, activation, weight))
+            store(slots, slot(unit, k), delta * weight * slope(TANH, activation))
+            if k + 1 < BLOCK:
+                store(slots, slot(unit, k + 1), blocks.corrected_sum(slots, unit, k + 1, scratch.dots))
+
+
+@inline
+def _find_deltas(lanes: Lanes, scratch: Scratch, first_group: int, groups: int, k: int, row: int, rate: float) -> None:
+    """Turn sample k's sums into activations, leave its deltas in `scratch.outputs`, and update the output's bias."""
+    weights, hidden, slots = lanes.weights, lanes.hidden, scratch.slots
+    first_output = weights.shape[1] - hidden - 1
+    for g in range(groups):
+        z = load(weights, (first_group + g, first_output + hidden))
+        for h in range(hidden):
+            activation = tanh(load(slots, slot(g * hidden + h, k)))
+            store(slots, slot(g * hidden + h, k), activation)
+            z = fma(activation, load(weights, (first_group + g, first_output + h)), z)
+        store(scratch.outputs, (g,), z)
+    for g in range(groups):
+        group, bias = first_group + g, (first_group + g, first_output + hidden)
+        output = activate(lanes.output_unit, load(scratch.outputs, (g,)))
+        error = load(lanes.targets, (group, row)) - output
+        note_square(lanes, group, error)
+        delta = error * splat(rate) * slope(lanes.output_unit, output)
+        store(scratch.outputs, (g,), delta)
+        store(weights, bias, load(weights, bias) + delta)
+
+
+@inline
+def _learn_block(
+    lanes: Lanes, scratch: Scratch, first_group: int, groups: int, order: IntArray, start: int, rate: float
+) -> None:
+    """Turn the sums in the slots into steps, sample by sample."""
+    count = min(BLOCK, len(order) - start)
+    for k in range(count):
+        # A row's targets lie far from the last row's, so they are asked for two samples ahead.
+        coming = order[min(start + k + 2, len(order) - 1)]
+        for g in range(groups):
+            prefetch(lanes.targets, (first_group + g, coming, 0))
+        _find_deltas(lanes, scratch, first_group, groups, k, order[start + k], rate)
+        # A constant gives each sample a loop of its own, with the corrections unrolled.
+        if k == 0:
+            _learn_hidden(lanes, scratch, first_group, groups, 0)
+        elif k == 1:
+            _learn_hidden(lanes, scratch, first_group, groups, 1)
+        elif k == 2:
+            _learn_hidden(lanes, scratch, first_group, groups, 2)
+        elif k == 3:
+            _learn_hidden(lanes, scratch, first_group, groups, 3)
+        elif k == 4:
+            _learn_hidden(lanes, scratch, first_group, groups, 4)
+        else:
+            _learn_hidden(lanes, scratch, first_group, groups, 5)
+    blocks.skip_from(scratch.slots, count)
 
 
 @inline
@@ -120,25 +143,22 @@ def _train_pack(
     lanes: Lanes, scratch: Scratch, first_group: int, groups: int, x: FloatArray, order: IntArray, rate: float
 ) -> None:
     """One epoch. A block's update waits for the next block's forward pass, so weights are fetched once."""
-    count, stride, hidden, slots = len(order), x.shape[1] + 1, lanes.hidden, scratch.slots
+    count, weights, hidden, slots = len(order), lanes.weights, lanes.hidden, scratch.slots
     block, previous = scratch.block, scratch.previous_block
     for start in range(0, count + BLOCK, BLOCK):
         block, previous = previous, block
         if start < count:
-            blocks.gather_in_order(x, order, start, block, scratch.dots)
+            blocks.gather_in_order(x, order, start, block)
+            blocks.fill_dots(block, scratch.dots)
         for g in range(groups):
-            for position in range(start, min(start + BLOCK, count)):
-                prefetch(lanes.targets, (first_group + g, order[position], 0))
-            for h in range(hidden):
+            for h in range(0, hidden, UNITS_PER_PASS):
+                stop = h + min(UNITS_PER_PASS, hidden - h)
                 if start > 0:
-                    blocks.update(lanes.weights, first_group + g, h * stride, previous, slots, g * hidden + h)
+                    blocks.update(weights, first_group + g, h, stop, previous, slots, g * hidden)
                 if start < count:
-                    blocks.forward(lanes.weights, first_group + g, h * stride, block, slots, g * hidden + h)
-        for k in range(BLOCK):
-            if start + k < count:
-                _learn_sample(lanes, scratch, first_group, groups, k, order[start + k], splat(rate))
-            else:
-                blocks.skip(slots, k)
+                    blocks.forward(weights, first_group + g, h, stop, block, slots, g * hidden)
+        if start < count:
+            _learn_block(lanes, scratch, first_group, groups, order, start, rate)
 
 
 @inline
@@ -152,8 +172,7 @@ def _output_sum(weights: FloatArray, group: int, hidden: int, slots: FloatArray,
 
 @inline
 def forward_group(weights: FloatArray, group: int, hidden: int, scratch: Scratch) -> None:
-    for h in range(hidden):
-        blocks.forward(weights, group, h * scratch.block.shape[1], scratch.block, scratch.slots, h)
+    blocks.forward(weights, group, 0, hidden, scratch.block, scratch.slots, 0)
 
 
 @inline

@@ -7,7 +7,8 @@ from numba.cpython.unsafe.tuple import tuple_setitem
 
 from mlpbench.arrays import FloatArray
 from mlpbench.kernels.jit import inline, kernel
-from mlpbench.kernels.vector import Vector, fma, load, repeated, splat, store
+from mlpbench.kernels.tuples import repeated
+from mlpbench.kernels.vector import Vector, fma, load, splat, store
 
 CHAINS = 6
 

@@ -1,7 +1,7 @@
 """The wide trainer for the strong committee: ReLU units, a softmax, weight decay and a rate that falls.
 
-It has the layout of `wide`, and its input layer and output sums. It trains for a set number of epochs, so it needs no
-validation pass. A kernel of its own keeps all this out of the papers' inner loop.
+It trains for a set number of epochs, so it needs no validation pass. A kernel of its own keeps all this out of the
+papers' inner loop.
 """
 
 from typing import NamedTuple
@@ -10,11 +10,22 @@ import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
 from mlpbench.kernels import blocks
+from mlpbench.kernels.across import largest, total
 from mlpbench.kernels.activations import exp, relu
-from mlpbench.kernels.blocks import BLOCK, HALF, slot
+from mlpbench.kernels.blocks import BLOCK, slot
 from mlpbench.kernels.jit import inline, kernel
-from mlpbench.kernels.vector import WIDTH, fma, largest, load, prefetch, scalar, splat, store, total, where_above
-from mlpbench.kernels.wide import Wide, fill_logits, first_output_of
+from mlpbench.kernels.vector import fma, load, scalar, splat, store, where_above
+from mlpbench.kernels.wide_net import (
+    Wide,
+    begin_block,
+    end_block,
+    fetch_ahead,
+    first_bias_of,
+    learn_band,
+    learn_biases,
+    output_sums,
+    output_weights_of,
+)
 
 # Decay passes over every weight, so it is applied once for this many rows.
 ROWS_PER_DECAY = 8 * BLOCK
@@ -34,12 +45,13 @@ class Problem(NamedTuple):
 
 
 @inline
-def _softmax(net: Wide) -> None:
-    """Turn `net.logits` into probabilities."""
+def _softmax(net: Wide, k: int) -> None:
+    """Put the probabilities from sample k's activations in `net.logits`."""
     none, half = splat(-np.inf), splat(0.5)
     top = none
     for chunk in range(len(net.logits)):
-        logits = where_above(load(net.is_output, (chunk,)), half, load(net.logits, (chunk,)), none)
+        logits = where_above(load(net.is_output, (chunk,)), half, output_sums(net, k, chunk), none)
+        store(net.logits, (chunk,), logits)
         top = where_above(logits, top, logits, top)
     top, sums = splat(largest(top)), splat(0.0)
     for chunk in range(len(net.logits)):
@@ -54,28 +66,18 @@ def _softmax(net: Wide) -> None:
 @inline
 def _learn_sample(net: Wide, problem: Problem, k: int, row: int, rate: float) -> None:
     """Finish sample k's forward pass, update the output layer, and leave the hidden steps in the slots."""
-    weights, slots, bands, first_output = net.weights, net.slots, len(net.is_unit), first_output_of(net)
+    slots, bands = net.slots, len(net.is_unit)
     zero, step = splat(0.0), splat(rate * problem.row_weights[row])
-    if k == HALF:
-        blocks.correct_second_half(slots, bands, net.dots)
     for band in range(bands):
-        store(slots, slot(band, k), relu(blocks.corrected_sum(slots, band, k, k % HALF, net.dots)))
-    fill_logits(net, k)
-    _softmax(net)
-    deltas = net.logits
-    for chunk in range(len(deltas)):
-        delta = (load(problem.targets, (problem.labels[row], chunk)) - load(net.logits, (chunk,))) * step
-        store(deltas, (chunk,), delta)
-        bias = (0, first_output + net.outputs * bands + chunk)
-        store(weights, bias, load(weights, bias) + delta)
+        store(slots, slot(band, k), relu(blocks.corrected_sum(slots, band, k, net.dots)))
+    _softmax(net, k)
+    for chunk in range(len(net.logits)):
+        error = load(problem.targets, (problem.labels[row], chunk)) - load(net.logits, (chunk,))
+        learn_biases(net, chunk, error * step)
     for band in range(bands):
-        activation, blame = load(slots, slot(band, k)), zero
-        for m in range(net.outputs):
-            at = (0, first_output + m * bands + band)
-            delta, weight = splat(scalar(deltas, (0, m))), load(weights, at)
-            blame = fma(delta, weight, blame)
-            store(weights, at, fma(delta, activation, weight))
-        store(slots, slot(band, k), where_above(activation, zero, blame * splat(problem.input_share), zero))
+        activation = load(slots, slot(band, k))
+        blame = learn_band(net, band, activation) * splat(problem.input_share)
+        store(slots, slot(band, k), where_above(activation, zero, blame, zero))
 
 
 @inline
@@ -87,7 +89,7 @@ def _scale(weights: FloatArray, index: int, factor: float) -> None:
 @inline
 def _shrink(net: Wide, problem: Problem, step: float) -> None:
     """Decay the weights but not the biases. `step` is the rate times the share of an epoch since the last time."""
-    weights, bands, stride, first_output = net.weights, len(net.is_unit), net.block.shape[1], first_output_of(net)
+    weights, bands, stride = net.weights, len(net.is_unit), net.block.shape[1]
     input_step = step * problem.input_share
     for j in range(stride - 1):
         factor = 1 - input_step * problem.decay
@@ -99,31 +101,24 @@ def _shrink(net: Wide, problem: Problem, step: float) -> None:
             factor -= input_step * problem.sparsity / np.sqrt(total(squares) + SMALLEST_SQUARE)
         for band in range(bands):
             _scale(weights, band * stride + j, max(factor, 0.0))
-    for index in range(first_output, first_output + net.outputs * bands):
+    for index in range(output_weights_of(net, 0), first_bias_of(net)):
         _scale(weights, index, max(1 - step * problem.decay, 0.0))
 
 
 @kernel
 def train_epochs(net: Wide, problem: Problem, orders: IntArray, rates: FloatArray) -> None:
     """Train on `orders` [epoch, position], each epoch at its own rate. Changes `net`."""
-    x, stride, count = problem.x, problem.x.shape[1] + 1, orders.shape[1]
+    count = orders.shape[1]
     for epoch in range(len(orders)):
         order, decayed = orders[epoch], 0
         for start in range(0, count, BLOCK):
-            blocks.gather_in_order(x, order, start, net.block, net.dots)
-            for position in range(start + BLOCK, min(start + 2 * BLOCK, count)):
-                for j in range(0, stride, WIDTH):
-                    prefetch(x, (order[position], j))
-            for band in range(len(net.is_unit)):
-                blocks.forward(net.weights, 0, band * stride, net.block, net.slots, band)
-            for k in range(BLOCK):
-                if start + k < count:
-                    _learn_sample(net, problem, k, order[start + k], rates[epoch])
-                else:
-                    blocks.skip(net.slots, k)
-            for band in range(len(net.is_unit)):
-                blocks.update(net.weights, 0, band * stride, net.block, net.slots, band)
             done = min(start + BLOCK, count)
+            begin_block(net, problem.x, order, start)
+            for k in range(done - start):
+                fetch_ahead(problem.x, problem.labels, order, start + k)
+                _learn_sample(net, problem, k, order[start + k], rates[epoch])
+            blocks.skip_from(net.slots, done - start)
+            end_block(net)
             if done - decayed == ROWS_PER_DECAY or done == count:
                 _shrink(net, problem, rates[epoch] * (done - decayed) / count)
                 decayed = done
@@ -134,12 +129,11 @@ def predict(net: Wide, x: FloatArray, probabilities: FloatArray) -> None:
     """Fill `probabilities` [row, output]."""
     for start in range(0, len(x), BLOCK):
         count = blocks.gather_rows(x, start, net.block)
+        blocks.forward(net.weights, 0, 0, len(net.is_unit), net.block, net.slots, 0)
         for band in range(len(net.is_unit)):
-            blocks.forward(net.weights, 0, band * (x.shape[1] + 1), net.block, net.slots, band)
             for k in range(count):
                 store(net.slots, slot(band, k), relu(load(net.slots, slot(band, k))))
         for k in range(count):
-            fill_logits(net, k)
-            _softmax(net)
+            _softmax(net, k)
             for m in range(net.outputs):
                 probabilities[start + k, m] = scalar(net.logits, (0, m))

@@ -5,7 +5,7 @@ Arrays of vectors are C-contiguous with a last axis of WIDTH. Indices are tuples
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias, cast
 
 import numpy as np
@@ -20,8 +20,8 @@ WIDTH = 16
 
 Vector: TypeAlias = Any
 
-_FLOAT, _INT = ir.FloatType(), ir.IntType(32)
-_VECTOR = ir.VectorType(_FLOAT, WIDTH)
+FLOAT, INT = ir.FloatType(), ir.IntType(32)
+VECTOR = ir.VectorType(FLOAT, WIDTH)
 
 
 class VectorType(types.Type):  # type: ignore[misc]
@@ -30,7 +30,7 @@ class VectorType(types.Type):  # type: ignore[misc]
 
 
 vector = VectorType()
-extending.register_model(VectorType)(lambda manager, kind: extending.models.PrimitiveModel(manager, kind, _VECTOR))
+extending.register_model(VectorType)(lambda manager, kind: extending.models.PrimitiveModel(manager, kind, VECTOR))
 
 
 def zeros(*shape: int) -> FloatArray:
@@ -41,16 +41,26 @@ def zeros(*shape: int) -> FloatArray:
     return buffer[start : start + size].reshape(*shape, WIDTH)
 
 
+def in_lanes(values: FloatArray) -> FloatArray:
+    """[row, n] as [vector, n, WIDTH], with one row in each lane, padded with zeros."""
+    whole, rest = divmod(len(values), WIDTH)
+    packed = zeros(vectors_for(len(values)), values.shape[1])
+    by_row = packed.transpose(0, 2, 1)
+    by_row[:whole] = values[: whole * WIDTH].reshape(whole, WIDTH, values.shape[1])
+    by_row[whole:, :rest] = values[whole * WIDTH :]
+    return packed
+
+
 def vectors_for(count: int) -> int:
     """How many vectors hold that many values."""
     return (count + WIDTH - 1) // WIDTH
 
 
-def _intrinsic(typer: Callable[..., Any]) -> Callable[..., Any]:
+def intrinsic(typer: Callable[..., Any]) -> Callable[..., Any]:
     return cast(Callable[..., Any], extending.intrinsic(typer))
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any, element: Any) -> Any:
+def address_of(context: Any, builder: Any, signature: Any, args: Any, element: Any) -> Any:
     """Pointer to args[0][args[1]], counting in elements of the given LLVM type."""
     array = context.make_array(signature.args[0])(context, builder, args[0])
     shape = cgutils.unpack_tuple(builder, array.shape)
@@ -61,84 +71,86 @@ def _address(context: Any, builder: Any, signature: Any, args: Any, element: Any
     return builder.gep(builder.bitcast(array.data, element.as_pointer()), [offset], inbounds=True)
 
 
-def _shuffle(builder: Any, value: Any, lanes: list[int]) -> Any:
-    return builder.shuffle_vector(value, value, ir.Constant(ir.VectorType(_INT, len(lanes)), lanes))
+def shuffle(builder: Any, first: Any, second: Any, lanes: Sequence[int]) -> Any:
+    """LLVM code that picks lanes. Those of `second` are numbered after those of `first`."""
+    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(INT, len(lanes)), list(lanes)))
 
 
-def _splat(builder: Any, scalar: Any) -> Any:
-    return _shuffle(builder, builder.insert_element(_VECTOR(ir.Undefined), scalar, _INT(0)), [0] * WIDTH)
+def emit_splat(builder: Any, scalar: Any) -> Any:
+    in_first_lane = builder.insert_element(VECTOR(ir.Undefined), scalar, INT(0))
+    return shuffle(builder, in_first_lane, in_first_lane, [0] * WIDTH)
 
 
-@_intrinsic
+def emit_fma(builder: Any, *operands: Any) -> Any:
+    kind = ir.FunctionType(VECTOR, [VECTOR] * 3)
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.fma.v{WIDTH}f32"), operands)
+
+
+@intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args, _VECTOR), align=4)
+        return builder.load(address_of(context, builder, signature, args, VECTOR), align=4)
 
     return vector(array, index), emit
 
 
-@_intrinsic
+@intrinsic
 def store(_: Any, array: Any, index: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, signature, args, _VECTOR), align=4)
+        builder.store(args[2], address_of(context, builder, signature, args, VECTOR), align=4)
 
     return types.void(array, index, vector), emit
 
 
-@_intrinsic
+@intrinsic
+def store_lower_half(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """Where a vector takes two registers, the compiler then drops the work on the upper one."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        half = shuffle(builder, args[2], args[2], range(WIDTH // 2))
+        address = address_of(context, builder, signature, args, VECTOR)
+        builder.store(half, builder.bitcast(address, half.type.as_pointer()), align=4)
+
+    return types.void(array, index, vector), emit
+
+
+@intrinsic
 def scalar(_: Any, array: Any, index: Any) -> Any:
     """array[index], without Numba's handling of negative indices."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args, _FLOAT))
+        return builder.load(address_of(context, builder, signature, args, FLOAT))
 
     return types.float32(array, index), emit
 
 
-@_intrinsic
+@intrinsic
 def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Ask for the cache line of the scalar array[index]."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address = builder.bitcast(_address(context, builder, signature, args, _FLOAT), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
+        element = context.get_data_type(array.dtype)
+        address = builder.bitcast(address_of(context, builder, signature, args, element), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, INT, INT, INT])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, _INT(0), _INT(3), _INT(1)])
+        builder.call(function, [address, INT(0), INT(3), INT(1)])
 
     return types.void(array, index), emit
 
 
-@_intrinsic
+@intrinsic
 def splat(_: Any, value: Any) -> Any:
     """One number in every lane."""
-    return vector(types.float32), lambda context, builder, signature, args: _splat(builder, args[0])
+    return vector(types.float32), lambda context, builder, signature, args: emit_splat(builder, args[0])
 
 
-@_intrinsic
-def repeated(_: Any, value: Any, count: Any) -> Any:
-    """A tuple of `count` copies. The count must be a constant."""
-    if not isinstance(count, types.IntegerLiteral):
-        return None
-    kind = types.UniTuple(vector, count.literal_value)
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return context.make_tuple(builder, kind, [args[0]] * kind.count)
-
-    return kind(vector, count), emit
-
-
-@_intrinsic
+@intrinsic
 def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
     """a * b + c with one rounding."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.fma.v{WIDTH}f32"), args)
-
-    return vector(vector, vector, vector), emit
+    return vector(vector, vector, vector), lambda context, builder, signature, args: emit_fma(builder, *args)
 
 
-@_intrinsic
+@intrinsic
 def where_above(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     """Lane by lane: `then` if a > b, else `otherwise`. NaN gives `otherwise`."""
 
@@ -148,49 +160,13 @@ def where_above(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     return vector(vector, vector, vector, vector), emit
 
 
-@_intrinsic
-def with_lane(_: Any, value: Any, lane: Any, number: Any) -> Any:
-    """The vector with one lane replaced. A select stays in registers, where an insert would not."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lanes = _VECTOR([float(index) for index in range(WIDTH)])
-        chosen = builder.fcmp_ordered("==", lanes, _splat(builder, args[1]))
-        return builder.select(chosen, _splat(builder, args[2]), args[0])
-
-    return vector(vector, types.float32, types.float32), emit
-
-
-def _fold_lanes(builder: Any, value: Any, combine: Callable[[Any, Any], Any]) -> Any:
-    """Always by halves."""
-    while (half := value.type.count // 2) > 0:
-        low, high = (_shuffle(builder, value, list(range(first, first + half))) for first in (0, half))
-        value = combine(low, high)
-    return builder.extract_element(value, _INT(0))
-
-
-@_intrinsic
-def total(_: Any, value: Any) -> Any:
-    """Sum of the lanes."""
-    return types.float32(vector), lambda context, builder, signature, args: _fold_lanes(builder, args[0], builder.fadd)
-
-
-@_intrinsic
-def largest(_: Any, value: Any) -> Any:
-    """The largest of the lanes."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _fold_lanes(builder, args[0], lambda a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
-
-    return types.float32(vector), emit
-
-
-@_intrinsic
+@intrinsic
 def low_bits_as_exponent(_: Any, value: Any) -> Any:
     """2 to the power of n - 127, where n is the whole number in each lane's lowest bits."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        integers = ir.VectorType(_INT, WIDTH)
-        return builder.bitcast(builder.shl(builder.bitcast(args[0], integers), integers([23] * WIDTH)), _VECTOR)
+        integers = ir.VectorType(INT, WIDTH)
+        return builder.bitcast(builder.shl(builder.bitcast(args[0], integers), integers([23] * WIDTH)), VECTOR)
 
     return vector(vector), emit
 

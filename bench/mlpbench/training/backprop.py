@@ -6,11 +6,13 @@ import numpy as np
 
 from mlpbench.arrays import FloatArray
 from mlpbench.errors import InputError
-from mlpbench.kernels import wide
+from mlpbench.kernels import tiles, wide
+from mlpbench.kernels.across import QUAD
 from mlpbench.kernels.activations import UNITS
 from mlpbench.kernels.blocks import BLOCK, empty_block
 from mlpbench.kernels.stopping import RUNNING, fresh_progress
 from mlpbench.kernels.vector import WIDTH, vectors_for, zeros
+from mlpbench.kernels.wide_net import Wide
 from mlpbench.seeds import Seed
 from mlpbench.training.net import Fit, Net, activate
 from mlpbench.training.orders import epoch_orders
@@ -22,12 +24,13 @@ def train(start: Net, trial: Trial, code: FloatArray, order_seed: Seed, scans: i
     if code.shape != (trial.classes, start.outputs) or start.inputs != trial.inputs:
         raise InputError("the net does not fit the data's inputs and classes")
     schedule, rows = trial.schedule, len(trial.train)
+    targets = (code + 1) / 2 if start.output_unit == "logistic" else code
     problem = wide.Problem(
         x=trial.train.x,
         labels=trial.train.labels,
         validation_x=trial.validation.x,
         validation_labels=trial.validation.labels,
-        targets=in_vectors((code + 1) / 2 if start.output_unit == "logistic" else code),
+        targets=in_vectors(targets),
         signs=in_vectors(code),
         rate=float(schedule.learning_rate),
         patience=schedule.epochs_without_gain,
@@ -38,10 +41,9 @@ def train(start: Net, trial: Trial, code: FloatArray, order_seed: Seed, scans: i
         curves=np.zeros((schedule.max_epochs if trial.keeps_curves else 0, 2), np.float32),
     )
     packed = pack(start)
-    progress = fresh_progress(1)
-    best = np.zeros_like(packed.weights)
+    scratch, progress, best = tiles.scratch_for(packed), fresh_progress(1), np.zeros_like(packed.weights)
     for orders in epoch_orders(order_seed, rows, schedule.max_epochs, best.size * scans):
-        wide.train_epochs(packed, problem, orders, best, progress)
+        wide.train_epochs(packed, problem, scratch, orders, best, progress)
         if progress["state"][0] != RUNNING:
             break
     return Fit.from_progress(unpack(best, start), progress[0], problem.rate, problem.curves)
@@ -49,9 +51,9 @@ def train(start: Net, trial: Trial, code: FloatArray, order_seed: Seed, scans: i
 
 def logits(net: Net, x: FloatArray) -> FloatArray:
     """Output sums [row, output], before the output unit."""
-    result = np.empty((len(x), net.outputs), np.float32)
-    wide.predict(pack(net), as_inputs(x, net.inputs), result)
-    return result
+    packed, by_tile = pack(net), zeros(vectors_for(len(x)), net.outputs)
+    tiles.predict(packed, as_inputs(x, net.inputs), tiles.scratch_for(packed), by_tile)
+    return np.ascontiguousarray(by_tile.transpose(0, 2, 1).reshape(-1, net.outputs)[: len(x)])
 
 
 def outputs(net: Net, x: FloatArray) -> FloatArray:
@@ -65,19 +67,19 @@ def in_vectors(values: FloatArray) -> FloatArray:
     return padded
 
 
-def pack(net: Net) -> wide.Wide:
+def pack(net: Net) -> Wide:
     hidden_layer = in_vectors(net.hidden_weights.T).transpose(1, 0, 2)  # [band, input + 1, WIDTH]
-    output_layer = in_vectors(net.output_weights[:, :-1])  # [output, band, WIDTH]
+    output_layer = in_vectors(net.output_weights[:, :-1]).transpose(1, 0, 2)  # [band, output, WIDTH]
     output_biases = in_vectors(net.output_weights[:, -1:].T)  # [1, chunk, WIDTH]
-    parts = [hidden_layer, output_layer, output_biases]
+    parts = [hidden_layer, output_layer, output_biases, zeros(QUAD)]
     weights = zeros(1, sum(part.size for part in parts) // WIDTH)
     weights[0] = np.concatenate([part.reshape(-1, WIDTH) for part in parts])
-    return wide.Wide(
+    return Wide(
         weights=weights,
         is_unit=in_vectors(np.ones((1, net.hidden)))[0],
         is_output=in_vectors(np.ones((1, net.outputs)))[0],
+        hidden=net.hidden,
         outputs=net.outputs,
-        weight_count=net.weight_count,
         hidden_unit=UNITS[net.hidden_unit],
         output_unit=UNITS[net.output_unit],
         slots=zeros(vectors_for(net.hidden), BLOCK),
@@ -91,6 +93,6 @@ def unpack(weights: FloatArray, like: Net) -> Net:
     bands, stride = vectors_for(like.hidden), like.inputs + 1
     hidden_layer, output_layer, biases = np.split(weights[0], [bands * stride, bands * (stride + like.outputs)])
     by_unit = hidden_layer.reshape(bands, stride, WIDTH).transpose(0, 2, 1).reshape(-1, stride)
-    by_output = output_layer.reshape(like.outputs, -1)
+    by_output = output_layer.reshape(bands, like.outputs, WIDTH).transpose(1, 0, 2).reshape(like.outputs, -1)
     output_weights = np.column_stack([by_output[:, : like.hidden], biases.ravel()[: like.outputs]])
     return replace(like, hidden_weights=by_unit[: like.hidden], output_weights=output_weights)

@@ -1,17 +1,15 @@
 """Compile the kernels, or load them from the cache, before any worker needs them."""
 
-import platform
 import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
-import numba
 import numpy as np
-from llvmlite import binding
 from numba.core import event
 
+from mlpbench.kernels.cpu import HAS_FMA
 from mlpbench.kernels.jit import cache_folder
 from mlpbench.seeds import Seed
 from mlpbench.training import backprop, lockstep, softmax
@@ -64,7 +62,7 @@ def _watched(say: Callable[[str], None]) -> Iterator[None]:
 
 def warm_up(say: Callable[[str], None]) -> None:
     """The two trainers that every command needs."""
-    if not _has_fma():
+    if not HAS_FMA:
         say("Warning: compiling without fused multiply-add. The numbers are the same, but far slower.")
     compile_for(1, say)
 
@@ -88,12 +86,3 @@ def compile_softmax(say: Callable[[str], None]) -> None:
         softmax.probabilities(
             softmax.train(start, data, np.arange(2), softmax.Descent(1, 0.1, 0), Seed(0)), data.rows.x
         )
-
-
-def _has_fma() -> bool:
-    if platform.machine().lower() not in ("x86_64", "amd64"):
-        return True
-    features = numba.config.CPU_FEATURES
-    if features is None:
-        features = binding.get_host_cpu_features().flatten()
-    return "+fma" in features.split(",")

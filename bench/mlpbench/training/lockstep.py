@@ -10,7 +10,7 @@ from mlpbench.errors import InputError
 from mlpbench.kernels import class_lanes, lanes
 from mlpbench.kernels.activations import UNITS
 from mlpbench.kernels.stopping import DIVERGED, fresh_progress
-from mlpbench.kernels.vector import WIDTH, vectors_for, zeros
+from mlpbench.kernels.vector import WIDTH, in_lanes, vectors_for, zeros
 from mlpbench.seeds import Seed
 from mlpbench.training.net import Fit, Net
 from mlpbench.training.orders import epoch_orders
@@ -91,10 +91,10 @@ def train(start: Net, trial: Trial, targets: FloatArray, validation_targets: Flo
     running = len(distinct)
     weights = np.concatenate([start.hidden_weights.ravel(), start.output_weights.ravel()])
     state = lanes.Lanes(
-        weights=_in_lanes(np.broadcast_to(weights, (running, len(weights)))),
+        weights=in_lanes(np.broadcast_to(weights, (running, len(weights)))),
         best=zeros(vectors_for(running), len(weights)),
-        targets=_in_lanes(distinct[:, : rows * start.outputs]),
-        validation_targets=_in_lanes(distinct[:, rows * start.outputs :]),
+        targets=in_lanes(distinct[:, : rows * start.outputs]),
+        validation_targets=in_lanes(distinct[:, rows * start.outputs :]),
         net_in_lane=np.arange(running),
         progress=fresh_progress(running),
         hidden=start.hidden,
@@ -120,11 +120,3 @@ def _distinct_rows(table: FloatArray) -> tuple[FloatArray, IntArray]:
     place_of = np.array([places.setdefault(row.tobytes(), len(places)) for row in table])
     first_rows = np.unique(place_of, return_index=True)[1]
     return table[first_rows], place_of
-
-
-def _in_lanes(values: FloatArray) -> FloatArray:
-    """[net, n] as [group, n, WIDTH]."""
-    packed = zeros(vectors_for(len(values)), values.shape[1])
-    groups, lane = np.divmod(np.arange(len(values)), WIDTH)
-    packed[groups, :, lane] = values
-    return packed

@@ -1,0 +1,21 @@
+"""What the CPU that we compile for can do. It decides how fast a kernel is, and never what it computes."""
+
+import platform
+
+import numba
+from llvmlite import binding
+
+
+def _x86_features() -> list[str] | None:
+    if platform.machine().lower() not in ("x86_64", "amd64"):
+        return None
+    features = numba.config.CPU_FEATURES
+    return str(binding.get_host_cpu_features().flatten() if features is None else features).split(",")
+
+
+_FEATURES = _x86_features()
+
+HAS_FMA = _FEATURES is None or "+fma" in _FEATURES
+
+# AVX-512 holds a vector in one register. Its multiply-add units then need two hidden units' sums to stay busy.
+UNITS_PER_PASS = 2 if _FEATURES and "+avx512f" in _FEATURES else 1
