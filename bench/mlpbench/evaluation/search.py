@@ -83,7 +83,7 @@ class Search:
 
         def task(run: int, name: str, mlps: Sequence[Fit]) -> Task[dict[str, Array]]:
             nets = sum(len(share.settings) for share in plan[name])
-            return Task(_score_shares, (self, run, plan[name], mlps), nets, f"run{run}-{name}")
+            return Task(_score_shares, (self, run, plan[name], mlps), nets, f"run{run}-{name}", may_borrow_cores=True)
 
         def results_of(title: str, tasks: list[Task[dict[str, Array]]]) -> dict[str, dict[str, Array]]:
             results = runner.run(f"{dataset}: {title}", tasks, checkpoints)

@@ -44,6 +44,18 @@ class Lanes(NamedTuple):
     curves: FloatArray  # [net, epoch, 2] for `stopping.note_errors`, or empty; never reordered
     squares: FloatArray  # [group, WIDTH]: with curves, the epoch's squared errors on the training rows
 
+    def from_lane(self, lane: int) -> "Lanes":
+        """A view of the lanes from the first of a group on."""
+        group = lane // WIDTH
+        return self._replace(
+            weights=self.weights[group:],
+            best=self.best[group:],
+            targets=self.targets[group:],
+            validation_targets=self.validation_targets[group:],
+            net_in_lane=self.net_in_lane[lane:],
+            squares=self.squares[group:],
+        )
+
 
 class Scratch(NamedTuple):
     block: FloatArray
@@ -219,7 +231,7 @@ def _swap(array: FloatArray, a: int, b: int) -> None:
         array[here], array[there] = array[there], array[here]
 
 
-@inline
+@kernel
 def repack(lanes: Lanes, running: int) -> int:
     """Swap stopped nets behind the running ones, so that no group idles. Returns how many still run."""
     nets = lanes.net_in_lane

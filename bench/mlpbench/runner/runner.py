@@ -12,6 +12,7 @@ from tqdm import tqdm
 from mlpbench.runner.checkpoints import Checkpoints
 from mlpbench.runner.cluster import run_on_cluster
 from mlpbench.runner.task import Task
+from mlpbench.spare_cores import SpareCores
 
 Result = TypeVar("Result")
 
@@ -83,8 +84,10 @@ class Runner:
         parallel = joblib.Parallel(min(self.threads, len(tasks)), "threading", return_as="generator_unordered")
         # After an error or Ctrl-C, joblib would add a warning about the tasks that were left.
         warnings.filterwarnings("ignore", ".*tasks .*(not used|cancelled)", module="joblib")
-        yield from parallel(joblib.delayed(_numbered)(index, task) for index, task in enumerate(tasks))
+        cores = SpareCores(self.threads, len(tasks))
+        yield from parallel(joblib.delayed(_numbered)(index, task, cores) for index, task in enumerate(tasks))
 
 
-def _numbered(index: int, task: Task[Result]) -> tuple[int, Result]:
-    return index, task()
+def _numbered(index: int, task: Task[Result], cores: SpareCores) -> tuple[int, Result]:
+    with cores.running_a_task(task.may_borrow_cores):
+        return index, task()

@@ -15,6 +15,7 @@ class Task(Generic[Result]):
     arguments: tuple[Any, ...]
     weight: int = 1  # in the progress bar
     name: str = ""  # its checkpoint
+    may_borrow_cores: bool = False  # not if it measures its thread's CPU time
 
     def __call__(self) -> Result:
         return self.function(*self.arguments)

@@ -1,6 +1,7 @@
 """Train many copies of one net, each on its own targets, on the lane trainer."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,9 +13,12 @@ from mlpbench.kernels.activations import UNITS
 from mlpbench.kernels.stopping import DIVERGED, fresh_progress
 from mlpbench.kernels.vector import WIDTH, in_lanes, vectors_for, zeros
 from mlpbench.seeds import Seed
+from mlpbench.spare_cores import borrowed
 from mlpbench.training.net import Fit, Net
 from mlpbench.training.orders import epoch_orders
 from mlpbench.training.trial import Rows, Trial, as_inputs
+
+FEWEST_LANES_FOR_A_THREAD = lanes.PACK * WIDTH
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,16 +106,34 @@ def train(start: Net, trial: Trial, targets: FloatArray, validation_targets: Flo
         curves=np.zeros((running if trial.keeps_curves else 0, schedule.max_epochs, 2), np.float32),
         squares=zeros(vectors_for(running)),
     )
-    scratch = lanes.scratch_for(start.inputs, start.hidden, start.outputs)
-    train_epochs = lanes.train_epochs if start.outputs == 1 else class_lanes.train_epochs
-    rate, patience = float(schedule.learning_rate), schedule.epochs_without_gain
     for orders in epoch_orders(order_seed, rows, schedule.max_epochs, state.weights.size):
-        running = train_epochs(state, scratch, running, trial.train.x, trial.validation.x, orders, rate, patience)
+        running = _train_on_free_cores(state, running, start, trial, orders)
         if not running:
             break
     lane_of = np.argsort(state.net_in_lane)
     curves = [state.curves[twin] for twin in twin_of] if trial.keeps_curves else [np.zeros((0, 2))] * nets
-    return LaneFits(start, state.best, lane_of[twin_of], state.progress[twin_of], rate, curves)
+    return LaneFits(start, state.best, lane_of[twin_of], state.progress[twin_of], float(schedule.learning_rate), curves)
+
+
+def _train_on_free_cores(state: lanes.Lanes, running: int, start: Net, trial: Trial, orders: IntArray) -> int:
+    """Some epochs. No lane reads another, so threads can share them out. Returns how many still run."""
+    train_epochs = lanes.train_epochs if start.outputs == 1 else class_lanes.train_epochs
+    x, validation_x = trial.train.x, trial.validation.x
+    rate, patience = float(trial.schedule.learning_rate), trial.schedule.epochs_without_gain
+
+    def train_share(first: int, stop: int) -> int:
+        scratch = lanes.scratch_for(start.inputs, start.hidden, start.outputs)
+        return train_epochs(state.from_lane(first), scratch, stop - first, x, validation_x, orders, rate, patience)
+
+    with borrowed(running // FEWEST_LANES_FOR_A_THREAD - 1) as helpers:
+        if not helpers:
+            return train_share(0, running)
+        firsts = [vectors_for(running * share // (helpers + 1)) * WIDTH for share in range(helpers + 1)]
+        with ThreadPoolExecutor(helpers) as pool:
+            others = pool.map(train_share, firsts[1:], [*firsts[2:], running])
+            train_share(0, firsts[1])
+            list(others)  # raises what they raised
+    return lanes.repack(state, running)
 
 
 def _distinct_rows(table: FloatArray) -> tuple[FloatArray, IntArray]:

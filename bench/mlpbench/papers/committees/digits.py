@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
-from mlpbench.data.dataset import SCALINGS
+from mlpbench.data.dataset import SCALINGS, Digits
 from mlpbench.data.load import load_digits
 from mlpbench.errors import InputError
 from mlpbench.methods.codes import one_hot, random_code
@@ -59,16 +60,10 @@ class DigitRun:
     seed: Seed
 
     def rows(self, part: str) -> IntArray:
-        digits, split = load_digits(self.dataset), self.split
+        digits = load_digits(self.dataset)
         if part == "hard":
             return np.flatnonzero(digits.is_hard)
-        main = np.flatnonzero(~digits.is_hard)
-        ends = np.cumsum([split.validation, split.train, split.easy])
-        if ends[-1] > len(main):
-            raise InputError(f"{self.dataset} has {len(main):,} main digits, and the split needs {ends[-1]:,}")
-        shuffled = main[self.seed.child("split").permutation(len(main))]
-        validation, train, easy, _ = np.split(shuffled, ends)
-        return {"validation": validation, "train": train, "easy": easy, "all": shuffled[ends[0] :]}[part]
+        return _main_rows(digits, self.split, self.seed)[part]
 
     def labels(self, part: str) -> IntArray:
         return load_digits(self.dataset).labels[self.rows(part)]
@@ -78,6 +73,17 @@ class DigitRun:
 
     def samples(self, part: str, scaling: str) -> Rows:
         return Rows(self.inputs(part, scaling), self.labels(part))
+
+
+@lru_cache(maxsize=32)
+def _main_rows(digits: Digits, split: DigitSplit, seed: Seed) -> dict[str, IntArray]:
+    main = np.flatnonzero(~digits.is_hard)
+    ends = np.cumsum([split.validation, split.train, split.easy])
+    if ends[-1] > len(main):
+        raise InputError(f"{digits.name} has {len(main):,} main digits, and the split needs {ends[-1]:,}")
+    shuffled = main[seed.child("split").permutation(len(main))]
+    validation, train, easy, _ = np.split(shuffled, ends)
+    return {"validation": validation, "train": train, "easy": easy, "all": shuffled[ends[0] :]}
 
 
 @dataclass(frozen=True)

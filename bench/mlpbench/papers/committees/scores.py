@@ -25,9 +25,9 @@ class Mistakes:
 
 def mistakes(committee: DigitCommittee) -> dict[str, Mistakes]:
     """By test. Nets trained on all main digits have seen the easy test, so they get none."""
-    result = {}
+    result, weighed = {}, _on_validation(committee)
     for test in ("hard",) if committee.recipes[0].rows == "all" else TESTS:
-        opinions, labels = _opinions(committee, test), committee.run.labels(test)
+        opinions, labels = replace(weighed, similarities=committee.similarities(test)), committee.run.labels(test)
         by_rule = {rule: opinions.decide(rule) != labels for rule in rules.RULES}
         result[test] = Mistakes(by_rule, opinions.p.argmax(axis=-1) != labels)
     return result
@@ -49,7 +49,8 @@ class Rejections:
 
 
 def rejections(committee: DigitCommittee) -> Rejections:
-    opinions, labels = _opinions(committee, "hard"), committee.run.labels("hard")
+    opinions = replace(_on_validation(committee), similarities=committee.similarities("hard"))
+    labels = committee.run.labels("hard")
     outvoted = np.array([below_quorum(opinions.p, quorum) for quorum in range(1, len(committee.members) + 1)])
     at_quorum = {"vote": (opinions.decide("vote") != labels) & ~outvoted}
     curves = {"vote": np.column_stack([outvoted.mean(axis=1), at_quorum["vote"].mean(axis=1)])}
@@ -62,7 +63,6 @@ def rejections(committee: DigitCommittee) -> Rejections:
     return Rejections(curves, at_quorum)
 
 
-def _opinions(committee: DigitCommittee, test: str) -> rules.Opinions:
+def _on_validation(committee: DigitCommittee) -> rules.Opinions:
     codes = [member.code for member in committee.members]
-    on_validation = weigh(codes, committee.similarities("validation"), committee.run.labels("validation"))
-    return replace(on_validation, similarities=committee.similarities(test))
+    return weigh(codes, committee.similarities("validation"), committee.run.labels("validation"))

@@ -1,0 +1,39 @@
+"""Cores for which the runner has no task left. A task that is still running may borrow them."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_on_offer: ContextVar[threading.Semaphore | None] = ContextVar("spare cores", default=None)
+
+
+class SpareCores:
+    """Of one list of tasks."""
+
+    def __init__(self, threads: int, tasks: int) -> None:
+        self._free = threading.Semaphore(max(0, threads - tasks))
+        self._successors = threading.Semaphore(max(0, tasks - threads))
+
+    @contextmanager
+    def running_a_task(self, may_borrow: bool) -> Iterator[None]:
+        token = _on_offer.set(self._free if may_borrow else None)
+        try:
+            yield
+        finally:
+            _on_offer.reset(token)
+            if not self._successors.acquire(blocking=False):
+                self._free.release()
+
+
+@contextmanager
+def borrowed(wanted: int) -> Iterator[int]:
+    """How many cores this task may use beside its own, for now."""
+    free, count = _on_offer.get(), 0
+    while free and count < wanted and free.acquire(blocking=False):
+        count += 1
+    try:
+        yield count
+    finally:
+        if free and count:
+            free.release(count)
