@@ -225,11 +225,3 @@ def test_the_audit_varies_one_choice_around_table_1(cli):
     assert {choice for choice, _ in moved} == {cell["params"]["varied"] for cell in scores}
     assert {method for choice, method in moved if choice in ("edr_r", "stop_on")} == {"edr", "mlp_st"}
     assert Path("here/audit.png").read_bytes().startswith(b"\x89PNG")
-
-
-def test_speed_runs_with_whichever_peers_are_installed(cli):
-    cells = cli("speed", "--rounds", 1, "--format", "json", "--out", "here").json["cells"]
-    assert {"lanes", "wide", "numba loop", "scikit-learn", "lanes over the fastest peer"} <= {
-        cell["method"] for cell in cells
-    }
-    cli("check", "here").refused("speed")

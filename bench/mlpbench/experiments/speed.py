@@ -2,14 +2,13 @@
 
 import os
 import statistics
-import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from importlib import metadata
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from pydantic import PositiveInt
 from threadpoolctl import threadpool_limits
@@ -17,36 +16,46 @@ from threadpoolctl import threadpool_limits
 from mlpbench.data.load import load_table
 from mlpbench.experiments.experiment import Experiment
 from mlpbench.kernels import peak, vector
-from mlpbench.methods.codes import standard_code, targets_of
 from mlpbench.methods.grid import GRIDS
 from mlpbench.papers.smoothing.protocol import search_of, smoothing_setup
 from mlpbench.papers.sweep_space import SweepSpace
 from mlpbench.records.record import Cell, Record
 from mlpbench.runner.runner import Runner
-from mlpbench.seeds import Seed
+from mlpbench.speed import ours, softmax_peers
 from mlpbench.speed.batched_peers import jax_contenders, torch_contenders
-from mlpbench.speed.single_peers import fann_contenders, numba_contenders, sklearn_contenders
+from mlpbench.speed.fann_peer import fann_contenders
+from mlpbench.speed.race import Timed, checked_gap, fastest, in_turns
+from mlpbench.speed.single_peers import numba_contenders, sklearn_contenders
 from mlpbench.speed.work import Contender, Work
-from mlpbench.training import backprop, lockstep
-from mlpbench.training.net import random_net
 
 SHAPES = {"ripley": Work(200, 50, 2), "ionosphere": Work(161, 40, 34), "tictactoe": Work(460, 115, 9)}
 DIGITS = Work(10_000, 5_000, 64, hidden=66, classes=10, unit="logistic", rate=0.5)
 MANY_CLASSES = (Work(400, 100, 9, 4, classes=3), Work(600, 150, 19, 8, classes=7), Work(1000, 250, 32, 16, classes=10))
+SOFTMAX = Work(1000, 250, 50, hidden=64, classes=5, unit="relu", rate=0.01)
 
-PEERS = {
-    "jax": jax_contenders,
-    "torch": torch_contenders,
-    "fann": fann_contenders,
-    "numba loop": numba_contenders,
-    "scikit-learn": sklearn_contenders,
-}
-WIDE_PEERS = ("fann", "numba loop")
+Peers = dict[str, Callable[[Work], Iterator[Contender]]]
+WIDE_PEERS: Peers = {"fann": fann_contenders, "numba loop": numba_contenders}
+PEERS: Peers = {"jax": jax_contenders, "torch": torch_contenders, **WIDE_PEERS, "scikit-learn": sklearn_contenders}
+SOFTMAX_PEERS: Peers = {"jax": softmax_peers.jax_contenders, "numba loop": softmax_peers.numba_contenders}
 
-LANES = 128
-LANE_ROW_EPOCHS = 60_000
+TWO_CORE_GRID = replace(GRIDS["full"], n_st=(4,), mu=(0.3, 1.0, 1.6))
 PEAK_STEPS = 20_000_000
 MICROSECONDS = "microseconds_per_net_epoch"
+
+
+class _Race(NamedTuple):
+    trainer: str
+    contender: Contender
+    peers: Peers
+
+
+def _races() -> dict[str, _Race]:
+    """By shape."""
+    return {shape: _Race("lanes", ours.lanes(work), PEERS) for shape, work in SHAPES.items()} | {
+        DIGITS.shape: _Race("wide", ours.wide(DIGITS, epochs=4), WIDE_PEERS),
+        MANY_CLASSES[1].shape: _Race("lanes", ours.lanes(MANY_CLASSES[1]), PEERS),
+        SOFTMAX.shape: _Race("softmax", ours.wide(SOFTMAX, epochs=20), SOFTMAX_PEERS),
+    }
 
 
 class Speed(Experiment):
@@ -57,18 +66,20 @@ class Speed(Experiment):
         return {}
 
     def findings(self, runner: Runner, folder: Path | None) -> Record:
-        cells, missing = [], set[str]()
+        cells, gaps, missing = [], [], set[str]()
         scaling = [self._two_cores()] if runner.threads > 1 else []
         with _one_core():
-            for shape, work in SHAPES.items():
+            for shape, race in _races().items():
                 runner.say(f"Timing the {shape} shape.")
-                cells += self._race(shape, {"lanes": _lanes(work)} | _peers(work, tuple(PEERS), missing))
-            runner.say("Timing the wide trainer.")
-            cells += self._race("64-66-10", {"wide": _wide(DIGITS)} | _peers(DIGITS, WIDE_PEERS, missing))
+                contenders = {race.trainer: race.contender} | _installed(race, missing)
+                gaps += [100 * checked_gap(name, contender) for name, contender in contenders.items()]
+                cells += self._times(shape, contenders)
             figures = [*_leads(cells), self._share_of_peak(), self._ten_times_the_rows(), *scaling]
             figures += map(self._many_classes, MANY_CLASSES)
+        figures.append(Cell.of(None, "every race", "largest gap from our error", "per cent of its change", [max(gaps)]))
         notes = [
-            f"Best of {self.rounds} rounds, in which the trainers take turns. Lanes have 10 hidden units.",
+            f"Best of {self.rounds} rounds, in which the trainers take turns. The named shapes have 10 hidden units.",
+            "Each trainer starts from the same weights, takes the same sample orders, and reaches the same error.",
             *([f"Not installed: {', '.join(sorted(missing))}."] if missing else []),
         ]
         versions = {name: metadata.version(name) for name in ("jax", "torch", "scikit-learn") if name not in missing}
@@ -79,22 +90,19 @@ class Speed(Experiment):
             provenance={"peers": versions},
         )
 
-    def _race(self, shape: str, contenders: dict[str, Contender]) -> list[Cell]:
-        """Taking turns spreads a noisy moment over all contenders."""
-        for contender in contenders.values():
-            contender.run()  # to warm the caches
-        times: dict[str, list[float]] = {name: [] for name in contenders}
-        for _ in range(self.rounds):
-            for name, contender in contenders.items():
-                times[name].append(_microseconds(contender))
-        return [Cell.of(None, shape, name, MICROSECONDS, times[name], **contenders[name].params) for name in contenders]
+    def _times(self, shape: str, contenders: dict[str, Contender]) -> list[Cell]:
+        times = in_turns([Timed.per_net_epoch(contender) for contender in contenders.values()], self.rounds)
+        return [
+            Cell.of(None, shape, name, MICROSECONDS, its, **contender.params)
+            for (name, contender), its in zip(contenders.items(), times, strict=True)
+        ]
 
-    def _best_ratio(self, first: Contender, second: Contender) -> float:
-        slow, fast = (min(cell.runs) for cell in self._race("", {"first": first, "second": second}))
+    def _best_ratio(self, first: Timed, second: Timed) -> float:
+        slow, fast = map(min, in_turns([first, second], self.rounds))
         return slow / fast
 
     def _share_of_peak(self) -> Cell:
-        work, spin = SHAPES["ionosphere"], _fastest(map(_spin, peak.SPINS))
+        work, spin = SHAPES["ionosphere"], min(map(_spin, peak.SPINS), key=lambda one: min(in_turns([one], 3)[0]))
         share = 100 * work.multiply_adds * self._best_ratio(spin, _lanes(work))
         return Cell.of(None, "ionosphere", "share of the core's FMA peak", "per cent", [share])
 
@@ -106,72 +114,53 @@ class Speed(Experiment):
 
     def _many_classes(self, work: Work) -> Cell:
         """Smoothing's settings in lanes, against one at a time on the wide trainer."""
-        ratio = self._best_ratio(_wide(work, LANE_ROW_EPOCHS // work.train), _lanes(work))
-        return Cell.of(None, f"{work.inputs}-{work.hidden}-{work.classes}", "lanes over wide", "times", [ratio])
+        ratio = self._best_ratio(Timed.per_net_epoch(ours.wide(work, ours.LANE_ROW_EPOCHS // work.train)), _lanes(work))
+        return Cell.of(None, work.shape, "lanes over wide", "times", [ratio])
 
     def _two_cores(self) -> Cell:
         """A slice of the real sweep, with all its bookkeeping."""
-        space = SweepSpace.around(replace(GRIDS["full"], n_st=(4,), mu=(0.3, 1.0, 1.6)))
+        space = SweepSpace.around(TWO_CORE_GRID)
         search = search_of(load_table("ionosphere"), smoothing_setup("ionosphere", "paper"), space, runs=4, seed=0)
-        one, two = (Contender(partial(search.run, Runner(jobs)), 1) for jobs in (1, 2))
+        one, two = (Timed(partial(search.run, Runner(jobs))) for jobs in (1, 2))
         ratio = self.but(rounds=min(self.rounds, 4))._best_ratio(one, two)
         return Cell.of(None, "ionosphere", "two cores over one", "times", [ratio])
 
 
 def _leads(times: list[Cell]) -> list[Cell]:
     best = {(cell.dataset, cell.method): min(cell.runs) for cell in times}
-    leads = [
-        min(best[shape, peer] for peer in PEERS if (shape, peer) in best) / best[shape, "lanes"] for shape in SHAPES
-    ]
-    wide = {
-        peer: best["64-66-10", peer] / best["64-66-10", "wide"] for peer in WIDE_PEERS if ("64-66-10", peer) in best
-    }
+
+    def lead(shape: str, trainer: str) -> float:
+        return min(best[shape, peer] for peer in PEERS if (shape, peer) in best) / best[shape, trainer]
+
+    digits, classes = DIGITS.shape, MANY_CLASSES[1].shape
+    on_papers = statistics.geometric_mean(lead(shape, "lanes") for shape in SHAPES)
+    wide = {peer: best[digits, peer] / best[digits, "wide"] for peer in WIDE_PEERS if (digits, peer) in best}
     return [
-        Cell.of(None, "geometric mean", "lanes over the fastest peer", "times", [statistics.geometric_mean(leads)]),
-        *(Cell.of(None, "64-66-10", f"wide over {peer}", "times", [lead]) for peer, lead in wide.items()),
+        Cell.of(None, "geometric mean", "lanes over the fastest peer", "times", [on_papers]),
+        *(Cell.of(None, digits, f"wide over {peer}", "times", [ratio]) for peer, ratio in wide.items()),
+        Cell.of(None, classes, "many-class lanes over the fastest peer", "times", [lead(classes, "lanes")]),
+        Cell.of(None, SOFTMAX.shape, "softmax over the fastest peer", "times", [lead(SOFTMAX.shape, "softmax")]),
     ]
 
 
-def _lanes(work: Work) -> Contender:
-    """The whole call: shuffling, packing and keeping the best weights too. No two nets share targets."""
-    trial = work.trial(LANE_ROW_EPOCHS // work.train)
-    start = random_net(trial, work.hidden, work.outputs, "tanh", "tanh", Seed(1))
-    targets = targets_of(trial.train.labels, work.classes) * Seed(2).uniform(0.5, 1, LANES, work.train, 1)
-    train = partial(lockstep.train, start, trial, targets, targets_of(trial.validation.labels, work.classes), Seed(3))
-    return Contender(train, LANES * trial.schedule.max_epochs, {"nets": LANES})
+def _lanes(work: Work) -> Timed:
+    return Timed.per_net_epoch(ours.lanes(work))
 
 
-def _wide(work: Work, epochs: int = 4) -> Contender:
-    trial = work.trial(epochs)
-    start = random_net(trial, work.hidden, work.outputs, work.unit, work.unit, Seed(1))
-    return Contender(partial(backprop.train, start, trial, standard_code(work.classes).words, Seed(3)), epochs)
-
-
-def _spin(chains: int) -> Contender:
+def _spin(chains: int) -> Timed:
     """Counts each multiply-add as one unit of work."""
-    spin = partial(peak.SPINS[chains], vector.zeros(chains + 1), PEAK_STEPS)
-    return Contender(spin, PEAK_STEPS * chains * vector.WIDTH)
+    return Timed(partial(peak.SPINS[chains], vector.zeros(chains + 1), PEAK_STEPS), PEAK_STEPS * chains * vector.WIDTH)
 
 
-def _peers(work: Work, names: tuple[str, ...], missing: set[str]) -> dict[str, Contender]:
+def _installed(race: _Race, missing: set[str]) -> dict[str, Contender]:
     """Each installed peer at its best batch size. Adds the others to `missing`."""
     found = {}
-    for name in names:
+    for name, contenders in race.peers.items():
         try:
-            found[name] = _fastest(PEERS[name](work))
+            found[name] = fastest(contenders(race.contender.work))
         except ImportError:
             missing.add(name)
     return found
-
-
-def _fastest(contenders: Iterable[Contender]) -> Contender:
-    return min(contenders, key=lambda contender: min(_microseconds(contender) for _ in range(3)))
-
-
-def _microseconds(contender: Contender) -> float:
-    started = time.perf_counter()
-    contender.run()
-    return (time.perf_counter() - started) * 1e6 / contender.net_epochs
 
 
 @contextmanager

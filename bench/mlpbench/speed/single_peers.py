@@ -1,7 +1,5 @@
-"""Peers that train one net at a time: a plain Numba loop, FANN and scikit-learn."""
+"""Peers that train one net at a time: a plain Numba loop and scikit-learn."""
 
-import ctypes
-import ctypes.util
 from collections.abc import Iterator
 
 import numba
@@ -11,10 +9,6 @@ from mlpbench.arrays import FloatArray, IntArray
 from mlpbench.speed.work import Contender, Work
 
 TIMED_ROW_EPOCHS = 20_000
-
-# From fann_data.h.
-FANN_TRAIN_INCREMENTAL, FANN_ERRORFUNC_LINEAR = 0, 0
-FANN_UNITS = {"logistic": 3, "tanh": 5}
 
 
 @numba.njit(fastmath=True)  # type: ignore[untyped-decorator]
@@ -27,10 +21,10 @@ def plain_loop(
     rate: float,
     logistic: bool,
 ) -> float:
-    """The loop that anyone would write first, in float32 with fastmath. Returns the last validation error."""
+    """The loop that anyone would write first, in float32 with fastmath. Returns the lowest validation error."""
     one, step = np.float32(1), np.float32(rate)
     units, inputs, outputs, train = len(first), x.shape[1], len(second), orders.shape[1]
-    hidden, deltas, error = np.ones(units + 1, np.float32), np.zeros(outputs, np.float32), np.float32(0)
+    hidden, deltas, lowest = np.ones(units + 1, np.float32), np.zeros(outputs, np.float32), np.finfo(np.float32).max
     for order in orders:
         error = np.float32(0)
         for position in range(len(x)):
@@ -59,78 +53,34 @@ def plain_loop(
             for m in range(outputs):
                 for h in range(units + 1):
                     second[m, h] += deltas[m] * hidden[h]
-    return float(error / (len(x) - train))
+        lowest = min(lowest, error)
+    return float(lowest / (len(x) - train))
 
 
 def numba_contenders(work: Work) -> Iterator[Contender]:
-    (x, targets), orders = work.arrays(), work.orders(TIMED_ROW_EPOCHS // work.train)
+    (x, targets), start, orders = work.arrays(), work.start(), work.orders(TIMED_ROW_EPOCHS // work.train)
 
-    def train() -> object:
-        first, second = (
-            work.weights(work.hidden, work.inputs + 1),
-            work.weights(work.outputs, work.hidden + 1),
-        )
-        return plain_loop(first, second, x, targets, orders, work.rate, work.unit == "logistic")
+    def train() -> float:
+        first, second = start.hidden_weights.copy(), start.output_weights.copy()
+        return float(plain_loop(first, second, x, targets, orders, work.rate, work.unit == "logistic"))
 
-    yield Contender(train, len(orders))
-
-
-def fann_contenders(work: Work) -> Iterator[Contender]:
-    """FANN does not shuffle, which is in its favour."""
-    library = ctypes.util.find_library("floatfann")
-    if library is None:
-        raise ImportError("libfann")
-    fann, pointer = ctypes.CDLL(library), ctypes.c_void_p
-    fann.fann_create_standard_array.restype = fann.fann_create_train.restype = pointer
-    net = pointer(fann.fann_create_standard_array(3, (ctypes.c_uint * 3)(work.inputs, work.hidden, work.outputs)))
-    fann.fann_set_training_algorithm(net, FANN_TRAIN_INCREMENTAL)
-    fann.fann_set_train_error_function(net, FANN_ERRORFUNC_LINEAR)
-    fann.fann_set_learning_rate(net, ctypes.c_float(work.rate))
-    fann.fann_set_activation_function_hidden(net, FANN_UNITS[work.unit])
-    fann.fann_set_activation_function_output(net, FANN_UNITS[work.unit])
-
-    def as_fann_data(rows: slice) -> ctypes.c_void_p:
-        x, targets = (array[rows] for array in work.arrays())
-        data = pointer(fann.fann_create_train(len(x), work.inputs, work.outputs))
-        layout = _FannData.from_address(data.value or 0)
-        for start, values in ((layout.input[0], x[:, :-1]), (layout.output[0], targets)):
-            ctypes.memmove(start, values.tobytes(), values.nbytes)
-        return data
-
-    train, validation = as_fann_data(slice(work.train)), as_fann_data(slice(work.train, None))
-    epochs = TIMED_ROW_EPOCHS // work.train
-
-    def run() -> None:
-        for _ in range(epochs):
-            fann.fann_train_epoch(net, train)
-            fann.fann_test_data(net, validation)
-
-    yield Contender(run, epochs)
-
-
-class _FannData(ctypes.Structure):
-    """struct fann_train_data, whose rows lie in one block of memory."""
-
-    _fields_ = (
-        ("errno", ctypes.c_int),
-        ("error_log", ctypes.c_void_p),
-        ("error_text", ctypes.c_char_p),
-        ("shape", ctypes.c_uint * 3),
-        ("input", ctypes.POINTER(ctypes.c_void_p)),
-        ("output", ctypes.POINTER(ctypes.c_void_p)),
-    )
+    yield Contender(work, train, len(orders))
 
 
 def sklearn_contenders(work: Work) -> Iterator[Contender]:
     """Its regressor has the squared error, and a linear output."""
     from sklearn.neural_network import MLPRegressor
 
-    x, targets = work.arrays()
-    x, targets = x[:, :-1], targets[:, 0]
+    (x, targets), start, order = work.arrays(), work.start(), work.orders(1)[0]
+    x, targets = x[:, :-1], targets.squeeze()
     settings = {"solver": "sgd", "batch_size": 1, "momentum": 0, "alpha": 0, "learning_rate_init": work.rate}
-    net = MLPRegressor(hidden_layer_sizes=(work.hidden,), activation=work.unit, random_state=0, **settings)
+    net = MLPRegressor(hidden_layer_sizes=(work.hidden,), activation=work.unit, shuffle=False, **settings)
+    net.partial_fit(x[:1], targets[:1])  # which makes its weights
 
-    def epoch() -> object:
-        return net.partial_fit(x[: work.train], targets[: work.train]).predict(x[work.train :])
+    def epoch() -> float:
+        for number, layer in enumerate((start.hidden_weights, start.output_weights)):
+            net.coefs_[number][:], net.intercepts_[number][:] = layer[:, :-1].T, layer[:, -1]
+        outputs = net.partial_fit(x[order], targets[order]).predict(x[work.train :])
+        return float(((outputs - targets[work.train :]) ** 2).sum()) / work.validation
 
-    yield Contender(epoch, 1)
+    yield Contender(work._replace(linear_output=True), epoch, 1)

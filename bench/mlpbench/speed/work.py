@@ -1,4 +1,4 @@
-"""The work that every trainer is timed on."""
+"""The work that every trainer is timed on: the same rows, starting weights and sample orders."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -10,11 +10,16 @@ from mlpbench.arrays import FloatArray, IntArray
 from mlpbench.methods.codes import standard_code
 from mlpbench.records.record import Params
 from mlpbench.seeds import Seed
-from mlpbench.training.net import Unit
+from mlpbench.training.net import Net, Unit, random_net
+from mlpbench.training.orders import epoch_orders
 from mlpbench.training.trial import Rows, Schedule, Trial
+
+ORDER_SEED = Seed(3)
 
 
 class Work(NamedTuple):
+    """With ReLU units it is the strong committee's: a softmax, a rate that falls, and one validation at the end."""
+
     train: int
     validation: int
     inputs: int
@@ -22,10 +27,15 @@ class Work(NamedTuple):
     classes: int = 2
     unit: Unit = "tanh"
     rate: float = 1e-3
+    linear_output: bool = False
 
     @property
     def outputs(self) -> int:
         return standard_code(self.classes).bits
+
+    @property
+    def shape(self) -> str:
+        return f"{self.inputs}-{self.hidden}-{self.outputs}"
 
     @property
     def multiply_adds(self) -> int:
@@ -44,21 +54,26 @@ class Work(NamedTuple):
 
     def arrays(self) -> tuple[FloatArray, FloatArray]:
         """All rows with a bias input of 1, training rows first, and their targets."""
-        trial = self.trial(1)
-        x = np.concatenate([trial.train.x, trial.validation.x])
-        signs = standard_code(self.classes).words[np.concatenate([trial.train.labels, trial.validation.labels])]
-        targets = (signs + 1) / 2 if self.unit == "logistic" else signs
-        return np.column_stack([x, np.ones(len(x))]).astype(np.float32), targets.astype(np.float32)
+        rows = self.trial(1).all_rows()
+        signs = standard_code(self.classes).words[rows.labels]
+        targets = signs if self.unit == "tanh" else (signs + 1) / 2
+        return np.column_stack([rows.x, np.ones(len(rows))]).astype(np.float32), targets.astype(np.float32)
 
     def orders(self, epochs: int) -> IntArray:
-        return np.array([Seed(epoch).permutation(self.train) for epoch in range(epochs)], np.int32)
+        """Those that our trainers draw."""
+        return np.concatenate(list(epoch_orders(ORDER_SEED, self.train, epochs, 1)))
 
-    def weights(self, *shape: int) -> FloatArray:
-        return Seed(1).uniform(-0.1, 0.1, *shape).astype(np.float32)
+    def start(self) -> Net:
+        output_unit = "softmax" if self.unit == "relu" else "linear" if self.linear_output else self.unit
+        return random_net(self.trial(1), self.hidden, self.outputs, self.unit, output_unit, Seed(1))
 
 
 @dataclass(frozen=True)
 class Contender:
-    run: Callable[[], object]
-    net_epochs: int  # how many one call trains
+    """`run` trains from the work's start, and returns a net's lowest validation error."""
+
+    work: Work
+    run: Callable[[], float]
+    epochs: int
+    nets: int = 1
     params: Params = field(default_factory=dict)

@@ -1,0 +1,43 @@
+"""Our trainers as contenders. Each is timed on its whole call: shuffling, packing and keeping the best weights too."""
+
+import numpy as np
+
+from mlpbench.arrays import FloatArray, IntArray
+from mlpbench.methods.codes import standard_code, targets_of
+from mlpbench.seeds import Seed
+from mlpbench.speed.work import ORDER_SEED, Contender, Work
+from mlpbench.training import backprop, lockstep, softmax
+
+LANES = 128
+LANE_ROW_EPOCHS = 60_000
+
+
+def lanes(work: Work) -> Contender:
+    """No two nets share targets. The first has the work's own."""
+    trial, start = work.trial(LANE_ROW_EPOCHS // work.train), work.start()
+    original, stop_targets = (targets_of(rows.labels, work.classes) for rows in (trial.train, trial.validation))
+    targets = original * Seed(2).uniform(0.5, 1, LANES, work.train, 1)
+    targets[0] = original
+
+    def train() -> float:
+        fits = lockstep.train(start, trial, targets, stop_targets, ORDER_SEED)
+        return float(fits.validation_errors[0]) * work.outputs  # which the lane trainer averages over
+
+    return Contender(work, train, trial.schedule.max_epochs, LANES, {"nets": LANES})
+
+
+def wide(work: Work, epochs: int) -> Contender:
+    trial, start, words = work.trial(epochs), work.start(), standard_code(work.classes).words
+    if work.unit != "relu":
+        return Contender(work, lambda: backprop.train(start, trial, words, ORDER_SEED).validation_error, epochs)
+    data = softmax.WeightedRows(trial.train, work.classes, np.ones(work.train, np.float32), squared_length=1.0)
+
+    def train() -> float:
+        net = softmax.train(start, data, np.arange(work.train), softmax.Descent(epochs, work.rate, 0), ORDER_SEED)
+        return log_loss(softmax.probabilities(net, trial.validation.x), trial.validation.labels)
+
+    return Contender(work, train, epochs)
+
+
+def log_loss(probabilities: FloatArray, labels: IntArray) -> float:
+    return float(-np.log(probabilities[np.arange(len(labels)), labels]).mean())
