@@ -6,10 +6,10 @@ import shutil
 import signal
 from pathlib import Path
 
+import numba
 import pytest
 
 from mlpbench.kernels.cache_files import SealedFiles
-from mlpbench.kernels.jit import inline
 from mlpbench.records.record import read_record
 from mlpbench.training import backprop, compiling
 from support import FIXTURES, TINY_SWEEP
@@ -35,8 +35,8 @@ def test_ctrl_c_stops_the_compiler_even_where_python_would_swallow_it():
 
     compiled = []
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    with pytest.raises(KeyboardInterrupt), compiling._watched(print):
-        compiled.append(inline(lambda x: x + 1)(Swallower() and 1))
+    with pytest.raises(KeyboardInterrupt), compiling._watched("a sum", print):
+        compiled.append(numba.njit(lambda x: x + 1)(Swallower() and 1))
     signal.signal(signal.SIGINT, previous)
     assert compiled == []
 

@@ -6,7 +6,7 @@ import pytest
 
 import naive
 from mlpbench.errors import DivergedError, InputError
-from mlpbench.kernels import activations, peak, stopping, vector
+from mlpbench.kernels import activations, blocks, peak, stopping, vector
 from mlpbench.methods.codes import one_hot, random_code, standard_code, targets_of
 from mlpbench.methods.continued import MLP_CONTINUED
 from mlpbench.methods.fitted import OneNet
@@ -14,9 +14,10 @@ from mlpbench.methods.grid import Setting, Start
 from mlpbench.methods.mlp import share_mlp, train_mlp
 from mlpbench.methods.run import Run
 from mlpbench.methods.smoothing import MLP_ST
+from mlpbench.runner.runner import Runner
+from mlpbench.runner.task import Task
 from mlpbench.seeds import Seed
-from mlpbench.speed.single_peers import plain_loop
-from mlpbench.speed.work import Work
+from mlpbench.spare_cores import SpareCores, borrowed
 from mlpbench.training import backprop, lockstep, orders
 from mlpbench.training.net import Net, random_net
 from mlpbench.training.trial import Rows, Schedule, Trial
@@ -140,6 +141,43 @@ def test_a_net_is_the_same_alone_and_in_any_lane(classes):
         assert alone.progress[0] == together.progress[net]
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("threads", [2, 5])
+def test_borrowed_cores_change_no_net(monkeypatch, classes, threads):
+    monkeypatch.setattr(orders, "ROWS_PER_CALL", 100)
+    trial = replace(make_trial(classes=classes, schedule=Schedule(0.05, 60, patience=3)), keeps_curves=True)
+    original, stop_targets = (targets_of(part.labels, classes) for part in (trial.train, trial.validation))
+    start = random_net(trial, 5, original.shape[1], "tanh", "tanh", Seed(1))
+    targets = original + np.random.default_rng(2).normal(0, 1, (333, *original.shape))
+    task = Task(lockstep.train, (start, trial, targets, stop_targets, ORDER), may_borrow_cores=True)
+    alone, (shared,) = task(), Runner(threads).run("", [task])
+    assert alone.lane_of.tolist() != shared.lane_of.tolist()  # so the lanes were shared out
+    assert alone.progress.tolist() == shared.progress.tolist()
+    for net in range(len(targets)):
+        assert same_weights(alone.fit(net).net, shared.fit(net).net)
+        np.testing.assert_array_equal(alone.fit(net).curves, shared.fit(net).curves)
+
+
+def test_only_cores_without_a_task_are_lent():
+    def borrow(cores, may_borrow=True):
+        with cores.running_a_task(may_borrow), borrowed(9) as count, borrowed(9) as again:
+            return count + again
+
+    two_cores = SpareCores(threads=2, tasks=3)
+    assert [borrow(two_cores) for _ in range(3)] == [0, 0, 1]
+    assert borrow(SpareCores(threads=4, tasks=1)) == 3
+    assert borrow(SpareCores(threads=4, tasks=1), may_borrow=False) == 0
+
+
+def test_a_transposed_block_holds_its_rows():
+    gather_in_order = blocks.gather_in_order
+    gather = numba.njit(lambda x, order, block: gather_in_order(x, order, 1, block))
+    for inputs in (1, 7, 8, 9, 24, 31):
+        x, block = np.arange(9 * inputs, dtype=np.float32).reshape(9, inputs), blocks.empty_block(inputs)
+        gather(x, np.array([0, 8, 3, 5, 1]), block)
+        np.testing.assert_array_equal(block[0, :inputs, : blocks.BLOCK].T, x[[8, 3, 5, 1, 1, 1]])
+
+
 def test_the_number_of_epochs_in_a_call_changes_nothing(monkeypatch):
     trial = make_trial()
     whole = train_mlp(trial, 4)
@@ -258,16 +296,3 @@ def test_the_peak_kernel_does_the_work_that_it_counts(chains):
     values[-1] = 1
     peak.SPINS[chains](values, 1000)
     assert values[:-1].sum() == 1000 * chains * vector.WIDTH
-
-
-@pytest.mark.parametrize("work", [Work(30, 10, 4), Work(30, 10, 4, classes=3, unit="logistic", rate=0.5)])
-def test_the_plain_loop_that_we_are_timed_against_really_trains(work):
-    (x, targets), order = work.arrays(), work.orders(5)
-    first, second = work.weights(work.hidden, 5), work.weights(work.outputs, work.hidden + 1)
-    start = naive.Net(first, second, work.unit, work.unit)
-    errors = naive.train(
-        start, x[:, :-1], targets, order, work.rate, lambda net: net.squared_errors(x[30:, :-1], targets[30:]).mean()
-    )[2]
-    assert plain_loop(first, second, x, targets, order, work.rate, work.unit == "logistic") == pytest.approx(
-        errors[-1], abs=1e-5
-    )

@@ -110,6 +110,7 @@ def _describe(experiment: "Sweep", runner: "Runner", form: str) -> None:
     search = experiment.search()
     settings = len(search.space.grid)
     nets = search.net_counts()
+    search.compile(runner.say)
     core_seconds = search_seconds(search)
     if form == "json":
         seconds = round(core_seconds / runner.threads, 1)

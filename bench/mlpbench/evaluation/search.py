@@ -1,6 +1,6 @@
 """Train every candidate of each method in every run, and select across the runs, as the smoothing paper does."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -75,8 +75,13 @@ class Search:
                 plan.setdefault(batch.name, []).append(Share(method, batch.settings))
         return plan
 
+    def compile(self, say: Callable[[str], None]) -> None:
+        for method in self.methods:
+            method.compile(len(self.splits.table.classes), say)
+
     def run(self, runner: Runner, checkpoints: Checkpoints | None = None) -> dict[str, Scoreboard]:
         """The scoreboards by method."""
+        self.compile(runner.say)
         plan, runs, dataset = self.plan(), range(self.runs), self.splits.table.name
         later = [name for name, shares in plan.items() if shares[0].method.builds_on_mlps]
         first = [name for name in plan if name not in later]

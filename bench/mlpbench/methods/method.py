@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from mlpbench.methods.codes import standard_code
 from mlpbench.methods.fitted import Fitted
 from mlpbench.methods.run import Run, Space
-from mlpbench.training.compiling import compile_for
+from mlpbench.training.compiling import compile_lanes, compile_wide
 
 
 class NoSetting(NamedTuple):
@@ -53,7 +53,9 @@ class Method(ABC):
     def compile(self, classes: int, say: Callable[[str], None]) -> None:
         """Compile the kernels that it needs, so that no fit's time includes that."""
         if self.is_nets or self.builds_on_mlps:
-            compile_for(standard_code(classes).bits if self.builds_on_mlps else 1, say)
+            compile_wide(say)
+        if self.builds_on_mlps:
+            compile_lanes(standard_code(classes).bits, say)
 
     def prepare(self, run: Run, settings: Sequence[Any]) -> None:  # noqa: B027
         """Do what several batches share, before they are fitted on several threads."""

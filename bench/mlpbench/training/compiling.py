@@ -13,14 +13,18 @@ from mlpbench.kernels.cpu import HAS_FMA
 from mlpbench.kernels.jit import cache_folder
 from mlpbench.seeds import Seed
 from mlpbench.training import backprop, lockstep, softmax
-from mlpbench.training.net import random_net
+from mlpbench.training.net import Net, random_net
 from mlpbench.training.trial import Rows, Schedule, Trial
+
+_TWO_ROWS = Rows(np.array([[-1.0], [1.0]]), np.array([0, 1]))
+_TINY_TRIAL = Trial(_TWO_ROWS, _TWO_ROWS, 2, Schedule(0.1, 1), Seed(0))
 
 
 @dataclass
 class _Watcher(event.Listener):  # type: ignore[misc]
     """Hears each pass of the compiler, so only when the cache has missed."""
 
+    trainer: str
     say: Callable[[str], None]
     has_spoken: bool = False
     is_interrupted: bool = False
@@ -33,7 +37,7 @@ class _Watcher(event.Listener):  # type: ignore[misc]
         when = "This happens once"
         if not cache_folder():
             when = "With no writable cache (set NUMBA_CACHE_DIR) this happens on every run"
-        self.say(f"Compiling the trainers. {when}, and takes up to half a minute.")
+        self.say(f"Compiling {self.trainer}. {when}, and takes a few seconds.")
 
     def on_end(self, _event: object) -> None:
         """Required by the base class."""
@@ -47,9 +51,9 @@ class _Watcher(event.Listener):  # type: ignore[misc]
 
 
 @contextmanager
-def _watched(say: Callable[[str], None]) -> Iterator[None]:
+def _watched(trainer: str, say: Callable[[str], None]) -> Iterator[None]:
     """Ctrl-C is held until the next pass, for inside one of LLVM's callbacks Python would swallow it."""
-    watcher = _Watcher(say)
+    watcher = _Watcher(trainer, say)
     with ExitStack() as stack:
         is_main = threading.current_thread() is threading.main_thread()
         if is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
@@ -61,28 +65,33 @@ def _watched(say: Callable[[str], None]) -> Iterator[None]:
 
 
 def warm_up(say: Callable[[str], None]) -> None:
-    """The two trainers that every command needs."""
+    """The wide trainer, which every command that trains needs, if only for its estimate of the time."""
     if not HAS_FMA:
         say("Warning: compiling without fused multiply-add. The numbers are the same, but far slower.")
-    compile_for(1, say)
+    compile_wide(say)
 
 
-def compile_for(outputs: int, say: Callable[[str], None]) -> None:
-    """Nets with several outputs have a lane trainer of their own, which is compiled only when they come up."""
-    rows = Rows(np.array([[-1.0], [1.0]]), np.array([0, 1]))
-    trial = Trial(rows, rows, 2, Schedule(0.1, 1), Seed(0))
-    net = random_net(trial, 1, outputs, "tanh", "tanh", trial.seed)
+def compile_wide(say: Callable[[str], None]) -> None:
+    with _watched("the trainer of single nets", say):
+        fit = backprop.train(_tiny_net(1), _TINY_TRIAL, np.ones((2, 1)), Seed(0))
+        backprop.logits(fit.net, _TWO_ROWS.x)
+
+
+def compile_lanes(outputs: int, say: Callable[[str], None]) -> None:
+    """Nets with several outputs have a lane trainer of their own."""
     targets = np.ones((2, outputs))
-    with _watched(say):
-        backprop.train(net, trial, targets, trial.seed)
-        backprop.logits(net, rows.x)
-        lockstep.train(net, trial, targets[None], targets, trial.seed).accuracies(rows)
+    with _watched("the trainer of many nets at once", say):
+        lockstep.train(_tiny_net(outputs), _TINY_TRIAL, targets[None], targets, Seed(0)).accuracies(_TWO_ROWS)
+
+
+def _tiny_net(outputs: int) -> Net:
+    return random_net(_TINY_TRIAL, 1, outputs, "tanh", "tanh", Seed(0))
 
 
 def compile_softmax(say: Callable[[str], None]) -> None:
-    data = softmax.WeightedRows(Rows(np.array([[-1.0], [1.0]]), np.array([0, 1])), 2, np.ones(2, np.float32), 1.0)
+    data = softmax.WeightedRows(_TWO_ROWS, 2, np.ones(2, np.float32), 1.0)
     start = softmax.random_net(data, 1, Seed(0))
-    with _watched(say):
+    with _watched("the strong committee's trainer", say):
         softmax.probabilities(
             softmax.train(start, data, np.arange(2), softmax.Descent(1, 0.1, 0), Seed(0)), data.rows.x
         )

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 
 from mlpbench.arrays import Array, IntArray
 from mlpbench.data.dataset import Table
@@ -18,6 +17,8 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 def twin_groups(table: Table) -> IntArray:
     """One number for all the rows with the same features."""
+    import pandas as pd
+
     return np.asarray(pd.factorize(_row_keys(table))[0], np.int64)
 
 
@@ -41,6 +42,8 @@ def twin_warnings(table: Table) -> Iterator[str]:
 
 def _row_keys(table: Table, shuffled: bool = False) -> Array:
     """A hash of each row's features; if `shuffled`, of rows made by shuffling each column on its own."""
+    import pandas as pd  # slow to import, and the papers' commands never come here
+
     keys = np.zeros(len(table), np.uint64)
     for number, values in enumerate(table.values.T):
         hashes = pd.util.hash_array(np.where(np.isnan(values), np.inf, values + 0.0))

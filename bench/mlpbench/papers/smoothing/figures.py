@@ -24,6 +24,7 @@ from mlpbench.records.record import Cell
 from mlpbench.runner.task import Task
 from mlpbench.stats.bootstrap import percent
 from mlpbench.training import backprop
+from mlpbench.training.compiling import compile_lanes
 
 BORDERS_DRAWN = 10
 PLANE_XS = np.linspace(-1.3, 1.1, 61)
@@ -48,6 +49,7 @@ def figures(scope: Scope[TableSetup]) -> Findings:
     for setup in scope.setups:
         if setup.dataset == "ripley":
             tasks = [Task(_ripley_run, (setup, scope.seed, run), 4) for run in range(scope.runs)]
+            compile_lanes(1, scope.runner.say)
             runs = scope.runner.run("ripley: borders", tasks)
             cells += _ripley_cells(runs)
             series |= _ripley_series(runs)

@@ -32,6 +32,7 @@ from mlpbench.records.record import Ranked, SweepSummary
 from mlpbench.runner.task import Task
 from mlpbench.seeds import Seed
 from mlpbench.training import backprop
+from mlpbench.training.compiling import compile_lanes
 
 MIXTURE_POINTS = 100_000
 TRIES = 16
@@ -89,6 +90,7 @@ def paired_runs(setup: TableSetup, scope: Scope[TableSetup]) -> dict[str, list[A
     """By design. `edr` is the R that does best on validation rows over all runs."""
     designs = _fixed_designs(setup, scope.sweep_of(setup))
     tasks = [Task(_run, (setup, designs, scope.seed, run), len(designs) + 4 * TRIES) for run in range(scope.runs)]
+    compile_lanes(1, scope.runner.say)
     results = scope.runner.run(f"{setup.dataset}: claims, {setup.protocol}", tasks)
     answers = {name: [result[name] for result in results] for name in results[0]}
     edrs = [answers.pop(f"edr {r}") for r in setup.edr_r]
