@@ -172,6 +172,14 @@ def test_the_gate_turns_red_when_the_method_changes(tmp_path_factory, file, was,
     assert (outcome.code, moves in outcome.out, stays in outcome.out) == (1, True, False), outcome.out + outcome.err
 
 
+def test_two_hidden_units_in_a_pass_give_the_same_numbers(tmp_path):
+    """As AVX-512 takes them. The generic CPU below takes one."""
+    with (shutil.copytree(PACKAGE, tmp_path / "mlpbench") / "kernels/cpu.py").open("a", encoding="utf-8") as source:
+        source.write("UNITS_PER_PASS = 2\n")
+    outcome = spawn("check", FORMAT_1 / "table1.json", PYTHONPATH=str(tmp_path), NUMBA_CACHE_DIR=str(tmp_path))
+    assert (outcome.code, "Compiling" in outcome.err) == (0, True), outcome.out + outcome.err
+
+
 def test_a_generic_cpu_with_no_writable_cache_gives_the_same_numbers(tmp_path):
     Path("a-file").touch()
     outcome = spawn(

@@ -24,7 +24,7 @@ def test_speed_runs_with_whichever_peers_are_installed(cli, monkeypatch):
     cli("check", "here").refused("speed")
 
 
-@pytest.mark.parametrize("rate", [0.0, 0.9 * WORK.rate, float("nan")])
+@pytest.mark.parametrize("rate", [1e-30, 0.9 * WORK.rate, 1e30])
 def test_a_peer_that_does_other_work_is_refused(rate):
     (peer,) = numba_contenders(WORK._replace(rate=rate))
     with pytest.raises(RunError, match="slacker does not learn as our trainer does on a 4-10-1 net"):
