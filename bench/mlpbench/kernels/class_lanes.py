@@ -2,6 +2,7 @@
 
 A net's weights are, in order: each hidden unit's input weights and bias, then each output's weights and bias. Targets
 are [group, row * output, WIDTH]. The outputs give one group enough independent work, so groups train one at a time.
+Outputs and hidden units go in pairs, which share their loads. An odd one is paired with itself.
 """
 
 from mlpbench.arrays import FloatArray, IntArray
@@ -17,12 +18,32 @@ from mlpbench.kernels.vector import WIDTH, Vector, fma, load, prefetch, splat, s
 def _fill_logits(weights: FloatArray, group: int, hidden: int, outputs: int, scratch: Scratch, k: int) -> None:
     """Put the output sums of sample k's activations in `scratch.outputs`."""
     first_output = hidden * scratch.block.shape[1]
-    for m in range(outputs):
-        first = first_output + m * (hidden + 1)
-        z = load(weights, (group, first + hidden))
+    for m in range(0, outputs, 2):
+        n = min(m + 1, outputs - 1)
+        of_m, of_n = first_output + m * (hidden + 1), first_output + n * (hidden + 1)
+        z_m, z_n = load(weights, (group, of_m + hidden)), load(weights, (group, of_n + hidden))
         for h in range(hidden):
-            z = fma(load(scratch.slots, slot(h, k)), load(weights, (group, first + h)), z)
-        store(scratch.outputs, (m,), z)
+            activation = load(scratch.slots, slot(h, k))
+            z_m = fma(activation, load(weights, (group, of_m + h)), z_m)
+            z_n = fma(activation, load(weights, (group, of_n + h)), z_n)
+        store(scratch.outputs, (m,), z_m)
+        store(scratch.outputs, (n,), z_n)
+
+
+@inline
+def _learn_two_units(lanes: Lanes, scratch: Scratch, group: int, outputs: int, k: int, a: int, b: int) -> None:
+    """Update their output weights by the deltas in `scratch.outputs`, and turn their activations into steps."""
+    weights, slots = lanes.weights, scratch.slots
+    activation_a, activation_b = load(slots, slot(a, k)), load(slots, slot(b, k))
+    blame_a = blame_b = splat(0.0)
+    for m in range(outputs):
+        first, delta = lanes.hidden * scratch.block.shape[1] + m * (lanes.hidden + 1), load(scratch.outputs, (m,))
+        weight_a, weight_b = load(weights, (group, first + a)), load(weights, (group, first + b))
+        blame_a, blame_b = fma(delta, weight_a, blame_a), fma(delta, weight_b, blame_b)
+        store(weights, (group, first + a), fma(delta, activation_a, weight_a))
+        store(weights, (group, first + b), fma(delta, activation_b, weight_b))
+    store(slots, slot(a, k), blame_a * slope(TANH, activation_a))
+    store(slots, slot(b, k), blame_b * slope(TANH, activation_b))
 
 
 @inline
@@ -41,14 +62,8 @@ def _learn_sample(lanes: Lanes, scratch: Scratch, group: int, outputs: int, k: i
         store(deltas, (m,), delta)
         bias = (group, first_output + m * (hidden + 1) + hidden)
         store(weights, bias, load(weights, bias) + delta)
-    for h in range(hidden):
-        activation, blame = load(slots, slot(h, k)), splat(0.0)
-        for m in range(outputs):
-            at = (group, first_output + m * (hidden + 1) + h)
-            delta, weight = load(deltas, (m,)), load(weights, at)
-            blame = fma(delta, weight, blame)
-            store(weights, at, fma(delta, activation, weight))
-        store(slots, slot(h, k), blame * slope(TANH, activation))
+    for h in range(0, hidden, 2):
+        _learn_two_units(lanes, scratch, group, outputs, k, h, min(h + 1, hidden - 1))
 
 
 @inline

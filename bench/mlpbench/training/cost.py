@@ -3,7 +3,7 @@
 from mlpbench.kernels.vector import vectors_for
 from mlpbench.training.trial import Trial
 
-# Nanoseconds for each training row of an epoch, its share of validation included. Fitted to the Zen 5 speed record.
+# Nanoseconds for each training row of an epoch, its share of validation included. The reference is about Zen 5.
 WIDE_ROW, WIDE_WEIGHT_VECTOR = 45, 0.75
 LANE_ROW, LANE_WEIGHT, LANE_UNIT = 15, 0.42, 3
 
