@@ -22,10 +22,11 @@ from mlpbench.papers.sweep_space import SweepSpace
 from mlpbench.records.record import Cell, Record
 from mlpbench.runner.runner import Runner
 from mlpbench.speed import ours, softmax_peers
-from mlpbench.speed.batched_peers import jax_contenders, torch_contenders
 from mlpbench.speed.fann_peer import fann_contenders
+from mlpbench.speed.jax_peer import jax_contenders
 from mlpbench.speed.race import Timed, checked_gap, fastest, in_turns
 from mlpbench.speed.single_peers import numba_contenders, sklearn_contenders
+from mlpbench.speed.torch_peer import torch_contenders
 from mlpbench.speed.work import Contender, Work
 
 SHAPES = {"ripley": Work(200, 50, 2), "ionosphere": Work(161, 40, 34), "tictactoe": Work(460, 115, 9)}
@@ -34,8 +35,9 @@ MANY_CLASSES = (Work(400, 100, 9, 4, classes=3), Work(600, 150, 19, 8, classes=7
 SOFTMAX = Work(1000, 250, 50, hidden=64, classes=5, unit="relu", rate=0.01)
 
 Peers = dict[str, Callable[[Work], Iterator[Contender]]]
-WIDE_PEERS: Peers = {"fann": fann_contenders, "numba loop": numba_contenders}
-PEERS: Peers = {"jax": jax_contenders, "torch": torch_contenders, **WIDE_PEERS, "scikit-learn": sklearn_contenders}
+LOOPS: Peers = {"fann": fann_contenders, "numba loop": numba_contenders}
+PEERS: Peers = {"jax": jax_contenders, "torch": torch_contenders, **LOOPS, "scikit-learn": sklearn_contenders}
+WIDE_PEERS: Peers = {"jax": partial(jax_contenders, batches=(1, 32)), **LOOPS}
 SOFTMAX_PEERS: Peers = {"jax": softmax_peers.jax_contenders, "numba loop": softmax_peers.numba_contenders}
 
 TWO_CORE_GRID = replace(GRIDS["full"], n_st=(4,), mu=(0.3, 1.0, 1.6))

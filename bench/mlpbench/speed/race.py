@@ -36,7 +36,9 @@ def in_turns(runners: Sequence[Timed], rounds: int) -> list[list[float]]:
 
 
 def fastest(contenders: Iterable[Contender]) -> Contender:
-    return min(contenders, key=lambda one: min(Timed.per_net_epoch(one).microseconds() for _ in range(3)))
+    entries = list(contenders)
+    best = [min(times) for times in in_turns([Timed.per_net_epoch(entry) for entry in entries], rounds=3)]
+    return entries[best.index(min(best))]
 
 
 def checked_gap(name: str, contender: Contender) -> float:

@@ -7,12 +7,12 @@ import numba
 import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
-from mlpbench.speed.batched_peers import import_jax
+from mlpbench.speed.jax_peer import import_jax
 from mlpbench.speed.ours import log_loss
 from mlpbench.speed.single_peers import TIMED_ROW_EPOCHS
 from mlpbench.speed.work import Contender, Work
 
-BATCHES = (1, 24, 256)
+BATCHES = (1, 8, 24, 64)
 
 
 def _rates(work: Work, epochs: int) -> FloatArray:

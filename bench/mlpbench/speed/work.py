@@ -67,6 +67,12 @@ class Work(NamedTuple):
         output_unit = "softmax" if self.unit == "relu" else "linear" if self.linear_output else self.unit
         return random_net(self.trial(1), self.hidden, self.outputs, self.unit, output_unit, Seed(1))
 
+    def copies(self, nets: int) -> list[FloatArray]:
+        """The start's weights for a batch: [input + 1, hidden, net], [output, hidden, net] and [output, 1, net]."""
+        start = self.start()
+        layers = start.hidden_weights.T, start.output_weights[:, :-1], start.output_weights[:, -1:]
+        return [np.repeat(layer[:, :, None], nets, axis=-1) for layer in layers]
+
 
 @dataclass(frozen=True)
 class Contender:

@@ -1,0 +1,71 @@
+"""JAX, with many nets in one tensor.
+
+Its speed depends on how the step is written. With units and nets on one axis, or with an axis for a single output, XLA
+is several times slower. Which of `FORMS` is fastest depends on the shape, so each is offered.
+"""
+
+import os
+from collections.abc import Iterator, Sequence
+from itertools import product
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from mlpbench.records.record import Params
+from mlpbench.speed.work import Contender, Work
+
+BATCHES = (32, 64, 128, 256)
+FORMS = ("product", "unrolled", "sums")
+
+
+def import_jax() -> ModuleType:
+    os.environ.setdefault("XLA_FLAGS", "--xla_cpu_multi_thread_eigen=false")
+    os.environ.setdefault("JAX_PLATFORMS", "cpu")
+    import jax
+
+    module: ModuleType = jax
+    return module
+
+
+def _trainer(work: Work, form: str) -> Any:
+    """From weights and orders to each net's lowest validation error."""
+    jax = import_jax()
+    jnp, (x, targets) = jax.numpy, map(jax.numpy.asarray, work.arrays())
+    several = work.outputs > 1
+    squash = jnp.tanh if work.unit == "tanh" else jax.nn.sigmoid
+    targets = targets[:, :, None, None] if several else targets
+
+    def slope(y: Any) -> Any:
+        return 1 - y**2 if work.unit == "tanh" else y * (1 - y)
+
+    def output_of(hidden: Any, second: Any, bias: Any) -> Any:
+        return squash((hidden * second).sum(-2, keepdims=several) + bias)
+
+    def learn(weights: Any, row: Any) -> tuple[Any, None]:
+        (first, second, bias), inputs = weights, x[row]
+        sums = sum(map(jnp.multiply, inputs, first)) if form == "sums" else jnp.tensordot(inputs, first, 1)
+        hidden = squash(sums)
+        output = output_of(hidden, second, bias)
+        delta = work.rate * (targets[row] - output) * slope(output)
+        blame = (delta * second).sum(0) if several else delta * second
+        return (first + inputs[:, None, None] * (blame * slope(hidden)), second + hidden * delta, bias + delta), None
+
+    def epoch(weights: Any, order: Any) -> tuple[Any, Any]:
+        first, second, bias = weights = jax.lax.scan(learn, weights, order, unroll=4 if form == "unrolled" else 1)[0]
+        hidden = squash(jnp.tensordot(x[work.train :], first, 1))
+        misses = output_of(hidden[:, None] if several else hidden, second, bias) - targets[work.train :]
+        return weights, (misses**2).reshape(-1, first.shape[-1]).sum(0) / work.validation
+
+    return jax.jit(lambda weights, orders: jax.lax.scan(epoch, weights, orders)[1].min(0))
+
+
+def jax_contenders(work: Work, batches: Sequence[int] = BATCHES) -> Iterator[Contender]:
+    def contender(form: str, nets: int) -> Contender:
+        first, second, bias = map(import_jax().numpy.asarray, work.copies(nets))
+        weights = (first, second, bias) if work.outputs > 1 else (first, second[0], bias[0, 0])
+        train, orders = _trainer(work, form), work.orders(max(1, 400_000 // work.train // nets // work.outputs))
+        params: Params = {"nets": nets, "form": form}
+        return Contender(work, lambda: float(np.asarray(train(weights, orders))[0]), len(orders), nets, params)
+
+    return (contender(form, nets) for form, nets in product(FORMS, batches))
