@@ -124,7 +124,7 @@ class Speed(Experiment):
         space = SweepSpace.around(TWO_CORE_GRID)
         search = search_of(load_table("ionosphere"), smoothing_setup("ionosphere", "paper"), space, runs=4, seed=0)
         one, two = (Timed(partial(search.run, Runner(jobs))) for jobs in (1, 2))
-        ratio = self.but(rounds=min(self.rounds, 4))._best_ratio(one, two)
+        ratio = self.but(rounds=min(self.rounds, 10))._best_ratio(one, two)
         return Cell.of(None, "ionosphere", "two cores over one", "times", [ratio])
 
 
