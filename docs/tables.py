@@ -2,7 +2,6 @@
 
 import re
 import sys
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -27,7 +26,6 @@ from mlpbench.render.table1 import committee_table, smoothing_table
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"(<!-- table: ([\w -]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 DATASETS = ("ripley", "ionosphere", "tictactoe")
-MACHINES = {"Zen 3": "speed-zen3", "Zen 4": "speed-zen4", "Zen 5": "speed-zen5", "Xeon": "speed-xeon"}
 
 
 @cache
@@ -67,19 +65,21 @@ def audit() -> TextTable:
     return TextTable("", ["choice varied", "accuracy % of", *map(dataset_name, DATASETS)], rows)
 
 
-def across_machines(table: int) -> Iterator[tuple[Sequence[str], ...]]:
-    """Each row of one of `speed`'s tables, as every machine has it."""
-    return zip(*(speed_tables(record(name))[table].rows for name in MACHINES.values()), strict=True)
+def speed() -> TextTable:
+    return speed_tables(record("speed"))[1]
 
 
 def epoch_times() -> TextTable:
-    rows = [[*same[0][:2], *(f"{time} ({ratio}×)" for *_, time, ratio in same)] for same in across_machines(0)]
-    return TextTable("", ["shape", "µs an epoch (over ours)", *MACHINES], rows)
-
-
-def speed() -> TextTable:
-    rows = [[*same[0][:2], *(row[2] for row in same), same[0][3]] for same in across_machines(1)]
-    return TextTable("", ["quantity", "on", *MACHINES, "unit"], rows)
+    """A row for each shape."""
+    times = find(record("speed").cells, metric="microseconds_per_net_epoch")
+    peers, rows = ("jax", "torch", "fann", "numba loop", "scikit-learn"), []
+    for shape in dict.fromkeys(cell.dataset for cell in times):
+        best = {cell.method: min(cell.runs) for cell in find(times, dataset=shape)}
+        trainer, ours = next(iter(best.items()))
+        rows.append(
+            [shape, trainer, f"{ours:,.1f}", *(f"{best[one] / ours:,.1f}×" if one in best else "-" for one in peers)]
+        )
+    return TextTable("", ["shape", "our trainer", "µs an epoch", *peers], rows)
 
 
 def protocol(paper: str) -> TextTable:
