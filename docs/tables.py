@@ -70,16 +70,16 @@ def speed() -> TextTable:
 
 
 def epoch_times() -> TextTable:
-    """A row for each shape."""
-    times = find(record("speed").cells, metric="microseconds_per_net_epoch")
-    peers, rows = ("jax", "torch", "fann", "numba loop", "scikit-learn"), []
-    for shape in dict.fromkeys(cell.dataset for cell in times):
-        best = {cell.method: min(cell.runs) for cell in find(times, dataset=shape)}
-        trainer, ours = next(iter(best.items()))
-        rows.append(
-            [shape, trainer, f"{ours:,.1f}", *(f"{best[one] / ours:,.1f}×" if one in best else "-" for one in peers)]
-        )
-    return TextTable("", ["shape", "our trainer", "µs an epoch", *peers], rows)
+    """The times that `speed` prints, turned to have a row for each shape."""
+    peers = ["jax", "torch", "fann", "numba loop", "scikit-learn"]
+    headers = ["shape", "our trainer", "µs an epoch", *peers]
+    rows = []
+    for shape, trainer, _, time, ratio in speed_tables(record("speed"))[0].rows:
+        if shape:  # named only on its first row, which is ours
+            rows.append([shape, trainer, time, *["-"] * len(peers)])
+        else:
+            rows[-1][headers.index(trainer)] = f"{ratio}×"
+    return TextTable("", headers, rows)
 
 
 def protocol(paper: str) -> TextTable:
