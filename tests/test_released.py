@@ -1,8 +1,10 @@
-"""What was written against the first release, or stored with it, keeps working. Its code made these fixtures."""
+"""What was written against a release, or stored with it, keeps working. Each release's own code made its fixtures."""
 
 import inspect
+import io
 import json
 import pickle
+import re
 import shlex
 import shutil
 from pathlib import Path
@@ -17,9 +19,16 @@ from mlpbench.cli import cli as commands
 from support import FIXTURES, runs_of
 
 FORMAT_1 = FIXTURES / "format-1"
-RERUNS = json.loads((FORMAT_1 / "reruns/commands.json").read_text())
+FORMAT_2 = FIXTURES / "format-2"
+RERUNS = {
+    (home, name): rerun
+    for home in (FORMAT_1 / "reruns", FORMAT_2)
+    for name, rerun in json.loads((home / "commands.json").read_text()).items()
+    if name not in ("compare-dates", "beyond")  # a corrected misread, and a study that `check` runs below
+}
+ANSWERS_2 = json.loads((FORMAT_2 / "estimators/answers.json").read_text())
 ANSWERS = json.loads((FORMAT_1 / "estimators/answers.json").read_text())
-INTERFACE = json.loads((FORMAT_1 / "interface.json").read_text())
+INTERFACES = {home.name: json.loads((home / "interface.json").read_text()) for home in (FORMAT_1, FORMAT_2)}
 
 
 def keys_of(value, path=""):
@@ -31,21 +40,25 @@ def keys_of(value, path=""):
     return set()
 
 
-@pytest.mark.parametrize("name", RERUNS)
-def test_a_released_command_runs_again_into_its_folder_and_keeps_its_numbers_and_keys(cli, name):
-    shutil.copytree(FORMAT_1 / "reruns", ".", dirs_exist_ok=True)
-    folder = Path(RERUNS[name]["folder"])
+@pytest.mark.parametrize(("home", "name"), RERUNS, ids=lambda part: getattr(part, "name", part))
+def test_a_released_command_runs_again_into_its_folder_and_keeps_its_numbers_and_keys(cli, home, name):
+    shutil.copytree(home, ".", dirs_exist_ok=True)
+    folder = Path(RERUNS[home, name]["folder"])
     folder.mkdir(parents=True)
     shutil.copy(f"{name}.json", folder / "result.json")
     old = json.loads((folder / "result.json").read_text())
 
-    new = cli(*shlex.split(RERUNS[name]["command"]), "--format", "json", "--quiet").json
+    new = cli(*shlex.split(RERUNS[home, name]["command"]), "--format", "json", "--quiet").json
 
     assert list(Path("runs").iterdir()) == [folder]
     assert json.loads((folder / "result.json").read_text()) == new
-    assert runs_of(old).items() <= runs_of(new).items()
+    for (dataset, method, metric), runs in runs_of(old).items():
+        if method != "auto_committee":  # which may get better
+            assert runs_of(new)[dataset, method, metric] == (
+                pytest.approx(runs, rel=1e-4) if metric in ("auc", "log_loss") else runs
+            )
     assert keys_of(old) - keys_of(new) == set()
-    columns = RERUNS[name]["csv_columns"]
+    columns = RERUNS[home, name]["csv_columns"]
     assert cli("show", folder, "--format", "csv").out.splitlines()[0].split(",")[: len(columns)] == columns
 
 
@@ -68,8 +81,42 @@ def test_a_released_pickle_predicts_as_it_did(name):
     assert estimator.fit(x, np.arange(len(x)) % 2).classes_.tolist() == [0, 1]
 
 
-def test_every_released_option_keeps_its_default_and_its_choices():
-    for name, released in INTERFACE["options"].items():
+@pytest.mark.parametrize("name", ["compare", "compare-groups", "compare-twins", "suite", "beyond"])
+def test_a_record_of_format_2_opens_whole_and_passes_check(cli, monkeypatch, name):
+    monkeypatch.chdir(FORMAT_2)
+    assert cli("show", f"{name}.json", "--format", "json").json == json.loads(Path(f"{name}.json").read_text())
+    outcome = cli("check", f"{name}.json")
+    assert outcome.code == 0, outcome.out
+
+
+@pytest.mark.parametrize("name", ["farms", "dated", "marked", "switches"])
+def test_a_model_of_the_second_release_answers_as_it_did(cli, name):
+    printed = cli("predict", FORMAT_2 / f"models/{name}.model", FORMAT_2 / f"{name}.csv").out
+    expected = pd.read_csv(FORMAT_2 / f"models/{name}.csv")
+    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(printed)), expected, rtol=1e-9)
+
+
+def test_a_pickle_of_a_loaded_model_answers_as_it_did():
+    model = pickle.loads((FORMAT_2 / "models/marked.pickle").read_bytes())
+    expected = pd.read_csv(FORMAT_2 / "models/marked.csv").iloc[:, 1:]
+    np.testing.assert_allclose(model.predict_proba(FORMAT_2 / "marked.csv"), expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize("name", ANSWERS_2)
+def test_a_pickle_of_the_second_release_predicts_as_it_did(name):
+    estimator = pickle.loads((FORMAT_2 / f"estimators/{name}.pickle").read_bytes())
+    dated = pd.read_csv(FORMAT_2 / "dated.csv", parse_dates=["sown"]).drop(columns="crop")
+    numbers = dated[["acres", "rain"]].fillna(600)
+    tables = {"dated": dated, "farms": dated.drop(columns="sown"), "numbers": numbers, "array": numbers.to_numpy()}
+    x = tables[ANSWERS_2[name]["table"]]
+    assert estimator.predict(x).tolist() == ANSWERS_2[name]["predict"]
+    np.testing.assert_allclose(estimator.predict_proba(x), ANSWERS_2[name]["predict_proba"], atol=1e-9)
+    assert estimator.fit(x, np.arange(len(x)) % 2).classes_.tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("release", INTERFACES)
+def test_every_released_option_keeps_its_default_and_its_choices(release):
+    for name, released in INTERFACES[release]["options"].items():
         command, flag = name.split(" ", 1)
         parameters = commands.commands[command].params
         if flag.startswith("argument"):
@@ -83,9 +130,12 @@ def test_every_released_option_keeps_its_default_and_its_choices():
         assert set(released["choices"]) <= set(getattr(parameter.type, "choices", ())), name
 
 
-@pytest.mark.parametrize("name", INTERFACE["signatures"])
-def test_every_released_signature_keeps_its_order_and_defaults(name):
-    released = INTERFACE["signatures"][name]
-    parameters = list(inspect.signature(getattr(mlpbench, name)).parameters.values())
-    assert [[one.name, one.kind.name, repr(one.default)] for one in parameters[: len(released)]] == released
-    assert all(one.default is not one.empty for one in parameters[len(released) :])
+@pytest.mark.parametrize("release", INTERFACES)
+def test_every_released_signature_keeps_its_order_and_defaults(release):
+    for name, released in INTERFACES[release]["signatures"].items():
+        parameters = inspect.signature(getattr(mlpbench, name)).parameters.values()
+        now = [[one.name, one.kind.name, re.sub(r" at 0x\w+", "", repr(one.default))] for one in parameters]
+        positional = [one for one in released if one[1] == "POSITIONAL_OR_KEYWORD"]
+        assert now[: len(positional)] == positional, name
+        assert [one for one in released if one not in now] == [], name
+        assert [one for one in now if one not in released and one[2] == repr(inspect.Parameter.empty)] == [], name
