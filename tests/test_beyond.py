@@ -9,12 +9,12 @@ from sklearn.svm import SVR
 import mlpbench
 from mlpbench import CommitteeClassifier, InputError, SmoothedTargetClassifier, SoftTargetClassifier
 from mlpbench.data.uci import uci_sets
-from mlpbench.methods import gaussian_process
-from mlpbench.methods.codes import targets_of
-from mlpbench.methods.experts import ExpectationMaximisation
+from mlpbench.methods.core.codes import targets_of
+from mlpbench.methods.core.run import Run, Space
 from mlpbench.methods.registry import METHODS
-from mlpbench.methods.run import Run, Space
-from mlpbench.methods.smoothing import MLP_ST, auxiliary_error, smoothings_in
+from mlpbench.methods.smoothing import gaussian_process
+from mlpbench.methods.smoothing.emphasized import MLP_ST, auxiliary_error, smoothings_in
+from mlpbench.methods.smoothing.experts import ExpectationMaximisation
 from mlpbench.papers.beyond import plan
 from mlpbench.papers.beyond.claims import study_claims
 from mlpbench.papers.smoothing.other_bells import OTHER_BELLS

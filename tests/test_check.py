@@ -145,7 +145,7 @@ def test_a_file_that_is_no_record_is_refused(cli, content):
     ("file", "was", "becomes", "moves", "stays"),
     [
         (
-            "methods/smoothing.py",
+            "methods/smoothing/emphasized.py",
             "distance <= 0, alpha1, alpha2",
             "distance <= 0, alpha2, alpha1",
             "mlp_st acc",

@@ -5,16 +5,16 @@ import numpy as np
 import pytest
 
 from mlpbench.errors import DivergedError, InputError
-from mlpbench.methods import run as run_module
-from mlpbench.methods.codes import Code, one_hot, random_code
 from mlpbench.methods.committee import rejection, rules
 from mlpbench.methods.committee.members import error_correlation, subset, weigh
-from mlpbench.methods.edr import EDR, Repetition
-from mlpbench.methods.grid import GRIDS, Setting
+from mlpbench.methods.core import run as run_module
+from mlpbench.methods.core.codes import Code, one_hot, random_code
+from mlpbench.methods.core.run import Ledger, Run
+from mlpbench.methods.core.selection import rank
 from mlpbench.methods.mlp import train_mlp
-from mlpbench.methods.run import Ledger, Run
-from mlpbench.methods.selection import rank
-from mlpbench.methods.smoothing import MLP_ST, emphasis, smoothed_target
+from mlpbench.methods.smoothing.edr import EDR, Repetition
+from mlpbench.methods.smoothing.emphasized import MLP_ST, emphasis, smoothed_target
+from mlpbench.methods.smoothing.grid import GRIDS, Setting
 from mlpbench.seeds import Seed
 from mlpbench.training import backprop
 from support import make_trial, same_weights

@@ -10,7 +10,7 @@ import pytest
 
 from mlpbench import read_record
 from mlpbench.data.load import load_digits, load_table
-from mlpbench.methods.grid import GRIDS
+from mlpbench.methods.smoothing.grid import GRIDS
 from mlpbench.papers.committees import digits
 from mlpbench.papers.committees.protocol import DigitSplit, committee_setup
 from mlpbench.papers.smoothing.protocol import search_of, smoothing_setup

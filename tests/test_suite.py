@@ -24,9 +24,9 @@ from mlpbench.evaluation.outcomes import evaluate
 from mlpbench.evaluation.setup import TableSetup
 from mlpbench.evaluation.splits import Splits
 from mlpbench.folds import deal_folds
-from mlpbench.methods.external import ExternalMethod
+from mlpbench.methods.baselines.external import ExternalMethod
+from mlpbench.methods.core.run import Run, Space
 from mlpbench.methods.registry import METHODS, family_of
-from mlpbench.methods.run import Run, Space
 from mlpbench.seeds import Seed
 from mlpbench.training.trial import Schedule
 from support import COMMAND, FIXTURES, OWN_ESTIMATORS, ROOT, runs_of

@@ -15,10 +15,10 @@ from filelock import FileLock
 from mlpbench.data.load import load_table
 from mlpbench.evaluation import search
 from mlpbench.evaluation.splits import Splits
-from mlpbench.methods import grid, second_training
+from mlpbench.methods.core.run import Run
+from mlpbench.methods.core.selection import train_candidates
 from mlpbench.methods.registry import METHODS
-from mlpbench.methods.run import Run
-from mlpbench.methods.selection import train_candidates
+from mlpbench.methods.smoothing import grid, second_training
 from mlpbench.papers.smoothing.protocol import smoothing_setup
 from mlpbench.runner import checkpoints
 from support import COMMAND, TINY_SWEEP, runs_of

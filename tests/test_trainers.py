@@ -7,13 +7,13 @@ import pytest
 import naive
 from mlpbench.errors import DivergedError, InputError
 from mlpbench.kernels import activations, blocks, peak, stopping, vector
-from mlpbench.methods.codes import one_hot, random_code, standard_code, targets_of
-from mlpbench.methods.continued import MLP_CONTINUED
-from mlpbench.methods.fitted import OneNet
-from mlpbench.methods.grid import Setting, Start
+from mlpbench.methods.core.codes import one_hot, random_code, standard_code, targets_of
+from mlpbench.methods.core.fitted import OneNet
+from mlpbench.methods.core.run import Run
 from mlpbench.methods.mlp import share_mlp, train_mlp
-from mlpbench.methods.run import Run
-from mlpbench.methods.smoothing import MLP_ST
+from mlpbench.methods.smoothing.continued import MLP_CONTINUED
+from mlpbench.methods.smoothing.emphasized import MLP_ST
+from mlpbench.methods.smoothing.grid import Setting, Start
 from mlpbench.runner.runner import Runner
 from mlpbench.runner.task import Task
 from mlpbench.seeds import Seed

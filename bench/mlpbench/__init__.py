@@ -1,7 +1,10 @@
 """Fast, checkable replications of two papers on multilayer perceptrons, and a benchmark suite for any classifier."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from mlpbench.released_names import MovedModules
 
 if TYPE_CHECKING:
     from mlpbench.api import compare, format_record, read_table, suite
@@ -15,9 +18,11 @@ if TYPE_CHECKING:
         SmoothedTargetClassifier,
         SoftTargetClassifier,
     )
-    from mlpbench.methods.target_rules import distillation, emphasized_smoothing
+    from mlpbench.methods.smoothing.target_rules import distillation, emphasized_smoothing
     from mlpbench.models.file import load_model
     from mlpbench.records.record import read_record
+
+sys.meta_path.append(MovedModules())
 
 __all__ = [
     "AutoCommitteeClassifier",
@@ -43,7 +48,7 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(("compare", "format_record", "read_table", "suite"), "api"),
     **dict.fromkeys(("DivergedError", "InputError"), "errors"),
-    **dict.fromkeys(("distillation", "emphasized_smoothing"), "methods.target_rules"),
+    **dict.fromkeys(("distillation", "emphasized_smoothing"), "methods.smoothing.target_rules"),
     "load_dataset": "data.samples",
     "load_model": "models.file",
     "read_record": "records.record",

@@ -17,7 +17,7 @@ from mlpbench.data.source import ArraySource, source_of
 from mlpbench.errors import InputError
 from mlpbench.experiments.comparison_request import ComparisonRequest
 from mlpbench.experiments.experiment import Experiment
-from mlpbench.methods.external import ExternalMethod
+from mlpbench.methods.baselines.external import ExternalMethod
 from mlpbench.records.record import Record
 from mlpbench.render.document import render
 from mlpbench.runner.runner import Runner

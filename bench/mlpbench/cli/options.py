@@ -107,7 +107,7 @@ estimators = click.option(
 def load_estimators(specifications: Sequence[str]) -> list[Any]:
     if not specifications:
         return []
-    from mlpbench.methods.external import ExternalMethod  # it imports scikit-learn
+    from mlpbench.methods.baselines.external import ExternalMethod  # it imports scikit-learn
 
     with redirect_stdout(sys.stderr):
         return [ExternalMethod.load(specification) for specification in specifications]

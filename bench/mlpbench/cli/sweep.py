@@ -66,7 +66,7 @@ def sweep(
     """Train a whole grid of MLP_ST settings, and select on validation rows. Resumes when run again."""
     from mlpbench.cli.perform import introduce, perform, start_runner
     from mlpbench.experiments.sweep import Sweep
-    from mlpbench.methods.grid import GRIDS
+    from mlpbench.methods.smoothing.grid import GRIDS
     from mlpbench.papers.sweep_space import SweepSpace
 
     space = SweepSpace.around(replace(GRIDS[grid], **axes))

@@ -18,7 +18,7 @@ from mlpbench.estimators.parameters import number, seed_of, threads_of
 from mlpbench.estimators.rejecting import Rejecting
 from mlpbench.methods.auto.committee import PREDICTED_ROWS, distinct_rows, train_auto_committee
 from mlpbench.methods.committee.rejection import below_threshold
-from mlpbench.methods.run import on_threads
+from mlpbench.methods.core.run import on_threads
 from mlpbench.training.trial import Rows
 
 # A text column's rarer values count as unseen, so that a column of names cannot exhaust the memory.

@@ -5,9 +5,9 @@ from typing import Any
 
 from mlpbench.estimators.base import OneNetClassifier
 from mlpbench.estimators.parameters import hidden_sizes
-from mlpbench.methods.method import Method
+from mlpbench.methods.core.method import Method
+from mlpbench.methods.core.run import Space
 from mlpbench.methods.mlp import MLP
-from mlpbench.methods.run import Space
 
 
 class BackpropClassifier(OneNetClassifier):

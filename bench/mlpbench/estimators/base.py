@@ -15,10 +15,10 @@ from mlpbench.data.encoding import Encoder
 from mlpbench.errors import InputError
 from mlpbench.estimators.parameters import count, number, seed_of, threads_of
 from mlpbench.folds import hold_out
-from mlpbench.methods.fitted import OneNet
-from mlpbench.methods.method import Method
-from mlpbench.methods.run import Run, Space
-from mlpbench.methods.selection import Winner, select
+from mlpbench.methods.core.fitted import OneNet
+from mlpbench.methods.core.method import Method
+from mlpbench.methods.core.run import Run, Space
+from mlpbench.methods.core.selection import Winner, select
 from mlpbench.training.trial import Rows, Schedule, Trial
 
 # Rows are encoded and answered this many at a time, so that memory follows the answers alone.

@@ -13,10 +13,10 @@ from mlpbench.methods.committee.ensembles import CommitteeMethod
 from mlpbench.methods.committee.members import Committee
 from mlpbench.methods.committee.rejection import below_quorum, below_threshold
 from mlpbench.methods.committee.rules import RULES
-from mlpbench.methods.method import Method
+from mlpbench.methods.core.method import Method
+from mlpbench.methods.core.run import Run, Space
+from mlpbench.methods.core.selection import Winner
 from mlpbench.methods.registry import METHODS
-from mlpbench.methods.run import Run, Space
-from mlpbench.methods.selection import Winner
 
 
 class CommitteeClassifier(Rejecting, NetClassifier):

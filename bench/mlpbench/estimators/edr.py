@@ -5,9 +5,9 @@ from typing import Any
 
 from mlpbench.estimators.base import OneNetClassifier
 from mlpbench.estimators.parameters import counts, hidden_sizes
-from mlpbench.methods.edr import EDR
-from mlpbench.methods.method import Method
-from mlpbench.methods.run import EDR_SCANS, Space
+from mlpbench.methods.core.method import Method
+from mlpbench.methods.core.run import EDR_SCANS, Space
+from mlpbench.methods.smoothing.edr import EDR
 
 
 class EDRClassifier(OneNetClassifier):

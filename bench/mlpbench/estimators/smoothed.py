@@ -6,10 +6,10 @@ from typing import Any
 from mlpbench.errors import InputError
 from mlpbench.estimators.base import OneNetClassifier
 from mlpbench.estimators.parameters import as_tuple, counts
-from mlpbench.methods.grid import Grid
-from mlpbench.methods.method import Method
-from mlpbench.methods.run import Space
-from mlpbench.methods.smoothing import MLP_ST
+from mlpbench.methods.core.method import Method
+from mlpbench.methods.core.run import Space
+from mlpbench.methods.smoothing.emphasized import MLP_ST
+from mlpbench.methods.smoothing.grid import Grid
 
 
 class SmoothedTargetClassifier(OneNetClassifier):

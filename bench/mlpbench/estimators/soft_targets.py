@@ -12,12 +12,12 @@ from mlpbench.arrays import Array, FloatArray
 from mlpbench.errors import InputError
 from mlpbench.estimators.base import NetClassifier
 from mlpbench.estimators.parameters import as_tuple, counts
-from mlpbench.methods.grid import GRIDS
-from mlpbench.methods.method import Method
-from mlpbench.methods.run import Run, Space
-from mlpbench.methods.selection import Winner
-from mlpbench.methods.soft_learner import RuleRegression
-from mlpbench.methods.target_rules import RuleTraining, TargetRule, distillation
+from mlpbench.methods.core.method import Method
+from mlpbench.methods.core.run import Run, Space
+from mlpbench.methods.core.selection import Winner
+from mlpbench.methods.smoothing.grid import GRIDS
+from mlpbench.methods.smoothing.soft_learner import RuleRegression
+from mlpbench.methods.smoothing.target_rules import RuleTraining, TargetRule, distillation
 
 
 class SoftTargetClassifier(NetClassifier):

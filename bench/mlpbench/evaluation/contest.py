@@ -14,10 +14,10 @@ from threadpoolctl import ThreadpoolController
 from mlpbench.evaluation.estimate import describe, reference_seconds, slowness
 from mlpbench.evaluation.outcomes import Outcome, evaluate
 from mlpbench.evaluation.splits import Splits
-from mlpbench.methods.library import LibraryMethod
-from mlpbench.methods.method import Method
+from mlpbench.methods.baselines.library import LibraryMethod
+from mlpbench.methods.core.method import Method
+from mlpbench.methods.core.run import Run, Space
 from mlpbench.methods.registry import family_of
-from mlpbench.methods.run import Run, Space
 from mlpbench.runner.checkpoints import Checkpoints
 from mlpbench.runner.runner import Runner
 from mlpbench.runner.task import Task

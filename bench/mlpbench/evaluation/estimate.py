@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from mlpbench.evaluation.search import Search
-from mlpbench.methods.method import Method
+from mlpbench.methods.core.method import Method
+from mlpbench.methods.core.run import Run
 from mlpbench.methods.mlp import MLP, Size, mlp_seconds, train_mlp
-from mlpbench.methods.run import Run
 from mlpbench.seeds import Seed
 from mlpbench.training.trial import Rows, Schedule, Trial
 from mlpbench.wording import counted

@@ -7,10 +7,10 @@ import numpy as np
 from mlpbench.arrays import Array, FloatArray, IntArray
 from mlpbench.errors import MlpbenchError
 from mlpbench.methods.committee.members import Committee
-from mlpbench.methods.method import Method
+from mlpbench.methods.core.method import Method
+from mlpbench.methods.core.run import Run
+from mlpbench.methods.core.selection import shared_winner
 from mlpbench.methods.mlp import at_selected_rate
-from mlpbench.methods.run import Run
-from mlpbench.methods.selection import shared_winner
 from mlpbench.records.record import Params
 from mlpbench.schema import Model
 

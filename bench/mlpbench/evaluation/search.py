@@ -9,10 +9,10 @@ import numpy as np
 
 from mlpbench.arrays import Array, FloatArray
 from mlpbench.evaluation.splits import Split, Splits
-from mlpbench.methods.method import Method
+from mlpbench.methods.core.method import Method
+from mlpbench.methods.core.run import Run, Space
+from mlpbench.methods.core.selection import Ranking, rank, train_candidates
 from mlpbench.methods.mlp import MLP, Size, share_mlp, shared_mlp
-from mlpbench.methods.run import Run, Space
-from mlpbench.methods.selection import Ranking, rank, train_candidates
 from mlpbench.records.record import Params
 from mlpbench.runner.checkpoints import Checkpoints
 from mlpbench.runner.runner import Runner

@@ -4,8 +4,8 @@ from typing import Literal, TypeAlias
 
 from pydantic import Field, PositiveInt
 
-from mlpbench.methods.grid import Activation
-from mlpbench.methods.run import EDR_SCANS
+from mlpbench.methods.core.run import EDR_SCANS
+from mlpbench.methods.smoothing.grid import Activation
 from mlpbench.schema import Model
 from mlpbench.training.trial import Schedule
 

@@ -17,11 +17,11 @@ from mlpbench.evaluation.judging import Judged
 from mlpbench.evaluation.setup import TableSetup
 from mlpbench.evaluation.splits import Splits
 from mlpbench.experiments.experiment import Experiment, Runs
-from mlpbench.methods.grid import GRIDS, Grid
-from mlpbench.methods.library import LibraryMethod
-from mlpbench.methods.method import Method
+from mlpbench.methods.baselines.library import LibraryMethod
+from mlpbench.methods.core.method import Method
+from mlpbench.methods.core.run import Space
 from mlpbench.methods.registry import METHODS, resolve
-from mlpbench.methods.run import Space
+from mlpbench.methods.smoothing.grid import GRIDS, Grid
 from mlpbench.metric_names import IN_WORDS, Metric
 from mlpbench.records.record import RECORD_NAME, MethodEntry, Record, read_record
 from mlpbench.runner.runner import Runner

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 from mlpbench.data.load import load_table
 from mlpbench.experiments.experiment import Experiment
 from mlpbench.kernels import peak, vector
-from mlpbench.methods.grid import GRIDS
+from mlpbench.methods.smoothing.grid import GRIDS
 from mlpbench.papers.smoothing.protocol import search_of, smoothing_setup
 from mlpbench.papers.sweep_space import SweepSpace
 from mlpbench.records.record import Cell, Record

@@ -11,11 +11,11 @@ from mlpbench.evaluation.metrics import Answered
 from mlpbench.evaluation.setup import PLAIN_SCHEDULE, TableSetup
 from mlpbench.evaluation.splits import Splits
 from mlpbench.experiments.comparison import Contenders
-from mlpbench.methods.fitted import Classifier
+from mlpbench.methods.core.fitted import Classifier
+from mlpbench.methods.core.run import Run
+from mlpbench.methods.core.selection import select
 from mlpbench.methods.mlp import at_selected_rate
 from mlpbench.methods.registry import METHODS
-from mlpbench.methods.run import Run
-from mlpbench.methods.selection import select
 from mlpbench.models.model import TrainedModel
 from mlpbench.training.trial import Trial
 

@@ -1,1 +1,1 @@
-"""The methods: what one is (`method`), which there are (`registry`), and then one module each."""
+"""The methods: what one is (`core`), which there are (`registry`), and then one module each."""

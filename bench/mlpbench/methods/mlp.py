@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlpbench.methods.codes import standard_code
-from mlpbench.methods.fitted import FittedApart
-from mlpbench.methods.method import Method
-from mlpbench.methods.run import Run, Space
-from mlpbench.methods.selection import rank, shared_winner, train_candidates
+from mlpbench.methods.core.codes import standard_code
+from mlpbench.methods.core.fitted import FittedApart
+from mlpbench.methods.core.method import Method
+from mlpbench.methods.core.run import Run, Space
+from mlpbench.methods.core.selection import rank, shared_winner, train_candidates
 from mlpbench.training import backprop
 from mlpbench.training.cost import wide_seconds
 from mlpbench.training.net import Fit, Unit, random_net

@@ -4,26 +4,26 @@ from collections.abc import Iterable
 from importlib import import_module
 
 from mlpbench.errors import InputError
-from mlpbench.methods.method import Method
+from mlpbench.methods.core.method import Method
 
 # Each module lists its own in METHODS. Tables keep this order.
 _MODULES = (
     "mlp",
-    "smoothing",
-    "continued",
-    "edr",
-    "label_smoothing",
-    "equal_budget",
+    "smoothing.emphasized",
+    "smoothing.continued",
+    "smoothing.edr",
+    "smoothing.label_smoothing",
+    "smoothing.equal_budget",
     "committee.ensembles",
     "committee.varied",
-    "wide_mlp",
+    "committee.wide_mlp",
     "auto.method",
-    "gaussian_process",
-    "experts",
-    "majority",
-    "logistic",
-    "forest",
-    "boosting",
+    "smoothing.gaussian_process",
+    "smoothing.experts",
+    "baselines.majority",
+    "baselines.logistic",
+    "baselines.forest",
+    "baselines.boosting",
 )
 
 METHODS: dict[str, Method] = {

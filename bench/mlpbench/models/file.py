@@ -18,9 +18,9 @@ from mlpbench.data.files.new_rows import FileLayout
 from mlpbench.errors import InputError
 from mlpbench.methods.auto.committee import AutoCommittee, Party
 from mlpbench.methods.auto.views import View
-from mlpbench.methods.codes import Code
 from mlpbench.methods.committee.members import Committee, Member
-from mlpbench.methods.fitted import OneNet
+from mlpbench.methods.core.codes import Code
+from mlpbench.methods.core.fitted import OneNet
 from mlpbench.models.model import TrainedModel
 from mlpbench.training.net import Net
 

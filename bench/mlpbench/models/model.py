@@ -13,7 +13,7 @@ from mlpbench.data.encoding import Encoder
 from mlpbench.data.files.new_rows import FileLayout, NewRows, read_new_rows
 from mlpbench.data.frames import as_frame, values_of
 from mlpbench.errors import InputError
-from mlpbench.methods.fitted import Classifier
+from mlpbench.methods.core.fitted import Classifier
 
 CHUNK_CELLS = 1 << 21
 

@@ -3,8 +3,8 @@
 from pydantic import Field, PositiveInt
 
 from mlpbench.evaluation.setup import TableSetup
-from mlpbench.methods.grid import Grid
-from mlpbench.methods.run import Space
+from mlpbench.methods.core.run import Space
+from mlpbench.methods.smoothing.grid import Grid
 from mlpbench.schema import Model
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
-from mlpbench.methods.codes import standard_code, targets_of
+from mlpbench.methods.core.codes import standard_code, targets_of
 from mlpbench.seeds import Seed
 from mlpbench.speed.work import ORDER_SEED, Contender, Work
 from mlpbench.training import backprop, lockstep, softmax

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
-from mlpbench.methods.codes import standard_code
+from mlpbench.methods.core.codes import standard_code
 from mlpbench.records.record import Params
 from mlpbench.seeds import Seed
 from mlpbench.training.net import Net, Unit, random_net

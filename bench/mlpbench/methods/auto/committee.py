@@ -11,7 +11,7 @@ from mlpbench.errors import RunError
 from mlpbench.folds import deal_folds
 from mlpbench.methods.auto.members import Kind, Lesson, Member, train_member
 from mlpbench.methods.auto.views import View, fit_views
-from mlpbench.methods.codes import MIN_PROBABILITY
+from mlpbench.methods.core.codes import MIN_PROBABILITY
 from mlpbench.seeds import Seed
 from mlpbench.training import softmax
 from mlpbench.training.net import Net

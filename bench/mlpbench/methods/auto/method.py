@@ -5,9 +5,9 @@ from dataclasses import asdict
 from typing import Any
 
 from mlpbench.methods.auto.committee import RECIPE, train_auto_committee
-from mlpbench.methods.fitted import FittedApart
-from mlpbench.methods.method import Method, NoSetting
-from mlpbench.methods.run import Run, Space
+from mlpbench.methods.core.fitted import FittedApart
+from mlpbench.methods.core.method import Method, NoSetting
+from mlpbench.methods.core.run import Run, Space
 from mlpbench.training.compiling import compile_softmax
 
 # For each row of an epoch on the reference core: nanoseconds, and more for each input and class.

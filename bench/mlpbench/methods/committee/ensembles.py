@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mlpbench.methods.codes import standard_code
 from mlpbench.methods.committee.members import Committee, Member, subset, train_member
 from mlpbench.methods.committee.rules import RULES
-from mlpbench.methods.fitted import FittedApart
-from mlpbench.methods.method import Method, NoSetting
+from mlpbench.methods.core.codes import standard_code
+from mlpbench.methods.core.fitted import FittedApart
+from mlpbench.methods.core.method import Method, NoSetting
+from mlpbench.methods.core.run import Run, Space
 from mlpbench.methods.mlp import mlp_seconds, selected_size
-from mlpbench.methods.run import Run, Space
-from mlpbench.methods.smoothing import MLP_ST
+from mlpbench.methods.smoothing.emphasized import MLP_ST
 from mlpbench.seeds import Seed
 
 RULE_WORDS = {

@@ -7,8 +7,8 @@ import numpy as np
 
 from mlpbench.arrays import BoolArray, FloatArray, IntArray
 from mlpbench.errors import InputError
-from mlpbench.methods.codes import Code
 from mlpbench.methods.committee.rules import RULES, Opinions, fit_weights, normalised
+from mlpbench.methods.core.codes import Code
 from mlpbench.seeds import Seed
 from mlpbench.training import backprop
 from mlpbench.training.net import Net, Unit, random_net

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlpbench.methods.codes import random_code, standard_code
 from mlpbench.methods.committee.ensembles import INIT, Ensemble
 from mlpbench.methods.committee.members import Member, train_member
-from mlpbench.methods.fitted import OneNet
+from mlpbench.methods.core.codes import random_code, standard_code
+from mlpbench.methods.core.fitted import OneNet
+from mlpbench.methods.core.run import Run
+from mlpbench.methods.core.selection import select
 from mlpbench.methods.mlp import share_mlp
-from mlpbench.methods.run import Run
-from mlpbench.methods.selection import select
-from mlpbench.methods.smoothing import MLP_ST
+from mlpbench.methods.smoothing.emphasized import MLP_ST
 from mlpbench.seeds import Seed
 from mlpbench.training.net import Fit
 from mlpbench.training.trial import Rows

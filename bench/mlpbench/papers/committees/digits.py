@@ -11,8 +11,8 @@ from mlpbench.arrays import FloatArray, IntArray
 from mlpbench.data.dataset import SCALINGS, Digits
 from mlpbench.data.load import load_digits
 from mlpbench.errors import InputError
-from mlpbench.methods.codes import one_hot, random_code
 from mlpbench.methods.committee.members import Member, subset, train_member
+from mlpbench.methods.core.codes import one_hot, random_code
 from mlpbench.papers.committees.protocol import CommitteeSetup, DigitSplit
 from mlpbench.runner.runner import Runner
 from mlpbench.runner.task import Task

@@ -11,12 +11,12 @@ from mlpbench.data.load import load_table
 from mlpbench.data.mixture import bayes_log_odds
 from mlpbench.evaluation.setup import TableSetup
 from mlpbench.evaluation.splits import Splits
-from mlpbench.methods.codes import targets_of
-from mlpbench.methods.fitted import OneNet
+from mlpbench.methods.core.codes import targets_of
+from mlpbench.methods.core.fitted import OneNet
+from mlpbench.methods.core.run import Run
+from mlpbench.methods.core.selection import select
 from mlpbench.methods.mlp import MLP
-from mlpbench.methods.run import Run
-from mlpbench.methods.selection import select
-from mlpbench.methods.smoothing import MLP_ST, emphasis
+from mlpbench.methods.smoothing.emphasized import MLP_ST, emphasis
 from mlpbench.papers.paper import Findings, Scope
 from mlpbench.papers.smoothing.protocol import sweep_command, sweep_space
 from mlpbench.papers.smoothing.published import OPTIMA, RIPLEY_BAYES_ERROR

@@ -6,7 +6,7 @@ Each has the Gaussian's peak at μ, and falls to one half where the Gaussian doe
 import numpy as np
 
 from mlpbench.arrays import FloatArray
-from mlpbench.methods.smoothing import TargetSmoothing, Values
+from mlpbench.methods.smoothing.emphasized import TargetSmoothing, Values
 
 
 def _half_widths_from_peak(error: FloatArray, mu: Values, alpha1: Values, alpha2: Values) -> FloatArray:

@@ -15,16 +15,16 @@ from mlpbench.data import mixture
 from mlpbench.data.load import load_table
 from mlpbench.evaluation.setup import TableSetup
 from mlpbench.evaluation.splits import Splits
-from mlpbench.methods.codes import targets_of
-from mlpbench.methods.continued import MLP_CONTINUED
-from mlpbench.methods.edr import EDR, Repetition
-from mlpbench.methods.fitted import FittedApart, OneNet
-from mlpbench.methods.grid import GRIDS, Setting, Start
-from mlpbench.methods.method import Method
+from mlpbench.methods.core.codes import targets_of
+from mlpbench.methods.core.fitted import FittedApart, OneNet
+from mlpbench.methods.core.method import Method
+from mlpbench.methods.core.run import Run, Space
+from mlpbench.methods.core.selection import rank, train_candidates
 from mlpbench.methods.mlp import MLP, Size, mlp_seconds, shared_mlp, train_mlp
-from mlpbench.methods.run import Run, Space
-from mlpbench.methods.selection import rank, train_candidates
-from mlpbench.methods.smoothing import MLP_ST
+from mlpbench.methods.smoothing.continued import MLP_CONTINUED
+from mlpbench.methods.smoothing.edr import EDR, Repetition
+from mlpbench.methods.smoothing.emphasized import MLP_ST
+from mlpbench.methods.smoothing.grid import GRIDS, Setting, Start
 from mlpbench.papers.paper import Scope
 from mlpbench.papers.smoothing.other_bells import OTHER_BELLS
 from mlpbench.papers.smoothing.published import OPTIMA, RIPLEY_OMNISCIENT

@@ -6,10 +6,10 @@ from mlpbench.data.dataset import Table
 from mlpbench.evaluation.search import Search
 from mlpbench.evaluation.setup import Protocol, TableSetup
 from mlpbench.evaluation.splits import Splits
-from mlpbench.methods.continued import MLP_CONTINUED
-from mlpbench.methods.edr import EDR
-from mlpbench.methods.grid import GRIDS, Grid
-from mlpbench.methods.smoothing import MLP_ST
+from mlpbench.methods.smoothing.continued import MLP_CONTINUED
+from mlpbench.methods.smoothing.edr import EDR
+from mlpbench.methods.smoothing.emphasized import MLP_ST
+from mlpbench.methods.smoothing.grid import GRIDS, Grid
 from mlpbench.papers.paper import Choice
 from mlpbench.papers.smoothing.published import OPTIMA
 from mlpbench.papers.sweep_space import SweepSpace

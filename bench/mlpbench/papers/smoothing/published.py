@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from mlpbench.methods.grid import Setting
+from mlpbench.methods.smoothing.grid import Setting
 from mlpbench.records.record import Published
 
 PUBLISHED_RUNS = 10

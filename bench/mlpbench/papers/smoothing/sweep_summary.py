@@ -6,7 +6,7 @@ import numpy as np
 
 from mlpbench.evaluation.search import Scoreboard
 from mlpbench.evaluation.setup import TableSetup
-from mlpbench.methods.grid import Grid
+from mlpbench.methods.smoothing.grid import Grid
 from mlpbench.papers.smoothing.published import OPTIMA
 from mlpbench.records.record import Ranked, SweepSummary
 

@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from mlpbench.methods.codes import standard_code
-from mlpbench.methods.fitted import Fitted
-from mlpbench.methods.run import Run, Space
+from mlpbench.methods.core.codes import standard_code
+from mlpbench.methods.core.fitted import Fitted
+from mlpbench.methods.core.run import Run, Space
 from mlpbench.training.compiling import compile_lanes, compile_wide
 
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from mlpbench.arrays import FloatArray
 from mlpbench.errors import InputError
-from mlpbench.methods.codes import targets_of
-from mlpbench.methods.grid import Activation
-from mlpbench.methods.run import Run, Space
-from mlpbench.methods.second_training import SecondTraining, auxiliary_outputs
-from mlpbench.methods.smoothing import auxiliary_error, emphasis, smoothed_target
+from mlpbench.methods.core.codes import targets_of
+from mlpbench.methods.core.run import Run, Space
+from mlpbench.methods.smoothing.emphasized import auxiliary_error, emphasis, smoothed_target
+from mlpbench.methods.smoothing.grid import Activation
+from mlpbench.methods.smoothing.second_training import SecondTraining, auxiliary_outputs
 from mlpbench.training.trial import Rows
 
 

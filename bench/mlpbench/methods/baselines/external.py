@@ -18,10 +18,10 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import get_tags
 
 from mlpbench.errors import InputError, RunError
-from mlpbench.methods.library import LibraryMethod, failures_of_other_code, plain_params
-from mlpbench.methods.method import NoSetting
+from mlpbench.methods.baselines.library import LibraryMethod, failures_of_other_code, plain_params
+from mlpbench.methods.core.method import NoSetting
+from mlpbench.methods.core.run import Run
 from mlpbench.methods.registry import METHODS, family_of
-from mlpbench.methods.run import Run
 
 GUESSED_SECONDS_PER_CELL = 3e-6
 

@@ -10,12 +10,12 @@ import numpy as np
 
 from mlpbench.arrays import FloatArray
 from mlpbench.kernels.vector import WIDTH, vectors_for
-from mlpbench.methods.codes import standard_code, targets_of
-from mlpbench.methods.fitted import FittedInLanes
-from mlpbench.methods.grid import Start
-from mlpbench.methods.method import Batch, Method
+from mlpbench.methods.core.codes import standard_code, targets_of
+from mlpbench.methods.core.fitted import FittedInLanes
+from mlpbench.methods.core.method import Batch, Method
+from mlpbench.methods.core.run import Run
 from mlpbench.methods.mlp import shared_mlp
-from mlpbench.methods.run import Run
+from mlpbench.methods.smoothing.grid import Start
 from mlpbench.training import backprop, lockstep
 from mlpbench.training.cost import lane_seconds
 from mlpbench.training.lockstep import LaneFits

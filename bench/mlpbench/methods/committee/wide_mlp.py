@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from mlpbench.methods.fitted import FittedApart
-from mlpbench.methods.method import Method, NoSetting
+from mlpbench.methods.core.fitted import FittedApart
+from mlpbench.methods.core.method import Method, NoSetting
+from mlpbench.methods.core.run import Run
 from mlpbench.methods.mlp import mlp_seconds, selected_size, shared_mlp
-from mlpbench.methods.run import Run
 
 
 class WideMLP(Method):

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from mlpbench.arrays import FloatArray
-from mlpbench.methods.codes import targets_of
-from mlpbench.methods.grid import Setting
-from mlpbench.methods.run import Run, Space
-from mlpbench.methods.second_training import SecondTraining, auxiliary_outputs
+from mlpbench.methods.core.codes import targets_of
+from mlpbench.methods.core.run import Run, Space
+from mlpbench.methods.smoothing.grid import Setting
+from mlpbench.methods.smoothing.second_training import SecondTraining, auxiliary_outputs
 from mlpbench.training.trial import Rows
 
 Values: TypeAlias = float | FloatArray

@@ -9,13 +9,13 @@ from sklearn.multioutput import MultiOutputRegressor
 from sklearn.utils import get_tags
 
 from mlpbench.arrays import FloatArray
-from mlpbench.methods.codes import targets_of
-from mlpbench.methods.library import seeded
-from mlpbench.methods.method import Batch, Method
+from mlpbench.methods.baselines.library import seeded
+from mlpbench.methods.core.codes import targets_of
+from mlpbench.methods.core.method import Batch, Method
+from mlpbench.methods.core.run import Run, Space
 from mlpbench.methods.mlp import shared_mlp
-from mlpbench.methods.regression import FittedRegressions, as_regressors_take
-from mlpbench.methods.run import Run, Space
-from mlpbench.methods.target_rules import TargetRule
+from mlpbench.methods.smoothing.fitted_regressors import FittedRegressions, as_regressors_take
+from mlpbench.methods.smoothing.target_rules import TargetRule
 
 
 class LearnerSetting(NamedTuple):

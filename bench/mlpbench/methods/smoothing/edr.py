@@ -8,10 +8,10 @@ as the run's MLP of its size, so R = 1 gives that MLP.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mlpbench.methods.fitted import FittedApart
-from mlpbench.methods.method import Method
+from mlpbench.methods.core.fitted import FittedApart
+from mlpbench.methods.core.method import Method
+from mlpbench.methods.core.run import Run, Space
 from mlpbench.methods.mlp import mlp_seconds, train_mlp
-from mlpbench.methods.run import Run, Space
 
 # The share of the rows that a later scan typically repeats.
 REPEATED_SHARE = 0.1

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 from mlpbench.arrays import FloatArray
 from mlpbench.folds import sample
-from mlpbench.methods.codes import targets_of
-from mlpbench.methods.method import Batch, Method
-from mlpbench.methods.regression import FittedRegressions, as_regressors_take
-from mlpbench.methods.run import Run, Space
-from mlpbench.methods.selection import shared_winner
-from mlpbench.methods.smoothing import MLP_ST, Smoothing, smoothings_in
+from mlpbench.methods.core.codes import targets_of
+from mlpbench.methods.core.method import Batch, Method
+from mlpbench.methods.core.run import Run, Space
+from mlpbench.methods.core.selection import shared_winner
+from mlpbench.methods.smoothing.emphasized import MLP_ST, Smoothing, smoothings_in
+from mlpbench.methods.smoothing.fitted_regressors import FittedRegressions, as_regressors_take
 from mlpbench.training.trial import Rows
 
 # The cost grows with the cube of the rows, so a larger training set gives a stratified sample of at most this many.

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
-from mlpbench.methods.fitted import FittedApart
-from mlpbench.methods.method import Method, NoSetting
-from mlpbench.methods.run import Run
+from mlpbench.methods.core.fitted import FittedApart
+from mlpbench.methods.core.method import Method, NoSetting
+from mlpbench.methods.core.run import Run
 
 
 @dataclass(frozen=True, eq=False)

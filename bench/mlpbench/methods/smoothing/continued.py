@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from mlpbench.arrays import FloatArray
-from mlpbench.methods.codes import targets_of
-from mlpbench.methods.grid import Start
-from mlpbench.methods.run import Run, Space
-from mlpbench.methods.second_training import SecondTraining, continued_fit
+from mlpbench.methods.core.codes import targets_of
+from mlpbench.methods.core.run import Run, Space
+from mlpbench.methods.smoothing.grid import Start
+from mlpbench.methods.smoothing.second_training import SecondTraining, continued_fit
 from mlpbench.training.lockstep import LaneFits
 from mlpbench.training.trial import Rows
 

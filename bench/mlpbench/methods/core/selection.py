@@ -9,9 +9,9 @@ import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
 from mlpbench.errors import DivergedError
-from mlpbench.methods.fitted import Classifier, Fitted
-from mlpbench.methods.method import Method
-from mlpbench.methods.run import Run
+from mlpbench.methods.core.fitted import Classifier, Fitted
+from mlpbench.methods.core.method import Method
+from mlpbench.methods.core.run import Run
 from mlpbench.training.trial import Rows
 
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from mlpbench.methods.fitted import FittedApart
-from mlpbench.methods.method import Method
+from mlpbench.methods.core.fitted import FittedApart
+from mlpbench.methods.core.method import Method
+from mlpbench.methods.core.run import Run, Space
 from mlpbench.methods.mlp import mlp_seconds, train_mlp
-from mlpbench.methods.run import Run, Space
 
 EPSILONS = (0.05, 0.1, 0.2)
 

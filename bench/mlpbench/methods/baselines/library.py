@@ -11,9 +11,9 @@ import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
 from mlpbench.errors import RunError
-from mlpbench.methods.fitted import FittedApart
-from mlpbench.methods.method import Method, NoSetting
-from mlpbench.methods.run import Run, Space
+from mlpbench.methods.core.fitted import FittedApart
+from mlpbench.methods.core.method import Method, NoSetting
+from mlpbench.methods.core.run import Run, Space
 from mlpbench.seeds import Seed
 
 

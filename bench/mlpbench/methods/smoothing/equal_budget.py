@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from mlpbench.arrays import FloatArray
-from mlpbench.methods.codes import standard_code, targets_of
-from mlpbench.methods.fitted import FittedApart
-from mlpbench.methods.grid import Activation
-from mlpbench.methods.method import Method
+from mlpbench.methods.core.codes import standard_code, targets_of
+from mlpbench.methods.core.fitted import FittedApart
+from mlpbench.methods.core.method import Method
+from mlpbench.methods.core.run import Run, Space
 from mlpbench.methods.mlp import mlp_seconds, shared_mlp
-from mlpbench.methods.run import Run, Space
-from mlpbench.methods.second_training import SecondTraining, auxiliary_outputs
-from mlpbench.methods.smoothing import smoothed_target
+from mlpbench.methods.smoothing.emphasized import smoothed_target
+from mlpbench.methods.smoothing.grid import Activation
+from mlpbench.methods.smoothing.second_training import SecondTraining, auxiliary_outputs
 from mlpbench.training import backprop
 from mlpbench.training.net import Fit
 from mlpbench.training.trial import Rows

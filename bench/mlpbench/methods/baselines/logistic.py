@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from mlpbench.methods.library import LibraryMethod
-from mlpbench.methods.method import NoSetting
-from mlpbench.methods.run import Run
+from mlpbench.methods.baselines.library import LibraryMethod
+from mlpbench.methods.core.method import NoSetting
+from mlpbench.methods.core.run import Run
 
 
 class Logistic(LibraryMethod):

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import joblib
 
-from mlpbench.methods.grid import GRIDS, Activation, Grid
+from mlpbench.methods.smoothing.grid import GRIDS, Activation, Grid
 from mlpbench.training.trial import Trial
 
 Item = TypeVar("Item")

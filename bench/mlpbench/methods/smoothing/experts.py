@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mlpbench.arrays import FloatArray
-from mlpbench.methods.codes import targets_of
-from mlpbench.methods.method import Batch, Method
-from mlpbench.methods.regression import FittedRegressions, Regression
-from mlpbench.methods.run import Run, Space
-from mlpbench.methods.selection import shared_winner
-from mlpbench.methods.smoothing import MLP_ST, Smoothing, smoothings_in
+from mlpbench.methods.core.codes import targets_of
+from mlpbench.methods.core.method import Batch, Method
+from mlpbench.methods.core.run import Run, Space
+from mlpbench.methods.core.selection import shared_winner
+from mlpbench.methods.smoothing.emphasized import MLP_ST, Smoothing, smoothings_in
+from mlpbench.methods.smoothing.fitted_regressors import FittedRegressions, Regression
 from mlpbench.seeds import Seed
 
 EXPERT_COUNTS = (2, 4, 8)

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
-from mlpbench.methods.codes import MIN_PROBABILITY, classes_from, probabilities_from
+from mlpbench.methods.core.codes import MIN_PROBABILITY, classes_from, probabilities_from
 from mlpbench.training import backprop
 from mlpbench.training.lockstep import LaneFits
 from mlpbench.training.net import Fit, Net, activate

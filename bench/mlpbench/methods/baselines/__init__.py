@@ -1,0 +1,1 @@
+"""Yardsticks, and other people's estimators."""

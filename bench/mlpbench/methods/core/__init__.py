@@ -1,0 +1,1 @@
+"""What every method is made of: its protocol, its run, selection and fitted candidates."""

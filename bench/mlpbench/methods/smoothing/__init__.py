@@ -1,0 +1,1 @@
+"""The smoothing paper's methods, their controls, and smoothing for other learners."""
