@@ -10,7 +10,7 @@ from statistics import fmean, geometric_mean
 import numpy as np
 from scipy.stats import rankdata, ttest_1samp
 
-from mlpbench.data.uci import collections
+from mlpbench.data.named.uci import collections
 from mlpbench.papers.registry import papers
 from mlpbench.records.record import Record, read_record
 from mlpbench.render.audit import CHOICES

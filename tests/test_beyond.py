@@ -8,7 +8,7 @@ from sklearn.svm import SVR
 
 import mlpbench
 from mlpbench import CommitteeClassifier, InputError, SmoothedTargetClassifier, SoftTargetClassifier
-from mlpbench.data.uci import uci_sets
+from mlpbench.data.named.uci import uci_sets
 from mlpbench.methods.core.codes import targets_of
 from mlpbench.methods.core.run import Run, Space
 from mlpbench.methods.registry import METHODS

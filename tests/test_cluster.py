@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 from distributed import Client
 
-from mlpbench.data.catalogue import bundled_path
+from mlpbench.data.named.catalogue import bundled_path
 from mlpbench.fingerprint import PACKAGE
 from mlpbench.runner import cluster
 from support import COMMAND, OWN_ESTIMATORS, TINY_SWEEP, runs_of

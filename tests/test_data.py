@@ -3,9 +3,9 @@ import pytest
 
 import naive
 from mlpbench import load_dataset
-from mlpbench.data import mixture
 from mlpbench.data.encoding import Encoder
-from mlpbench.data.scaling import scale_digits
+from mlpbench.data.named import mixture
+from mlpbench.data.named.scaling import scale_digits
 from mlpbench.folds import hold_out
 from mlpbench.seeds import Seed
 

@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mlpbench.data import fetch
-from mlpbench.data.catalogue import CATALOGUE, bundled_path
-from mlpbench.data.load import load_digits
+from mlpbench.data.named import fetch
+from mlpbench.data.named.catalogue import CATALOGUE, bundled_path
+from mlpbench.data.named.load import load_digits
 from support import ROOT
 
 UPSTREAM_COPY = Path(os.environ.get("MLPBENCH_UPSTREAM", ROOT.parent / "shared" / "data"))

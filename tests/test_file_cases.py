@@ -14,8 +14,8 @@ import pytest
 
 from mlpbench.data.encoding import Encoder
 from mlpbench.data.files import limits
+from mlpbench.data.named.uci import collections
 from mlpbench.data.source import FileSource, NamedSource
-from mlpbench.data.uci import collections
 from mlpbench.errors import InputError
 from support import runs_of
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from mlpbench import read_record
-from mlpbench.data.load import load_digits, load_table
+from mlpbench.data.named.load import load_digits, load_table
 from mlpbench.methods.smoothing.grid import GRIDS
 from mlpbench.papers.committees import digits
 from mlpbench.papers.committees.protocol import DigitSplit, committee_setup

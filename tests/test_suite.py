@@ -17,8 +17,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC
 
 import mlpbench
-from mlpbench.data.load import load_table
-from mlpbench.data.uci import collections, uci_sets
+from mlpbench.data.named.load import load_table
+from mlpbench.data.named.uci import collections, uci_sets
 from mlpbench.evaluation import contest
 from mlpbench.evaluation.outcomes import evaluate
 from mlpbench.evaluation.setup import TableSetup

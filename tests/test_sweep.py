@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 from filelock import FileLock
 
-from mlpbench.data.load import load_table
+from mlpbench.data.named.load import load_table
 from mlpbench.evaluation import search
 from mlpbench.evaluation.splits import Splits
 from mlpbench.methods.core.run import Run

@@ -8,7 +8,7 @@ from mlpbench.released_names import MovedModules
 
 if TYPE_CHECKING:
     from mlpbench.api import compare, format_record, read_table, suite
-    from mlpbench.data.samples import load_dataset
+    from mlpbench.data.named.samples import load_dataset
     from mlpbench.errors import DivergedError, InputError
     from mlpbench.estimators import (
         AutoCommitteeClassifier,
@@ -49,7 +49,7 @@ _HOMES = {
     **dict.fromkeys(("compare", "format_record", "read_table", "suite"), "api"),
     **dict.fromkeys(("DivergedError", "InputError"), "errors"),
     **dict.fromkeys(("distillation", "emphasized_smoothing"), "methods.smoothing.target_rules"),
-    "load_dataset": "data.samples",
+    "load_dataset": "data.named.samples",
     "load_model": "models.file",
     "read_record": "records.record",
 }

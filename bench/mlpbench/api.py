@@ -17,11 +17,11 @@ from mlpbench.data.source import ArraySource, source_of
 from mlpbench.errors import InputError
 from mlpbench.experiments.comparison_request import ComparisonRequest
 from mlpbench.experiments.experiment import Experiment
+from mlpbench.frozen_model import first_problem
 from mlpbench.methods.baselines.external import ExternalMethod
 from mlpbench.records.record import Record
 from mlpbench.render.document import render
 from mlpbench.runner.runner import Runner
-from mlpbench.schema import first_problem
 
 Place: TypeAlias = str | os.PathLike[str]
 

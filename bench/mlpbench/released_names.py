@@ -6,6 +6,8 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 MOVED = {
+    "mlpbench.data.dataset": "mlpbench.data.table",
+    "mlpbench.data.samples": "mlpbench.data.named.samples",
     "mlpbench.methods.codes": "mlpbench.methods.core.codes",
     "mlpbench.methods.fitted": "mlpbench.methods.core.fitted",
     "mlpbench.methods.net": "mlpbench.training.net",

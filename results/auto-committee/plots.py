@@ -7,7 +7,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from mlpbench.data.uci import PREFIX, collections
+from mlpbench.data.named.uci import PREFIX, collections
 
 BINS = np.array([0, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97, 1])
 REJECTED = np.linspace(0, 0.5, 26)

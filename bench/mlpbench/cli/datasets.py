@@ -13,9 +13,9 @@ from mlpbench.cli.listing import print_listing
 @options.form
 def datasets(form: str) -> None:
     """List the named datasets."""
-    from mlpbench.data.catalogue import CATALOGUE, path_of
-    from mlpbench.data.load import load
-    from mlpbench.data.uci import uci_sets
+    from mlpbench.data.named.catalogue import CATALOGUE, path_of
+    from mlpbench.data.named.load import load
+    from mlpbench.data.named.uci import uci_sets
 
     rows: list[dict[str, Any]] = []
     for name, entry in CATALOGUE.items():
@@ -52,7 +52,7 @@ def datasets(form: str) -> None:
 @options.quiet
 def fetch(name: str, mirror: str | None, quiet: bool) -> None:
     """Download dataset NAME from its source, check it and prepare it. MLPBENCH_DATA moves the cache."""
-    from mlpbench.data.catalogue import papers_dataset
-    from mlpbench.data.fetch import fetch as fetch_dataset
+    from mlpbench.data.named.catalogue import papers_dataset
+    from mlpbench.data.named.fetch import fetch as fetch_dataset
 
     click.echo(fetch_dataset(papers_dataset(name), mirror, progress=not quiet and sys.stderr.isatty()))

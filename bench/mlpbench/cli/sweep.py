@@ -85,9 +85,9 @@ def sweep(
 
 
 def _data(dataset: str, protocol: "Protocol | None", reading: dict[str, Any]) -> "tuple[TableSetup, FileSource | None]":
-    from mlpbench.data.catalogue import is_known
+    from mlpbench.data.named.catalogue import is_known
+    from mlpbench.data.named.uci import uci_sets
     from mlpbench.data.source import FileSource, named_source
-    from mlpbench.data.uci import uci_sets
     from mlpbench.evaluation.setup import TableSetup
     from mlpbench.papers.smoothing.protocol import smoothing_setup
 

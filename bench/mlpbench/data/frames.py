@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from mlpbench.arrays import FloatArray
-from mlpbench.data.dataset import Column, Table
 from mlpbench.data.files.limits import MAX_CLASSES, check_shape
 from mlpbench.data.files.numbers import parse
+from mlpbench.data.table import Column, Table
 from mlpbench.errors import InputError
 
 

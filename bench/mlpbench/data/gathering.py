@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from mlpbench.data.named.uci import collections
 from mlpbench.data.source import AnySource, FileSource, named_source, source_of
-from mlpbench.data.uci import collections
 from mlpbench.errors import InputError
 
 # What people keep beside their tables: notes, code, pictures and results.

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from mlpbench.arrays import FloatArray
-from mlpbench.data.dataset import Column, Table
 from mlpbench.data.files.limits import MIN_CLASS_ROWS, check_shape
-from mlpbench.data.suspicions.columns import column_warnings
-from mlpbench.data.suspicions.labels import label_warnings
-from mlpbench.data.suspicions.twins import twin_warnings
+from mlpbench.data.files.suspicions.columns import column_warnings
+from mlpbench.data.files.suspicions.labels import label_warnings
+from mlpbench.data.files.suspicions.twins import twin_warnings
+from mlpbench.data.table import Column, Table
 from mlpbench.data.variation import varies
 from mlpbench.errors import InputError
 

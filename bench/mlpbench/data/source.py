@@ -7,15 +7,15 @@ from typing import Any, Self, TypeAlias
 
 from pydantic import Field, InstanceOf
 
-from mlpbench.data.catalogue import canonical, is_known
-from mlpbench.data.dataset import Table
 from mlpbench.data.files.options import ReadOptions
 from mlpbench.data.files.reading import read_file
-from mlpbench.data.load import load_table
+from mlpbench.data.named.catalogue import canonical, is_known
+from mlpbench.data.named.load import load_table
+from mlpbench.data.named.uci import PREFIX
 from mlpbench.data.reading import Reading
-from mlpbench.data.uci import PREFIX
+from mlpbench.data.table import Table
 from mlpbench.errors import InputError
-from mlpbench.schema import Model
+from mlpbench.frozen_model import Model
 from mlpbench.wording import as_text, slug
 
 

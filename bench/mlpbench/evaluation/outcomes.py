@@ -6,13 +6,13 @@ import numpy as np
 
 from mlpbench.arrays import Array, FloatArray, IntArray
 from mlpbench.errors import MlpbenchError
+from mlpbench.frozen_model import Model
 from mlpbench.methods.committee.members import Committee
 from mlpbench.methods.core.method import Method
 from mlpbench.methods.core.run import Run
 from mlpbench.methods.core.selection import shared_winner
 from mlpbench.methods.mlp import at_selected_rate
 from mlpbench.records.record import Params
-from mlpbench.schema import Model
 
 
 class Account(Model):

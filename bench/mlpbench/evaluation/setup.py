@@ -4,9 +4,9 @@ from typing import Literal, TypeAlias
 
 from pydantic import Field, PositiveInt
 
+from mlpbench.frozen_model import Model
 from mlpbench.methods.core.run import EDR_SCANS
 from mlpbench.methods.smoothing.grid import Activation
-from mlpbench.schema import Model
 from mlpbench.training.trial import Schedule
 
 Protocol: TypeAlias = Literal["paper", "plain"]

@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from mlpbench.arrays import BoolArray, FloatArray, IntArray
-from mlpbench.data.dataset import Table
 from mlpbench.data.encoding import Encoder
+from mlpbench.data.table import Table
 from mlpbench.errors import InputError
 from mlpbench.evaluation.setup import TableSetup
 from mlpbench.folds import TEST_SHARE, deal_folds, hold_out, sample

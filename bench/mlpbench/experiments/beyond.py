@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import ClassVar, Self
 
+from mlpbench.data.named.uci import PREFIX, collections, uci_sets
 from mlpbench.data.source import NamedSource
-from mlpbench.data.uci import PREFIX, collections, uci_sets
 from mlpbench.errors import InputError
 from mlpbench.evaluation.judging import Judged
 from mlpbench.experiments.suite import Suite

@@ -10,13 +10,14 @@ import numpy as np
 from pydantic import Field, InstanceOf, PositiveFloat, PositiveInt
 
 from mlpbench.atomic import atomic_write
-from mlpbench.data.dataset import Table
+from mlpbench.data.table import Table
 from mlpbench.errors import InputError
 from mlpbench.evaluation.contest import Contest, play
 from mlpbench.evaluation.judging import Judged
 from mlpbench.evaluation.setup import TableSetup
 from mlpbench.evaluation.splits import Splits
 from mlpbench.experiments.experiment import Experiment, Runs
+from mlpbench.frozen_model import Model
 from mlpbench.methods.baselines.library import LibraryMethod
 from mlpbench.methods.core.method import Method
 from mlpbench.methods.core.run import Space
@@ -25,7 +26,6 @@ from mlpbench.methods.smoothing.grid import GRIDS, Grid
 from mlpbench.metric_names import IN_WORDS, Metric
 from mlpbench.records.record import RECORD_NAME, MethodEntry, Record, read_record
 from mlpbench.runner.runner import Runner
-from mlpbench.schema import Model
 from mlpbench.wording import listed
 
 # What a record of format 1 ran. It does not list them.

@@ -12,9 +12,9 @@ from mlpbench.evaluation.setup import PLAIN_SCHEDULE, TableSetup
 from mlpbench.experiments.compare import Compare
 from mlpbench.experiments.comparison import Contenders, entries_of
 from mlpbench.experiments.suite import Suite
+from mlpbench.frozen_model import first_problem
 from mlpbench.methods.registry import METHODS, default_names, family_of, resolve
 from mlpbench.metric_names import FROM_PROBABILITIES
-from mlpbench.schema import first_problem
 
 COMPARE_RUNS = 10
 SUITE_FOLDS = 5

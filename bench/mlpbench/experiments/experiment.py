@@ -14,11 +14,11 @@ from pydantic import Field, ValidationError
 
 from mlpbench.data.source import FileSource
 from mlpbench.errors import InputError
+from mlpbench.frozen_model import Model
 from mlpbench.methods.registry import METHODS
 from mlpbench.records.provenance import provenance
 from mlpbench.records.record import RECORD_NAME, MethodEntry, Record, read_record
 from mlpbench.runner.runner import Runner
-from mlpbench.schema import Model
 
 MAX_RUNS = 10_000
 Runs: TypeAlias = Annotated[int, Field(ge=1, le=MAX_RUNS)]

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from mlpbench.data.load import load
+from mlpbench.data.named.load import load
 from mlpbench.errors import InputError
 from mlpbench.evaluation.setup import Setup
 from mlpbench.records.record import RECORD_NAME, Record, SweepSummary, read_record, record_path

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from pydantic import Field, create_model, model_validator
 
-from mlpbench.data.load import load
+from mlpbench.data.named.load import load
 from mlpbench.errors import InputError
 from mlpbench.evaluation.setup import PROTOCOLS, Protocol
 from mlpbench.experiments.experiment import MAX_RUNS, Experiment, Runs

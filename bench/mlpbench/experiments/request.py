@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from mlpbench.data.catalogue import CATALOGUE, papers_dataset
+from mlpbench.data.named.catalogue import CATALOGUE, papers_dataset
 from mlpbench.errors import InputError
 from mlpbench.evaluation.setup import PROTOCOLS, Protocol
 from mlpbench.experiments.finished_sweeps import FinishedSweep, finished_sweeps

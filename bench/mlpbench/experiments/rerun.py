@@ -9,8 +9,8 @@ from mlpbench.experiments.experiment import Experiment
 from mlpbench.experiments.reproduce import Audit, Claims, Everything, Figures, Table1
 from mlpbench.experiments.suite import Suite
 from mlpbench.experiments.sweep import Sweep
+from mlpbench.frozen_model import first_problem
 from mlpbench.records.record import Record
-from mlpbench.schema import first_problem
 
 # A record can only name one of these: it never says what to import or run.
 EXPERIMENTS: dict[str, type[Experiment]] = {

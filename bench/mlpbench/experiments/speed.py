@@ -13,7 +13,7 @@ from typing import ClassVar, NamedTuple
 from pydantic import PositiveInt
 from threadpoolctl import threadpool_limits
 
-from mlpbench.data.load import load_table
+from mlpbench.data.named.load import load_table
 from mlpbench.experiments.experiment import Experiment
 from mlpbench.kernels import peak, vector
 from mlpbench.methods.smoothing.grid import GRIDS

@@ -4,9 +4,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from mlpbench.data.dataset import Table
-from mlpbench.data.load import load_table
+from mlpbench.data.named.load import load_table
 from mlpbench.data.source import FileSource
+from mlpbench.data.table import Table
 from mlpbench.errors import InputError
 from mlpbench.evaluation.search import Search
 from mlpbench.evaluation.setup import TableSetup

@@ -12,9 +12,9 @@ import numpy as np
 
 from mlpbench.arrays import Array
 from mlpbench.atomic import atomic_write
-from mlpbench.data.dataset import Column
 from mlpbench.data.encoding import ColumnCode, Encoder
 from mlpbench.data.files.new_rows import FileLayout
+from mlpbench.data.table import Column
 from mlpbench.errors import InputError
 from mlpbench.methods.auto.committee import AutoCommittee, Party
 from mlpbench.methods.auto.views import View

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
-from mlpbench.data.catalogue import CATALOGUE
+from mlpbench.data.named.catalogue import CATALOGUE
 from mlpbench.evaluation.setup import Protocol, Setup
 from mlpbench.papers.sweep_space import SweepSpace
 from mlpbench.records.record import Cell, Record, SweepSummary

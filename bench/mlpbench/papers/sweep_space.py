@@ -3,9 +3,9 @@
 from pydantic import Field, PositiveInt
 
 from mlpbench.evaluation.setup import TableSetup
+from mlpbench.frozen_model import Model
 from mlpbench.methods.core.run import Space
 from mlpbench.methods.smoothing.grid import Grid
-from mlpbench.schema import Model
 
 
 class SweepSpace(Model):

@@ -12,7 +12,7 @@ from pydantic import Field, ValidationError, model_validator
 
 from mlpbench.atomic import atomic_write
 from mlpbench.errors import InputError
-from mlpbench.schema import Model, first_problem
+from mlpbench.frozen_model import Model, first_problem
 
 if TYPE_CHECKING:
     from pandas import DataFrame

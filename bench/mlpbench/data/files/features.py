@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlpbench.arrays import Array, BoolArray, FloatArray, IntArray
-from mlpbench.data.dataset import Column
 from mlpbench.data.files import numbers
 from mlpbench.data.files.options import ReadOptions
+from mlpbench.data.table import Column
 from mlpbench.errors import InputError
 from mlpbench.wording import column_label
 

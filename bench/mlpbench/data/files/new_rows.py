@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
-from mlpbench.data.dataset import Column
 from mlpbench.data.files import libsvm, numbers
 from mlpbench.data.files.features import Cells, Feature, is_missing, read_feature
 from mlpbench.data.files.formats import read_sheet
 from mlpbench.data.files.options import ReadOptions
 from mlpbench.data.files.sheet import Sheet
 from mlpbench.data.files.target import label_value, relabelled
+from mlpbench.data.table import Column
 from mlpbench.errors import InputError
 from mlpbench.wording import column_label, counted
 

@@ -4,7 +4,7 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from mlpbench.schema import Model
+from mlpbench.frozen_model import Model
 
 # The options that only some formats have a use for.
 LAYOUT_OPTIONS = ("encoding", "header", "delimiter", "skip_rows", "sheet")

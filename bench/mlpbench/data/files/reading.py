@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from mlpbench.arrays import IntArray
-from mlpbench.data.dataset import Table
 from mlpbench.data.files import libsvm
 from mlpbench.data.files.features import (
     Cells,
@@ -19,9 +18,10 @@ from mlpbench.data.files.features import (
 from mlpbench.data.files.formats import read_sheet
 from mlpbench.data.files.options import LAYOUT_OPTIONS, ReadOptions
 from mlpbench.data.files.sheet import Sheet
+from mlpbench.data.files.suspicions.twins import twin_groups
 from mlpbench.data.files.target import likelier_targets, merge_warnings, read_target, relabelled
 from mlpbench.data.reading import Reading
-from mlpbench.data.suspicions.twins import twin_groups
+from mlpbench.data.table import Table
 from mlpbench.errors import InputError
 from mlpbench.wording import as_text, counted
 

@@ -12,7 +12,7 @@ from mlpbench.data.files.features import Cells, is_missing
 from mlpbench.data.files.limits import MAX_CLASSES
 from mlpbench.data.files.options import ReadOptions
 from mlpbench.data.files.sheet import Sheet
-from mlpbench.data.suspicions.labels import is_target_name
+from mlpbench.data.files.suspicions.labels import is_target_name
 from mlpbench.errors import InputError
 
 # More values than this, not all of them whole, are measurements.

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mlpbench.arrays import FloatArray
-from mlpbench.data.uci import uci_sets
+from mlpbench.data.named.uci import uci_sets
 from mlpbench.metric_names import direction
 from mlpbench.papers.beyond import plan
 from mlpbench.papers.beyond.plan import Hypothesis

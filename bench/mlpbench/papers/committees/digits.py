@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
-from mlpbench.data.dataset import SCALINGS, Digits
-from mlpbench.data.load import load_digits
+from mlpbench.data.named.load import load_digits
+from mlpbench.data.table import SCALINGS, Digits
 from mlpbench.errors import InputError
 from mlpbench.methods.committee.members import Member, subset, train_member
 from mlpbench.methods.core.codes import one_hot, random_code

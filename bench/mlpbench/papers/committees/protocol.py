@@ -3,8 +3,8 @@
 from pydantic import Field, PositiveInt
 
 from mlpbench.evaluation.setup import Protocol, Setup
+from mlpbench.frozen_model import Model
 from mlpbench.papers.paper import Choice
-from mlpbench.schema import Model
 from mlpbench.training.trial import Schedule
 
 TESTS = ("easy", "hard")

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mlpbench.data.load import load_table
+from mlpbench.data.named.load import load_table
 from mlpbench.evaluation.setup import TableSetup
 from mlpbench.papers.paper import Findings, Scope, audited
 from mlpbench.papers.smoothing.cells import CONTROL_NOTE, EDR_NOTE, winner_cells

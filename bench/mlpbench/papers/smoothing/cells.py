@@ -1,6 +1,6 @@
 """A search's winners as cells and footnotes."""
 
-from mlpbench.data.dataset import Table
+from mlpbench.data.table import Table
 from mlpbench.evaluation.search import Scoreboard
 from mlpbench.evaluation.setup import TableSetup
 from mlpbench.papers.smoothing.protocol import is_calibrated

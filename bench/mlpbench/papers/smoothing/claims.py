@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mlpbench.arrays import Array, BoolArray
-from mlpbench.data.load import load_table
-from mlpbench.data.mixture import bayes_log_odds
+from mlpbench.data.named.load import load_table
+from mlpbench.data.named.mixture import bayes_log_odds
 from mlpbench.evaluation.setup import TableSetup
 from mlpbench.papers.paper import Findings, Scope
 from mlpbench.papers.smoothing.other_bells import OTHER_BELLS

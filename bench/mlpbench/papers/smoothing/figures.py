@@ -7,8 +7,8 @@ import numpy as np
 from contourpy import contour_generator
 
 from mlpbench.arrays import Array, FloatArray
-from mlpbench.data.load import load_table
-from mlpbench.data.mixture import bayes_log_odds
+from mlpbench.data.named.load import load_table
+from mlpbench.data.named.mixture import bayes_log_odds
 from mlpbench.evaluation.setup import TableSetup
 from mlpbench.evaluation.splits import Splits
 from mlpbench.methods.core.codes import targets_of

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mlpbench.arrays import Array, FloatArray, IntArray
-from mlpbench.data import mixture
-from mlpbench.data.load import load_table
+from mlpbench.data.named import mixture
+from mlpbench.data.named.load import load_table
 from mlpbench.evaluation.setup import TableSetup
 from mlpbench.evaluation.splits import Splits
 from mlpbench.methods.core.codes import targets_of

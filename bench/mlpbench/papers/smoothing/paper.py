@@ -1,6 +1,6 @@
 """The smoothing paper: its Table 1, and where its other parts are."""
 
-from mlpbench.data.load import load_table
+from mlpbench.data.named.load import load_table
 from mlpbench.evaluation.setup import TableSetup
 from mlpbench.papers.paper import Findings, Paper, Scope
 from mlpbench.papers.smoothing.audit import audit

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from mlpbench.data.dataset import Table
+from mlpbench.data.table import Table
 from mlpbench.evaluation.search import Search
 from mlpbench.evaluation.setup import Protocol, TableSetup
 from mlpbench.evaluation.splits import Splits

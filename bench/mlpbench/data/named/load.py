@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from mlpbench.data.catalogue import CATALOGUE, bundled_path, canonical, path_of
-from mlpbench.data.dataset import Column, Digits, Table
 from mlpbench.data.files.limits import MIN_CLASS_ROWS
 from mlpbench.data.files.options import ReadOptions
 from mlpbench.data.files.reading import read_file
-from mlpbench.data.uci import UciSet, uci_sets
+from mlpbench.data.named.catalogue import CATALOGUE, bundled_path, canonical, path_of
+from mlpbench.data.named.uci import UciSet, uci_sets
+from mlpbench.data.table import Column, Digits, Table
 from mlpbench.errors import InputError
 
 FIRST_TEST_ROW = {"ripley": 250, "ionosphere": 201}

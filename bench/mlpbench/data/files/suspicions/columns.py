@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
-from mlpbench.data.dataset import Column, Table
-from mlpbench.data.suspicions.labels import plain_spelling
+from mlpbench.data.files.suspicions.labels import plain_spelling
+from mlpbench.data.table import Column, Table
 from mlpbench.data.variation import varies
 from mlpbench.wording import column_label, counted
 

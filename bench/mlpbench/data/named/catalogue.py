@@ -9,8 +9,8 @@ from typing import BinaryIO
 
 from platformdirs import user_cache_path
 
-from mlpbench.data import prepare
-from mlpbench.data.uci import uci_sets
+from mlpbench.data.named import prepare
+from mlpbench.data.named.uci import uci_sets
 from mlpbench.errors import InputError
 
 

@@ -10,8 +10,8 @@ from typing import BinaryIO
 import numpy as np
 
 from mlpbench.arrays import Array, BoolArray
-from mlpbench.data.dataset import SCALINGS
-from mlpbench.data.scaling import scale_digits
+from mlpbench.data.named.scaling import scale_digits
+from mlpbench.data.table import SCALINGS
 
 HARD_SERIES = 4
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mlpbench.arrays import Array, IntArray
-from mlpbench.data.dataset import Table
+from mlpbench.data.table import Table
 from mlpbench.seeds import Seed
 
 MIN_ROWS = 20

@@ -13,7 +13,7 @@ import pooch
 import requests
 
 from mlpbench.atomic import atomic_write
-from mlpbench.data.catalogue import CATALOGUE, Entry, cache_folder
+from mlpbench.data.named.catalogue import CATALOGUE, Entry, cache_folder
 from mlpbench.errors import InputError, MlpbenchError, RunError
 
 RETRIES = 2

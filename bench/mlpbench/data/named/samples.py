@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlpbench.arrays import Array, BoolArray, FloatArray
-from mlpbench.data.dataset import SCALINGS, Digits
-from mlpbench.data.load import load
+from mlpbench.data.named.load import load
+from mlpbench.data.table import SCALINGS, Digits
 from mlpbench.errors import InputError
 from mlpbench.folds import TEST_SHARE, hold_out
 from mlpbench.seeds import Seed
