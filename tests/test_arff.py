@@ -1,5 +1,7 @@
 """ARFF as Weka accepts it. Every input is read rightly or refused."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -65,9 +67,21 @@ def test_a_backslash_that_escapes_nothing_stays_and_an_empty_value_is_missing():
         (HEADER + "1,2,'no", "quote"),
         (HEADER + "{0 1, 7 2}", "indices below 3"),
         (HEADER.replace("{no,yes}", "{" + "'a b'," * 20_000), "closing brace"),
+        (HEADER.replace("q numeric", "my b {0,1,2}") + "1,2,no", "line 3.*quotes"),
     ],
-    ids=["weights", "quote", "sparse", "long list"],
+    ids=["weights", "quote", "sparse", "long list", "spaced name"],
 )
 def test_what_cannot_be_read_is_named(text, said):
     with pytest.raises(InputError, match=said):
         read_arff(text)
+
+
+def test_a_row_may_stand_on_the_data_line_and_keels_lists_may_end_in_a_comma():
+    assert rows_of(HEADER.replace("@data", "@data 1,2,no") + "3,4,yes") == [["1", "2", "no"], ["3", "4", "yes"]]
+    assert rows_of(HEADER.replace("@data", "@data % rows") + "3,4,yes") == [["3", "4", "yes"]]
+    assert read_arff(HEADER.replace("@data", "@inputs q,\n@data") + "1,2,no").unused == {0}
+
+
+def test_words_in_a_numeric_attribute_are_refused_by_line(cli):
+    Path("d.arff").write_text(HEADER + "low,2,no\nhigh,3,yes\n")
+    cli("inspect", "d.arff").refused("line 6", "'low'")

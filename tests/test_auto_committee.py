@@ -7,17 +7,27 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.utils.estimator_checks import check_estimator
 
 from mlpbench import AutoCommitteeClassifier, InputError
+from mlpbench.category_means import PRIOR_ROWS, cross_fitted
+from mlpbench.data.schema import Column
+from mlpbench.data.table import Table
+from mlpbench.evaluation.setup import TableSetup
+from mlpbench.evaluation.splits import Splits
 from mlpbench.kernels.activations import EXP_FLOOR
 from mlpbench.kernels.softmax import ROWS_PER_DECAY
+from mlpbench.methods.auto.dealing import Given, deal
+from mlpbench.methods.auto.method import AUTO_COMMITTEE
 from mlpbench.methods.auto.views import fit_views
+from mlpbench.methods.core.run import Run
 from mlpbench.seeds import Seed
 from mlpbench.training import softmax
 from mlpbench.training.net import Net
 from mlpbench.training.orders import epoch_orders
-from support import make_trial
+from mlpbench.training.trial import Rows
+from support import FIXTURES, make_trial
 
 
 def plain_forward(hidden_weights, output_weights, row):
@@ -164,3 +174,61 @@ def test_few_patterns_that_repeat_are_each_learnt():
     noisy = np.where(np.arange(200) < 40, 1 - X[:, 0], X[:, 0])
     probabilities = AutoCommitteeClassifier().fit(X, noisy).predict_proba(X[:4])[:, 1]
     np.testing.assert_allclose(probabilities, [0.2, 0.2, 0.8, 0.8], atol=0.08)
+
+
+def survey():
+    """Ten questions of five answers, and a class that is a coin flip."""
+    frame = pd.read_csv(FIXTURES / "cases/survey_noise.csv")
+    return frame.drop(columns="y"), frame["y"]
+
+
+def test_weights_decide_no_fold_and_their_scale_changes_nothing():
+    X, y = survey()
+    plain, heavy = (AutoCommitteeClassifier().fit(X[:300], y[:300], np.full(300, weight)) for weight in (1, 100))
+    np.testing.assert_array_equal(heavy.oof_proba_, plain.oof_proba_)
+    assert heavy.oof_score_ < 0.6
+    assert log_loss(y[300:], heavy.predict_proba(X[300:])) < 0.75
+    uneven = AutoCommitteeClassifier(class_weight={"a": 1, "b": 6}).fit(X, y)
+    assert roc_auc_score(y, uneven.oof_proba_[:, 1]) == pytest.approx(0.5, abs=0.1)
+
+
+def test_twins_that_disagree_are_separate_cases_and_are_learnt():
+    rng = np.random.default_rng(0)
+    products, chances, sold = rng.normal(size=(60, 4)), rng.choice([0.1, 0.9], 60), rng.integers(60, size=1500)
+    committee = AutoCommitteeClassifier().fit(products[sold], rng.random(1500) < chances[sold])
+    assert np.abs(committee.predict_proba(products)[:, 1] - chances).mean() < 0.1
+    assert committee.oof_score_ == pytest.approx(0.9, abs=0.04)
+
+
+@pytest.mark.parametrize("values", [2, 1000], ids=["twins", "no twins"])
+def test_a_group_lies_in_one_of_the_committees_folds(values):
+    rng = np.random.default_rng(0)
+    rows, groups = Rows(rng.integers(values, size=(300, 3)), rng.integers(2, size=300)), rng.integers(20, size=300)
+    dealt = deal(Given(rows, groups=groups), 4, Seed(0))
+    by_group = pd.crosstab(groups, dealt.slice_of[dealt.place_of])
+    assert by_group.shape[1] == 4
+    assert set((by_group > 0).sum(axis=1)) == {1}
+
+
+def test_the_method_hands_the_groups_to_the_committees_folds():
+    rng = np.random.default_rng(0)
+    groups = np.arange(300) // 5  # near twins, with a class that is a coin flip
+    x, labels = rng.normal(size=(60, 8))[groups] + rng.normal(0, 0.01, (300, 8)), rng.integers(2, size=60)[groups]
+    scores = []
+    for known in (groups, None):
+        table = Table("", tuple(map(Column, "abcdefgh")), x, ("p", "q"), labels, groups=known)
+        split = Splits(table, TableSetup(dataset=""), 0).without_test("robust")
+        out_of_fold = AUTO_COMMITTEE.trained(Run(split.trial)).out_of_fold
+        scores.append((out_of_fold.argmax(axis=1) == labels[split.rows]).mean())
+    assert scores[0] < 0.7
+    assert scores[1] > 0.9
+
+
+def test_no_category_mean_holds_its_own_rows_class_or_a_held_one():
+    rng = np.random.default_rng(0)
+    x, targets = rng.integers(9, size=(120, 1)).astype(np.float32), rng.normal(size=(120, 1))
+    slice_of, is_held = np.arange(120) % 12, np.arange(120) % 4 == 0
+    means = cross_fitted(x, [0], targets, np.ones(120), slice_of, is_held)[:, 0]
+    for row in range(120):
+        others = (x[:, 0] == x[row, 0]) & (slice_of != slice_of[row]) & ~is_held
+        assert means[row] == pytest.approx(targets[others].sum() / (others.sum() + PRIOR_ROWS), abs=1e-6)

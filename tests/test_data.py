@@ -6,6 +6,7 @@ from mlpbench import load_dataset
 from mlpbench.data.encoding import Encoder
 from mlpbench.data.named import mixture
 from mlpbench.data.named.scaling import scale_digits
+from mlpbench.data.schema import Column
 from mlpbench.folds import hold_out
 from mlpbench.seeds import Seed
 
@@ -62,7 +63,7 @@ def test_a_holdout_is_stratified_and_never_empties_a_class():
 
 
 def test_a_missing_number_is_filled_from_training_rows_only():
-    encode = Encoder.fit(np.array([[1.5], [np.nan], [10.5], [9]]), [False], standardise=False)
+    encode = Encoder.standard([Column("x")], np.array([[1.5], [np.nan], [10.5], [9]]), standardise=False)
     assert encode(np.array([[np.nan], [1000.0]])).tolist() == [[9], [1000]]
 
 
@@ -71,10 +72,10 @@ def test_tiny_and_huge_columns_work_as_well_as_ordinary_ones(unit):
     x = np.array([1.0, 2, 8, 9])
     values = np.column_stack([np.full(4, 0.1), x * unit])
     np.testing.assert_allclose(
-        Encoder.fit(values, [False, False])(values).T, [np.zeros(4), (x - 5) / x.std()], atol=1e-6
+        Encoder.standard([Column("x"), Column("z")], values)(values).T, [np.zeros(4), (x - 5) / x.std()], atol=1e-6
     )
 
 
 def test_an_unseen_category_sets_no_input():
-    encode = Encoder.fit(np.array([[0.0], [1]]), [True], standardise=False)
+    encode = Encoder.standard([Column("x", ("a", "b", "c"))], np.array([[0.0], [1]]), standardise=False)
     assert encode(np.array([[1.0], [2], [np.nan]])).tolist() == [[0, 1], [0, 0], [0, 0]]

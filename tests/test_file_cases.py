@@ -15,6 +15,7 @@ import pytest
 from mlpbench.data.encoding import Encoder
 from mlpbench.data.files import limits
 from mlpbench.data.named.uci import collections
+from mlpbench.data.schema import Column
 from mlpbench.data.source import FileSource, NamedSource
 from mlpbench.errors import InputError
 from support import runs_of
@@ -87,7 +88,6 @@ def test_categories_that_only_the_test_file_has_are_named():
         ("X", np.random.default_rng(0).permutation(2 * ROWS)[:ROWS]),
         ("a0", np.r_[np.arange(70), np.arange(50)]),
         ("Unnamed: 0", np.random.default_rng(0).integers(ROWS, size=ROWS)),
-        ("rownames", [f"row {number}" for number in range(ROWS)]),
     ],
 )
 def test_a_column_that_numbers_the_rows_is_named(name, numbers):
@@ -99,7 +99,7 @@ def test_a_column_that_numbers_the_rows_is_named(name, numbers):
 @pytest.mark.parametrize("other", [0.1 + 0.2, float(np.float32(0.3))])
 def test_a_column_that_differs_by_rounding_is_constant(other):
     assert read(noise().assign(b=[0.3, other] * 60)).constant == ["b"]
-    assert Encoder.fit(np.array([[0.3], [other]]), [False])(np.array([[0.31]])).tolist() == [[0]]
+    assert Encoder.standard([Column("b")], np.array([[0.3], [other]]))(np.array([[0.31]])).tolist() == [[0]]
     assert read(noise().assign(b=[10**15, 10**15 + 1] * 60)).constant == []
 
 

@@ -9,7 +9,8 @@ import numpy as np
 import openpyxl
 import pytest
 
-from mlpbench.data.files import features, limits
+from mlpbench.data.cells import Cells
+from mlpbench.data.files import limits
 from mlpbench.data.files.options import ReadOptions
 from mlpbench.data.source import FileSource
 from mlpbench.errors import InputError
@@ -315,7 +316,7 @@ def test_identifiers_leaks_and_misspellings_draw_warnings():
     ]
     text = written(rows, ["n", "patient", "code", "honest", "y"])
     warnings = read(text).warnings
-    assert [warning.split("'")[1] for warning in warnings] == ["n", "patient", "code", "benign", "malignant", "Benign"]
+    assert [warning.split("'")[1] for warning in warnings] == ["patient", "n", "code", "benign", "malignant", "Benign"]
     assert ["identifier" in warnings[0], "leak" in warnings[2], "misspellings" in warnings[4]] == [True] * 3
     assert read(text, ignore=("n", "1", "code")).ignored == ["n", "patient", "code"]
     assert read("x,y\n" + lines("1,male / 1,female / 3,male / 3,female") * 3).warnings == []
@@ -324,12 +325,13 @@ def test_identifiers_leaks_and_misspellings_draw_warnings():
 def test_the_quick_reading_of_plain_numbers_is_that_of_the_general_one():
     rng = np.random.default_rng(0)
     pool = ["1", "-20", "007", "1.234", "12.345", "0.5", "1e3", "2.5E-2", "1e999", "-999", "", "NA", "?", "1;2", "1,5"]
-    choices = [{}, {"decimal": "."}, {"decimal": ","}, {"missing": ("-999.0", "1")}, {"not_missing": ("NA",)}]
+    pool += ["-1.234", "0.123", "1234.567", "1.2e3", "1.234e5"]
+    choices = [{}, {"decimal": "."}, {"decimal": ","}, {"missing": ("-999.0",)}, {"not_missing": ("NA",)}]
     taken = 0
     for _ in range(500):
-        cells = features.Cells("x", np.array(rng.choice(pool, 3).tolist(), np.dtypes.StringDType()), str)
         options = ReadOptions(**choices[rng.integers(len(choices))])
-        if quick := features._as_plain_numbers(cells.raw, options):
-            np.testing.assert_equal(quick, features._as_numbers(cells, *cells.distinct(), options))
+        cells = Cells("x", np.array(rng.choice(pool, 3).tolist(), np.dtypes.StringDType()), str, options)
+        if quick := cells._as_plain_numbers():
+            np.testing.assert_equal(vars(quick), vars(cells._as_any_numbers()))
             taken += 1
-    assert 100 < taken < 400
+    assert 100 < taken < 450

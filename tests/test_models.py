@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import zipfile
 from pathlib import Path
 
@@ -9,7 +10,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlpbench import load_model
+from mlpbench import (
+    AutoCommitteeClassifier,
+    BackpropClassifier,
+    InputError,
+    SoftTargetClassifier,
+    load_dataset,
+    load_model,
+    save_model,
+)
 from support import FIXTURES
 
 PETS = FIXTURES / "pets.csv"
@@ -103,7 +112,9 @@ def test_a_workbooks_truth_values_are_a_csv_files(cli):
 
 def test_an_empty_row_and_a_missing_header_are_named(cli):
     Path("gap.csv").write_text("length,weight,coat\n41,3800,short\n,,\n52,5600,short\n,,\n")
-    assert "1 empty row, first on line 3" in cli("predict", MODEL, "gap.csv").err
+    outcome = cli("predict", MODEL, "gap.csv")
+    assert len(table(outcome)) == 4
+    assert "2 rows with no value at all, first on line 3" in outcome.err
     Path("bare.csv").write_text("41,3800,short\n")
     cli("predict", MODEL, "bare.csv").refused("--no-header")
     assert table(cli("predict", MODEL, "bare.csv", "--no-header"))["predicted"].tolist() == ["cat"]
@@ -116,3 +127,76 @@ def test_a_model_of_a_file_without_a_header_takes_such_a_frame(cli):
     assert (
         model.predict(frame).tolist() == model.predict(frame[[0, 1, 2]]).tolist() == model.predict("bare.csv").tolist()
     )
+
+
+def test_train_refits_on_all_the_rows_and_gives_the_estimators_model(cli):
+    assert cli("train", PETS, "--out", "m").code == 0
+    frame = pd.read_csv(PETS)
+    committee = AutoCommitteeClassifier().fit(frame.drop(columns="kind"), frame["kind"])
+    np.testing.assert_array_equal(
+        load_model("m").predict_proba(PETS), committee.predict_proba(frame.drop(columns="kind"))
+    )
+
+
+def test_train_sets_its_score_beside_the_commonest_answer_and_can_balance_the_classes(cli):
+    rng = np.random.default_rng(0)
+    is_rare = np.arange(500) % 10 == 0
+    pd.DataFrame({"x": rng.normal(size=500) + is_rare, "y": np.where(is_rare, "yes", "no")}).to_csv(
+        "d.csv", index=False
+    )
+    plain, balanced = (cli("train", "d.csv", "--out", "m", *more) for more in ((), ("--class-weight", "balanced")))
+    assert "Always answering 'no', the commonest class, scores 90.00%" in plain.out
+    assert "AUC is" in plain.out
+    assert "Estimated time" in plain.err
+    found = [float(re.search(r"yes: ([\d.]+)% of 10\n", outcome.out)[1]) for outcome in (plain, balanced)]
+    assert found[0] <= 30 < 50 <= found[1]
+    cli("train", "d.csv", "--out", "m", "--class-weight", "balanced", "--method", "mlp").refused("takes no weights")
+
+
+@pytest.mark.parametrize("labels", [[10, 2], [True, False], [2.0, 1.0], ["10", "2"]], ids=str)
+def test_a_model_saved_from_python_keeps_its_labels_type_and_opens_on_the_command_line(cli, labels):
+    X = pd.read_csv(PETS)
+    y = np.where(X.pop("kind") == "cat", *labels)
+    committee = AutoCommitteeClassifier().fit(X, y)
+    save_model(committee, "m")
+    model = load_model("m")
+    assert list(map(repr, model.classes_.tolist())) == list(map(repr, sorted(labels)))
+    np.testing.assert_array_equal(model.predict_proba(X), committee.predict_proba(X))
+    assert table(cli("predict", "m", PETS))["predicted"].tolist() == list(map(str, committee.predict(X)))
+
+
+@pytest.mark.parametrize("kind", [BackpropClassifier, SoftTargetClassifier])
+def test_a_plain_nets_estimator_is_saved_too(kind):
+    data = load_dataset("uci/iris")
+    fitted = kind(max_epochs=20).fit(data.X, data.y)
+    save_model(fitted, "m")
+    np.testing.assert_array_equal(load_model("m").predict_proba(data.X), fitted.predict_proba(data.X))
+
+
+def test_save_model_refuses_what_is_not_ours_or_not_fitted_and_overwrites_only_a_model():
+    with pytest.raises(InputError, match="not a dict"):
+        save_model({}, "m")
+    with pytest.raises(ValueError, match="not fitted"):
+        save_model(AutoCommitteeClassifier(), "m")
+    Path("notes.txt").write_text("mine")
+    with pytest.raises(InputError, match="no model"):
+        save_model(load_model(MODEL), "notes.txt")
+
+
+def test_train_replaces_a_damaged_model(cli):
+    content = MODEL.read_bytes()
+    for damaged in (content[:200], content.replace(b"PK\x01\x02", b"XX\x01\x02")):
+        Path("m").write_bytes(damaged)
+        assert cli("train", PETS, "--out", "m", "--method", "mlp", "--max-epochs", 2).code == 0
+        assert load_model("m").method == "mlp"
+
+
+@pytest.mark.parametrize("method", ["auto_committee", "mlp"])
+def test_a_new_model_sorts_its_classes(cli, method):
+    frame = pd.read_csv(FIXTURES / "cases/first_label_one.csv")
+    frame.assign(y=frame["y"].map({1: 10, 0: 2})).to_csv("d.csv", index=False)
+    cli("train", "d.csv", "--out", "m", "--method", method)
+    model = load_model("m")
+    assert model.classes_.tolist() == ["2", "10"]
+    assert ((model.predict_proba(frame)[:, 1] > 0.5) == frame["y"]).mean() > 0.9
+    assert ((model.predict(frame) == "10") == frame["y"]).mean() > 0.9

@@ -89,6 +89,13 @@ def test_a_record_of_format_2_opens_whole_and_passes_check(cli, monkeypatch, nam
     assert outcome.code == 0, outcome.out
 
 
+def test_check_names_the_misread_that_a_released_record_holds(cli, monkeypatch):
+    monkeypatch.chdir(FORMAT_2)
+    outcome = cli("check", "compare-dates.json")
+    assert outcome.code == 1
+    assert "misread 'sown' of dated.csv" in outcome.out
+
+
 @pytest.mark.parametrize("name", ["farms", "dated", "marked", "switches"])
 def test_a_model_of_the_second_release_answers_as_it_did(cli, name):
     printed = cli("predict", FORMAT_2 / f"models/{name}.model", FORMAT_2 / f"{name}.csv").out

@@ -23,10 +23,13 @@ from mlpbench.evaluation import contest
 from mlpbench.evaluation.outcomes import evaluate
 from mlpbench.evaluation.setup import TableSetup
 from mlpbench.evaluation.splits import Splits
+from mlpbench.experiments import comparison
 from mlpbench.folds import deal_folds
+from mlpbench.methods.auto.training import RECIPE
 from mlpbench.methods.baselines.external import ExternalMethod
 from mlpbench.methods.core.run import Run, Space
 from mlpbench.methods.registry import METHODS, family_of
+from mlpbench.methods.smoothing import second_training
 from mlpbench.seeds import Seed
 from mlpbench.training.trial import Schedule
 from support import COMMAND, FIXTURES, OWN_ESTIMATORS, ROOT, runs_of
@@ -130,7 +133,7 @@ def test_corrupting_the_test_rows_changes_nothing_that_is_learnt(method):
         evaluate(METHODS[method], Run(splits.of_run(1).trial, Space(learning_rates=(0.001, 0.01))), x)
         for splits in (honest, replace(honest, table=replace(table, values=values)))
     )
-    assert (first.account.failure, first.account.selected) == (None, second.account.selected)
+    assert (first.report.failure, first.report.selected) == (None, second.report.selected)
     np.testing.assert_array_equal(first.probabilities, second.probabilities)
 
 
@@ -270,11 +273,53 @@ def test_python_takes_arrays_and_refuses_what_the_command_line_does():
 
 
 def test_a_slice_of_the_committed_suite_repeats(cli):
-    ours = [word for name in ("mlp_st", "edr", "label_smoothing", "init", "subsets") for word in ("--method", name)]
+    names = ("mlp_st", "edr", "label_smoothing", "init", "subsets", "auto_committee")
+    ours = [word for name in names for word in ("--method", name)]
     now = runs_of(cli("suite", "uci/hepatitis", "uci/wine", *ours, "--format", "json").json)
     committed = runs_of(json.loads((ROOT / "results/suite/result.json").read_text()))
     for key, runs in now.items():
         assert runs == pytest.approx(committed[key], rel=1e-9), key
+
+
+def with_each_kind(**changes):
+    return {"kinds": tuple(kind._replace(**changes) for kind in RECIPE.kinds)}
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"blends": False},
+        {"calibrates": False},
+        with_each_kind(swaps=0.0),
+        with_each_kind(favours_relevant=False),
+        with_each_kind(sparsity=0.0),
+        with_each_kind(view="scaled"),
+    ],
+    ids=["blending", "sharpening", "swaps", "relevance", "sparsity", "ramps"],
+)
+def test_the_slice_moves_when_the_strong_committee_loses_an_ingredient(cli, monkeypatch, changes):
+    monkeypatch.setattr(comparison, "RECIPE", replace(RECIPE, **changes))
+    alone = ("--method", "auto_committee", "--baseline", "auto_committee", "--format", "json")
+    key = ("uci/hepatitis", "auto_committee", "log_loss")
+    committed = runs_of(json.loads((ROOT / "results/suite/result.json").read_text()))
+    assert runs_of(cli("compare", key[0], "--folds", 5, *alone).json)[key] != pytest.approx(committed[key], rel=1e-4)
+
+
+def test_past_the_cap_a_run_learns_from_a_stratified_sample_and_tests_all_its_rows():
+    table, setup = load_table("uci/iris"), TableSetup(dataset="", split="random")
+    capped, whole = (Splits(table, setup, 0, 5, cap).of_run(2) for cap in (30, None))
+    assert np.bincount(capped.trial.all_rows().labels).tolist() == [10, 10, 10]
+    assert set(capped.rows) < set(whole.rows)
+    assert capped.test.labels.tolist() == whole.test.labels.tolist()
+
+
+def test_a_method_that_does_not_suit_a_dataset_is_skipped_there_and_not_ranked(cli, monkeypatch):
+    monkeypatch.setattr(second_training, "MAX_TARGETS", 250)  # iris has 100 × 3 targets, and haberman 204 × 1
+    record = cli(*TWO_SETS, "--method", "mlp_st").json
+    assert {dataset for dataset, method, _ in runs_of(record) if method == "mlp_st"} == {"uci/haberman"}
+    assert set(record["ranking"]["mean_ranks"]) == {"mlp", "logistic"}
+    assert "failures" not in record
+    cli("compare", "uci/iris", "--baseline", "mlp_st").refused("does not suit", "limit of 250")
 
 
 def test_an_estimator_inside_a_grid_is_part_of_the_signature():

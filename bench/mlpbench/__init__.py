@@ -19,7 +19,7 @@ if TYPE_CHECKING:
         SoftTargetClassifier,
     )
     from mlpbench.methods.smoothing.target_rules import distillation, emphasized_smoothing
-    from mlpbench.models.file import load_model
+    from mlpbench.models.file import load_model, save_model
     from mlpbench.records.record import read_record
 
 sys.meta_path.append(MovedModules())
@@ -41,6 +41,7 @@ __all__ = [
     "load_model",
     "read_record",
     "read_table",
+    "save_model",
     "suite",
 ]
 
@@ -50,7 +51,7 @@ _HOMES = {
     **dict.fromkeys(("DivergedError", "InputError"), "errors"),
     **dict.fromkeys(("distillation", "emphasized_smoothing"), "methods.smoothing.target_rules"),
     "load_dataset": "data.named.samples",
-    "load_model": "models.file",
+    **dict.fromkeys(("load_model", "save_model"), "models.file"),
     "read_record": "records.record",
 }
 

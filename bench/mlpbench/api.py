@@ -3,7 +3,6 @@
 import os
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -11,12 +10,15 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
-from mlpbench.data.frames import frame_of, table_from_arrays
+from mlpbench.data.files.limits import MAX_CLASSES, check_shape
+from mlpbench.data.frames import as_frame, frame_of
 from mlpbench.data.gathering import Gathered, gather
 from mlpbench.data.source import ArraySource, source_of
+from mlpbench.data.training_rows import read_frame
 from mlpbench.errors import InputError
 from mlpbench.experiments.comparison_request import ComparisonRequest
 from mlpbench.experiments.experiment import Experiment
+from mlpbench.experiments.net_options import NetOptions
 from mlpbench.frozen_model import first_problem
 from mlpbench.methods.baselines.external import ExternalMethod
 from mlpbench.records.record import Record
@@ -25,7 +27,7 @@ from mlpbench.runner.runner import Runner
 
 Place: TypeAlias = str | os.PathLike[str]
 
-_LISTS = ("ignore", "text", "missing", "not_missing")
+_LISTS = ("ignore", "text", "missing", "not_missing", "keep", "relabel")
 
 
 def read_table(source: Place, **options: Any) -> tuple[pd.DataFrame, pd.Series]:
@@ -37,12 +39,13 @@ def read_table(source: Place, **options: Any) -> tuple[pd.DataFrame, pd.Series]:
         A file in any format of docs/your-data.md, or a dataset's name such as ``"uci/sonar"``.
     **options
         The command line's, without their dashes: `target`, `ignore`, `text`, `missing`, `not_missing`, `encoding`,
-        `header`, `delimiter`, `decimal`, `skip_rows` and `sheet`. One that can be repeated takes a list.
+        `header`, `delimiter`, `decimal`, `skip_rows`, `sheet`, `keep` and `drop_unlabelled`; and `date_order`, which
+        is "day-first" or "month-first". One that can be repeated takes a list.
 
     Returns
     -------
     X : DataFrame
-        Numbers as floats and text as categories, with NaN where a cell is missing.
+        Numbers as floats, text as categories, and dates, times and durations in pandas' types for them.
     y : Series
         The labels, as the file spells them.
 
@@ -88,7 +91,7 @@ def compare(
     Parameters
     ----------
     X : DataFrame or array of shape (n_samples, n_features)
-        Text and missing values are encoded within each run, from its training rows.
+        From pandas or polars, and read as its file would be. It is encoded within each run, from its training rows.
     y : array-like of shape (n_samples,)
         Class labels.
     methods : list of str, optional
@@ -124,7 +127,9 @@ def compare(
     ['logistic', 'bayes']
     """
     request = _request(methods, estimators, options)
-    return _run(request.compare(_array_source(name, X, y, groups)), Runner(jobs, scheduler, quiet), out)
+    source = _array_source(name, X, y, groups)
+    _warn(source.reading.warnings)
+    return _run(request.compare(source), Runner(jobs, scheduler, quiet), out)
 
 
 def suite(
@@ -168,6 +173,7 @@ def suite(
     request = _request(methods, estimators, options)
     if isinstance(sources, Mapping):
         gathered = Gathered({name: _array_source(name, *arrays) for name, arrays in sources.items()})
+        gathered.warnings = [f"{name}: {one}" for name, its in gathered.sources.items() for one in its.reading.warnings]
         names = list(sources)
     else:
         names = [os.fspath(one) for one in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
@@ -209,22 +215,30 @@ def _request(methods: Any, estimators: Mapping[str, Any] | None, options: dict[s
         schedule["patience"] = options["patience"]  # None means never to stop early, as for the classifiers
     if unknown := set(given) - {"baseline", "metric", "runs", "folds", "repeats", "hidden", "seed"}:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    if "hidden" in given:
-        given["hidden"] = np.atleast_1d(given["hidden"]).tolist()
+    nets = NetOptions(np.atleast_1d(given.pop("hidden")).tolist() if "hidden" in given else None, schedule)
     if methods is not None:
         methods = _as_list(methods) or [given.get("baseline", "mlp")]
     outside = [ExternalMethod(label, estimator) for label, estimator in (estimators or {}).items()]
-    return ComparisonRequest(methods=methods or (), outside=outside, schedule=schedule, **given)
+    return ComparisonRequest(methods=methods or (), outside=outside, nets=nets, **given)
 
 
 def _array_source(name: str, X: Any, y: Any, groups: Any = None) -> ArraySource:
-    table = table_from_arrays(name, X, y)
+    """Classes are numbered in order of first appearance, as in a file."""
+    frame = as_frame(X)
+    if np.ndim(y) != 1 or len(y) != len(frame):
+        raise InputError(f"{name}: y must hold one label for each of X's {len(frame):,} rows")
+    check_shape(*frame.shape)
+    labels, classes = pd.factorize(np.asarray(y, object))
+    if (labels < 0).any():
+        raise InputError(f"{name}: the label of row {np.argmax(labels < 0)} is missing")
+    if not 2 <= len(classes) <= MAX_CLASSES:
+        raise InputError(f"{name}: y must have 2 to {MAX_CLASSES} classes, not {len(classes):,}")
     if groups is not None:
-        numbers = pd.factorize(np.asarray(groups, object).ravel())[0]
-        if len(numbers) != len(table) or (numbers < 0).any():
-            raise InputError(f"{name}: groups must name a group for each of the {len(table):,} rows")
-        table = replace(table, groups=numbers.astype(np.int64))
-    return ArraySource(arrays=name, given=table)
+        groups = pd.factorize(np.asarray(groups, object).ravel())[0].astype(np.int64)
+        if len(groups) != len(frame) or (groups < 0).any():
+            raise InputError(f"{name}: groups must name a group for each of the {len(frame):,} rows")
+    reading = read_frame(name, frame, tuple(map(str, classes)), labels.astype(np.int64), groups=groups)
+    return ArraySource(arrays=name, given=reading)
 
 
 def _run(experiment: Experiment, runner: Runner, out: Place | None) -> Record:

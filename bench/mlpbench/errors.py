@@ -1,5 +1,8 @@
 """Errors that reach the user as one line, each with its exit code."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class MlpbenchError(Exception):
     """Base of every error that mlpbench raises on purpose."""
@@ -53,3 +56,27 @@ def is_out_of_memory(error: BaseException | None) -> bool:
             return True
         error = error.__cause__ or error.__context__
     return False
+
+
+class Problems:
+    """Gathers all that is wrong with an input, so that one message can say it."""
+
+    MOST_SHOWN = 20
+
+    def __init__(self) -> None:
+        self._errors: list[InputError] = []
+
+    @contextmanager
+    def noted(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self._errors.append(error)
+
+    def raise_any(self) -> None:
+        if len(self._errors) == 1:
+            raise self._errors[0]
+        if self._errors:
+            shown = [f"({number}) {error}." for number, error in enumerate(self._errors[: self.MOST_SHOWN], start=1)]
+            more = f" And {len(self._errors) - len(shown):,} more." if len(self._errors) > len(shown) else ""
+            raise InputError(f"{len(self._errors):,} things need settling. {' '.join(shown)}{more}")

@@ -7,6 +7,7 @@ from types import ModuleType
 
 MOVED = {
     "mlpbench.data.dataset": "mlpbench.data.table",
+    "mlpbench.data.files.new_rows": "mlpbench.data.schema",
     "mlpbench.data.samples": "mlpbench.data.named.samples",
     "mlpbench.methods.codes": "mlpbench.methods.core.codes",
     "mlpbench.methods.fitted": "mlpbench.methods.core.fitted",

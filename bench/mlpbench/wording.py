@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 def counted(number: int, noun: str) -> str:
@@ -13,6 +13,12 @@ def listed(items: Iterable[str]) -> str:
     """a, b and c."""
     *others, last = items
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def some(values: Sequence[str], most: int = 6) -> str:
+    """'a', 'b' and 3 more."""
+    more = [f"{len(values) - most:,} more"] if len(values) > most else []
+    return listed([*(repr(value[:40]) for value in values[:most]), *more])
 
 
 def slug(name: str) -> str:

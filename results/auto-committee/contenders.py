@@ -5,9 +5,12 @@ from dataclasses import replace
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from mlpbench.methods.auto.committee import RECIPE, train_auto_committee
+from mlpbench.methods.auto.dealing import Given
+from mlpbench.methods.auto.training import Recipe, train_auto_committee
 from mlpbench.seeds import Seed
 from mlpbench.training.trial import Rows
+
+RECIPE = Recipe(number=1)
 
 
 class CatBoost(ClassifierMixin, BaseEstimator):
@@ -53,7 +56,7 @@ class Variant(ClassifierMixin, BaseEstimator):
 
     def fit(self, X, y):
         self.classes_, labels = np.unique(y, return_inverse=True)
-        trained = train_auto_committee(Rows(X, labels), len(self.classes_), Seed(0), recipe=RECIPES[self.recipe])
+        trained = train_auto_committee(Given(Rows(X, labels)), len(self.classes_), Seed(0), recipe=RECIPES[self.recipe])
         self.committee_ = trained.committee
         return self
 

@@ -55,6 +55,8 @@ def check(
     moved = [comparison for comparison in comparisons if comparison.drift]
     for comparison in moved:
         click.echo(printable(f"{comparison.name}: {comparison.drift}"))
+    for sentence in experiment.corrections():
+        click.echo(printable(sentence))
     if junit:
         with atomic_write(junit) as file:
             file.write(junit_report(f"mlpbench.{old.experiment}", comparisons))

@@ -97,9 +97,11 @@ def suite(
 
 def _request(contest: dict[str, Any], schedule: dict[str, Any]) -> "ComparisonRequest":
     from mlpbench.experiments.comparison_request import ComparisonRequest
+    from mlpbench.experiments.net_options import NetOptions
 
     outside = options.load_estimators(contest.pop("estimators"))
-    request = ComparisonRequest(**contest, outside=outside, schedule=schedule)
+    nets = NetOptions(contest.pop("hidden"), schedule)
+    request = ComparisonRequest(**contest, outside=outside, nets=nets)
     for sentence in request.idle_options():
         options.warn(sentence)
     return request

@@ -142,22 +142,36 @@ def _delimiter(_context: click.Context, _option: click.Parameter, value: str | N
     return value
 
 
+_RELABEL = click.option("--relabel", metavar="OLD=NEW", multiple=True, help="Rename or merge a class. Repeatable.")
 _COLUMN_OPTIONS = (
     click.option("--target", metavar="NAME_OR_INDEX", help="The class column, counted from 0. [default: the last]"),
     click.option("--ignore", metavar="COLUMN", multiple=True, help="Leave a column out. Repeatable."),
     click.option("--text", metavar="COLUMN", multiple=True, help="Read a column as categories. Repeatable."),
-    click.option("--relabel", metavar="OLD=NEW", multiple=True, help="Rename or merge a class. Repeatable."),
+    click.option("--keep", metavar="COLUMN", multiple=True, help="Use what looks like an identifier. Repeatable."),
+    _RELABEL,
+    click.option("--drop-unlabelled", is_flag=True, default=None, help="Leave out rows whose target is missing."),
     click.option("--drop-classes-under", metavar="N", type=click.IntRange(1), help="Leave out classes of fewer rows."),
     click.option(
         "--keep-twins-together", is_flag=True, default=None, help="Keep identical rows on one side of every split."
     ),
 )
-_LAYOUT_KEYS = ("encoding", "header", "delimiter", "decimal", "skip_rows", "sheet", "missing", "not_missing")
+_LAYOUT_KEYS = (
+    "encoding",
+    "header",
+    "delimiter",
+    "decimal",
+    "skip_rows",
+    "sheet",
+    "missing",
+    "not_missing",
+    "day_first",
+)
 _LAYOUT_OPTIONS = (
     click.option("--encoding", metavar="NAME", help="The file's text encoding. [default: utf-8]"),
     click.option("--header/--no-header", default=None, help="Whether the first row names the columns."),
     click.option("--delimiter", metavar="CHAR", callback=_delimiter, help="One character, `tab` or `whitespace`."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    click.option("--day-first/--month-first", default=None, help="How to read a date such as 01/02/2024."),
     click.option("--skip-rows", type=click.IntRange(0), help="Lines to skip at the top."),
     click.option("--sheet", metavar="NAME", help="A workbook's sheet."),
     click.option("--missing", metavar="VALUE", multiple=True, help="One more marker of a missing cell. Repeatable."),
@@ -166,11 +180,23 @@ _LAYOUT_OPTIONS = (
     ),
 )
 
+
+def _read_options(day_first: bool | None, **values: Any) -> dict[str, Any]:
+    return given(**values, date_order={True: "day-first", False: "month-first", None: None}[day_first])
+
+
 # For a file whose columns' roles are known already.
-layout = bundle("reading", given, _LAYOUT_KEYS, *_LAYOUT_OPTIONS)
+layout = bundle("reading", _read_options, ("relabel", *_LAYOUT_KEYS), _RELABEL, *_LAYOUT_OPTIONS)
 
 
 def reading(*more: Decorator) -> Decorator:
     """How to read a file, with those of `test` and `group` that the command has a use for."""
     keys = ("target", "ignore", "text", "test", "group", "relabel", "drop_classes_under", "keep_twins_together")
-    return bundle("reading", given, (*keys, *_LAYOUT_KEYS), *more, *_COLUMN_OPTIONS, *_LAYOUT_OPTIONS)
+    return bundle(
+        "reading",
+        _read_options,
+        (*keys, "keep", "drop_unlabelled", *_LAYOUT_KEYS),
+        *more,
+        *_COLUMN_OPTIONS,
+        *_LAYOUT_OPTIONS,
+    )

@@ -1,101 +1,90 @@
-"""Arrays and DataFrames to the table that a file with the same content gives, and back."""
+"""Arrays and DataFrames as the sheet of cells that a file with the same content gives, and back."""
 
+import re
 from typing import Any
 
+import narwhals.stable.v1 as narwhals
 import numpy as np
 import pandas as pd
+from numpy.dtypes import StringDType
 
-from mlpbench.arrays import FloatArray
-from mlpbench.data.files.limits import MAX_CLASSES, check_shape
-from mlpbench.data.files.numbers import parse
-from mlpbench.data.table import Column, Table
+from mlpbench.arrays import Array, FloatArray
+from mlpbench.data.files.layout import are_row_names
+from mlpbench.data.files.sheet import FRAME, Sheet, cell_text
+from mlpbench.data.schema import Column
 from mlpbench.errors import InputError
 
 
-def table_from_arrays(name: str, X: Any, y: Any) -> Table:
-    """Categories and classes are numbered in order of first appearance, as in a file."""
-    frame = as_frame(X)
-    if np.ndim(y) != 1 or len(y) != len(frame):
-        raise InputError(f"{name}: y must hold one label for each of X's {len(frame):,} rows")
-    check_shape(*frame.shape)
-    labels, classes = pd.factorize(np.asarray(y, object))
-    if (labels < 0).any():
-        raise InputError(f"{name}: the label of row {np.argmax(labels < 0)} is missing")
-    if not 2 <= len(classes) <= MAX_CLASSES:
-        raise InputError(f"{name}: y must have 2 to {MAX_CLASSES} classes, not {len(classes):,}")
-    columns = columns_of(frame)
-    return Table(name, columns, values_of(frame, columns), tuple(map(str, classes)), labels.astype(np.int64))
+def is_frame(X: Any) -> bool:
+    return isinstance(X, pd.DataFrame) or narwhals.dependencies.is_into_dataframe(X)
 
 
 def as_frame(X: Any) -> pd.DataFrame:
-    if not isinstance(X, pd.DataFrame) and np.ndim(X) != 2:
+    """From pandas, polars, Arrow, an array or a list of rows."""
+    if isinstance(X, pd.DataFrame):
+        return X
+    if is_frame(X):
+        other = narwhals.from_native(X, eager_only=True)
+        return pd.DataFrame({name: _as_series(other[name]) for name in other.columns})
+    if np.ndim(X) != 2:
         raise InputError("X must be a DataFrame, or a dense array with a row for each sample")
-    return pd.DataFrame(X).infer_objects()
+    return pd.DataFrame(X)
 
 
-def columns_of(frame: pd.DataFrame) -> tuple[Column, ...]:
-    """Whatever is not of a numeric type is text."""
-    columns = []
-    for name, cells in frame.items():
-        is_numeric = pd.api.types.is_numeric_dtype(cells)
-        levels = None if is_numeric else tuple(cells.dropna().astype(str).unique())
-        columns.append(Column(str(name), levels))
-    return tuple(columns)
-
-
-def with_commonest_levels(frame: pd.DataFrame, columns: tuple[Column, ...], most: int) -> tuple[Column, ...]:
-    """Each text column with at most that many categories, sorted so that the order of the rows cannot matter."""
-    kept = []
-    for column, (_, cells) in zip(columns, frame.items(), strict=True):
-        if column.levels is not None:
-            counts = cells.dropna().astype(str).value_counts().sort_index().sort_values(ascending=False, kind="stable")
-            column = Column(column.name, tuple(sorted(counts.index[:most])))
-        kept.append(column)
-    return tuple(kept)
-
-
-def values_of(frame: pd.DataFrame, columns: tuple[Column, ...]) -> FloatArray:
-    """[row, column]. A category that its column does not list counts as missing."""
-    values = np.empty((len(columns), len(frame)))
-    for column, (_, cells), out in zip(columns, frame.items(), values, strict=True):
-        if column.levels is None:
-            out[:] = _numbers(column.name, cells)
-        else:
-            out[:] = _places(column.levels, cells)
-    return values.T
+def sheet_of(X: Any, name: str = "X") -> Sheet:
+    frame = as_frame(X)
+    has_header = frame.columns.tolist() != list(range(frame.shape[1]))
+    titles = [str(title).strip() if has_header else "" for title in frame.columns]
+    series = [one for _, one in frame.items()]
+    sheet = Sheet(
+        FRAME,
+        [title or f"column {index}" for index, title in enumerate(titles)],
+        [_as_cells(one) for one in series],
+        range(len(frame)),
+        has_header,
+        declared_text={index for index, one in enumerate(series) if isinstance(one.dtype, pd.CategoricalDtype)},
+        origin=name,
+    )
+    # What pandas and polars make of the unnamed first column that a file's reader ignores.
+    if has_header and re.fullmatch("(Unnamed: 0)?", titles[0]) and are_row_names(list(map(str, series[0]))):
+        sheet.ignore_row_names()
+    return sheet
 
 
 def frame_of(columns: tuple[Column, ...], values: FloatArray) -> pd.DataFrame:
-    """Text columns are categorical."""
-    series = []
-    for column, cells in zip(columns, values.T, strict=True):
-        if column.levels is not None:
-            cells = pd.Categorical.from_codes(np.nan_to_num(cells, nan=-1).astype(int), column.levels)
-        series.append(pd.Series(cells, name=column.name))
+    """Each column in pandas' type for its kind."""
+    series = [_typed(column, cells).rename(column.name) for column, cells in zip(columns, values.T, strict=True)]
     return pd.concat(series, axis=1)
 
 
-def _places(levels: tuple[str, ...], cells: pd.Series) -> FloatArray:
-    """A file's categories 1 and TRUE reach pandas as 1.0 and True, so cells that are no text also match by value."""
-    codes, distinct = pd.factorize(cells.astype(str).where(cells.notna()))
-    by_spelling = {level: place for place, level in enumerate(levels)}
-    by_value = {}
-    if pd.api.types.is_numeric_dtype(cells) or pd.api.types.infer_dtype(cells) == "boolean":
-        by_value = {_plain_value(level): place for level, place in by_spelling.items()}
-    places = [by_spelling.get(cell, by_value.get(_plain_value(cell), np.nan)) for cell in distinct]
-    return np.asarray(np.array([*places, np.nan], np.float64)[codes])  # a missing cell's code is -1
+def _typed(column: Column, values: FloatArray) -> pd.Series:
+    if column.levels is not None:
+        return pd.Series(pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), column.levels))
+    if not column.time:
+        return pd.Series(values)
+    microseconds = (values * 1e6).round().astype("timedelta64[us]")
+    if column.time == "duration":
+        return pd.Series(microseconds)
+    moments = pd.Series(np.datetime64(0, "us") + microseconds)
+    return moments.dt.time if column.time == "time" else moments
 
 
-def _plain_value(text: str) -> float | str:
-    value = parse(text, ".")
-    return text.casefold() if value is None else value
+def _as_series(column: Any) -> pd.Series:
+    if column.dtype.is_numeric() and column.dtype != narwhals.Decimal:
+        return pd.Series(column.to_numpy())
+    is_categorical = column.dtype in (narwhals.Categorical, narwhals.Enum)
+    return pd.Series(column.to_list(), dtype="category" if is_categorical else object)
 
 
-def _numbers(name: str, cells: pd.Series) -> FloatArray:
-    try:
-        numbers: FloatArray = pd.to_numeric(cells).to_numpy(np.float64, na_value=np.nan)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"column {name!r} must hold numbers: {error}") from error
-    if np.isinf(numbers).any():
-        raise InputError(f"column {name!r} is infinite in row {np.argmax(np.isinf(numbers))}")
-    return numbers
+def _as_cells(series: pd.Series) -> Array:
+    """Plain numbers stay numbers. All else is written as a file would hold it."""
+    series = series.infer_objects() if series.dtype == object else series
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf":
+        return np.asarray(series)
+    if series.dtype.kind in "biuf":
+        return np.asarray(series.to_numpy(np.float64, na_value=np.nan))
+    if series.dtype == object:  # which may hold what cannot be hashed
+        cells = zip(series.tolist(), series.isna().tolist(), strict=True)
+        return np.array(["" if is_missing else cell_text(cell) for cell, is_missing in cells], StringDType())
+    codes, distinct = pd.factorize(series)
+    return np.asarray(np.array([*map(cell_text, distinct.tolist()), ""], StringDType())[codes])  # missing is -1

@@ -1,116 +1,141 @@
-"""A table with an account of how it was read."""
+"""A table with its schema, and an account of how it was read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from mlpbench.arrays import FloatArray
-from mlpbench.data.files.limits import MIN_CLASS_ROWS, check_shape
+from mlpbench.data.files.limits import MIN_CLASS_ROWS
 from mlpbench.data.files.suspicions.columns import column_warnings
 from mlpbench.data.files.suspicions.labels import label_warnings
-from mlpbench.data.files.suspicions.twins import twin_warnings
-from mlpbench.data.table import Column, Table
+from mlpbench.data.files.suspicions.twins import twin_groups, twin_warnings
+from mlpbench.data.identifiers import left_out_warning, why_left_out
+from mlpbench.data.schema import Column, Schema
+from mlpbench.data.table import Table
 from mlpbench.data.variation import varies
 from mlpbench.errors import InputError
+
+CONSTANT = "constant"
 
 
 @dataclass(frozen=True, eq=False)
 class Reading:
     whole: Table
-    table: Table  # without the constant columns, which can teach nothing
+    table: Table  # without the columns that can teach nothing
+    schema: Schema  # of `table`
     format: str
-    has_header: bool
-    target: str
-    missing: list[int]  # by feature
-    constant: list[str]
+    left_out: dict[int, str]  # why, by position in `whole`: constant, identifier or free text
     ignored: list[str]
     warnings: list[str]
-    names: tuple[str, ...] = ()  # all of a file's columns
-    delimiter: str | None = None
-    decimal: str = "."
 
     @classmethod
-    def of(cls, whole: Table, format_: str) -> "Reading":
-        """Set the table's constant columns aside, and count what is missing."""
-        training_rows = slice(None) if whole.is_test is None else ~whole.is_test
-        by_column = whole.values.T
-        varies = np.array(
-            [_varies(column, values[training_rows]) for column, values in zip(whole.columns, by_column, strict=True)]
-        )
-        table = whole
-        if not varies.all():
-            kept = tuple(column for column, keep in zip(whole.columns, varies, strict=True) if keep)
-            table = replace(whole, columns=kept, values=by_column[varies].T)
-        _check_encoded_size(table)
-        return cls(
-            whole=whole,
-            table=table,
-            format=format_,
-            has_header=True,
-            target="class",
-            missing=[int(np.isnan(values).sum()) for values in by_column],
-            constant=[column.name for column, keep in zip(whole.columns, varies, strict=True) if not keep],
-            ignored=[],
-            warnings=[],
-        )
+    def of(cls, whole: Table, format_: str, schema: Schema | None = None, insisted: Sequence[int] = ()) -> "Reading":
+        """`schema` is that of `whole`. The columns at `insisted` are used even if they look like identifiers."""
+        names = tuple(column.name for column in whole.columns)
+        schema = schema or Schema(whole.columns, "class", (*names, "class"), positions=tuple(range(len(names))))
+        left_out, kept = {}, {}
+        for number, column in enumerate(whole.columns):
+            values = whole.values[whole.training_rows, number]
+            is_tick = _is_tick(column, values)
+            if not (is_tick or _varies(column, values)):
+                left_out[number] = CONSTANT
+            elif number not in insisted and (why := why_left_out(column, values)):
+                left_out[number] = why
+            else:
+                kept[number] = replace(column, is_tick=is_tick)
+        all_values = whole.values.T[list(kept)].T if left_out else whole.values
+        table = replace(whole, columns=tuple(kept.values()), values=all_values)
+        schema = replace(schema, columns=table.columns, positions=tuple(schema.positions[number] for number in kept))
+        warnings = [left_out_warning(whole.columns[at], why) for at, why in left_out.items() if why != CONSTANT]
+        return cls(whole, table, schema, format_, left_out, [], warnings)
 
     def with_suspicions(self) -> "Reading":
         """With warnings of whatever could make a score meaningless."""
-        found = [*column_warnings(self.whole, self.table), *twin_warnings(self.table), *label_warnings(self.class_rows)]
+        found = [*column_warnings(self.table), *twin_warnings(self.table), *label_warnings(self.class_rows)]
         return replace(self, warnings=[*self.warnings, *found])
+
+    def with_twins_together(self) -> "Reading":
+        if self.table.groups is not None or self.table.is_test is not None:
+            raise InputError(
+                "--keep-twins-together makes the splits itself, so it goes with neither --group nor --test"
+            )
+        groups = twin_groups(self.table)
+        return replace(self, whole=replace(self.whole, groups=groups), table=replace(self.table, groups=groups))
+
+    @property
+    def target(self) -> str:
+        return self.schema.target
+
+    @property
+    def constant(self) -> list[str]:
+        return [self.whole.columns[number].name for number, why in self.left_out.items() if why == CONSTANT]
+
+    @property
+    def missing(self) -> list[int]:
+        """How many cells, by feature."""
+        return [int(np.isnan(values).sum()) for values in self.whole.values.T]
 
     @property
     def class_rows(self) -> dict[str, int]:
         table = self.table
-        labels = table.labels if table.is_test is None else table.labels[~table.is_test]
-        return dict(zip(table.classes, np.bincount(labels).tolist(), strict=True))
+        counts = np.bincount(table.labels[table.training_rows], minlength=len(table.classes))
+        return dict(zip(table.classes, counts.tolist(), strict=True))
+
+    @property
+    def once_misread(self) -> list[str]:
+        """The columns that encoding 1 took for categories or measurements."""
+        columns = enumerate(self.whole.columns)
+        return [one.name for number, one in columns if self.left_out.get(number, one.time) not in (None, CONSTANT)]
 
     def description(self) -> dict[str, Any]:
-        rows = sum(self.class_rows.values())
+        rows, missing = len(self.table.labels[self.table.training_rows]), self.missing
         return {
             "rows": rows,
             "features": len(self.whole.columns),
             "target": self.target,
             "classes": self.class_rows,
-            "missing_cells": sum(self.missing),
+            "missing_cells": sum(missing),
             "ignored": self.ignored,
             "constant": self.constant,
             "test_rows": len(self.table) - rows,
             "format": self.format,
-            "header": self.has_header,
+            "header": self.schema.has_header,
             "columns": [
-                {"name": column.name, "categories": column.levels and len(column.levels), "missing": missing}
-                for column, missing in zip(self.whole.columns, self.missing, strict=True)
+                {
+                    "name": column.name,
+                    "categories": column.levels and len(column.levels),
+                    "missing": missing[number],
+                    "kind": column.kind,
+                    "left_out": self.left_out.get(number),
+                }
+                for number, column in enumerate(self.whole.columns)
             ],
             "warnings": self.warnings + [f"It cannot be trained on: {why}." for why in self.obstacles()],
         }
 
     def trainable(self) -> Table:
         if obstacles := self.obstacles():
-            raise InputError(f"{self.table.name}: {obstacles[0]}")
+            raise InputError(f"{self.table.name}: {'; and '.join(obstacles)}")
         return self.table
 
     def obstacles(self) -> list[str]:
-        counts = self.class_rows.values()
+        found, counts = [], self.class_rows.values()
         if 2 * sum(rows for rows in counts if rows < MIN_CLASS_ROWS) > sum(counts):
-            return [
+            found.append(
                 f"most rows lie in classes of {self.target!r} that are too small to split, with under {MIN_CLASS_ROWS} "
                 "rows each; add rows, or choose another --target"
-            ]
-        return [] if self.table.columns else ["every feature is constant; check --ignore and --delimiter"]
+            )
+        if not self.table.columns:
+            found.append("every feature is constant or left out; check --ignore, --keep and --delimiter")
+        return found
 
 
 def _varies(column: Column, values: FloatArray) -> bool:
-    """A missing number is filled in, but a missing category stays a state of its own."""
+    """A missing category is a state of its own."""
     return len(np.unique(values)) > 1 if column.levels else varies(values)
 
 
-def _check_encoded_size(table: Table) -> None:
-    inputs = [len(column.levels) if column.levels else 1 for column in table.columns]
-    if inputs and max(inputs) > 1:
-        widest = table.columns[int(np.argmax(inputs))].name
-        try:
-            check_shape(len(table), sum(inputs), f"{widest!r} alone has {max(inputs):,} categories, so --ignore it")
-        except InputError as error:
-            raise InputError(f"{table.name}: one-hot coding gives {error}") from error
+def _is_tick(column: Column, values: FloatArray) -> bool:
+    return column.levels is None and 0 < int(np.isnan(values).sum()) < len(values) and not varies(values)

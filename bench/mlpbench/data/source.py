@@ -8,12 +8,12 @@ from typing import Any, Self, TypeAlias
 from pydantic import Field, InstanceOf
 
 from mlpbench.data.files.options import ReadOptions
-from mlpbench.data.files.reading import read_file
 from mlpbench.data.named.catalogue import canonical, is_known
 from mlpbench.data.named.load import load_table
 from mlpbench.data.named.uci import PREFIX
 from mlpbench.data.reading import Reading
 from mlpbench.data.table import Table
+from mlpbench.data.training_rows import read_file
 from mlpbench.errors import InputError
 from mlpbench.frozen_model import Model
 from mlpbench.wording import as_text, slug
@@ -90,7 +90,7 @@ class ArraySource(Source):
     """A record keeps only the arrays' name and checksum."""
 
     arrays: str
-    given: InstanceOf[Table] | None = Field(default=None, exclude=True)
+    given: InstanceOf[Reading] | None = Field(default=None, exclude=True)
 
     @property
     def name(self) -> str:
@@ -99,7 +99,7 @@ class ArraySource(Source):
     def read(self) -> Reading:
         if self.given is None:
             raise InputError(f"{self.arrays} was passed as arrays in Python, so only that program can run it again")
-        return Reading.of(self.given, "arrays").with_suspicions()
+        return self.given
 
 
 AnySource: TypeAlias = FileSource | NamedSource | ArraySource
@@ -116,9 +116,7 @@ def source_of(name_or_path: str, **options: Any) -> FileSource | NamedSource:
 
 def named_source(name: str, **options: Any) -> NamedSource:
     if options:
-        option = next(iter(options))
-        raise InputError(
-            f"--{option.replace('_', '-')} is for files, and {name} is a bundled dataset; "
-            f"for a file so named, write ./{name}"
-        )
+        option, value = next(iter(options.items()))
+        flag = value if option == "date_order" else option.replace("_", "-")
+        raise InputError(f"--{flag} is for files, and {name} is a bundled dataset; for a file so named, write ./{name}")
     return NamedSource(dataset=canonical(name))

@@ -6,38 +6,48 @@ from functools import cached_property
 import numpy as np
 
 from mlpbench.arrays import Array, BoolArray, FloatArray, IntArray
+from mlpbench.data.schema import Column
 from mlpbench.fingerprint import data_fingerprint
 
 SCALINGS = ("distorting", "non_distorting")
-
-
-@dataclass(frozen=True)
-class Column:
-    name: str
-    levels: tuple[str, ...] | None = None  # the values of a text column; None for a numeric one
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     name: str
     columns: tuple[Column, ...]
-    values: FloatArray  # [row, column]: numbers, or positions in a column's levels; NaN where missing
+    values: FloatArray  # [row, column]: numbers, seconds, or positions in a column's levels; NaN where missing
     classes: tuple[str, ...]
     labels: IntArray  # [row]: positions in `classes`
     is_test: BoolArray | None = None  # None where the test rows are not fixed
     groups: IntArray | None = None  # [row]; the rows of a group stay on one side of every split
+    weights: FloatArray | None = None  # [row], above 0
+    row_numbers: IntArray | None = None  # [row]: its place among a file's rows, some of which may have been left out
 
     def __len__(self) -> int:
         return len(self.labels)
 
+    @property
+    def training_rows(self) -> slice | BoolArray:
+        return slice(None) if self.is_test is None else ~self.is_test
+
     @cached_property
     def checksum(self) -> str:
-        arrays = [self.values, self.labels, np.array(False if self.is_test is None else self.is_test)]
+        """Without the columns of ticks, which released records did not count."""
+        counts = [not column.is_tick for column in self.columns]
+        values = self.values[:, counts] if any(counts) and not all(counts) else self.values
+        arrays = [values, self.labels, np.array(False if self.is_test is None else self.is_test)]
         return data_fingerprint(*arrays) if self.groups is None else data_fingerprint(*arrays, self.groups)
+
+    @cached_property
+    def identity(self) -> str:
+        """Of all that a method can see. The checksum would not tell the numbers 0, 1 and 2 from three categories."""
+        ticks = self.values[:, [column.is_tick for column in self.columns]]
+        return f"{self.checksum}/{data_fingerprint(ticks)}/{[column.kind for column in self.columns]}"
 
     def without_classes_under(self, rows: int) -> "Table":
         """Training rows count. A class that goes takes its test rows with it."""
-        is_kept = np.bincount(self.labels if self.is_test is None else self.labels[~self.is_test]) >= rows
+        is_kept = np.bincount(self.labels[self.training_rows]) >= rows
         kept_rows = is_kept[self.labels]
         return replace(
             self,
@@ -46,6 +56,13 @@ class Table:
             labels=(np.cumsum(is_kept) - 1)[self.labels[kept_rows]],
             is_test=None if self.is_test is None else self.is_test[kept_rows],
             groups=None if self.groups is None else self.groups[kept_rows],
+            row_numbers=None if self.row_numbers is None else self.row_numbers[kept_rows],
+        )
+
+    def with_classes(self, classes: tuple[str, ...]) -> "Table":
+        """The same classes in another order."""
+        return replace(
+            self, classes=classes, labels=np.array([classes.index(one) for one in self.classes])[self.labels]
         )
 
 

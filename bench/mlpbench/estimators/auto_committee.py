@@ -1,6 +1,7 @@
 """The strong committee as a scikit-learn classifier."""
 
-from functools import partial
+import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,26 +11,26 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlpbench.arrays import BoolArray, FloatArray, IntArray
-from mlpbench.data.encoding import Encoder
-from mlpbench.data.frames import as_frame, columns_of, values_of, with_commonest_levels
+from mlpbench.data.frames import as_frame, is_frame
+from mlpbench.data.training_rows import read_frame
 from mlpbench.errors import InputError
 from mlpbench.estimators.base import Classifier
 from mlpbench.estimators.parameters import number, seed_of, threads_of
 from mlpbench.estimators.rejecting import Rejecting
-from mlpbench.methods.auto.committee import PREDICTED_ROWS, distinct_rows, train_auto_committee
+from mlpbench.evaluation.setup import TableSetup
+from mlpbench.evaluation.splits import Splits
+from mlpbench.methods.auto.method import AUTO_COMMITTEE
 from mlpbench.methods.committee.rejection import below_threshold
-from mlpbench.methods.core.run import on_threads
-from mlpbench.training.trial import Rows
-
-# A text column's rarer values count as unseen, so that a column of names cannot exhaust the memory.
-MAX_CATEGORIES = 100
+from mlpbench.methods.core.run import Space
+from mlpbench.models.fitting import Fitting, balanced
+from mlpbench.models.model import TrainedModel
 
 
 class AutoCommitteeClassifier(Rejecting, Classifier):
     """A committee of small ReLU nets that needs no settings, and takes a DataFrame as it comes.
 
     Its members see the numeric columns in different ways and train at different rates and penalties, each in four
-    folds. They are blended, and the blend is calibrated, on the rows that each net did not train on.
+    folds. They are blended, and the blend's confidence is set, on the rows that each net did not train on.
 
     Parameters
     ----------
@@ -87,55 +88,68 @@ class AutoCommitteeClassifier(Rejecting, Classifier):
         tags.input_tags.string = True
         return tags
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "columns_" in state and "schema_" not in state:  # a released pickle
+            schema = self._schema()
+            columns = [replace(old, name=name) for old, name in zip(state["columns_"], schema.names, strict=False)]
+            self.schema_ = replace(schema, columns=tuple(columns))
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "AutoCommitteeClassifier":
         """Train the committee.
 
         Parameters
         ----------
         X : DataFrame or array-like of shape (n_samples, n_features)
-            Columns that are not of a numeric type are categories. Any cell may be missing.
+            From pandas or polars. It is read as its file would be, with the same warnings: numbers, dates, times,
+            durations and categories are used, and identifiers and free text are left out. Any cell may be missing.
         y : array-like of shape (n_samples,)
             Class labels.
         sample_weight : array-like of shape (n_samples,), optional
-            A weight of 2 is the same as having the row twice.
+            How much each row counts in the loss; only their ratios matter, and 0 leaves a row out. A weight is no
+            evidence that a row recurs, so it never decides a fold.
 
         Returns
         -------
         self
         """
         with self._whole_or_as_before():
-            frame = self._frame(X, y, reset=True)
+            frame, target = self._frame(X, y, reset=True), getattr(y, "name", None)
             y = column_or_1d(y, warn=True)
             check_consistent_length(frame, y)
             labels = self._learn_classes(check_array(y, ensure_2d=False, dtype=None, input_name="y"))
             if number("threshold", self.threshold, 0, 1) > 0:
                 self._warn_of_reject_label()
-            self._train(frame, labels, self._weights(labels, sample_weight))
+            self._train(frame, labels, self._weights(labels, sample_weight), target)
         return self
 
-    def _train(self, frame: pd.DataFrame, labels: IntArray, all_weights: FloatArray) -> None:
-        counts = all_weights > 0
-        frame, labels, weights = frame[counts], labels[counts], all_weights[counts]
-        if len(np.unique(labels)) < 2:
+    def _train(self, frame: pd.DataFrame, labels: IntArray, weights: FloatArray, target: object) -> None:
+        counted = np.flatnonzero(weights > 0)
+        if len(np.unique(labels[counted])) < 2:
             raise InputError("training needs two classes or more, and only one class has a weight above zero")
-        self.columns_ = with_commonest_levels(frame, columns_of(frame), MAX_CATEGORIES)
-        values = values_of(frame, self.columns_)
-        # Fitted on each distinct row once, so that a weight and a repeated row are the same thing.
-        self.encoder_ = Encoder.fit(values[distinct_rows(values)[0]], [one.levels is not None for one in self.columns_])
-        trained = train_auto_committee(
-            Rows(self.encoder_(values), labels),
-            len(self.classes_),
-            seed_of(self.random_state),
-            weights=weights,
-            each=partial(on_threads, threads_of(self.n_jobs)),
+        if len(counted) < len(frame):
+            frame = frame.iloc[counted]
+        reading = read_frame("X", frame, self._class_names(), labels[counted], target, weights=weights[counted])
+        for sentence in reading.warnings:
+            warnings.warn(sentence, stacklevel=3)
+        splits = Splits(reading.table, TableSetup(dataset="X"), seed_of(self.random_state).root)
+        split = splits.without_test(AUTO_COMMITTEE.encoding)
+        fitting = Fitting(AUTO_COMMITTEE, reading.schema, reading.table.classes, Space(), threads_of(self.n_jobs))
+        run = fitting.run_of(split)
+        model, trained, rows = fitting.model(split, run), AUTO_COMMITTEE.trained(run), counted[split.rows]
+        self.schema_, self.encoder_, self.committee_ = model.layout, model.encoder, model.classifier
+        self.columns_, self.shares_ = reading.whole.columns, trained.shares
+        self.oof_proba_ = np.full((len(labels), len(self.classes_)), np.nan)
+        self.oof_proba_[rows] = trained.out_of_fold
+        of_true_class, is_right = (
+            self.oof_proba_[rows, labels[rows]],
+            trained.out_of_fold.argmax(axis=1) == labels[rows],
         )
-        self.committee_ = trained.committee
-        self.shares_ = trained.shares
-        self.oof_proba_ = np.full((len(counts), len(self.classes_)), np.nan)
-        self.oof_proba_[counts] = trained.out_of_fold
-        self.oof_score_ = float(np.average(trained.out_of_fold.argmax(axis=1) == labels, weights=weights))
-        of_true_class = trained.out_of_fold[np.arange(len(labels)), labels]
-        self.oof_log_loss_ = float(np.average(-np.log(of_true_class), weights=weights))
+        self.oof_score_ = float(np.average(is_right, weights=weights[rows]))
+        self.oof_log_loss_ = float(np.average(-np.log(of_true_class), weights=weights[rows]))
+
+    def _model(self) -> TrainedModel:
+        return TrainedModel(AUTO_COMMITTEE.name, self._class_names(), self.schema_, self.encoder_, self.committee_)
 
     def _weights(self, labels: IntArray, sample_weight: Any) -> FloatArray:
         weights = np.ones(len(labels))
@@ -144,24 +158,20 @@ class AutoCommitteeClassifier(Rejecting, Classifier):
         if weights.shape != labels.shape or (weights < 0).any() or not weights.any():
             raise InputError("sample_weight must hold one weight for each row: none below zero, and not all zero")
         if isinstance(self.class_weight, str) and self.class_weight == "balanced":
-            of_class = np.bincount(labels, weights)[labels]
-            return np.asarray(weights / of_class.clip(np.finfo(float).tiny) * weights.sum() / len(self.classes_))
+            return balanced(labels, weights)
         by_class = compute_class_weight(self.class_weight, classes=self.classes_, y=self.classes_)
         return np.asarray(weights * by_class[labels])
 
     def _frame(self, X: Any, y: Any = "no_validation", *, reset: bool) -> pd.DataFrame:
-        if not isinstance(X, pd.DataFrame):
+        if not is_frame(X):
             # In a list, text would turn the numbers beside it into text too.
             X = check_array(X, dtype=object if isinstance(X, list) else None, ensure_all_finite=False)
-        validate_data(self, X, y, skip_check_array=True, reset=reset)
-        return as_frame(X)
+        frame = as_frame(X)
+        validate_data(self, frame, y, skip_check_array=True, reset=reset)
+        return frame
 
     def _judge(self, X: Any) -> tuple[FloatArray, BoolArray]:
         check_is_fitted(self)
-        frame = self._frame(X, reset=False)
-        probabilities = np.empty((len(frame), len(self.classes_)))
-        for first in range(0, len(frame), PREDICTED_ROWS):
-            chunk = slice(first, first + PREDICTED_ROWS)
-            x = self.encoder_(values_of(frame.iloc[chunk], self.columns_))
-            probabilities[chunk] = self.committee_.probabilities(x)
+        model = self._model()
+        _, probabilities = model.answer(model.values_of(self._frame(X, reset=False), in_order=True))
         return probabilities, below_threshold(probabilities, number("threshold", self.threshold, 0, 1))

@@ -1,8 +1,10 @@
 """What the net classifiers share: checking the arrays, scaling, the holdout, and handing a run to a method."""
 
+import warnings
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,13 +14,16 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlpbench.arrays import Array, FloatArray, IntArray
 from mlpbench.data.encoding import Encoder
+from mlpbench.data.schema import Column, Schema, unused_name
 from mlpbench.errors import InputError
 from mlpbench.estimators.parameters import count, number, seed_of, threads_of
 from mlpbench.folds import hold_out
+from mlpbench.methods.core.fitted import Classifier as FittedClassifier
 from mlpbench.methods.core.fitted import OneNet
 from mlpbench.methods.core.method import Method
 from mlpbench.methods.core.run import Run, Space
 from mlpbench.methods.core.selection import Winner, select
+from mlpbench.models.model import TrainedModel
 from mlpbench.training.trial import Rows, Schedule, Trial
 
 # Rows are encoded and answered this many at a time, so that memory follows the answers alone.
@@ -39,6 +44,29 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             self.__dict__.clear()
             self.__dict__.update(before)
             raise
+
+    def as_model(self) -> TrainedModel:
+        """What `save_model` writes."""
+        check_is_fitted(self)
+        if getattr(self, "threshold", 0) > 0 or getattr(self, "quorum", 1) > 1:
+            warnings.warn("A saved model answers every row; `mlpbench predict --reject-below` rejects.", stacklevel=3)
+        typed = np.array(self.classes_.tolist()) if self.classes_.dtype == object else self.classes_
+        if typed.dtype == object:
+            raise InputError(f"a model file holds labels that are text or numbers, not {type(typed[0]).__name__}")
+        return replace(self._model(), typed_classes=None if typed.dtype.kind == "U" else typed)
+
+    @abstractmethod
+    def _model(self) -> TrainedModel: ...
+
+    def _class_names(self) -> tuple[str, ...]:
+        return tuple(map(str, self.classes_))
+
+    def _schema(self) -> Schema:
+        """Of plain numbers."""
+        titles = getattr(self, "feature_names_in_", [""] * self.n_features_in_)
+        names = [title.strip() or f"column {index}" for index, title in enumerate(titles)]
+        target = unused_name("class", names)
+        return Schema(tuple(map(Column, names)), target, (*names, target), hasattr(self, "feature_names_in_"))
 
     def _learn_classes(self, y: Array) -> IntArray:
         """Set `classes_`, and give each row's place in it."""
@@ -90,7 +118,7 @@ class NetClassifier(Classifier):
         held = hold_out(labels, self.validation_fraction, seed.child("holdout"))
         if not held.any():
             raise InputError("every class has only one sample, so none can be held out for cross-stopping")
-        self.encoder_ = Encoder.fit(X, [False] * X.shape[1])
+        self.encoder_ = Encoder.standard(self._schema().columns, X)
         train = Rows(self.encoder_(X[~held]), labels[~held])
         validation = Rows(self.encoder_(X[held]), labels[held])
         return Trial(train, validation, len(self.classes_), schedule, seed, keeps_curves=True)
@@ -103,6 +131,12 @@ class NetClassifier(Classifier):
 
     @abstractmethod
     def _keep(self, winner: Winner, run: Run) -> None: ...
+
+    def _model(self) -> TrainedModel:
+        return TrainedModel(self._method().name, self._class_names(), self._schema(), self.encoder_, self._fitted())
+
+    def _fitted(self) -> FittedClassifier:
+        return OneNet(self.net_)
 
     def _in_chunks(self, X: Any) -> Iterator[FloatArray]:
         """The encoded rows."""

@@ -12,6 +12,7 @@ from mlpbench.arrays import Array, FloatArray
 from mlpbench.errors import InputError
 from mlpbench.estimators.base import NetClassifier
 from mlpbench.estimators.parameters import as_tuple, counts
+from mlpbench.methods.core.fitted import OneNet
 from mlpbench.methods.core.method import Method
 from mlpbench.methods.core.run import Run, Space
 from mlpbench.methods.core.selection import Winner
@@ -129,6 +130,11 @@ class SoftTargetClassifier(NetClassifier):
         self.best_params_ = self._points()[winner.setting.point] | searched
         self.best_epoch_ = winner.best_epoch
         self.validation_score_ = validation.percent_right(winner.classifier.classify(validation.x)) / 100
+
+    def _fitted(self) -> OneNet:
+        if not isinstance(self.classifier_, OneNet):
+            raise InputError("a model file holds only mlpbench's own nets, and this one has a learner; pickle it")
+        return self.classifier_
 
     def _points(self) -> list[dict[str, Any]]:
         try:

@@ -15,7 +15,7 @@ from mlpbench.evaluation.estimate import describe, reference_seconds, slowness
 from mlpbench.evaluation.outcomes import Outcome, evaluate
 from mlpbench.evaluation.splits import Splits
 from mlpbench.methods.baselines.library import LibraryMethod
-from mlpbench.methods.core.method import Method
+from mlpbench.methods.core.method import Encoding, Method
 from mlpbench.methods.core.run import Run, Space
 from mlpbench.methods.registry import family_of
 from mlpbench.runner.checkpoints import Checkpoints
@@ -40,8 +40,7 @@ class Contest:
     @cached_property
     def obstacles(self) -> dict[str, str]:
         """Why methods are skipped, by name."""
-        run = self._first_run()
-        return {method.name: why for method in self.methods if (why := method.obstacle(run))}
+        return {name: survey for name, survey in self._surveys.items() if isinstance(survey, str)}
 
     @property
     def suited(self) -> list[Method]:
@@ -49,14 +48,12 @@ class Contest:
 
     def seconds_per_run(self, methods: Sequence[Method]) -> float:
         """On the reference core. A family shares its work, so it counts once."""
-        return sum({family_of(method.name): self._costs[method.name] for method in methods}.values())
+        return sum({family_of(method.name): float(self._surveys[method.name]) for method in methods}.values())
 
     def checkpoints(self, folder: Path) -> Checkpoints:
         splits = self.splits
-        # The checksum alone would not tell the numbers 0, 1 and 2 from three categories.
-        data = splits.table.checksum, [column.levels is None for column in splits.table.columns]
         identity = (
-            data,
+            splits.table.identity,
             splits.setup.model_dump_json(),
             splits.seed,
             splits.folds,
@@ -66,12 +63,13 @@ class Contest:
         return Checkpoints(folder / "checkpoints", repr(identity))
 
     @cached_property
-    def _costs(self) -> dict[str, float]:
-        run = self._first_run()
-        return {method.name: reference_seconds(method, run) for method in self.suited}
-
-    def _first_run(self) -> Run:
-        return Run(self.splits.of_run(0).trial, self.space)
+    def _surveys(self) -> dict[str, str | float]:
+        """By method, judged on the first run: its obstacle, or else its seconds on the reference core."""
+        surveys: dict[str, str | float] = {}
+        for encoding, methods in _by_encoding(self.methods).items():
+            run = Run(self.splits.of_run(0, encoding).trial, self.space)
+            surveys |= {method.name: method.obstacle(run) or reference_seconds(method, run) for method in methods}
+        return surveys
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +99,7 @@ class _Round:
         """A failure is not saved: its cause, such as a lack of memory, may be gone next time."""
         for method in self.missing:
             outcome = self.outcomes[method.name] = outcomes[method.name]
-            if self.checkpoints and not outcome.account.failure:
+            if self.checkpoints and not outcome.report.failure:
                 self.checkpoints.save(self._checkpoint_of(method), outcome.as_arrays())
 
     def _checkpoint_of(self, method: Method) -> str:
@@ -151,9 +149,16 @@ def _announce(rounds: Sequence[_Round], tasks: Sequence[Task[object]], runner: R
 def _play_round(splits: Splits, methods: Sequence[Method], space: Space, number: int) -> dict[str, Outcome]:
     # OpenMP's limit holds for one thread only, so each task sets it.
     _thread_pools(_libraries(methods)).limit(limits=1)
-    split = splits.of_run(number)
-    run = Run(split.trial, space)
-    return {method.name: evaluate(method, run, split.test.x) for method in methods}
+    outcomes: dict[str, Outcome] = {}
+    for encoding, its_methods in _by_encoding(methods).items():
+        split = splits.of_run(number, encoding)
+        run = Run(split.trial, space)
+        outcomes |= {method.name: evaluate(method, run, split.test.x) for method in its_methods}
+    return outcomes
+
+
+def _by_encoding(methods: Sequence[Method]) -> dict[Encoding, list[Method]]:
+    return {one.encoding: [method for method in methods if method.encoding == one.encoding] for one in methods}
 
 
 def _libraries(methods: Sequence[Method]) -> frozenset[str]:

@@ -11,6 +11,7 @@ from mlpbench.methods.core.method import Method
 from mlpbench.methods.core.run import Run
 from mlpbench.methods.mlp import MLP, Size, mlp_seconds, train_mlp
 from mlpbench.seeds import Seed
+from mlpbench.training.compiling import compile_wide
 from mlpbench.training.trial import Rows, Schedule, Trial
 from mlpbench.wording import counted
 
@@ -35,8 +36,9 @@ def reference_seconds(method: Method, run: Run) -> float:
     return sum(method.cost(run, batch.settings) for batch in method.batches(run, method.settings(run.space)))
 
 
-def slowness() -> float:
+def slowness(say: Callable[[str], None] = lambda _: None) -> float:
     """How many times as long as the reference core this one takes."""
+    compile_wide(say)
     rows = Rows(Seed(0).uniform(-1, 1, 500, 30), np.arange(500) % 2)
     run = Run(Trial(rows, rows.take(np.arange(125)), 2, Schedule(0.01, 100), Seed(0)))
     return min(_timed(lambda: train_mlp(run.trial, 16)) for _ in range(3)) / mlp_seconds(run, 16)

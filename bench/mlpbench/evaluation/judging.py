@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from mlpbench.evaluation.contest import Contest, Outcomes
-from mlpbench.evaluation.metrics import METRICS, Answered
+from mlpbench.evaluation.metrics import METRICS, Predictions
 from mlpbench.folds import deal_folds
 from mlpbench.methods.registry import family_of
 from mlpbench.metric_names import direction
@@ -30,18 +30,18 @@ class Judged:
     metric: str  # the one that decides
 
     @cached_property
-    def answers(self) -> dict[str, list[Answered]]:
+    def answers(self) -> dict[str, list[Predictions]]:
         """Of the methods that finished every run: a mean over some runs could not be set beside the others."""
         splits = self.contest.splits
         labels = [splits.table.labels[splits.test_rows(run)] for run in range(self.contest.runs)]
         return {
             method: [
-                Answered(truth, outcome.predicted, outcome.probabilities)
+                Predictions(truth, outcome.predicted, outcome.probabilities)
                 for truth, outcome in zip(labels, runs, strict=True)
                 if outcome.predicted is not None
             ]
             for method, runs in self.outcomes.items()
-            if not any(outcome.account.failure for outcome in runs)
+            if not any(outcome.report.failure for outcome in runs)
         }
 
     @cached_property
@@ -59,7 +59,7 @@ class Judged:
         failures: dict[str, Failure] = {}
         for method, runs in self.outcomes.items():
             for run, outcome in enumerate(runs):
-                if message := outcome.account.failure:
+                if message := outcome.report.failure:
                     failures.setdefault(
                         method, Failure(dataset=self.contest.dataset, method=method, run=run, message=message)
                     )
@@ -69,24 +69,24 @@ class Judged:
         """The classes; by run, what each method selected, among how many equals, and a committee's diversity."""
         series: dict[str, list[Any]] = {"classes": list(self.contest.splits.table.classes)}
         for method in self.answers:
-            accounts = [outcome.account for outcome in self.outcomes[method]]
-            if accounts[0].selected:
-                series[f"selected/{family_of(method)}"] = [account.selected for account in accounts]
-            if accounts[0].diversity:
-                series[f"diversity/{family_of(method)}"] = [account.diversity for account in accounts]
-            if any(account.ties > 1 for account in accounts):
-                series[f"ties/{method}"] = [account.ties for account in accounts]
-            if any(account.tied_votes for account in accounts):
-                series[f"tied_votes/{method}"] = [account.tied_votes for account in accounts]
+            reports = [outcome.report for outcome in self.outcomes[method]]
+            if reports[0].selected:
+                series[f"selected/{family_of(method)}"] = [report.selected for report in reports]
+            if reports[0].diversity:
+                series[f"diversity/{family_of(method)}"] = [report.diversity for report in reports]
+            if any(report.ties > 1 for report in reports):
+                series[f"ties/{method}"] = [report.ties for report in reports]
+            if any(report.tied_votes for report in reports):
+                series[f"tied_votes/{method}"] = [report.tied_votes for report in reports]
         return series
 
     def cpu_seconds(self) -> dict[str, float]:
         """The mean for one run."""
-        means = {method: np.mean([one.account.seconds for one in self.outcomes[method]]) for method in self.answers}
+        means = {method: np.mean([one.report.seconds for one in self.outcomes[method]]) for method in self.answers}
         return {method: float(f"{seconds:.3g}") for method, seconds in means.items()}
 
     def _scores_of(self, method: str) -> Iterator[Cell]:
-        selections = Counter(tuple(outcome.account.selected.items()) for outcome in self.outcomes[method])
+        selections = Counter(tuple(outcome.report.selected.items()) for outcome in self.outcomes[method])
         ((most_often, _),) = selections.most_common(1)
         for name, metric in METRICS.items():
             values = [value for answered in self.answers[method] if (value := metric(answered)) is not None]

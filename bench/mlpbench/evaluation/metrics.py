@@ -9,33 +9,33 @@ from mlpbench.arrays import Array, FloatArray, IntArray
 
 
 @dataclass(frozen=True, eq=False)
-class Answered:
+class Predictions:
     """Some rows' classes, and what a method said of them."""
 
     labels: IntArray
     predicted: IntArray
     probabilities: FloatArray | None = None
 
-    def take(self, rows: Array) -> "Answered":
+    def take(self, rows: Array) -> "Predictions":
         probabilities = None if self.probabilities is None else self.probabilities[rows]
-        return Answered(self.labels[rows], self.predicted[rows], probabilities)
+        return Predictions(self.labels[rows], self.predicted[rows], probabilities)
 
     @property
     def right(self) -> Array:
         return np.asarray(self.predicted == self.labels)
 
 
-def accuracy(rows: Answered) -> float:
+def accuracy(rows: Predictions) -> float:
     return 100 * int(rows.right.sum()) / len(rows.labels)
 
 
-def balanced_accuracy(rows: Answered) -> float:
+def balanced_accuracy(rows: Predictions) -> float:
     """The mean recall of the classes that are present."""
     right = rows.right
     return float(100 * np.mean([right[rows.labels == label].mean() for label in np.unique(rows.labels)]))
 
 
-def f1_macro(rows: Answered) -> float:
+def f1_macro(rows: Predictions) -> float:
     """The mean F1 of the classes that are present or predicted."""
     present_or_predicted = np.bincount(np.concatenate([rows.labels, rows.predicted]))
     hits = np.bincount(rows.labels[rows.right], minlength=len(present_or_predicted))
@@ -43,7 +43,7 @@ def f1_macro(rows: Answered) -> float:
     return float(100 * np.mean(2 * hits[seen] / present_or_predicted[seen]))
 
 
-def auc(rows: Answered) -> float | None:
+def auc(rows: Predictions) -> float | None:
     """The mean over the classes that are present of the area under the ROC curve, each against the rest."""
     present = np.unique(rows.labels)
     if rows.probabilities is None or len(present) < 2:
@@ -58,7 +58,7 @@ def auc(rows: Answered) -> float | None:
     return float(100 * np.mean(areas))
 
 
-def log_loss(rows: Answered) -> float | None:
+def log_loss(rows: Predictions) -> float | None:
     """In nats. As in scikit-learn, a probability of zero counts as float64's epsilon: a loss of 36."""
     if rows.probabilities is None:
         return None
@@ -67,6 +67,6 @@ def log_loss(rows: Answered) -> float | None:
 
 
 # Each gives None where it cannot be measured.
-METRICS: dict[str, Callable[[Answered], float | None]] = {
+METRICS: dict[str, Callable[[Predictions], float | None]] = {
     metric.__name__: metric for metric in (accuracy, balanced_accuracy, f1_macro, auc, log_loss)
 }

@@ -15,7 +15,7 @@ from mlpbench.methods.mlp import at_selected_rate
 from mlpbench.records.record import Params
 
 
-class Account(Model):
+class FitReport(Model):
     """What came of it, beside the answers."""
 
     selected: Params = {}
@@ -28,13 +28,13 @@ class Account(Model):
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    account: Account
+    report: FitReport
     predicted: IntArray | None = None  # None after a failure
     probabilities: FloatArray | None = None
 
     def as_arrays(self) -> dict[str, Array]:
         arrays = {
-            "account": np.array(self.account.model_dump_json()),
+            "report": np.array(self.report.model_dump_json()),
             "predicted": self.predicted,
             "probabilities": self.probabilities,
         }
@@ -43,7 +43,7 @@ class Outcome:
     @classmethod
     def from_arrays(cls, arrays: dict[str, Array]) -> "Outcome":
         return cls(
-            Account.model_validate_json(str(arrays["account"])), arrays["predicted"], arrays.get("probabilities")
+            FitReport.model_validate_json(str(arrays["report"])), arrays["predicted"], arrays.get("probabilities")
         )
 
 
@@ -53,8 +53,8 @@ def evaluate(method: Method, run: Run, test_x: FloatArray) -> Outcome:
     try:
         outcome = run.ledger.get(key, lambda: _select_and_answer(method, run, test_x))
     except (MlpbenchError, np.linalg.LinAlgError) as error:
-        return Outcome(Account(failure=str(error)))
-    return replace(outcome, account=outcome.account.but(seconds=run.ledger.seconds(key)))
+        return Outcome(FitReport(failure=str(error)))
+    return replace(outcome, report=outcome.report.but(seconds=run.ledger.seconds(key)))
 
 
 def _select_and_answer(method: Method, run: Run, test_x: FloatArray) -> Outcome:
@@ -65,7 +65,7 @@ def _select_and_answer(method: Method, run: Run, test_x: FloatArray) -> Outcome:
     if method.takes_mlps_rate:
         selected["learning_rate"] = run.learning_rate
     classifier = winner.classifier
-    account = Account(selected=selected, ties=winner.ties, diversity=method.diversity(run))
+    report = FitReport(selected=selected, ties=winner.ties, diversity=method.diversity(run))
     if isinstance(classifier, Committee) and classifier.rule == "vote":
-        account = account.but(tied_votes=classifier.tied_votes(test_x))
-    return Outcome(account, classifier.classify(test_x), classifier.probabilities(test_x))
+        report = report.but(tied_votes=classifier.tied_votes(test_x))
+    return Outcome(report, classifier.classify(test_x), classifier.probabilities(test_x))

@@ -17,7 +17,8 @@ def write_predictions(judged: Judged, folder: Path) -> None:
     splits = judged.contest.splits
     names = np.array([csv_field(name) for name in splits.table.classes], object)
     header = ["run", "row", "method", "label", "predicted", *(csv_field(f"p_{name}") for name in splits.table.classes)]
-    test_rows = [splits.test_rows(run).tolist() for run in range(judged.contest.runs)]
+    numbers = np.arange(len(splits.table)) if splits.table.row_numbers is None else splits.table.row_numbers
+    test_rows = [numbers[splits.test_rows(run)].tolist() for run in range(judged.contest.runs)]
     with atomic_write(folder / PREDICTIONS_FILE) as file, gzip.GzipFile("", "wb", 1, file, mtime=0) as packed:
         packed.write(",".join(header).encode() + b"\n")
         for method, runs in judged.answers.items():

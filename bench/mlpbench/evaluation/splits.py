@@ -1,16 +1,18 @@
 """A table to each run's training, validation and test rows. Only training rows shape the encoding."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 
 from mlpbench.arrays import BoolArray, FloatArray, IntArray
-from mlpbench.data.encoding import Encoder
+from mlpbench.category_means import SLICES, CategoryMeans, class_targets, cross_fitted
+from mlpbench.data.encoding import Encoder, crowded_columns
 from mlpbench.data.table import Table
 from mlpbench.errors import InputError
 from mlpbench.evaluation.setup import TableSetup
 from mlpbench.folds import TEST_SHARE, deal_folds, hold_out, sample
+from mlpbench.methods.core.method import Encoding
 from mlpbench.seeds import Seed
 from mlpbench.training.trial import Rows, Trial
 
@@ -23,12 +25,17 @@ class Encoded:
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
-    """One run's rows. All its methods share them."""
-
+class TrainingSplit:
     trial: Trial
-    test: Rows
     encode: Encoder
+    rows: IntArray  # where the trial's `all_rows` stand in the table
+
+
+@dataclass(frozen=True, eq=False)
+class Split(TrainingSplit):
+    """One run's rows. All its methods of one encoding share them."""
+
+    test: Rows
 
 
 @dataclass(frozen=True)
@@ -43,31 +50,35 @@ class Splits:
         """Their positions in the table."""
         return np.flatnonzero(self._is_test(run))
 
-    def of_run(self, run: int) -> Split:
-        encoded = _encode(self, 0 if self.has_fixed_test else run)
-        test_rows = self.test_rows(run)
+    def of_run(self, run: int, encoding: Encoding = "standard") -> Split:
+        encoded = _encode(self, 0 if self.has_fixed_test else run, encoding)
+        training, test_rows = self._training_split(encoded, run), self.test_rows(run)
         test = Rows(encoded.x[test_rows], self.table.labels[test_rows])
-        return Split(self._trial(encoded, run), test, encoded.encode)
+        return Split(training.trial, training.encode, training.rows, test)
 
-    def without_test(self) -> tuple[Trial, Encoder]:
+    def without_test(self, encoding: Encoding) -> TrainingSplit:
         """All the rows to learn from."""
-        encoded = _encode_from(self, np.arange(len(self.table)))
-        return self._trial(encoded, 0), encoded.encode
+        return self._training_split(_encode_from(self, np.arange(len(self.table)), encoding), 0)
 
-    def _trial(self, encoded: Encoded, run: int) -> Trial:
+    def _training_split(self, encoded: Encoded, run: int) -> TrainingSplit:
         table, seed, known = self.table, Seed(self.seed).child("run", run), encoded.known_rows
         groups = None if table.groups is None else table.groups[known]
         held = hold_out(table.labels[known], self.setup.holdout, seed.child("holdout"), groups)
+        held[-1] |= not held.any()  # where every class has one row
         train, validation = (Rows(encoded.x[rows], table.labels[rows]) for rows in (known[~held], known[held]))
-        return Trial(
+        rows = np.concatenate([known[~held], known[held]])
+        trial = Trial(
             train,
             validation,
             len(table.classes),
             self.setup.schedule,
             seed,
             column_of_input=encoded.encode.column_of_input,
-            groups=None if groups is None else np.concatenate([groups[~held], groups[held]]),
+            groups=None if table.groups is None else table.groups[rows],
+            weights=None if table.weights is None else table.weights[rows],
+            numbered_inputs=() if encoded.encode.means else encoded.encode.numbered,
         )
+        return TrainingSplit(trial, encoded.encode, rows)
 
     def refuse_too_few_rows(self) -> None:
         table, name = self.table, self.setup.dataset
@@ -103,16 +114,36 @@ def _folds_of(table: Table, folds: int, seed: Seed) -> IntArray:
 
 
 @lru_cache(maxsize=2)
-def _encode(splits: Splits, run: int) -> Encoded:
+def _encode(splits: Splits, run: int, encoding: Encoding) -> Encoded:
     rows = np.flatnonzero(~splits._is_test(run))
     if splits.max_training_rows:
         seed = Seed(splits.seed).child("sample", run)
         rows = rows[sample(splits.table.labels[rows], splits.max_training_rows, seed)]
-    return _encode_from(splits, rows)
+    return _encode_from(splits, rows, encoding)
 
 
-def _encode_from(splits: Splits, known_rows: IntArray) -> Encoded:
+def _encode_from(splits: Splits, known_rows: IntArray, encoding: Encoding) -> Encoded:
     table, setup = splits.table, splits.setup
-    one_hot = [column.levels is not None and setup.coding == "one_hot" for column in table.columns]
-    encode = Encoder.fit(table.values[known_rows], one_hot, setup.standardise, setup.input_scale)
-    return Encoded(encode(table.values), known_rows, encode)
+    known, crowded = table.values[known_rows], crowded_columns(table.columns, len(table))
+    if encoding == "robust":
+        encode = Encoder.robust(table.columns, known, crowded)
+        return Encoded(encode(table.values), known_rows, encode)
+    one_hot = setup.coding == "one_hot"
+    encode = Encoder.standard(
+        table.columns, known, crowded, one_hot=one_hot, standardise=setup.standardise, scale=setup.input_scale
+    )
+    encoded = Encoded(encode(table.values), known_rows, encode)
+    return _with_category_means(splits, encoded) if crowded else encoded
+
+
+def _with_category_means(splits: Splits, encoded: Encoded) -> Encoded:
+    """Only the known rows' targets are in any mean, and no row's own, nor those of its group."""
+    table, known_rows, inputs = splits.table, encoded.known_rows, encoded.encode.numbered
+    x, labels, once = encoded.x[known_rows], table.labels[known_rows], np.ones(len(known_rows))
+    groups = None if table.groups is None else table.groups[known_rows]
+    targets = class_targets(labels, len(table.classes))
+    means = CategoryMeans.fit(x, inputs, targets, once)
+    slice_of = deal_folds(labels, SLICES, Seed(splits.seed).child("category means"), groups)
+    all_x = means(encoded.x)
+    all_x[known_rows] = cross_fitted(x, inputs, targets, once, slice_of, np.zeros(len(x), bool))
+    return Encoded(all_x, known_rows, replace(encoded.encode, means=means))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from mlpbench.data.source import AnySource
+from mlpbench.data.source import AnySource, Source
 from mlpbench.errors import InputError, RunError
 from mlpbench.evaluation.contest import Contest
 from mlpbench.evaluation.judging import Judged
@@ -26,6 +26,9 @@ class Compare(Comparison):
 
     def label(self) -> str:
         return f"compare-{self.file.stem}"
+
+    def all_sources(self) -> list[Source]:
+        return [self.file]
 
     def seen_from(self, directory: object) -> Self:
         return self.but(file=self.file.seen_from(directory))
@@ -60,8 +63,8 @@ class Compare(Comparison):
 
     def _as_trained(self, judged: Judged) -> Self:
         """The schedule shows the rate that most runs selected. `contenders` has the rates that they tried."""
-        accounts = [outcome.account for runs in judged.outcomes.values() for outcome in runs]
-        rates = Counter(one.selected["learning_rate"] for one in accounts if "learning_rate" in one.selected)
+        reports = [outcome.report for runs in judged.outcomes.values() for outcome in runs]
+        rates = Counter(one.selected["learning_rate"] for one in reports if "learning_rate" in one.selected)
         return self._at_rate(rates.most_common(1)[0][0]) if rates else self
 
     def _before_selection(self) -> Self:

@@ -3,8 +3,9 @@
 import hashlib
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, InstanceOf, PositiveFloat, PositiveInt
@@ -18,6 +19,8 @@ from mlpbench.evaluation.setup import TableSetup
 from mlpbench.evaluation.splits import Splits
 from mlpbench.experiments.experiment import Experiment, Runs
 from mlpbench.frozen_model import Model
+from mlpbench.methods.auto.method import AutoCommitteeMethod
+from mlpbench.methods.auto.training import RECIPE
 from mlpbench.methods.baselines.library import LibraryMethod
 from mlpbench.methods.core.method import Method
 from mlpbench.methods.core.run import Space
@@ -36,7 +39,10 @@ FORMAT_1_METHODS = (
 )
 
 # These may change between runs into one folder, which then reuse each other's finished work.
-INTERCHANGEABLE = {"methods", "estimators", "baseline", "metric"}
+INTERCHANGEABLE = {"methods", "estimators", "baseline", "metric", "encoding", "recipe"}
+
+# What made a record of format 1 or 2, which does not say.
+BEFORE_FORMAT_3 = {"encoding": 1, "recipe": 1}
 
 
 class Contenders(Model):
@@ -76,6 +82,9 @@ class Comparison(Experiment):
     estimators: dict[str, EstimatorEntry] = {}
     baseline: str = "mlp"
     metric: Metric = "accuracy"
+    # Encoding 1 read dates and identifiers as categories, and gave the strong committee the standard inputs.
+    encoding: Literal[1, 2] = 2
+    recipe: Literal[1, 2] = 2  # the strong committee's
     outside: tuple[InstanceOf[Method], ...] = Field(default=(), exclude=True)  # the estimators themselves
 
     @abstractmethod
@@ -92,7 +101,19 @@ class Comparison(Experiment):
     def all_methods(self) -> list[Method]:
         labels = [method.name for method in self.outside]
         names = resolve(name for name in (self.baseline, *self.methods) if name not in labels)
-        return [*(METHODS[name] for name in names), *self.outside]
+        committee = AutoCommitteeMethod(
+            replace(RECIPE, number=self.recipe), "standard" if self.encoding == 1 else "robust"
+        )
+        return [*((METHODS | {committee.name: committee})[name] for name in names), *self.outside]
+
+    def corrections(self) -> Iterator[str]:
+        for source in self.all_sources() if self.encoding == 1 else ():
+            if names := source.reading.once_misread:
+                yield (
+                    f"The release that made this record misread {listed(map(repr, names))} of {source.name}. Dates and "
+                    "times are now read as such, and identifiers and free text are left out. That correction moves "
+                    "the numbers; run the record's command again."
+                )
 
     def contest(self, table: Table, setup: TableSetup) -> Contest:
         """It refuses what could not be split or scored."""

@@ -1,7 +1,7 @@
 """A user's options, from the command line or from Python, to a `compare` or a `suite` with every setting resolved."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import ValidationError
@@ -10,10 +10,11 @@ from mlpbench.data.source import AnySource, FileSource
 from mlpbench.errors import InputError
 from mlpbench.evaluation.setup import PLAIN_SCHEDULE, TableSetup
 from mlpbench.experiments.compare import Compare
-from mlpbench.experiments.comparison import Contenders, entries_of
+from mlpbench.experiments.comparison import entries_of
+from mlpbench.experiments.net_options import NetOptions
 from mlpbench.experiments.suite import Suite
 from mlpbench.frozen_model import first_problem
-from mlpbench.methods.registry import METHODS, default_names, family_of, resolve
+from mlpbench.methods.registry import METHODS, default_names, resolve
 from mlpbench.metric_names import FROM_PROBABILITIES
 
 COMPARE_RUNS = 10
@@ -33,8 +34,7 @@ class ComparisonRequest:
     runs: int | None = None
     folds: int | None = None
     repeats: int | None = None
-    hidden: Sequence[int] | None = None
-    schedule: Mapping[str, Any] = field(default_factory=dict)  # learning_rate, max_epochs and patience, where given
+    nets: NetOptions = field(default_factory=NetOptions)
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -60,7 +60,7 @@ class ComparisonRequest:
         if self.folds is not None and isinstance(source, FileSource) and source.test:
             raise InputError("--test fixes the test rows, so it cannot go with --folds")
         is_fixed = source.table.is_test is not None and self.folds is None
-        schedule = replace(PLAIN_SCHEDULE, **self.schedule)
+        schedule = self.nets.plain_schedule()
         setup = TableSetup(dataset=source.name, schedule=schedule, split="fixed" if is_fixed else "random")
         return self._build(Compare, self.folds, file=source, setup=setup)  # type: ignore[no-any-return]
 
@@ -72,16 +72,13 @@ class ComparisonRequest:
             title=title,
             sources=sources,
             unread=unread,
-            max_epochs=self.schedule.get("max_epochs", PLAIN_SCHEDULE.max_epochs),
-            patience=self.schedule.get("patience", SUITE_PATIENCE),
+            max_epochs=self.nets.schedule.get("max_epochs", PLAIN_SCHEDULE.max_epochs),
+            patience=self.nets.schedule.get("patience", SUITE_PATIENCE),
             listed=self._listed(all_rules),
         )
 
     def idle_options(self) -> Iterator[str]:
-        """A sentence for each option that does nothing."""
-        if not any(METHODS[name].takes_mlps_rate for name in self._names()):
-            for option in (*self.schedule, *(["hidden"] if self.hidden else [])):
-                yield f"--{option.replace('_', '-')} does nothing for these methods."
+        return self.nets.idle(METHODS[name] for name in self._names())
 
     def _build(self, kind: Any, folds: int | None, **own_settings: Any) -> Any:
         runs = COMPARE_RUNS if self.runs is None else self.runs
@@ -92,7 +89,7 @@ class ComparisonRequest:
                 seed=self.seed,
                 runs=runs,
                 folds=folds,
-                contenders=self.contenders(),
+                contenders=self.nets.contenders(),
                 methods=self._names(),
                 estimators=entries_of(self.outside),
                 outside=self.outside,
@@ -110,22 +107,16 @@ class ComparisonRequest:
         labels = [method.name for method in self.outside]
         return resolve(name for name in (self.baseline, *(self.methods or default_names())) if name not in labels)
 
-    def contenders(self) -> Contenders:
-        contenders = Contenders()
-        if "learning_rate" in self.schedule:
-            contenders = contenders.but(learning_rates=(self.schedule["learning_rate"],))
-        if self.hidden is not None:
-            grid = replace(contenders.grid, n_t=tuple(self.hidden), n_st=tuple(self.hidden))
-            contenders = contenders.but(sizes=grid.sizes, grid=grid)
-        return contenders
-
     def _listed(self, all_rules: bool) -> list[str]:
         """Without `majority`, and with one rule for each committee unless others were asked for."""
-        asked = {self.baseline, *self.methods}
-        families = {family_of(name) for name in self.methods or default_names() if name not in asked or "/" not in name}
-        ours = [
-            name
-            for name in self._names()
-            if "/" not in name or name in asked or all_rules or name in {f"{one}/{LISTED_RULE}" for one in families}
-        ]
-        return [*(name for name in ours if name != "majority"), *(method.name for method in self.outside)]
+
+        def is_listed(name: str) -> bool:
+            family, _, rule = name.partition("/")
+            if not rule:
+                return name != "majority"
+            if all_rules or name in (self.baseline, *self.methods):
+                return True
+            has_whole_family = family in self.methods if self.methods else METHODS[name].is_default
+            return has_whole_family and rule == LISTED_RULE
+
+        return [*filter(is_listed, self._names()), *(method.name for method in self.outside)]

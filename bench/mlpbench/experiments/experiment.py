@@ -12,7 +12,7 @@ from typing import Annotated, Any, ClassVar, Self, TypeAlias
 from filelock import FileLock, Timeout
 from pydantic import Field, ValidationError
 
-from mlpbench.data.source import FileSource
+from mlpbench.data.source import FileSource, Source
 from mlpbench.errors import InputError
 from mlpbench.frozen_model import Model
 from mlpbench.methods.registry import METHODS
@@ -50,11 +50,18 @@ class Experiment(Model):
         """The same experiment, with its files looked for where its record was made if they are not here."""
         return self
 
+    def all_sources(self) -> list[Source]:
+        """Those of its tables that may be a user's."""
+        return []
+
     def files_found_elsewhere(self) -> list[Path]:
         """Those that `seen_from` has redirected."""
-        values = [getattr(self, name) for name in type(self).model_fields]
-        sources = [one for value in values for one in (value if isinstance(value, tuple | list) else [value])]
-        return [one.directory / one.path for one in sources if isinstance(one, FileSource) and one.directory != Path()]
+        files = [source for source in self.all_sources() if isinstance(source, FileSource)]
+        return [file.directory / file.path for file in files if file.directory != Path()]
+
+    def corrections(self) -> Iterator[str]:
+        """A sentence for each misread of an earlier release that its record holds."""
+        yield from ()
 
     def with_estimators(self, given: Sequence[Any]) -> Self:
         """The same experiment, with the outside estimators that its record names but does not hold."""

@@ -5,6 +5,7 @@ from pydantic import ValidationError
 from mlpbench.errors import InputError
 from mlpbench.experiments.beyond import Beyond
 from mlpbench.experiments.compare import Compare
+from mlpbench.experiments.comparison import BEFORE_FORMAT_3, Comparison
 from mlpbench.experiments.experiment import Experiment
 from mlpbench.experiments.reproduce import Audit, Claims, Everything, Figures, Table1
 from mlpbench.experiments.suite import Suite
@@ -25,8 +26,11 @@ def experiment_of(record: Record) -> Experiment:
         raise InputError(
             f"the record is damaged or from a newer mlpbench: no experiment is called {record.experiment!r}"
         )
+    settings = record.settings
+    if record.format_version < 3 and issubclass(EXPERIMENTS[record.experiment], Comparison):
+        settings = BEFORE_FORMAT_3 | settings
     try:
-        experiment = EXPERIMENTS[record.experiment].model_validate(record.settings)
+        experiment = EXPERIMENTS[record.experiment].model_validate(settings)
     except ValidationError as error:
         raise InputError(f"the record's settings are damaged: {first_problem(error)}") from error
     return experiment.seen_from(record.provenance.get("directory"))

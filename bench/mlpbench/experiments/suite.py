@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 
 from pydantic import Field
 
-from mlpbench.data.source import AnySource
+from mlpbench.data.source import AnySource, Source
 from mlpbench.errors import RunError
 from mlpbench.evaluation.contest import Contest
 from mlpbench.evaluation.judging import Judged
@@ -36,6 +36,9 @@ class Suite(Comparison):
 
     def label(self) -> str:
         return f"{self.name}-{slug(self.title).strip('-')[:40]}"
+
+    def all_sources(self) -> list[Source]:
+        return list(self.sources.values())
 
     def seen_from(self, directory: object) -> Self:
         return self.but(sources={name: source.seen_from(directory) for name, source in self.sources.items()})

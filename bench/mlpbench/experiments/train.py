@@ -1,75 +1,98 @@
 """`train`: score a method on held-out rows, and fit it to all the rows for later use."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
 
-from mlpbench.data.files.new_rows import FileLayout
-from mlpbench.data.reading import Reading
-from mlpbench.data.source import FileSource, Source
+import numpy as np
+
+from mlpbench.data.source import Source
+from mlpbench.data.table import Table
+from mlpbench.data.target import sorted_classes
 from mlpbench.errors import InputError
-from mlpbench.evaluation.metrics import Answered
-from mlpbench.evaluation.setup import PLAIN_SCHEDULE, TableSetup
-from mlpbench.evaluation.splits import Splits
-from mlpbench.experiments.comparison import Contenders
-from mlpbench.methods.core.fitted import Classifier
-from mlpbench.methods.core.run import Run
-from mlpbench.methods.core.selection import select
-from mlpbench.methods.mlp import at_selected_rate
+from mlpbench.evaluation.estimate import describe, reference_seconds, slowness
+from mlpbench.evaluation.metrics import Predictions
+from mlpbench.evaluation.setup import TableSetup
+from mlpbench.evaluation.splits import Splits, TrainingSplit
+from mlpbench.experiments.net_options import NetOptions
+from mlpbench.methods.core.method import Method
+from mlpbench.methods.mlp import MLP
 from mlpbench.methods.registry import METHODS
+from mlpbench.models.fitting import Fitting, balanced, with_class_order
 from mlpbench.models.model import TrainedModel
-from mlpbench.training.trial import Trial
+from mlpbench.runner.runner import Runner
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    model: TrainedModel
+    held_out: Predictions  # in the model's order of classes
+    commonest: int  # the class, among the rows that the scored model learnt from
 
 
 @dataclass(frozen=True)
 class Training:
     source: Source
-    method: str
-    contenders: Contenders
-    schedule: dict[str, Any]
-    seed: int
-    threads: int
+    method_name: str
+    nets: NetOptions
+    seed: int = 0
+    balances_classes: bool = False
 
     def __post_init__(self) -> None:
-        if self.method not in METHODS:
+        name = self.method_name
+        if name not in METHODS:
             raise InputError(
-                f"--method {self.method}: name one method, with its rule if it is a committee; see `mlpbench methods`"
+                f"--method {name}: name one method, with its rule if it is a committee; see `mlpbench methods`"
             )
-        if not METHODS[self.method].is_nets:
+        if not self.method.is_nets:
             raise InputError(
-                f"--method {self.method}: a model file holds only mlpbench's own nets, such as auto_committee or mlp"
+                f"--method {name}: a model file holds only mlpbench's own nets, such as auto_committee or mlp"
             )
+        if self.balances_classes and not self.method.takes_weights:
+            raise InputError(f"--class-weight is for auto_committee, and {name} takes no weights; drop one of the two")
 
     @property
-    def splits(self) -> Splits:
-        setup = TableSetup(dataset=self.source.name, schedule=replace(PLAIN_SCHEDULE, **self.schedule))
-        return Splits(self.source.table, setup, self.seed)
+    def method(self) -> Method:
+        return METHODS[self.method_name]
 
-    def run(self) -> tuple[TrainedModel, Answered]:
-        """The model, and the answers on held-out rows. A fixed test set never joins the training rows."""
-        self.splits.refuse_too_few_rows()
-        split = self.splits.of_run(0)
-        classifier, encoder, test = self._fit(split.trial), split.encode, split.test
-        held_out = Answered(test.labels, classifier.classify(test.x), classifier.probabilities(test.x))
-        if self.source.table.is_test is None:
-            trial, encoder = self.splits.without_test()
-            classifier = self._fit(trial)
-        layout = _layout(self.source.reading, self.source)
-        return TrainedModel(self.method, self.source.table.classes, layout, encoder, classifier), held_out
+    @cached_property
+    def table(self) -> Table:
+        """The plain nets keep the class numbers of `compare`, and the strong committee takes its estimator's."""
+        table = self.source.table
+        return table.with_classes(sorted_classes(table.classes)) if self.method.encoding == "robust" else table
 
-    def _fit(self, trial: Trial) -> Classifier:
-        method, run = METHODS[self.method], Run(trial, self.contenders.space(self.splits.setup), threads=self.threads)
-        if why := method.obstacle(run):
-            raise InputError(f"{self.method} does not suit {self.source.name}: {why}")
-        return select(method, at_selected_rate(run) if method.takes_mlps_rate else run).classifier
+    def run(self, runner: Runner) -> Trained:
+        """A fixed test set never joins the training rows."""
+        setup = TableSetup(dataset=self.source.name, schedule=self.nets.plain_schedule())
+        splits, space = Splits(self.table, setup, self.seed), self.nets.contenders().space(setup)
+        splits.refuse_too_few_rows()
+        fitting = Fitting(self.method, self.source.reading.schema, self.table.classes, space, runner.threads)
+        scored = splits.of_run(0, self.method.encoding)
+        seconds = self._reference_seconds(fitting, scored)
+        refit_seconds = seconds * len(self.table) / scored.trial.row_count if self.table.is_test is None else 0.0
+        self.method.compile(len(self.table.classes), runner.say)
+        if not runner.quiet:
+            runner.say(f"Estimated time: {describe(slowness(runner.say) * (seconds + refit_seconds), runner.threads)}.")
 
+        def fit(split: TrainingSplit, title: str, cost: float) -> TrainedModel:
+            with runner.progress(title, cost) as advance:
+                model = fitting.model(split, fitting.run_of(self._weighted(split), advance))
+            return with_class_order(model, sorted_classes(model.classes))
 
-def _layout(reading: Reading, source: Source) -> FileLayout:
-    names = reading.names or (*(column.name for column in reading.whole.columns), reading.target)
-    layout = FileLayout(
-        reading.table.columns, reading.target, names, reading.has_header, reading.delimiter or ",", reading.decimal
-    )
-    if not isinstance(source, FileSource):
-        return layout
-    return replace(
-        layout, encoding=source.encoding, missing=source.missing, not_missing=source.not_missing, relabel=source.relabel
-    )
+        model = fit(scored, f"Training on {scored.trial.row_count:,} rows, to score it on the others", seconds)
+        test_rows, labels = splits.test_rows(0), self.table.with_classes(model.classes).labels
+        held_out = Predictions(labels[test_rows], *model.answer(self.table.values[test_rows]))
+        if refit_seconds:
+            model = fit(
+                splits.without_test(self.method.encoding), f"Training on all {len(self.table):,} rows", refit_seconds
+            )
+        return Trained(model, held_out, int(np.bincount(labels[scored.rows]).argmax()))
+
+    def _weighted(self, split: TrainingSplit) -> TrainingSplit:
+        if not self.balances_classes:
+            return split
+        weights = balanced(self.table.labels[split.rows], np.ones(len(split.rows)))
+        return replace(split, trial=replace(split.trial, weights=weights))
+
+    def _reference_seconds(self, fitting: Fitting, split: TrainingSplit) -> float:
+        methods = {self.method, MLP} if self.method.takes_mlps_rate else {self.method}
+        return sum(reference_seconds(method, fitting.run_of(split)) for method in methods)

@@ -4,7 +4,8 @@ import json
 import os
 import zipfile
 import zlib
-from dataclasses import fields
+from contextlib import suppress
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,12 @@ import numpy as np
 
 from mlpbench.arrays import Array
 from mlpbench.atomic import atomic_write
-from mlpbench.data.encoding import ColumnCode, Encoder
-from mlpbench.data.files.new_rows import FileLayout
-from mlpbench.data.table import Column
+from mlpbench.category_means import CategoryMeans
+from mlpbench.data.column_codes import ColumnCode, Derived, Lookup, SideBySide
+from mlpbench.data.encoding import Encoder
+from mlpbench.data.schema import Column, Schema
 from mlpbench.errors import InputError
-from mlpbench.methods.auto.committee import AutoCommittee, Party
+from mlpbench.methods.auto.committee import AutoCommittee, ViewNets
 from mlpbench.methods.auto.views import View
 from mlpbench.methods.committee.members import Committee, Member
 from mlpbench.methods.core.codes import Code
@@ -24,33 +26,63 @@ from mlpbench.methods.core.fitted import OneNet
 from mlpbench.models.model import TrainedModel
 from mlpbench.training.net import Net
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 HEADER = "model.json"
 MAX_UNPACKED_BYTES = 2_000_000_000
 
 # All that a file can describe. These names and the classes' fields are the format: a new field needs a default.
 KINDS: dict[str, Any] = {
     "model": TrainedModel,
-    "layout": FileLayout,
+    "layout": Schema,
     "column": Column,
     "encoder": Encoder,
     "column code": ColumnCode,
+    "lookup": Lookup,
+    "derived": Derived,
+    "side by side": SideBySide,
+    "category means": CategoryMeans,
     "net": Net,
     "one net": OneNet,
     "code": Code,
     "member": Member,
     "committee": Committee,
     "view": View,
-    "party": Party,
+    "party": ViewNets,
     "auto committee": AutoCommittee,
 }
 _NAMES = {kind: name for name, kind in KINDS.items()}
 
 # Arrays up to this size stand in the header, for a wide table has thousands of them.
 _INLINE_VALUES = 16
+_FIRST_NAME_AT = 30  # the byte of a zip file at which its first entry is named
 
 
-def save_model(model: TrainedModel, path: Path) -> None:
+def save_model(model: Any, path: str | os.PathLike[str]) -> None:
+    """Write a fitted model to a file that holds no pickle, for `load_model` and ``mlpbench predict``.
+
+    Parameters
+    ----------
+    model : estimator or TrainedModel
+        Any of mlpbench's estimators, fitted; or what `load_model` gave. Its labels keep their type.
+    path : str or path
+        A file that is there already is replaced only if it is a model.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from mlpbench import AutoCommitteeClassifier, load_model
+    >>> committee = AutoCommitteeClassifier().fit([[0], [1], [8], [9]] * 5, [0, 0, 1, 1] * 5)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save_model(committee, f"{folder}/small.model")
+    ...     load_model(f"{folder}/small.model").predict([[0], [9]]).tolist()
+    [0, 1]
+    """
+    if not isinstance(model, TrainedModel):
+        if not hasattr(model, "as_model"):
+            raise InputError(f"a model file holds only mlpbench's own estimators, not a {type(model).__name__}")
+        model = model.as_model()
+    path = Path(path)
+    refuse_to_replace(path)
     arrays: list[Array] = []
     header = {"format_version": FORMAT_VERSION, "model": _describe(model, arrays)}
     with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
@@ -62,7 +94,7 @@ def save_model(model: TrainedModel, path: Path) -> None:
 
 
 def load_model(path: str | os.PathLike[str]) -> TrainedModel:
-    """Open a model that ``mlpbench train`` wrote, in this or any earlier release.
+    """Open a model that ``mlpbench train`` or `save_model` wrote, in this or any earlier release.
 
     Parameters
     ----------
@@ -97,16 +129,24 @@ def load_model(path: str | os.PathLike[str]) -> TrainedModel:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     except _DAMAGE as error:
         raise InputError(
-            f"{path} is damaged or no mlpbench model ({type(error).__name__}); train or copy it again"
+            f"{path} is damaged or no mlpbench model ({type(error).__name__}); "
+            "copy it again, or remove it and train again"
         ) from error
     return model
 
 
-def is_model_file(path: Path) -> bool:
-    if not zipfile.is_zipfile(path):
-        return False
-    with zipfile.ZipFile(path) as archive:
-        return HEADER in archive.namelist()
+def refuse_to_replace(path: Path) -> None:
+    """Anything but an empty file or a model, whole or damaged."""
+    if not path.is_file():
+        return
+    with path.open("rb") as file:
+        start = file.read(_FIRST_NAME_AT + len(HEADER))
+    if not start or start[_FIRST_NAME_AT:] == HEADER.encode():
+        return
+    with suppress(*_DAMAGE), zipfile.ZipFile(path) as archive:
+        if HEADER in archive.namelist():
+            return
+    raise InputError(f"{path} exists and is no model, so it is not overwritten; remove it, or choose another name")
 
 
 class _NewerError(Exception):
@@ -135,13 +175,22 @@ def _read(archive: zipfile.ZipFile) -> TrainedModel:
     model = _build(header["model"], archive)
     if not isinstance(model, TrainedModel):
         raise TypeError
-    return model
+    return _from_format_1(model) if header["format_version"] == 1 else model
+
+
+def _from_format_1(model: TrainedModel) -> TrainedModel:
+    """Only its encoder knows how large a column's numbers were: below twice their `magnitude`."""
+    columns = [
+        replace(column, reaches_hundreds=isinstance(code, ColumnCode) and 2 * code.magnitude > 100)
+        for column, code in zip(model.layout.columns, model.encoder.codes, strict=True)
+    ]
+    return replace(model, layout=replace(model.layout, columns=tuple(columns)))
 
 
 def _describe(value: Any, arrays: list[Array]) -> Any:
     """As JSON. Large arrays are added to `arrays`, and named by their place there."""
     if isinstance(value, np.ndarray):
-        if value.size <= _INLINE_VALUES:
+        if value.size <= _INLINE_VALUES and value.dtype.kind in "biuf":
             return {"values": value.tolist(), "type": value.dtype.name}
         arrays.append(value)
         return {"array": len(arrays) - 1}

@@ -13,6 +13,8 @@ def one_line(name: str, description: dict[str, Any]) -> str:
     listed = ", ".join(classes[:SHOWN_CLASSES]) + (", ..." if len(classes) > SHOWN_CLASSES else "")
     extras = [counted(description["test_rows"], "test row")] if description["test_rows"] else []
     extras += [f"{len(description[kind])} {kind}" for kind in ("ignored", "constant") if description[kind]]
+    if unused := sum(column["left_out"] not in (None, "constant") for column in description["columns"]):
+        extras.append(f"{unused} left out")
     counts = [counted(description["rows"], "row"), counted(description["features"], "feature")]
     counts.append(counted(description["missing_cells"], "missing cell"))
     layout = f"{description['format']}, {'with' if description['header'] else 'no'} header"
@@ -21,9 +23,9 @@ def one_line(name: str, description: dict[str, Any]) -> str:
 
 def inspection_table(name: str, description: dict[str, Any]) -> TextTable:
     def kind(column: dict[str, Any]) -> str:
-        if column["name"] in description["constant"]:
-            return "constant, left out"
-        return f"text, {column['categories']:,} categories" if column["categories"] else "number"
+        if column["left_out"]:
+            return f"{column['left_out']}, left out"
+        return f"text, {column['categories']:,} categories" if column["categories"] else str(column["kind"])
 
     rows = [
         [column["name"], kind(column), f"{column['missing']} missing" if column["missing"] else ""]

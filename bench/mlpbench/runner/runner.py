@@ -2,7 +2,8 @@
 
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -15,6 +16,8 @@ from mlpbench.runner.task import Task
 from mlpbench.spare_cores import SpareCores
 
 Result = TypeVar("Result")
+
+TIMED_BAR = "{l_bar}{bar}| {elapsed} so far, {remaining} left"
 
 
 @dataclass
@@ -35,6 +38,13 @@ class Runner:
     def warn(self, note: str) -> None:
         """Shown even when quiet."""
         tqdm.write(note, file=sys.stderr)
+
+    @contextmanager
+    def progress(self, title: str, total: float) -> Iterator[Callable[[float], object]]:
+        """Says what begins, and gives a function that adds some of its `total` to a bar."""
+        self.say(f"{title}.")
+        with tqdm(total=total, bar_format=TIMED_BAR, leave=False, disable=self.quiet or None) as bar:
+            yield lambda done: bar.update(min(done, 0.99 * total - bar.n))  # costs are only estimates
 
     def run(self, title: str, tasks: Sequence[Task[Result]], checkpoints: Checkpoints | None = None) -> list[Result]:
         """Results in the tasks' order. With checkpoints, tasks have names and return dictionaries of arrays."""
@@ -59,7 +69,7 @@ class Runner:
             total=total,
             unit=f" {unit}",
             unit_scale=total >= 10_000,
-            bar_format=None if unit else "{l_bar}{bar}| {elapsed} so far, {remaining} left",
+            bar_format=None if unit else TIMED_BAR,
             smoothing=0,
             leave=False,
             disable=self.quiet or None,

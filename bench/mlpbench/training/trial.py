@@ -66,6 +66,8 @@ class Trial:
     seed: Seed
     column_of_input: IntArray | None = None  # where one column of the table gives several inputs
     groups: IntArray | None = None  # of `all_rows`, for a method that splits them again
+    weights: FloatArray | None = None  # of `all_rows`, above 0
+    numbered_inputs: tuple[int, ...] = ()  # those that only number categories, in the robust encoding
     keeps_curves: bool = False  # whether fits note their errors after each epoch
 
     def __post_init__(self) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
 from mlpbench.data.files.delimited import lines_of
 from mlpbench.data.files.sheet import Sheet, text_columns
@@ -13,6 +14,10 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _TOKEN = re.compile(rf"""{_QUOTED}|%.*|[^\s,{{}}%'"]++|[,{{}}'"]""")
 _NEEDS_TOKENS = re.compile(r"""['"%{}]""")
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]++)\s*+(.*)", re.IGNORECASE)
+_DATA = re.compile(r"@data\b\s*+(.*)", re.IGNORECASE)
+_TYPE = re.compile(
+    r"(numeric|real|integer)\s*+(?:[\[(][^\])]*+[\])])?\s*+(?:%.*)?|string\s*+(?:%.*)?|date\b.*", re.IGNORECASE
+)
 _ROLE = re.compile(r"@(input|output)s?\s+(.*)", re.IGNORECASE)
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\", "'": "'", '"': '"', "%": "%"}
 
@@ -22,7 +27,7 @@ BARE_MISSING = ("?", "<null>")  # the second is KEEL's
 @dataclass(frozen=True)
 class _Attribute:
     name: str
-    is_text: bool
+    is_text: bool  # or else numeric
     values: dict[str, None] | None = None  # those that it lists, in their order
 
     @property
@@ -45,32 +50,34 @@ def looks_like_arff(text: str) -> bool:
 def read_arff(text: str) -> Sheet:
     numbered = ((number, line.strip()) for number, line in enumerate(lines_of(text), start=1))
     content = ((number, line) for number, line in numbered if line and not line.startswith("%"))
-    header = _read_header(content)
+    header, first_row = _read_header(content)
     attributes = header.attributes
     lines: list[int] = []
 
     def rows() -> Iterator[list[str]]:
-        for number, line in content:
-            if line.strip(", \t"):
+        for number, line in chain([first_row], content):
+            if line.strip(", \t") and not line.startswith("%"):
                 lines.append(number)
                 yield _read_row(line, number, attributes)
 
     columns = text_columns(rows(), len(attributes))
     sheet = Sheet("KEEL" if header.roles else "ARFF", [attribute.name for attribute in attributes], columns, lines)
     sheet.declared_text = {index for index, attribute in enumerate(attributes) if attribute.is_text}
+    sheet.declared_numbers = set(range(len(attributes))) - sheet.declared_text
     _apply_roles(sheet, header.roles)
     return sheet
 
 
-def _read_header(content: Iterator[tuple[int, str]]) -> _Header:
+def _read_header(content: Iterator[tuple[int, str]]) -> tuple[_Header, tuple[int, str]]:
+    """Also the rest of the @data line, which Weka reads as a row."""
     header = _Header()
     for number, line in content:
-        if line.lower().startswith("@data") and header.attributes:
-            return header
+        if (data := _DATA.fullmatch(line)) and header.attributes:
+            return header, (number, data[1])
         if (match := _ATTRIBUTE.fullmatch(line)) and not match[2].lower().startswith("relational"):
             header.attributes.append(_read_attribute(_unquoted(match[1]), match[2], number))
         elif role := _ROLE.fullmatch(line):
-            header.roles[role[1].lower()] = [name.strip("'\" ") for name in role[2].split(",")]
+            header.roles[role[1].lower()] = [name.strip("'\" ") for name in role[2].split(",") if name.strip()]
         elif not line.lower().startswith("@relation"):
             raise InputError(f"line {number} is neither a plain @attribute nor @data: {line[:40]!r}; mend it")
     raise InputError("the file is empty: it has no @data section")
@@ -78,7 +85,12 @@ def _read_header(content: Iterator[tuple[int, str]]) -> _Header:
 
 def _read_attribute(name: str, kind: str, number: int) -> _Attribute:
     if not kind.startswith("{"):
-        return _Attribute(name, is_text=kind.lower().startswith(("string", "date")))
+        if not (known := _TYPE.fullmatch(kind)):
+            raise InputError(
+                f"line {number}: the @attribute {name!r} has the unknown type {kind[:30]!r}; write numeric, string, "
+                "date or {values}, and put a name with spaces in quotes"
+            )
+        return _Attribute(name, is_text=not known[1])
     tokens = _tokens(kind, number)
     if "}" not in tokens:
         raise InputError(f"line {number}: the list of values of {name!r} has no closing brace; mend it")
@@ -151,8 +163,8 @@ def _unquoted(token: str) -> str:
 
 
 def _apply_roles(sheet: Sheet, roles: dict[str, list[str]]) -> None:
-    if len(roles.get("output", [])) > 1:
-        raise InputError("@outputs names several columns; keep one")
+    if len(roles.get("output", [""])) != 1:
+        raise InputError("@outputs must name one column")
     if "output" in roles:
         sheet.target = sheet.find(roles["output"][0], "@outputs")
     if "input" in roles:

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from itertools import islice
 
 from mlpbench.data.files.layout import Row, sheet_from_rows
-from mlpbench.data.files.numbers import MISSING, is_number
 from mlpbench.data.files.options import ReadOptions
 from mlpbench.data.files.sheet import Sheet
+from mlpbench.data.numbers import MISSING, is_number
 from mlpbench.errors import InputError
 
 # In the order that settles a tie: a decimal comma can pass for a delimiter, but a tab cannot pass for a decimal.

@@ -1,5 +1,6 @@
 """Open a file and hand it to its format's reader."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from mlpbench.data.files import parquet, workbook
@@ -15,24 +16,28 @@ from mlpbench.errors import InputError
 
 def read_sheet(path: Path, options: ReadOptions) -> Sheet:
     try:
-        suffix, content = unpack(path)
-        if suffix in workbook.SUFFIXES:
-            return workbook.read_workbook(content, options)
-        if suffix in parquet.SUFFIXES:
-            return parquet.read_parquet(content)
-        text = _decode(content, options.encoding)
-        del content  # a large file should not lie in memory twice
-        if not text or text.isspace():
-            raise InputError("the file is empty")
-        if looks_like_arff(text):
-            return read_arff(text)
-        if options.delimiter is None and looks_like_libsvm(text):
-            return read_libsvm(text)
-        if looks_like_orange(text):
-            return read_orange(text)
-        return read_delimited(text, options)
+        return replace(_read_by_format(path, options), origin=str(path))
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
+
+
+def _read_by_format(path: Path, options: ReadOptions) -> Sheet:
+    suffix, content = unpack(path)
+    if suffix in workbook.SUFFIXES:
+        return workbook.read_workbook(content, options)
+    if suffix in parquet.SUFFIXES:
+        return parquet.read_parquet(content)
+    text = _decode(content, options.encoding)
+    del content  # a large file should not lie in memory twice
+    if not text or text.isspace():
+        raise InputError("the file is empty")
+    if looks_like_arff(text):
+        return read_arff(text)
+    if options.delimiter is None and looks_like_libsvm(text):
+        return read_libsvm(text)
+    if looks_like_orange(text):
+        return read_orange(text)
+    return read_delimited(text, options)
 
 
 def _decode(content: bytes, encoding: str) -> str:

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
+import numpy as np
+
 from mlpbench.arrays import Array
-from mlpbench.data.files.numbers import MISSING_NUMBER, is_number, mostly_numbers
 from mlpbench.data.files.options import ReadOptions
 from mlpbench.data.files.sheet import Sheet, text_columns
+from mlpbench.data.numbers import MISSING_NUMBER, is_number, mostly_numbers
 from mlpbench.errors import InputError
 from mlpbench.wording import counted
 
@@ -34,7 +36,7 @@ class Row(NamedTuple):
 
 
 def sheet_from_rows(rows: Iterator[Row], format_: str, options: ReadOptions) -> Sheet:
-    blank: list[int] = []
+    blank: list[Row] = []
     rows = _filled_rows(rows, blank)
     sample = list(islice(rows, SAMPLE_ROWS))
     if not sample:
@@ -73,22 +75,38 @@ def sheet_from_rows(rows: Iterator[Row], format_: str, options: ReadOptions) -> 
     if skipped:
         more = ", ..." if len(skipped) > 10 else ""
         sheet.notes.append(f"Skipped as title or comment: line {', '.join(map(str, skipped[:10]))}{more}.")
-    # Answers to new rows are laid beside them, so a row that gets none must be known.
-    if options.usual_delimiter and (gaps := [line for line in blank if sheet.lines[0] < line < sheet.lines[-1]]):
-        sheet.notes.append(f"Skipped with no answer: {counted(len(gaps), 'empty row')}, first on line {gaps[0]}.")
-    if has_header and not names[0] and _are_row_names(sheet.columns[0].tolist()):
-        sheet.unused.add(0)
-        sheet.notes.append("The first column has no name and only numbers the rows, so it is ignored.")
+    if has_header and not names[0] and are_row_names(sheet.columns[0].tolist()):
+        sheet.ignore_row_names()
+    below_header = [row for row in blank if row.line > (lines[0] if has_header else max(skipped[:titles], default=0))]
+    _count_empty_rows(sheet, below_header, are_new_rows=bool(options.usual_delimiter))
     return sheet
 
 
-def _filled_rows(rows: Iterator[Row], blank: list[int]) -> Iterator[Row]:
-    """Adds the others' lines to `blank`."""
+def _count_empty_rows(sheet: Sheet, blank: list[Row], are_new_rows: bool) -> None:
+    """Answers are laid beside the rows, so a row of empty cells keeps its place. As in pandas, a bare line is none."""
+    empty = [row.line for row in blank if len(row.cells) >= len(sheet.names)]
+    if not are_new_rows:
+        sheet.numbering = sheet.row_numbers + np.searchsorted(empty, sheet.lines) if empty else None
+        return
+    bare = [
+        row.line for row in blank if len(row.cells) < len(sheet.names) and sheet.lines[0] < row.line < sheet.lines[-1]
+    ]
+    if bare:
+        sheet.notes.append(f"Skipped with no answer: {counted(len(bare), 'blank line')}, first on line {bare[0]}.")
+    if empty:
+        is_filled = np.insert(np.ones(len(sheet.lines), bool), np.searchsorted(sheet.lines, empty), False)
+        taken = np.where(is_filled, np.cumsum(is_filled) - 1, -1)
+        sheet.columns = [np.append(column, np.array([""], column.dtype))[taken] for column in sheet.columns]
+        sheet.lines = sorted([*sheet.lines, *empty])
+
+
+def _filled_rows(rows: Iterator[Row], blank: list[Row]) -> Iterator[Row]:
+    """Adds the others to `blank`."""
     for row in rows:
         if any(map(str.strip, row.cells)):
             yield row
         else:
-            blank.append(row.line)
+            blank.append(row)
 
 
 def _titles_and_width(sample: list[Row]) -> tuple[int, int]:
@@ -142,10 +160,10 @@ def _is_comment(row: Row, width: int) -> bool:
 
 
 def _has_row_names(rows: list[Row]) -> bool:
-    return _are_row_names([row.cells[0].strip() for row in rows])
+    return are_row_names([row.cells[0].strip() for row in rows])
 
 
-def _are_row_names(cells: list[str]) -> bool:
+def are_row_names(cells: list[str]) -> bool:
     return len(set(cells)) == len(cells) and all(cell.isdecimal() or not is_number(cell) for cell in cells)
 
 

@@ -4,6 +4,7 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
+from mlpbench.data.schema import DateOrder
 from mlpbench.frozen_model import Model
 
 # The options that only some formats have a use for.
@@ -13,7 +14,15 @@ LAYOUT_OPTIONS = ("encoding", "header", "delimiter", "skip_rows", "sheet")
 class ReadOptions(Model):
     """None means: work it out from the file, or stop and ask."""
 
-    additions: ClassVar[tuple[str, ...]] = ("group", "keep_twins_together", "relabel", "drop_classes_under")
+    additions: ClassVar[tuple[str, ...]] = (
+        "group",
+        "keep_twins_together",
+        "relabel",
+        "drop_classes_under",
+        "keep",
+        "date_order",
+        "drop_unlabelled",
+    )
 
     target: str | None = None
     ignore: tuple[str, ...] = ()
@@ -30,6 +39,9 @@ class ReadOptions(Model):
     keep_twins_together: bool = False
     relabel: tuple[str, ...] = ()  # each OLD=NEW
     drop_classes_under: int = Field(default=0, ge=0)
+    keep: tuple[str, ...] = ()
+    date_order: DateOrder | None = None
+    drop_unlabelled: bool = False
 
     # What a model's training file has shown, for a file of new rows that may be too short to show it.
     expected_names: tuple[str, ...] = Field(default=(), exclude=True)

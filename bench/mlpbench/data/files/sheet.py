@@ -1,34 +1,65 @@
-"""A file's cells, before anything is known of their types."""
+"""A file's or a frame's cells, before anything is known of their types."""
 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from decimal import Decimal
 from itertools import islice
 
 import numpy as np
 from numpy.dtypes import StringDType
 
-from mlpbench.arrays import Array
+from mlpbench.arrays import Array, BoolArray, IntArray
 from mlpbench.data.files.limits import check_shape
 from mlpbench.errors import InputError
 
 CHUNK_CELLS = 200_000
+FRAME = "arrays"  # the format of what came from Python
 
 
 @dataclass(eq=False)
 class Sheet:
     format: str
     names: list[str]
-    columns: list[Array]  # of stripped text, or of numbers where the format has typed them
-    lines: list[int]  # each row's line in the file
+    columns: list[Array]  # of text, or of numbers where the format has typed them
+    lines: Sequence[int]  # each row's line in the file
     has_header: bool = True
     target: int = -1  # the format's own
     declared_text: set[int] = field(default_factory=set)
+    declared_numbers: set[int] = field(default_factory=set)
     unused: set[int] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
     delimiter: str | None = None
     options_used: tuple[str, ...] = ("encoding",)  # of the LAYOUT_OPTIONS
+    origin: str = ""  # for messages
+    numbering: IntArray | None = None  # of the rows, where empty ones were skipped
+    test_origin: str = ""
+    test_rows: int = 0  # they come last
+
+    @property
+    def row_numbers(self) -> IntArray:
+        return np.arange(len(self.lines)) if self.numbering is None else self.numbering
+
+    @property
+    def is_test(self) -> BoolArray:
+        return np.arange(len(self.lines)) >= len(self.lines) - self.test_rows
+
+    @property
+    def line_word(self) -> str:
+        return "row" if self.format == FRAME else "line"
+
+    def place_of(self, row: int) -> str:
+        return f"{self.test_origin if self.is_test[row] else self.origin}: {self.line_word} {self.lines[row]}"
+
+    def keep_rows(self, is_kept: BoolArray) -> None:
+        self.numbering, self.test_rows = self.row_numbers[is_kept], int(self.is_test[is_kept].sum())
+        self.columns = [column[is_kept] for column in self.columns]
+        self.lines = np.asarray(self.lines)[is_kept].tolist()
+
+    def ignore_row_names(self) -> None:
+        self.unused.add(0)
+        self.notes.append("The first column has no name and only numbers the rows, so it is ignored.")
 
     def find(self, name_or_index: str, option: str) -> int:
         """A column by name or, failing that, by position from 0."""
@@ -62,9 +93,13 @@ def text_columns(rows: Iterable[Sequence[str]], width: int) -> list[Array]:
 
 def cell_text(cell: object) -> str:
     """A typed cell, as a CSV file would hold it."""
-    if isinstance(cell, bool):
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, timedelta):  # with its days, or it would pass for a time of day
+        return f"{cell.days} days {timedelta(0, cell.seconds, cell.microseconds)}"
+    if isinstance(cell, bool | np.bool_):
         return str(cell).upper()
-    if not isinstance(cell, float | Decimal):
+    if not isinstance(cell, float | np.floating | Decimal):
         return "" if cell is None else str(cell)
     text = repr(float(cell)).removesuffix(".0")
     # A fourth decimal keeps a true 1.234 from passing for thousands.

@@ -57,5 +57,6 @@ def _with_merged_values(sheet: CalamineSheet) -> Iterator[list[Any]]:
         carried = [one for one in carried if one[0] >= number]
         for _, columns, value in carried:
             cells[columns] = [value] * (columns.stop - columns.start)
-        is_past_header = is_past_header or cells.count("") <= (len(cells) > 2)
+        allowed_blanks = 1 if len(cells) > 2 else 0  # a header may leave its first column unnamed
+        is_past_header = is_past_header or cells.count("") <= allowed_blanks
         yield cells

@@ -11,10 +11,11 @@ import numpy as np
 
 from mlpbench.data.files.limits import MIN_CLASS_ROWS
 from mlpbench.data.files.options import ReadOptions
-from mlpbench.data.files.reading import read_file
 from mlpbench.data.named.catalogue import CATALOGUE, bundled_path, canonical, path_of
 from mlpbench.data.named.uci import UciSet, uci_sets
-from mlpbench.data.table import Column, Digits, Table
+from mlpbench.data.schema import Column
+from mlpbench.data.table import Digits, Table
+from mlpbench.data.training_rows import read_file
 from mlpbench.errors import InputError
 
 FIRST_TEST_ROW = {"ripley": 250, "ionosphere": 201}
@@ -51,7 +52,7 @@ def load_table(name: str) -> Table:
 def _load_uci(uci_set: UciSet) -> Table:
     options = ReadOptions(target=uci_set.target, ignore=uci_set.dropped_columns)
     table = read_file(uci_set.path, None, options).whole.without_classes_under(MIN_CLASS_ROWS)
-    return replace(table, name=uci_set.name)
+    return replace(table, name=uci_set.name, row_numbers=None)
 
 
 def load_digits(name: str) -> Digits:

@@ -1,11 +1,13 @@
 """The sorts of member, and how each trains a net for every fold."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
+from mlpbench.methods.auto.views import View
 from mlpbench.seeds import Seed
 from mlpbench.training import softmax
 from mlpbench.training.net import Net
@@ -27,17 +29,18 @@ class Kind(NamedTuple):
     favours_relevant: bool = False  # enlarges the inputs that tell the classes apart on their own
 
 
-class Member(NamedTuple):
+class KindNets(NamedTuple):
+    view: View
     nets: list[Net]  # one for each fold
     out_of_fold: FloatArray  # [row, class]
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class TrainingSet:
     """What all the members of one view train on."""
 
-    rows: Rows  # as the view shows them
-    sources: IntArray  # [input]: the column that it is made from
+    view: View
+    rows_by_fold: list[Rows]  # all the rows, as the view shows them; folds differ only in their category means
     classes: int
     weights: FloatArray  # [row]: of one visit
     repeats: IntArray  # [row]: its visits in an epoch
@@ -46,39 +49,45 @@ class Lesson:
     epochs: int
 
 
-def train_member(kind: Kind, lesson: Lesson, seed: Seed) -> Member:
-    rows = lesson.rows
-    copies = int(np.clip(MOST_COPIED_ROWS // len(rows), 1, MOST_COPIES)) if kind.swaps else 1
-    x = rows.x if copies == 1 else _noisy_copies(lesson, copies, kind.swaps, seed.child("swaps"))
-    labels, weights = np.tile(rows.labels, copies), np.tile(lesson.weights, copies).astype(np.float32)
-    mean_squares = _column_sums(np.square(rows.x)) / len(rows)
+def train_kind(given: TrainingSet, seed: Seed, kind: Kind) -> KindNets:
+    seed, row_count = seed.child(*map(str, kind)), len(given.fold_of)
+    copies = int(np.clip(MOST_COPIED_ROWS // row_count, 1, MOST_COPIES)) if kind.swaps else 1
+    weights = np.tile(given.weights, copies).astype(np.float32)
     # A pass over all the copies counts as that many epochs.
-    descent = Descent(max(1, lesson.epochs // copies), kind.rate, kind.decay * copies, kind.sparsity * copies)
+    descent = Descent(max(1, given.epochs // copies), kind.rate, kind.decay * copies, kind.sparsity * copies)
 
-    member = Member([], np.empty((len(rows), lesson.classes), np.float32))
-    for fold in range(int(lesson.fold_of.max()) + 1):
-        held = lesson.fold_of == fold
-        visits = np.repeat(np.arange(len(x)), np.tile(lesson.repeats * ~held, copies))
+    @lru_cache(maxsize=1)
+    def copies_of(rows: Rows) -> tuple[Rows, FloatArray]:
+        """With each input's mean square."""
+        mean_squares = _column_sums(np.square(rows.x)) / row_count
+        if copies == 1:
+            return rows, mean_squares
+        x = _noisy_copies(rows.x, given.view.sources, copies, kind.swaps, seed.child("swaps"))
+        return Rows(x, np.tile(rows.labels, copies)), mean_squares
+
+    trained = KindNets(given.view, [], np.empty((row_count, given.classes), np.float32))
+    for fold, rows in enumerate(given.rows_by_fold):
+        held, (copied, mean_squares) = given.fold_of == fold, copies_of(rows)
+        visits = np.repeat(np.arange(len(copied)), np.tile(given.repeats * ~held, copies))
+        gains = np.ones(rows.x.shape[1], np.float32)
         if kind.favours_relevant:
             gains = _relevance(rows.take(np.flatnonzero(~held)))
-            data = WeightedRows(Rows(x * gains, labels), lesson.classes, weights, (mean_squares * gains**2).sum())
-        else:
-            gains = np.ones(x.shape[1], np.float32)
-            data = WeightedRows(Rows(x, labels), lesson.classes, weights, mean_squares.sum())
-        start = softmax.random_net(data, lesson.hidden, seed.child(fold))
+            copied = Rows(copied.x * gains, copied.labels)
+        data = WeightedRows(copied, given.classes, weights, (mean_squares * gains**2).sum())
+        start = softmax.random_net(data, given.hidden, seed.child(fold))
         net = _with_gains(softmax.train(start, data, visits, descent, seed.child(fold, "order")), gains)
-        member.nets.append(net)
-        member.out_of_fold[held] = softmax.probabilities(net, rows.x[held])
-    return member
+        trained.nets.append(net)
+        trained.out_of_fold[held] = softmax.probabilities(net, rows.x[held])
+    return trained
 
 
-def _noisy_copies(lesson: Lesson, copies: int, share: float, seed: Seed) -> FloatArray:
+def _noisy_copies(x: FloatArray, sources: IntArray, copies: int, share: float, seed: Seed) -> FloatArray:
     """Copies of the rows, end to end. In each row, a share of the columns comes from some other row."""
-    x, parts = lesson.rows.x, []
+    parts = []
     for copy in range(copies):
-        is_swapped = seed.child(copy).uniform(0, 1, len(x), int(lesson.sources.max()) + 1) < share
+        is_swapped = seed.child(copy).uniform(0, 1, len(x), int(sources.max()) + 1) < share
         donors = seed.child(copy, "donors").integers(len(x), len(x))
-        parts.append(np.where(is_swapped[:, lesson.sources], x[donors], x))
+        parts.append(np.where(is_swapped[:, sources], x[donors], x))
     return np.concatenate(parts)
 
 

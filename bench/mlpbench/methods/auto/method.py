@@ -1,12 +1,13 @@
 """The strong committee as a method."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from mlpbench.methods.auto.committee import RECIPE, train_auto_committee
+from mlpbench.methods.auto.dealing import Given
+from mlpbench.methods.auto.training import RECIPE, Recipe, TrainedCommittee, train_auto_committee
 from mlpbench.methods.core.fitted import FittedApart
-from mlpbench.methods.core.method import Method, NoSetting
+from mlpbench.methods.core.method import Encoding, Method, NoSetting
 from mlpbench.methods.core.run import Run, Space
 from mlpbench.training.compiling import compile_softmax
 
@@ -18,23 +19,43 @@ class AutoCommitteeMethod(Method):
     name = "auto_committee"
     about = "Our extension: many small ReLU nets on varied views of the columns, blended on out-of-fold log-loss."
     takes_mlps_rate = False
+    takes_weights = True
+
+    def __init__(self, recipe: Recipe = RECIPE, encoding: Encoding = "robust") -> None:
+        self.recipe = recipe
+        self.encoding = encoding
+        self.signature = f"{recipe}/{encoding}"
 
     def compile(self, classes: int, say: Callable[[str], None]) -> None:
         compile_softmax(say)
 
     def fit(self, run: Run, settings: Sequence[NoSetting]) -> FittedApart:
+        return FittedApart.of_one(self.trained(run).committee)
+
+    def trained(self, run: Run) -> TrainedCommittee:
+        """Once for each run. Its rows are the trial's `all_rows`."""
         trial = run.trial
-        seed = trial.seed.child(self.name)
-        trained = train_auto_committee(trial.all_rows(), trial.classes, seed, groups=trial.groups, each=run.each)
-        return FittedApart.of_one(trained.committee)
+
+        def each(work: Callable[[Any], Any], kinds: Iterable[Any]) -> list[Any]:
+            return run.each(work, kinds, lambda _: self.cost(run, ()) / len(self.recipe.kinds))
+
+        def train() -> TrainedCommittee:
+            given = Given(trial.all_rows(), trial.weights, trial.groups, trial.column_of_input, trial.numbered_inputs)
+            return train_auto_committee(given, trial.classes, trial.seed.child(self.name), self.recipe, each)
+
+        return run.shared(self.signature, train)
 
     def cost(self, run: Run, settings: Sequence[NoSetting]) -> float:
-        trial = run.trial
-        visits = len(RECIPE.kinds) * (RECIPE.folds - 1) * trial.row_count * RECIPE.epochs(trial.row_count)
+        trial, recipe = run.trial, self.recipe
+        visits = len(recipe.kinds) * (recipe.folds - 1) * trial.row_count * recipe.epochs(trial.row_count)
         return visits * (ROW + INPUT * trial.inputs + CLASS * trial.classes) / 1e9
 
     def fixed_values(self, space: Space) -> dict[str, Any]:
-        return asdict(RECIPE) | {"kinds": [kind._asdict() for kind in RECIPE.kinds]}
+        return asdict(self.recipe) | {
+            "kinds": [kind._asdict() for kind in self.recipe.kinds],
+            "encoding": self.encoding,
+        }
 
 
-METHODS = (AutoCommitteeMethod(),)
+AUTO_COMMITTEE = AutoCommitteeMethod()
+METHODS = (AUTO_COMMITTEE,)

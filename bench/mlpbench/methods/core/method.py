@@ -2,12 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from mlpbench.methods.core.codes import standard_code
 from mlpbench.methods.core.fitted import Fitted
 from mlpbench.methods.core.run import Run, Space
 from mlpbench.training.compiling import compile_lanes, compile_wide
+
+# Which of `Encoder`'s two ways makes a method's inputs.
+Encoding: TypeAlias = Literal["standard", "robust"]
 
 
 class NoSetting(NamedTuple):
@@ -34,6 +37,8 @@ class Method(ABC):
     takes_mlps_rate = True  # whether it trains at the learning rate that was selected for the MLP
     builds_on_mlps = False  # whether it trains on from other nets, which a sweep then trains first
     is_nets = True  # whether its winner is made of our own nets, which a model file can hold
+    takes_weights = False  # whether it heeds the trial's
+    encoding: Encoding = "standard"
     signature = ""  # what a saved result depends on beside mlpbench's own source
 
     @property

@@ -90,13 +90,22 @@ class Run:
     space: Space = Space()
     ledger: Ledger = field(default_factory=Ledger)
     threads: int = 1  # with more, the ledger's times mean nothing
+    advance: Callable[[float], object] | None = None  # told of work that is done, in a method's `cost`
 
     @property
     def learning_rate(self) -> float:
         return self.trial.schedule.learning_rate
 
-    def each(self, work: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
-        return on_threads(self.threads, work, items)
+    def each(
+        self, work: Callable[[Item], Value], items: Iterable[Item], cost: Callable[[Item], float] | None = None
+    ) -> list[Value]:
+        def work_and_report(item: Item) -> Value:
+            value = work(item)
+            if self.advance and cost:
+                self.advance(cost(item))
+            return value
+
+        return on_threads(self.threads, work_and_report, items)
 
     def at_rate(self, learning_rate: float) -> "Run":
         schedule = replace(self.trial.schedule, learning_rate=learning_rate)

@@ -7,8 +7,9 @@ import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
 from mlpbench.data.files.suspicions.labels import plain_spelling
-from mlpbench.data.table import Column, Table
-from mlpbench.data.variation import varies
+from mlpbench.data.identifiers import HINTS_AT_ID
+from mlpbench.data.schema import Column
+from mlpbench.data.table import Table
 from mlpbench.wording import column_label, counted
 
 MIN_ROWS = 10  # fewer can look like anything
@@ -18,26 +19,22 @@ MUCH_UNSEEN = 0.2  # of the test rows
 # How far a value must lie from its column's other values, in multiples of their spread. 999 and its like need less.
 FAR, FAR_FOR_NINES = 200, 8
 
-_ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|idx|index|row|no|nr|n°|key|obs|serial|unnamed)($|[\W_])"
-    r"|^(#|\.\.\.1|_c0|_n_|level_0|row_?(id|names?|num(ber)?)|s/?n|case|record|column 0)$)|[a-z]I[dD]$"
-)
+_AMOUNT = re.compile(r"[-<>~]?[\d.,]+ ?[^\W\d][\w/°]{0,9}|[A-Z]{3} [\d.,]+")
 
 
-def column_warnings(whole: Table, varying: Table) -> Iterator[str]:
-    """`varying` is the whole table without its constant columns."""
-    training_rows = slice(None) if whole.is_test is None else ~whole.is_test
-    for column, values in zip(varying.columns, varying.values.T, strict=True):
-        yield from _warnings_of(column, values[training_rows], whole.labels[training_rows])
-    kept = set(varying.columns)
-    for column, values in zip(whole.columns, whole.values[training_rows].T, strict=True):
-        if column not in kept and len(np.unique(np.isnan(values))) > 1 and not varies(values):
-            yield (
-                f"Column {column_label(column.name)} has one number and blanks, so it is left out; "
-                "if a blank means no, pass it to --text."
-            )
-    yield from _outlier_warnings(varying)
-    yield from _unseen_warnings(whole)
+def column_warnings(table: Table) -> Iterator[str]:
+    training_rows = table.training_rows
+    for column, values in zip(table.columns, table.values.T, strict=True):
+        if column.is_tick:
+            if not all(other.is_tick for other in table.columns):
+                yield (
+                    f"Column {column_label(column.name)} has one number and blanks. auto_committee learns from the "
+                    "blanks; for the other methods, pass it to --text."
+                )
+        elif not column.time:
+            yield from _warnings_of(column, values[training_rows], table.labels[training_rows])
+    yield from _outlier_warnings(table)
+    yield from _unseen_warnings(table)
 
 
 def _warnings_of(column: Column, values: FloatArray, labels: IntArray) -> Iterator[str]:
@@ -56,11 +53,16 @@ def _warnings_of(column: Column, values: FloatArray, labels: IntArray) -> Iterat
         yield f"Column {column_label(column.name)} looks like a row identifier; {remedy}."
     elif _gives_away(column, codes, labels):
         yield f"Column {column_label(column.name)} alone gives the label in every row, so it may leak it; {remedy}."
-    elif column.levels is not None and len(distinct) > min(MANY_LEVELS, len(values) // 2):
+    elif column.levels and len(distinct) > min(MANY_LEVELS, len(values) // 2) and _hold_amounts(column.levels):
         yield (
             f"Column {column_label(column.name)} is read as text with {len(distinct):,} categories, such as "
-            f"{column.levels[0][:20]!r}; if it holds dates or amounts, make them plain numbers, or {remedy}."
+            f"{column.levels[0][:20]!r}; if those are amounts, write them as plain numbers."
         )
+
+
+def _hold_amounts(levels: tuple[str, ...]) -> bool:
+    """Such as 12 kg or EUR 3.50, and unlike codes."""
+    return 2 * sum(bool(_AMOUNT.fullmatch(level)) for level in levels) > len(levels)
 
 
 def _numbers_the_rows(name: str, values: FloatArray, distinct: int) -> bool:
@@ -69,12 +71,12 @@ def _numbers_the_rows(name: str, values: FloatArray, distinct: int) -> bool:
         return False
     steps = np.diff(values)
     counts_by_one = max((steps == 1).mean(), (steps == -1).mean()) >= 0.9
-    if counts_by_one or (_ID_NAME.search(name) and 2 * distinct >= len(values) > 2 * MIN_ROWS):
+    if counts_by_one or (HINTS_AT_ID.search(name) and 2 * distinct >= len(values) > 2 * MIN_ROWS):
         return True
     is_ordered = (steps > 0).all() or (steps < 0).all()
     # Measurements drawn from so few whole numbers would repeat.
     is_dense = np.ptp(values) == len(values) - 1 or np.ptp(values) < len(values) ** 2 / 16
-    return distinct == len(values) and bool(is_ordered or is_dense or _ID_NAME.search(name))
+    return distinct == len(values) and bool(is_ordered or is_dense or HINTS_AT_ID.search(name))
 
 
 def _gives_away(column: Column, codes: IntArray, labels: IntArray) -> bool:
@@ -91,7 +93,7 @@ def _outlier_warnings(table: Table) -> Iterator[str]:
     """One for each value. Beside it, scaling leaves all of a column's other values nearly the same."""
     columns_of: dict[float, list[str]] = {}
     for column, values in zip(table.columns, table.values.T, strict=True):
-        for value in () if column.levels else _far_ends(values):
+        for value in () if column.kind != "number" else _far_ends(values):
             columns_of.setdefault(value, []).append(column.name)
     for value, names in list(columns_of.items())[:5]:
         shown = f"{value:.15g}"

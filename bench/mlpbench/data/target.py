@@ -7,10 +7,9 @@ import numpy as np
 from numpy.dtypes import StringDType
 
 from mlpbench.arrays import Array, IntArray
-from mlpbench.data.files import numbers
-from mlpbench.data.files.features import Cells, is_missing
+from mlpbench.data import numbers
+from mlpbench.data.cells import Cells
 from mlpbench.data.files.limits import MAX_CLASSES
-from mlpbench.data.files.options import ReadOptions
 from mlpbench.data.files.sheet import Sheet
 from mlpbench.data.files.suspicions.labels import is_target_name
 from mlpbench.errors import InputError
@@ -19,17 +18,16 @@ from mlpbench.errors import InputError
 MAX_FRACTIONAL_CLASSES = 10
 
 
-def read_target(cells: Cells, as_text: bool, options: ReadOptions) -> tuple[tuple[str, ...], IntArray]:
+def read_target(cells: Cells, as_text: bool) -> tuple[tuple[str, ...], IntArray]:
     """The classes in the file's spelling, and each row's class. 1, 1.0 and +1 are one class, unless read as text."""
-    spellings, codes = cells.distinct()
-    missing = np.array([is_missing(spelling, cells.missing_markers, options) for spelling in spellings])[codes]
-    if missing.any():
+    spellings, codes = cells.distinct
+    if (missing := cells.missing_rows).any():
         raise cells.refuse(
             missing,
-            f"is a missing label ({missing.sum()} in all); label or remove such rows, choose another --target, "
-            "or name a real class with --not-missing",
+            f"is a missing label ({missing.sum()} in all); leave such rows out with --drop-unlabelled, choose another "
+            "--target, or name a real class with --not-missing",
         )
-    values = [label_value(spelling) for spelling in spellings]
+    values = [numbers.parse_either(spelling) for spelling in spellings]
     known = [value for value in values if value is not None]
     if len(known) == len(values) and not as_text:
         _refuse_measurements(cells, known, codes)
@@ -47,9 +45,11 @@ def read_target(cells: Cells, as_text: bool, options: ReadOptions) -> tuple[tupl
     return tuple(spellings), codes.astype(np.int64)
 
 
-def label_value(spelling: str) -> float | None:
-    value = numbers.parse(spelling, ".")
-    return numbers.parse(spelling, ",") if value is None else value
+def sorted_classes(classes: Sequence[str]) -> tuple[str, ...]:
+    """As scikit-learn sorts the labels that pandas reads: numbers by value, and text by its characters."""
+    values = {name: numbers.parse_either(name) for name in classes}
+    are_numbers = None not in values.values()
+    return tuple(sorted(classes, key=lambda name: (values[name] if are_numbers else 0, name)))
 
 
 def _refuse_measurements(cells: Cells, values: list[float], codes: IntArray) -> None:
@@ -66,7 +66,7 @@ def _refuse_measurements(cells: Cells, values: list[float], codes: IntArray) -> 
 
 def merge_warnings(target: Cells, classes: tuple[str, ...], labels: IntArray) -> list[str]:
     """1.1 and 1.10 are one number, but may be two codes."""
-    spellings, codes = target.distinct()
+    spellings, codes = target.distinct
     merged = [code for code, spelling in enumerate(spellings) if spelling not in classes]
     if not merged:
         return []
@@ -81,7 +81,7 @@ def relabelled(cells: Cells, rules: Sequence[str], all_must_apply: bool = True) 
     """With the labels that --relabel names replaced."""
     if not rules:
         return cells
-    spellings, codes = cells.distinct()
+    spellings, codes = cells.distinct
     new_of = {}
     for rule in rules:
         # A label may itself hold an equals sign, as <=50K does.
@@ -99,15 +99,18 @@ def likelier_targets(sheet: Sheet, target: int, others: list[int], target_is_usa
     """Columns that look more like a class than the one that was taken by its position."""
     if is_target_name(sheet.names[target]):
         return []
-    if named := [sheet.names[index] for index in others if is_target_name(sheet.names[index])]:
-        return named
+    named = [index for index in others if is_target_name(sheet.names[index]) and _few_values(sheet.columns[index])]
+    if named:
+        return [sheet.names[index] for index in named]
     few = {index: values for index in (target, *others[:1]) if (values := _few_values(sheet.columns[index]))}
     if not target_is_usable:
         return [sheet.names[index] for index in others[:200] if _few_values(sheet.columns[index])][:3]
     # Words in the first column of a table of numbers, where the last could well be a count or a year.
     is_words = not any(map(numbers.is_number, few.get(others[0], ["0"])))
-    last_values = [label_value(value) for value in few.get(target, [])]
-    is_count = len(last_values) != 2 and all(value is not None for value in last_values)
+    last_values = [numbers.parse_either(value) for value in few.get(target, [])]
+    is_count = len(set(sheet.columns[target].tolist())) != 2 and numbers.mostly_numbers(
+        map(str, sheet.columns[target][:200])
+    )
     is_numbered = bool(last_values) and is_count and min(value or 0 for value in last_values) in (0, 1)
     return [sheet.names[others[0]]] if is_words and is_count and not is_numbered else []
 
@@ -115,5 +118,5 @@ def likelier_targets(sheet: Sheet, target: int, others: list[int], target_is_usa
 def _few_values(column: Array) -> list[str]:
     """Its values if they could be classes, or else none."""
     values = list(map(str, dict.fromkeys(column.tolist())))
-    is_whole = all(value is None or value.is_integer() for value in map(label_value, values[:MAX_CLASSES]))
+    is_whole = all(value is None or value.is_integer() for value in map(numbers.parse_either, values[:MAX_CLASSES]))
     return values if is_whole and 2 <= len(values) <= min(30, len(column) // 3) else []

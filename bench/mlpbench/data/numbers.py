@@ -3,6 +3,12 @@
 import re
 from collections.abc import Iterable
 
+import numpy as np
+
+from mlpbench.arrays import FloatArray
+
+OTHER_MARK = {".": ",", ",": "."}
+
 # Compared without regard to case. The second set are fair names for a category, so they count only among numbers.
 MISSING = frozenset({"", "?", "na", "n/a", "nan", "null", "#n/a", "<na>", "<null>", "\\n"})
 MISSING_NUMBER = MISSING | {"none", "-", "--", "–", "—", ".", "n.a.", "missing"}
@@ -13,8 +19,8 @@ _CURRENCY = "$€£¥"
 
 
 def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{thousands}'’ \xa0\u202f]\d{{3}})+)"
-    digits = rf"(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+\-−]?\d+)?"
+    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands}'’ \xa0\u202f]\d{{3}})+(?:[{decimal}]\d*)?"
+    digits = rf"(?:(?:\d+(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+\-−]?\d+)?|{grouped})"
     amount = rf"(?:[{_CURRENCY}] ?)?{digits}(?:[ \xa0\u202f]?[%{_CURRENCY}])?"
     return re.compile(rf"[+\-−]?{amount}|[{_CURRENCY}]-{digits}|\({amount}\)", re.ASCII)
 
@@ -32,14 +38,33 @@ def parse(text: str, decimal: str) -> float | None:
     return value / 100 if "%" in text else value
 
 
-def are_plain(texts: list[str]) -> bool:
-    """Whether there are any, and all are like -12, 3.4 or 5e-6."""
+def parse_either(text: str) -> float | None:
+    value = parse(text, ".")
+    return parse(text, ",") if value is None else value
+
+
+def parse_plain(texts: list[str]) -> dict[str, FloatArray] | None:
+    """What `parse` gives with each mark, as arrays with NaN for None; but only if all are like -12, 3.4 or 5e-6."""
     joined = ";".join(texts) + ";"
-    return joined.count(";") == len(texts) and bool(_PLAIN.fullmatch(joined))
+    if joined.count(";") != len(texts) or not _PLAIN.fullmatch(joined):
+        return None
+    with_point = np.fromiter(map(float, texts), np.float64, len(texts))
+    characters = np.frombuffer(joined.encode(), np.uint8)
+    ends, points = np.flatnonzero(characters == ord(";")), np.flatnonzero(characters == ord("."))
+    rows = np.searchsorted(ends, points) if len(points) < len(ends) else np.arange(len(ends))
+    starts = np.append(0, ends + 1)[rows]
+    starts += characters[starts] == ord("-")
+    # The point of 1.234 could mark thousands, but not those of 1.23, 0.123, 1234.567 and 1.2e3.
+    could_group = (ends[rows] - points == 4) & (points - starts <= 3) & (characters[starts] != ord("0"))
+    could_group[could_group] = characters[points[could_group] + 2] <= ord("9")
+    with_comma = with_point.copy()
+    with_comma[rows] = np.nan
+    with_comma[rows[could_group]] = (1000 * with_point[rows[could_group]]).round()
+    return {".": with_point, ",": with_comma}
 
 
 def is_number(text: str) -> bool:
-    return parse(text, ".") is not None or parse(text, ",") is not None
+    return parse_either(text) is not None
 
 
 def mostly_numbers(cells: Iterable[str]) -> bool:

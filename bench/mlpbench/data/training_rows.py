@@ -1,0 +1,212 @@
+"""A sheet of training rows, from a file or a frame, to a table, its schema, and an account of how it was read."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mlpbench.arrays import Array, IntArray
+from mlpbench.data.cells import Cells
+from mlpbench.data.files.formats import read_sheet
+from mlpbench.data.files.options import LAYOUT_OPTIONS, ReadOptions
+from mlpbench.data.files.sheet import Sheet
+from mlpbench.data.files.test_file import append_test_rows
+from mlpbench.data.reading import Reading
+from mlpbench.data.recognition import as_categories, recognise, settled, shown_mark, thousands_warning
+from mlpbench.data.schema import Column, Schema, unused_name
+from mlpbench.data.table import Table
+from mlpbench.data.target import likelier_targets, merge_warnings, read_target, relabelled
+from mlpbench.data.values import values_of
+from mlpbench.errors import InputError, Problems
+from mlpbench.wording import as_text, counted, some
+
+
+@dataclass(frozen=True)
+class Roles:
+    """What the columns are for, by position."""
+
+    features: list[int]
+    ignored: list[int]
+    target: int | None = None
+    group: int | None = None
+    text: frozenset[int] = frozenset()  # categories, whatever they look like
+    kept: frozenset[int] = frozenset()  # used, whatever they look like
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    columns: tuple[Column, ...]
+    values: list[Array]  # by column
+    warnings: list[str]
+
+
+def read_file(path: Path, test_path: Path | None, options: ReadOptions) -> Reading:
+    sheet = read_sheet(path, options)
+    if test_path:
+        append_test_rows(sheet, read_sheet(test_path, options))
+    roles, problems, warnings = _roles(sheet, options), Problems(), [*sheet.notes, *_unused_options(sheet, options)]
+    assert roles.target is not None
+    if options.drop_unlabelled:
+        warnings += _drop_unlabelled(sheet, Cells.of(sheet, roles.target, options))
+    features = _read_features(sheet, roles, options, problems)
+    with problems.noted():
+        target = relabelled(Cells.of(sheet, roles.target, options), options.relabel)
+        classes, labels = _read_labels(target, sheet, roles)
+    with problems.noted():
+        groups = None if roles.group is None else _read_groups(Cells.of(sheet, roles.group, options), sheet)
+    problems.raise_any()
+
+    whole = Table(
+        as_text(path.name),
+        features.columns,
+        np.array(features.values).T,
+        classes,
+        labels,
+        sheet.is_test if test_path else None,
+        groups,
+        row_numbers=sheet.row_numbers,
+    )
+    reading = _reading_of(_without_small_classes(whole, options), sheet, roles, options)
+    if options.keep_twins_together:
+        reading = reading.with_twins_together()
+    warnings += [*reading.with_suspicions().warnings, *merge_warnings(target, classes, labels), *features.warnings]
+    if dropped := len(whole) - len(reading.whole):
+        warnings.append(f"--drop-classes-under left out {counted(dropped, 'row')}.")
+    if hint := _target_hint(sheet, roles, options, is_usable=not reading.obstacles()):
+        warnings.append(f"The target is {target.name!r}, the last column{hint}.")
+    return replace(reading, warnings=warnings)
+
+
+def read_frame(
+    name: str, X: Any, classes: tuple[str, ...], labels: IntArray, target: object = None, **more: Any
+) -> Reading:
+    """`target` is the labels' name, if they have one. `more` holds the table's `groups` or `weights`."""
+    from mlpbench.data.frames import sheet_of  # pandas is slow to import, and the papers' commands do not need it
+
+    sheet, options, problems = sheet_of(X, name), ReadOptions(), Problems()
+    roles = Roles([index for index in range(len(sheet.names)) if index not in sheet.unused], sorted(sheet.unused))
+    features = _read_features(sheet, roles, options, problems)
+    problems.raise_any()
+    values = np.array(features.values).reshape(len(features.columns), len(labels)).T
+    reading = _reading_of(Table(name, features.columns, values, classes, labels, **more), sheet, roles, options)
+    target = unused_name(target.strip() if isinstance(target, str) and target else "class", sheet.names)
+    schema = replace(reading.schema, target=target, names=(*sheet.names, target))
+    warnings = [*sheet.notes, *reading.with_suspicions().warnings, *features.warnings]
+    return replace(reading, schema=schema, warnings=warnings)
+
+
+def _read_features(sheet: Sheet, roles: Roles, options: ReadOptions, problems: Problems) -> Features:
+    """Those that raise no question. The others' questions are added to `problems`."""
+    found: list[tuple[Column, Cells]] = []
+    for index in roles.features:
+        cells = Cells.of(sheet, index, options)
+        with problems.noted():
+            is_number = index in sheet.declared_numbers
+            found.append((as_categories(cells) if index in roles.text else recognise(cells, sheet, is_number), cells))
+    telling = list({(column.decimal, column.date_order): column for column, _ in found}.values())
+    columns, values, warnings = [], [], []
+    if sheet.delimiter and not shown_mark(telling):
+        unsure = (cells for one, cells in found if one.kind == "number" and not one.decimal)
+        warnings += [thousands_warning(cells) for cells in unsure if cells.as_numbers.is_ambiguous.any()][:1]
+    while found:
+        column, cells = found.pop(0)  # so that each column's readings leave the memory in turn
+        with problems.noted():
+            column = settled(column, cells, telling, sheet)
+            values.append(values_of(column, cells, warnings))
+            columns.append(replace(column, reaches_hundreds=bool((np.abs(values[-1]) >= 100).any())))
+    return Features(tuple(columns), values, warnings)
+
+
+def _reading_of(whole: Table, sheet: Sheet, roles: Roles, options: ReadOptions) -> Reading:
+    schema = Schema(
+        columns=whole.columns,
+        target="" if roles.target is None else sheet.names[roles.target],
+        names=tuple(sheet.names),
+        has_header=sheet.has_header,
+        delimiter=sheet.delimiter or ",",
+        encoding=options.encoding,
+        missing=options.missing,
+        not_missing=options.not_missing,
+        relabel=options.relabel,
+        positions=tuple(roles.features),
+    )
+    insisted = [number for number, index in enumerate(roles.features) if index in roles.text | roles.kept]
+    reading = Reading.of(whole, sheet.format, schema, insisted)
+    return replace(reading, ignored=[sheet.names[index] for index in roles.ignored])
+
+
+def _roles(sheet: Sheet, options: ReadOptions) -> Roles:
+    target = sheet.find(options.target, "--target") if options.target is not None else sheet.target % len(sheet.names)
+    named = {sheet.find(name, "--ignore") for name in options.ignore}
+    if target in named:
+        raise InputError(f"--ignore names the target {sheet.names[target]!r}; choose the class column with --target")
+    group = sheet.find(options.group, "--group") if options.group is not None else None
+    if group == target:
+        raise InputError(f"--group names the target {sheet.names[target]!r}; name the column that rows share")
+    if group is not None:
+        named.add(group)
+    kept = frozenset(sheet.find(name, "--keep") for name in options.keep)
+    ignored = sorted((named | (sheet.unused - kept)) - {target})
+    features = sorted(set(range(len(sheet.names))) - {target, *ignored})
+    if not features:
+        raise InputError(f"{sheet.origin}: no feature column beside the target; check --ignore and --delimiter")
+    return Roles(features, ignored, target, group, frozenset(sheet.find(name, "--text") for name in options.text), kept)
+
+
+def _drop_unlabelled(sheet: Sheet, target: Cells) -> list[str]:
+    is_labelled = ~target.missing_rows
+    if is_labelled.all():
+        return []
+    if not np.isin(sheet.is_test, sheet.is_test[is_labelled]).all():
+        raise InputError(f"--drop-unlabelled leaves a file with no rows, for its {target.name!r} is empty")
+    sheet.keep_rows(is_labelled)
+    return [f"--drop-unlabelled left out {counted(int((~is_labelled).sum()), 'row')}."]
+
+
+def _read_labels(target: Cells, sheet: Sheet, roles: Roles) -> tuple[tuple[str, ...], IntArray]:
+    try:
+        classes, labels = read_target(target, roles.target in roles.text or target.is_declared_text)
+    except InputError as error:
+        raise InputError(f"{error}{_target_hint(sheet, roles, target.options, is_usable=False)}") from error
+    if (is_unseen := ~np.isin(labels, labels[~sheet.is_test])).any():
+        others = f", like {some(more)}" if (more := target.spellings_in(is_unseen)[1:]) else ""
+        raise target.refuse(
+            is_unseen,
+            f"is a label that the training file lacks{others}; if it is spelled otherwise there, "
+            "pass --relabel OLD=NEW",
+        )
+    return classes, labels
+
+
+def _target_hint(sheet: Sheet, roles: Roles, options: ReadOptions, is_usable: bool) -> str:
+    """The end of a sentence, or nothing."""
+    if options.target is not None or sheet.target != -1 or roles.target is None:
+        return ""
+    names = likelier_targets(sheet, roles.target, roles.features, is_usable)
+    return f"; {' or '.join(map(repr, names))} looks more like a class, and --target chooses it" if names else ""
+
+
+def _without_small_classes(table: Table, options: ReadOptions) -> Table:
+    if options.drop_classes_under:
+        table = table.without_classes_under(options.drop_classes_under)
+        if len(table.classes) < 2 or (table.is_test is not None and not table.is_test.any()):
+            raise InputError(f"--drop-classes-under {options.drop_classes_under} leaves too little; lower it")
+    return table
+
+
+def _read_groups(cells: Cells, sheet: Sheet) -> IntArray:
+    codes = cells.distinct.codes
+    if (is_missing := cells.missing_rows).any():
+        raise cells.refuse(is_missing, "is a missing group; give each row one, or name a real one with --not-missing")
+    if (is_shared := np.isin(codes, codes[~sheet.is_test]) & sheet.is_test).any():
+        raise cells.refuse(is_shared, "is a group of the training file too; keep each group in one file")
+    return codes
+
+
+def _unused_options(sheet: Sheet, options: ReadOptions) -> list[str]:
+    return [
+        f"--{name.replace('_', '-')} does nothing for a file of this format ({sheet.format})."
+        for name in LAYOUT_OPTIONS
+        if name not in sheet.options_used and getattr(options, name) != ReadOptions.model_fields[name].default
+    ]

@@ -1,0 +1,45 @@
+"""One method fitted to one table, as `train` and the strong committee's estimator both do it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mlpbench.arrays import FloatArray, IntArray
+from mlpbench.data.schema import Schema
+from mlpbench.errors import InputError
+from mlpbench.evaluation.splits import TrainingSplit
+from mlpbench.methods.core.method import Method
+from mlpbench.methods.core.run import Run, Space
+from mlpbench.methods.core.selection import select
+from mlpbench.methods.mlp import at_selected_rate
+from mlpbench.models.model import TrainedModel
+
+
+@dataclass(frozen=True)
+class Fitting:
+    method: Method
+    schema: Schema
+    classes: tuple[str, ...]  # as the table numbers them
+    space: Space
+    threads: int
+
+    def run_of(self, split: TrainingSplit, advance: Callable[[float], object] | None = None) -> Run:
+        run = Run(split.trial, self.space, threads=self.threads, advance=advance)
+        if why := self.method.obstacle(run):
+            raise InputError(f"{self.method.name} does not suit this table: {why}")
+        return run
+
+    def model(self, split: TrainingSplit, run: Run) -> TrainedModel:
+        winner = select(self.method, at_selected_rate(run) if self.method.takes_mlps_rate else run)
+        return TrainedModel(self.method.name, self.classes, self.schema, split.encode, winner.classifier)
+
+
+def with_class_order(model: TrainedModel, classes: tuple[str, ...]) -> TrainedModel:
+    return replace(model, classes=classes, output_of_class=tuple(map(model.classes.index, classes)))
+
+
+def balanced(labels: IntArray, weights: FloatArray) -> FloatArray:
+    """The weights, changed so that every class has the same sum."""
+    of_class = np.bincount(labels, weights)[labels]
+    return np.asarray(weights / of_class.clip(np.finfo(float).tiny))
