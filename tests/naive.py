@@ -36,6 +36,30 @@ class Net:
         self.first += rate * np.outer(blame, np.append(x, 1))
 
 
+@dataclass
+class Committee:
+    """Negative correlation learning. `train` takes it as it takes a net."""
+
+    members: list[Net]
+    coupling: float
+
+    def copy(self):
+        return Committee([net.copy() for net in self.members], self.coupling)
+
+    def average(self, x):
+        return np.mean([net.forward(x)[1] for net in self.members], axis=0)
+
+    def squared_errors(self, x, targets):
+        return ((targets - self.average(x)) ** 2).sum(axis=-1)
+
+    def learn(self, x, target, rate):
+        average = self.average(x)
+        for net in self.members:
+            output = net.forward(x)[1]
+            error = (1 - self.coupling) * (output - target) + self.coupling * (average - target)
+            net.learn(x, output - error, rate)
+
+
 def train(start, x, targets, orders, rate, validate, patience=None, scans=1):
     """Returns the best epoch's net, that epoch, and every epoch's validation error."""
     net, best, best_epoch, errors = start.copy(), None, 0, []

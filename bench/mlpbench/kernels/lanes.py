@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 from mlpbench.arrays import Array, FloatArray, IntArray
 from mlpbench.kernels import blocks
-from mlpbench.kernels.across import total
 from mlpbench.kernels.activations import TANH, activate, slope, tanh
 from mlpbench.kernels.blocks import BLOCK, slot
 from mlpbench.kernels.cpu import UNITS_PER_PASS
 from mlpbench.kernels.jit import inline, kernel
-from mlpbench.kernels.stopping import RUNNING, end_epoch, note_errors, sum_of_squares
+from mlpbench.kernels.stopping import RUNNING, end_epoch, keep_improved, note_errors, sum_of_squares
 from mlpbench.kernels.vector import (
     WIDTH,
     Vector,
@@ -22,7 +21,6 @@ from mlpbench.kernels.vector import (
     prefetch,
     splat,
     store,
-    where_above,
     zeros,
 )
 
@@ -217,11 +215,7 @@ def cross_stop(lanes: Lanes, scores: FloatArray, group: int, squares: FloatArray
             note_errors(lanes.curves[net], lanes.progress[net]["epochs"], training_error, squares[lane] / rows)
         scores[1, lane] = end_epoch(lanes.progress, net, squares[lane] / rows, scores[0, lane], patience)
     store(lanes.squares, (group,), splat(0.0))
-    improved = load(scores, (1,))
-    if total(improved) > 0:
-        for index in range(weights.shape[1]):
-            at = (group, index)
-            store(lanes.best, at, where_above(improved, splat(0.0), load(weights, at), load(lanes.best, at)))
+    keep_improved(weights, lanes.best, group, load(scores, (1,)))
 
 
 @inline

@@ -1,10 +1,11 @@
-"""Cross-stopping and the test for divergence, shared by both trainers."""
+"""Cross-stopping and the test for divergence, shared by the trainers."""
 
 import numpy as np
 
 from mlpbench.arrays import Array, FloatArray
+from mlpbench.kernels.across import total
 from mlpbench.kernels.jit import inline
-from mlpbench.kernels.vector import Vector, fma, load, splat
+from mlpbench.kernels.vector import Vector, fma, load, splat, store, where_above
 
 RUNNING, STOPPED, DIVERGED = range(3)
 
@@ -50,3 +51,12 @@ def end_epoch(progress: Array, net: int, error: float, mean_square_weight: float
     if entry["epochs"] - entry["best_epoch"] >= patience:
         entry["state"] = STOPPED
     return False
+
+
+@inline
+def keep_improved(weights: FloatArray, best: FloatArray, group: int, improved: Vector) -> None:
+    """Copy a group's weights into `best`, in the lanes where `improved` is 1."""
+    if total(improved) > 0:
+        for index in range(weights.shape[1]):
+            at = (group, index)
+            store(best, at, where_above(improved, splat(0.0), load(weights, at), load(best, at)))

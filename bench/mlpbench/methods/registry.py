@@ -16,6 +16,7 @@ _MODULES = (
     "smoothing.equal_budget",
     "committee.ensembles",
     "committee.varied",
+    "committee.negative_correlation",
     "committee.wide_mlp",
     "auto.method",
     "smoothing.gaussian_process",

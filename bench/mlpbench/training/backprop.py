@@ -14,7 +14,7 @@ from mlpbench.kernels.stopping import RUNNING, fresh_progress
 from mlpbench.kernels.vector import WIDTH, vectors_for, zeros
 from mlpbench.kernels.wide_net import Wide
 from mlpbench.seeds import Seed
-from mlpbench.training.net import Fit, Net, activate
+from mlpbench.training.net import Fit, Net, activate, targets_for
 from mlpbench.training.orders import epoch_orders
 from mlpbench.training.trial import Trial, as_inputs
 
@@ -24,13 +24,12 @@ def train(start: Net, trial: Trial, code: FloatArray, order_seed: Seed, scans: i
     if code.shape != (trial.classes, start.outputs) or start.inputs != trial.inputs:
         raise InputError("the net does not fit the data's inputs and classes")
     schedule, rows = trial.schedule, len(trial.train)
-    targets = (code + 1) / 2 if start.output_unit == "logistic" else code
     problem = wide.Problem(
         x=trial.train.x,
         labels=trial.train.labels,
         validation_x=trial.validation.x,
         validation_labels=trial.validation.labels,
-        targets=in_vectors(targets),
+        targets=in_vectors(targets_for(start.output_unit, code)),
         signs=in_vectors(code),
         rate=float(schedule.learning_rate),
         patience=schedule.epochs_without_gain,

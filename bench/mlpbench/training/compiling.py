@@ -12,7 +12,7 @@ from numba.core import event
 from mlpbench.kernels.cpu import HAS_FMA
 from mlpbench.kernels.jit import cache_folder
 from mlpbench.seeds import Seed
-from mlpbench.training import backprop, lockstep, softmax
+from mlpbench.training import backprop, joint, lockstep, softmax
 from mlpbench.training.net import Net, random_net
 from mlpbench.training.trial import Rows, Schedule, Trial
 
@@ -82,6 +82,11 @@ def compile_lanes(outputs: int, say: Callable[[str], None]) -> None:
     targets = np.ones((2, outputs))
     with _watched("the trainer of many nets at once", say):
         lockstep.train(_tiny_net(outputs), _TINY_TRIAL, targets[None], targets, Seed(0)).accuracies(_TWO_ROWS)
+
+
+def compile_joint(say: Callable[[str], None]) -> None:
+    with _watched("the trainer of coupled committees", say):
+        joint.train([[_tiny_net(1)]], [0.0], _TINY_TRIAL, np.ones((2, 1)), Seed(0))
 
 
 def _tiny_net(outputs: int) -> Net:

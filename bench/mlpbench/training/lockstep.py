@@ -57,12 +57,7 @@ class LaneFits:
 
     def fit(self, index: int) -> Fit:
         group, lane = divmod(int(self.lane_of[index]), WIDTH)
-        hidden, output = np.split(self.best[group, :, lane].copy(), [self.start.hidden_weights.size])
-        net = replace(
-            self.start,
-            hidden_weights=hidden.reshape(self.start.hidden_weights.shape),
-            output_weights=output.reshape(self.start.output_weights.shape),
-        )
+        net = self.start.with_weights(self.best[group, :, lane])
         return Fit.from_progress(net, self.progress[index], self.learning_rate, self.curves[index])
 
     def take(self, nets: slice) -> "LaneFits":
@@ -93,7 +88,7 @@ def train(start: Net, trial: Trial, targets: FloatArray, validation_targets: Flo
     distinct, twin_of = _distinct_rows(all_targets)
 
     running = len(distinct)
-    weights = np.concatenate([start.hidden_weights.ravel(), start.output_weights.ravel()])
+    weights = start.all_weights()
     state = lanes.Lanes(
         weights=in_lanes(np.broadcast_to(weights, (running, len(weights)))),
         best=zeros(vectors_for(running), len(weights)),

@@ -1,6 +1,6 @@
 """A perceptron with one hidden layer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -44,6 +44,19 @@ class Net:
     def weight_count(self) -> int:
         return self.hidden_weights.size + self.output_weights.size
 
+    def all_weights(self) -> FloatArray:
+        """In one row, as a lane holds them."""
+        return np.concatenate([self.hidden_weights.ravel(), self.output_weights.ravel()])
+
+    def with_weights(self, weights: FloatArray) -> "Net":
+        """A net of the same shape, with a copy of weights that are laid out as `all_weights` gives them."""
+        hidden, output = np.split(weights.copy(), [self.hidden_weights.size])
+        return replace(
+            self,
+            hidden_weights=hidden.reshape(self.hidden_weights.shape),
+            output_weights=output.reshape(self.output_weights.shape),
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Fit:
@@ -81,6 +94,11 @@ def random_net(trial: Trial, hidden: int, outputs: int, hidden_unit: Unit, outpu
     hidden_weights = seed.child("hidden").uniform(-limit, limit, hidden, trial.inputs + 1)
     output_weights = seed.child("output").uniform(-limit, limit, outputs, hidden + 1)
     return Net(hidden_weights.astype(np.float32), output_weights.astype(np.float32), hidden_unit, output_unit)
+
+
+def targets_for(unit: Unit, code: FloatArray) -> FloatArray:
+    """Codewords of ±1, in the range of that output unit."""
+    return (code + 1) / 2 if unit == "logistic" else code
 
 
 def activate(unit: Unit, logits: FloatArray) -> FloatArray:
