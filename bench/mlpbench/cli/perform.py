@@ -39,7 +39,7 @@ def perform(experiment: Experiment, execution: Execution) -> None:
     with failures_postponed() as failures:  # a full disk must not cost the table
         record = experiment.run_and_save(runner, folder)
         save_pictures(record, folder)
-        if record.experiment in ("all", "beyond") or execution.form == "html":
+        if record.experiment in ("all", "beyond", "independence") or execution.form == "html":
             save_report(record, folder)
     click.echo(as_output(record, execution.form, execution.detail), nl=False)
     if failures:

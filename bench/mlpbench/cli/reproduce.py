@@ -28,7 +28,7 @@ protocol = click.option(
 
 
 @click.command(short_help="The papers' tables, figures or claims.")
-@click.argument("what", type=click.Choice(["table1", "figures", "claims", "all", "beyond"]))
+@click.argument("what", type=click.Choice(["table1", "figures", "claims", "all", "beyond", "independence"]))
 @options.paper
 @datasets
 @protocol
@@ -53,19 +53,21 @@ protocol = click.option(
 def reproduce(what: str, execution: Execution, **request: Any) -> None:
     """The papers' tables, figures or claims. `all` adds the audit and writes report.html.
 
-    `beyond` judges their claims and proposals across the forty UCI sets. It resumes when run again.
+    `beyond` judges their claims and proposals across the forty UCI sets. `independence` trains committees to err
+    differently, on those sets and the digits. Both resume when run again.
     """
     from mlpbench.cli.perform import perform
     from mlpbench.experiments.request import Request
 
-    if what == "beyond":
+    if what in ("beyond", "independence"):
         from mlpbench.experiments.beyond import Beyond
+        from mlpbench.experiments.independence import Independence
 
-        study = Beyond.planned(request["datasets"], request["seed"])
+        study = (Beyond if what == "beyond" else Independence).planned(request["datasets"], request["seed"])
         context = click.get_current_context()
         for name, option in FIXED_BY_THE_STUDY.items():
             if context.get_parameter_source(name) != ParameterSource.DEFAULT:
-                options.warn(f"{option} does nothing for beyond, whose plan is fixed.")
+                options.warn(f"{option} does nothing for {what}, whose plan is fixed.")
         perform(study, execution)
         return
     if request["search"] == "full" and what in ("figures", "claims"):

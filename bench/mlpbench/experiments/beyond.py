@@ -19,11 +19,10 @@ class Beyond(Suite):
     @classmethod
     def planned(cls, datasets: Sequence[str], seed: int) -> Self:
         """On the named sets or collections, or else on all forty."""
-        wanted = {member for name in datasets or ["uci"] for member in _members(name)}
         return cls(
             seed=seed,
             title=" ".join(datasets) or "uci",
-            sources={name: NamedSource(dataset=name) for name in uci_sets() if name in wanted},
+            sources={name: NamedSource(dataset=name) for name in uci_sets_named(datasets or ["uci"])},
             runs=plan.FOLDS * plan.REPEATS,
             folds=plan.FOLDS,
             max_training_rows=plan.MAX_TRAINING_ROWS,
@@ -37,10 +36,16 @@ class Beyond(Suite):
         return record.but(claims=claims, series=record.series | effects)
 
 
-def _members(name: str) -> list[str]:
+def uci_sets_named(names: Sequence[str], offered: str = "the UCI sets") -> tuple[str, ...]:
+    """The sets that a study was asked for, singly or by collection, in the suite's order."""
+    wanted = {member for name in names for member in _members(name, offered)}
+    return tuple(name for name in uci_sets() if name in wanted)
+
+
+def _members(name: str, offered: str) -> list[str]:
     if name in collections():
         return collections()[name]
     full_name = PREFIX + name.lower().removeprefix(PREFIX)
     if full_name not in uci_sets():
-        raise InputError(f"the study runs on the UCI sets, and {name!r} is none; `mlpbench datasets` lists them")
+        raise InputError(f"the study runs on {offered}, and {name!r} is none; `mlpbench datasets` lists them")
     return [full_name]

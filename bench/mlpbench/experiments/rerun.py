@@ -7,6 +7,7 @@ from mlpbench.experiments.beyond import Beyond
 from mlpbench.experiments.compare import Compare
 from mlpbench.experiments.comparison import BEFORE_FORMAT_3, Comparison
 from mlpbench.experiments.experiment import Experiment
+from mlpbench.experiments.independence import Independence
 from mlpbench.experiments.reproduce import Audit, Claims, Everything, Figures, Table1
 from mlpbench.experiments.suite import Suite
 from mlpbench.experiments.sweep import Sweep
@@ -15,7 +16,8 @@ from mlpbench.records.record import Record
 
 # A record can only name one of these: it never says what to import or run.
 EXPERIMENTS: dict[str, type[Experiment]] = {
-    kind.name: kind for kind in (Table1, Sweep, Figures, Claims, Audit, Everything, Compare, Suite, Beyond)
+    kind.name: kind
+    for kind in (Table1, Sweep, Figures, Claims, Audit, Everything, Compare, Suite, Beyond, Independence)
 }
 
 

@@ -78,7 +78,16 @@ class Cell(Model):
 class Test(Model):
     """One comparison that a claim rests on."""
 
-    additions: ClassVar[tuple[str, ...]] = ("words", "p", "p_holm", "wins", "ties", "losses")
+    additions: ClassVar[tuple[str, ...]] = (
+        "words",
+        "p",
+        "p_holm",
+        "wins",
+        "ties",
+        "losses",
+        "p_wilcoxon",
+        "p_wilcoxon_holm",
+    )
 
     protocol: str
     label: str
@@ -93,6 +102,8 @@ class Test(Model):
     wins: int | None = None  # datasets, where they are the unit of evidence
     ties: int | None = None
     losses: int | None = None
+    p_wilcoxon: float | None = None  # across those datasets; it decides nothing
+    p_wilcoxon_holm: float | None = None
     verdict: ClaimVerdict
 
 

@@ -2,10 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Protocol
 
 from mlpbench.records.record import ALPHA, ClaimVerdict
 from mlpbench.stats.intervals import Estimate
+
+
+class Testable(Protocol):
+    def p_against(self, null: float) -> float:
+        """Two-sided."""
 
 
 @dataclass(frozen=True)
@@ -14,7 +19,7 @@ class Beats:
 
     margin: float
 
-    def p(self, effect: Estimate) -> float:
+    def p(self, effect: Testable) -> float:
         return effect.p_against(0)
 
     def verdict(self, effect: Estimate, p: float) -> ClaimVerdict:
@@ -30,7 +35,7 @@ class AtLeast:
 
     margin: float
 
-    def p(self, effect: Estimate) -> float:
+    def p(self, effect: Testable) -> float:
         return effect.p_against(-self.margin)
 
     def verdict(self, effect: Estimate, p: float) -> ClaimVerdict:
@@ -54,7 +59,7 @@ class Within:
     def margin(self) -> float:
         return (self.high - self.low) / 2
 
-    def p(self, effect: Estimate) -> float:
+    def p(self, effect: Testable) -> float:
         return max(effect.p_against(self.low), effect.p_against(self.high))
 
     def verdict(self, effect: Estimate, p: float) -> ClaimVerdict:

@@ -49,7 +49,8 @@ def _train_vector(
     """Up to WIDTH committees."""
     like, members, lanes, epochs = starts[0][0], len(starts[0]), len(starts), trial.schedule.max_epochs
     weights = zeros(members, like.weight_count)
-    weights[:, :, :lanes] = np.moveaxis([[net.all_weights() for net in nets] for nets in starts], 0, -1)
+    for lane, nets in enumerate(starts):
+        weights[:, :, lane] = [net.all_weights() for net in nets]
     committees = joint.Committees(
         weights=weights,
         best=zeros(members, like.weight_count),

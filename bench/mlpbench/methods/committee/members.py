@@ -35,10 +35,10 @@ class Committee:
     rule: str = "probability"
 
     @classmethod
-    def of(cls, members: Sequence[Member], validation: Rows) -> "Committee":
+    def of(cls, members: Sequence[Member], validation: Rows, rule: str = "probability") -> "Committee":
         on_validation = similarities_of(members, validation.x)
         opinions = weigh([member.code for member in members], on_validation, validation.labels)
-        return cls(members, opinions.weights, opinions.best)
+        return cls(members, opinions.weights, opinions.best, rule)
 
     def opinions(self, x: FloatArray) -> Opinions:
         return Opinions(similarities_of(self.members, x), self.weights, self.best)

@@ -65,7 +65,7 @@ class FittedJointly:
         return np.array([rows.percent_right(support.argmax(axis=-1)) for support in averages])
 
     def classifier(self, index: int) -> Committee:
-        return replace(Committee.of(self.members(index), self.validation), rule=self.rule)
+        return Committee.of(self.members(index), self.validation, self.rule)
 
 
 def train_jointly(

@@ -75,6 +75,10 @@ class DigitRun:
         return Rows(self.inputs(part, scaling), self.labels(part))
 
 
+def digit_runs(setup: CommitteeSetup, runs: int, seed: int) -> list[DigitRun]:
+    return [DigitRun(setup.dataset, setup.split, setup.schedule, Seed(seed).child("run", n)) for n in range(runs)]
+
+
 @lru_cache(maxsize=32)
 def _main_rows(digits: Digits, split: DigitSplit, seed: Seed) -> dict[str, IntArray]:
     main = np.flatnonzero(~digits.is_hard)
@@ -111,17 +115,16 @@ class Population:
     ) -> list[Result]:
         """Train that ensemble in each run, and examine it."""
         setup, wanted = self.setup, recipes(ensemble, size, self.setup)
-        runs = [
-            DigitRun(setup.dataset, setup.split, setup.schedule, Seed(self.seed).child("run", n))
-            for n in range(self.runs)
-        ]
+        runs = digit_runs(setup, self.runs, self.seed)
         title = f"{setup.dataset}: {ensemble}"
-        members = iter(self.runner.run_once(title, [Task(_train, (run, recipe)) for run in runs for recipe in wanted]))
+        members = iter(
+            self.runner.run_once(title, [Task(train_recipe, (run, recipe)) for run in runs for recipe in wanted])
+        )
         committees = [DigitCommittee(run, wanted, tuple(next(members) for _ in wanted)) for run in runs]
         return self.runner.run_once(f"{title}, scoring", [Task(examine, (one,), len(wanted)) for one in committees])
 
 
-def _train(run: DigitRun, recipe: Recipe) -> Member:
+def train_recipe(run: DigitRun, recipe: Recipe) -> Member:
     train = run.samples("all" if recipe.rows == "all" else "train", recipe.scaling)
     validation = run.samples("validation", recipe.scaling)
     trial = Trial(train, validation, CLASSES, run.schedule, run.seed)

@@ -1,0 +1,103 @@
+"""One run of the study: train every system, select on validation rows, and note the mistakes on test rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from mlpbench.arrays import Array
+from mlpbench.evaluation.splits import Splits
+from mlpbench.methods.committee.members import Committee, Member, similarities_of
+from mlpbench.methods.committee.negative_correlation import Candidate, FittedJointly, train_jointly
+from mlpbench.methods.core.fitted import Classifier
+from mlpbench.methods.core.run import Run, Space
+from mlpbench.methods.core.selection import Candidates, shared_winner
+from mlpbench.methods.mlp import at_selected_rate, selected_size
+from mlpbench.methods.registry import METHODS
+from mlpbench.papers.committees.digits import CLASSES, DigitRun, recipes, train_recipe
+from mlpbench.papers.committees.protocol import CommitteeSetup
+from mlpbench.papers.independence import plan
+from mlpbench.training.net import Unit
+from mlpbench.training.trial import Rows, Trial
+
+# By `key_of`. An error is by test row: whether it is wrong, or for members how many are. The rest is one number.
+Measured: TypeAlias = dict[str, Array]
+
+SELECTED = "coupling"
+
+
+def key_of(system: str, measure: str) -> str:
+    return f"{system} {measure}"
+
+
+def nets_per_run(couplings: Sequence[float]) -> int:
+    """Those that train jointly."""
+    return len(couplings) * (2 * plan.MEMBERS + sum(plan.FEWER_MEMBERS)) - plan.MEMBERS
+
+
+def measure_table(splits: Splits, space: Space, number: int, couplings: Sequence[float]) -> Measured:
+    """At the size and rate of the run's best MLP, as in `suite`."""
+    split = splits.of_run(number)
+    run = at_selected_rate(Run(split.trial, space))
+    methods = {plan.ONE_NET: "mlp", plan.ONE_LARGE_NET: "mlp_wide", plan.APART: "init/average"}
+    rivals = {system: shared_winner(METHODS[name], run).classifier for system, name in methods.items()}
+    return _errors(rivals, split.test) | _JointRun(run, selected_size(run), "tanh", couplings, split.test).measure()
+
+
+def measure_digits(digits: DigitRun, setup: CommitteeSetup, couplings: Sequence[float]) -> Measured:
+    """The rivals are the very nets of the paper's claims."""
+    train, validation, test = (digits.samples(part, "distorting") for part in ("train", "validation", "hard"))
+
+    def members(ensemble: str) -> list[Member]:
+        return [train_recipe(digits, recipe) for recipe in recipes(ensemble, plan.MEMBERS, setup)]
+
+    apart = members("init")
+    rivals = {
+        plan.ONE_NET: Committee.of(apart, validation, "best"),
+        plan.ONE_LARGE_NET: Committee.of(members("one_large"), validation, "best"),
+        plan.APART: Committee.of(apart, validation, "average"),
+    }
+    run = Run(Trial(train, validation, CLASSES, setup.schedule, digits.seed))
+    return _errors(rivals, test) | _JointRun(run, setup.hidden, "logistic", couplings, test).measure()
+
+
+@dataclass(frozen=True, eq=False)
+class _JointRun:
+    run: Run
+    hidden: int
+    unit: Unit
+    couplings: Sequence[float]
+    test: Rows
+
+    def measure(self) -> Measured:
+        coupled = [Candidate(coupling) for coupling in self.couplings]
+        uncoupled = [Candidate(0.0, restart) for restart in range(len(coupled))]
+        both = list(dict.fromkeys([*coupled, *uncoupled]))
+        fitted = self._train(plan.MEMBERS, both)
+        candidates = Candidates(self.run, both, [fitted])
+        winners = {plan.NCL: candidates.winner(coupled), plan.UNCOUPLED: candidates.winner(uncoupled)}
+        for members in plan.FEWER_MEMBERS:
+            winners[plan.ncl_of(members)] = Candidates(self.run, coupled, [self._train(members, coupled)]).winner()
+
+        measured = _errors({system: winner.classifier for system, winner in winners.items()}, self.test)
+        measured[key_of(plan.NCL, SELECTED)] = np.array(winners[plan.NCL].setting.coupling)
+        for index, coupling in enumerate(self.couplings):
+            fitted.fits[index][0].raise_if_diverged()
+            measured |= self._of_committee(plan.ncl_at(coupling), fitted.classifier(index))
+        return measured
+
+    def _train(self, members: int, candidates: Sequence[Candidate]) -> FittedJointly:
+        return train_jointly(self.run.trial, members, self.hidden, self.unit, candidates)
+
+    def _of_committee(self, system: str, committee: Committee) -> Measured:
+        wrong = similarities_of(committee.members, self.test.x).argmax(axis=-1) != self.test.labels
+        correlation = committee.diversity(self.test).get("error_correlation", np.nan)
+        return _errors({system: committee}, self.test) | {
+            key_of(system, plan.MEMBER_ERROR): wrong.sum(axis=0, dtype=np.uint8),
+            key_of(system, plan.CORRELATION): np.array(correlation),
+        }
+
+
+def _errors(systems: Mapping[str, Classifier], test: Rows) -> Measured:
+    return {key_of(system, plan.ERROR): one.classify(test.x) != test.labels for system, one in systems.items()}
