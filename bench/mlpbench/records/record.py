@@ -24,6 +24,7 @@ ALPHA = 0.05  # of every test, and what every interval leaves out
 
 Params: TypeAlias = dict[str, str | int | float | bool | None]
 Interval: TypeAlias = tuple[float, float]
+Asserted: TypeAlias = Literal["beats", "at least", "within"]
 ClaimVerdict: TypeAlias = Literal["holds", "not supported", "reversed", "inconclusive"]
 
 
@@ -85,6 +86,7 @@ class Test(Model):
         "wins",
         "ties",
         "losses",
+        "asserts",
         "p_wilcoxon",
         "p_wilcoxon_holm",
     )
@@ -97,6 +99,7 @@ class Test(Model):
     interval: Interval
     unit: str
     margin: float
+    asserts: Asserted | None = None  # of the effect
     p: float | None = None
     p_holm: float | None = None  # for a primary claim
     wins: int | None = None  # datasets, where they are the unit of evidence

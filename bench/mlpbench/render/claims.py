@@ -1,12 +1,11 @@
 """Claims with their verdicts and evidence."""
 
-from collections import Counter
-
 from mlpbench.records.record import Claim, Record, Test
 from mlpbench.render.cells import distinct, find, p_value, signed, span, spread, without_repeats
 from mlpbench.render.names import PAPERS, PROTOCOLS, dataset_name, method_name, parameter_name
 from mlpbench.render.table import TextTable
-from mlpbench.wording import counted, listed
+from mlpbench.render.verdicts import glossary, tally, verdict_of, verdict_under
+from mlpbench.wording import counted
 
 _UNITS = {
     "smoothing": "Effects are in accuracy points (for epochs, a ratio). The margin is 1 point, and 0.5 on Ripley.",
@@ -37,11 +36,11 @@ def primary_table(record: Record, paper: str) -> TextTable:
     for statement, group in _by_statement(claims).items():
         rows.append([statement])
         for claim in group:
-            elsewhere = {test.label: test.verdict for test in _tests(claim, other)}
+            elsewhere = {test.label: verdict_of(test) for test in _tests(claim, other)}
             rows += [
                 [
                     _subject(claim, test),
-                    test.verdict,
+                    verdict_of(test),
                     *_effect(test),
                     p_value(test.p_holm),
                     elsewhere.get(test.label, "waits"),
@@ -49,13 +48,12 @@ def primary_table(record: Record, paper: str) -> TextTable:
                 for test in _tests(claim, protocol)
             ]
             if not _tests(claim, protocol):
-                rows.append(
-                    [dataset_name(str(claim.data)), "waits", "", "", "", claim.evidence.verdicts.get(other, "waits")]
-                )
+                rows.append([dataset_name(str(claim.data)), "waits", "", "", "", verdict_under(claim, other)])
     notes = [
         _units(claims),
         "Intervals are plain 95% ones. A verdict follows p, which has Holm's correction within this table. These "
         "claims were made the primary ones after results had been seen.",
+        *glossary(rows),
     ]
     headers = ["", "verdict", "effect", "95% interval", "p", PROTOCOLS[other]]
     title = f"{PAPERS[paper]}: the primary claims ({_runs(record, paper)}, {PROTOCOLS[protocol]})"
@@ -67,11 +65,11 @@ def verdict_table(record: Record, paper: str) -> TextTable:
     claims = _claims(record, paper)
     others = [claim for claim in claims if claim.role != "primary"]
     rows = [
-        [statement, dataset_name(str(claim.data)), *(claim.evidence.verdicts.get(name, "waits") for name in PROTOCOLS)]
+        [statement, dataset_name(str(claim.data)), *(verdict_under(claim, name) for name in PROTOCOLS)]
         for statement, group in _by_statement(others).items()
         for claim in group
     ]
-    notes = ["A claim of several comparisons takes their worst verdict."]
+    notes = ["A claim of several comparisons takes their worst verdict.", *glossary(rows)]
     if others[0].role:
         notes.append("These verdicts are not corrected for their number, so expect a few to be wrong.")
     if waits := distinct(command for claim in claims for command in claim.evidence.waits_for):
@@ -87,7 +85,7 @@ def evidence_table(record: Record, paper: str, protocol: str) -> TextTable:
     for statement, group in _by_statement([claim for claim in claims if _tests(claim, protocol)]).items():
         rows.append([statement])
         rows += [
-            [_subject(claim, test), test.ours, *_effect(test), p_value(test.p), test.verdict]
+            [_subject(claim, test), test.ours, *_effect(test), p_value(test.p), verdict_of(test)]
             for claim in group
             for test in _tests(claim, protocol)
         ]
@@ -95,7 +93,7 @@ def evidence_table(record: Record, paper: str, protocol: str) -> TextTable:
     how = "Intervals are plain 95% ones, and p is uncorrected; a primary claim's verdict follows its corrected p."
     if claims[0].evidence.revision == 1:
         how = "Intervals are widened by Holm's correction within this table, to well above 95%."
-    notes = [how, _units(claims), *(published if protocol == "paper" else [])]
+    notes = [how, _units(claims), *glossary(rows), *(published if protocol == "paper" else [])]
     title = f"{PAPERS[paper]}: evidence under the {PROTOCOLS[protocol]}"
     return TextTable(title, ["", "ours", "effect", "interval", "p", "verdict"], rows, notes)
 
@@ -163,9 +161,8 @@ def _units(claims: list[Claim]) -> str:
 
 
 def _tally(paper: str, claims: list[Claim], protocol: str) -> str:
-    verdicts = Counter(test.verdict for claim in claims for test in _tests(claim, protocol))
-    counts = [f"{verdict} in {count}" for verdict, count in verdicts.most_common()]
-    return f"{PAPERS[paper]}: of {counted(verdicts.total(), 'primary comparison')}, the verdict is {listed(counts)}."
+    tests = [test for claim in claims for test in _tests(claim, protocol)]
+    return f"{PAPERS[paper]}: of {counted(len(tests), 'primary comparison')}, the verdict is {tally(tests)}."
 
 
 def _published(claims: list[Claim]) -> str:

@@ -68,6 +68,7 @@ class AcrossDatasets:
             interval=self.estimate.interval,
             unit=self.unit,
             margin=self.assertion.margin,
+            asserts=self.assertion.name,
             p=self.p,
             p_holm=p_holm,
             p_wilcoxon=self.p_wilcoxon,

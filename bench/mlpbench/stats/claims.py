@@ -35,6 +35,7 @@ def _tests(statements: Sequence[Statement], protocol: str) -> dict[Contrast, Tes
             interval=contrast.effect.interval,
             unit=contrast.unit,
             margin=contrast.assertion.margin,
+            asserts=contrast.assertion.name,
             p=p[contrast],
             p_holm=adjusted.get(contrast),
             verdict=contrast.assertion.verdict(contrast.effect, adjusted.get(contrast, p[contrast])),

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import ClassVar, Literal, Protocol
 
-from mlpbench.records.record import ALPHA, ClaimVerdict
+from mlpbench.records.record import ALPHA, Asserted, ClaimVerdict
 from mlpbench.stats.intervals import Estimate
+
+WORST_TO_BEST: tuple[ClaimVerdict, ...] = ("reversed", "not supported", "inconclusive", "holds")
 
 
 class Testable(Protocol):
@@ -17,6 +19,7 @@ class Testable(Protocol):
 class Beats:
     """The effect is above 0. One that lies within the margin is too small to matter."""
 
+    name: ClassVar[Asserted] = "beats"
     margin: float
 
     def p(self, effect: Testable) -> float:
@@ -33,6 +36,7 @@ class Beats:
 class AtLeast:
     """The effect is no worse than minus the margin."""
 
+    name: ClassVar[Asserted] = "at least"
     margin: float
 
     def p(self, effect: Testable) -> float:
@@ -48,6 +52,7 @@ class AtLeast:
 class Within:
     """The effect lies in a range: two one-sided tests, at 2.5% each so that they agree with the 95% interval."""
 
+    name: ClassVar[Asserted] = "within"
     low: float
     high: float
 
@@ -103,6 +108,5 @@ class Statement:
 
 def overall(verdicts: Sequence[ClaimVerdict], needs: Literal["all", "any"]) -> ClaimVerdict:
     """The worst verdict where every contrast must hold, the best where one will do."""
-    worst_to_best: list[ClaimVerdict] = ["reversed", "not supported", "inconclusive", "holds"]
     pick = min if needs == "all" else max
-    return pick(verdicts, key=worst_to_best.index)
+    return pick(verdicts, key=WORST_TO_BEST.index)

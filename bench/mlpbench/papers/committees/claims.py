@@ -135,6 +135,11 @@ def _about_figure2(errors: Errors) -> list[Statement]:
     features = against("features", "init", "init_non_distorting")
     return [
         stated("codes-beat-init", "Varied codes beat varied initial weights", against("codes", "init")),
+        stated(
+            "codes-beat-non-distorting",
+            "Varied codes beat varied weights on non-distorted images",
+            against("codes", "init_non_distorting"),
+        ),
         stated("features-beat-init", "Varied features beat varied initial weights", features),
         independence_matters(errors),
         stated("three-give-most", "Three members give most of the gain of ten", early),

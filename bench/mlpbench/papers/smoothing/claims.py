@@ -16,6 +16,7 @@ from mlpbench.papers.smoothing.other_bells import OTHER_BELLS
 from mlpbench.papers.smoothing.paired_runs import PARAMETERS, SIDES, Answers, mixture_sample, paired_runs
 from mlpbench.papers.smoothing.protocol import sweep_command
 from mlpbench.papers.smoothing.published import ACCURACY, PUBLISHED_RUNS, SENSITIVITY
+from mlpbench.papers.smoothing.row_readings import ROW_READINGS
 from mlpbench.records.record import Cell, Published
 from mlpbench.seeds import Seed
 from mlpbench.stats.bootstrap import Bootstrap, Draws, observed, percent
@@ -151,11 +152,18 @@ def _about_accuracy(setup: TableSetup, right: Marks) -> Findings:
         for bell in OTHER_BELLS
     ]
     statements.append(Statement("form-matters-little", right.data, "The form of λ matters little", NO_FIGURES, forms))
+    statements.append(_rows_that_matter(setup.dataset, right))
     cells = right.cells("accuracy")
     if right.data == "ripley":
         design, published = PUBLISHED_OMNISCIENT.first, ACCURACY["ripley", "mlp_st_omniscient"]
         cells[design] = against_published(cells[design], published, PUBLISHED_RUNS, calibrated=False)
     return Findings(list(cells.values()), statements)
+
+
+def _rows_that_matter(dataset: str, right: Marks) -> Statement:
+    reading = ROW_READINGS[dataset]
+    contrasts = [right.contrast("mlp_st", rival.method.name, rival.assertion, rival.words) for rival in reading.rivals]
+    return Statement(reading.key, right.data, reading.text, "Read from the best setting's shape of λ.", contrasts)
 
 
 def _pair(pair: Pair, setup: TableSetup, right: Marks) -> Statement:

@@ -28,6 +28,7 @@ from mlpbench.methods.smoothing.grid import GRIDS, Setting, Start
 from mlpbench.papers.paper import Scope
 from mlpbench.papers.smoothing.other_bells import OTHER_BELLS
 from mlpbench.papers.smoothing.published import OPTIMA, RIPLEY_OMNISCIENT
+from mlpbench.papers.smoothing.row_readings import ROW_READINGS
 from mlpbench.records.record import Ranked, SweepSummary
 from mlpbench.runner.task import Task
 from mlpbench.seeds import Seed
@@ -110,6 +111,8 @@ def _fixed_designs(setup: TableSetup, sweep: SweepSummary | None) -> dict[str, D
         "mlp_best_of_16": Design(RESTARTS, [Restart(optimum.mlp_size, restart) for restart in range(TRIES)]),
     }
     designs |= {f"edr {r}": Design(EDR, [Repetition(optimum.edr_size, r)]) for r in setup.edr_r}
+    for rival in ROW_READINGS[setup.dataset].rivals:
+        designs[rival.method.name] = Design(rival.method, [optimum.setting])
     if sweep:
         winner = _setting_of(sweep.top[0])
         designs["mlp_selected"] = _mlp(sweep.mlp_size)

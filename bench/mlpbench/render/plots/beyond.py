@@ -3,22 +3,21 @@
 from matplotlib.figure import Figure
 
 from mlpbench.records.record import Claim, Record
+from mlpbench.render.across import key_of
 from mlpbench.render.plots.differences import label_rows
 from mlpbench.render.plots.style import COLOURS, legend_below, new_figure, series_style
+from mlpbench.render.verdicts import verdict_of
 
 
 def beyond_figures(record: Record) -> dict[str, Figure]:
-    return {f"effect-{_key(claim)}": _effects(record, claim) for claim in record.claims if claim.evidence.tests}
-
-
-def _key(claim: Claim) -> str:
-    return claim.id.partition("/")[0]
+    planned = [claim for claim in record.claims if claim.role == "primary" and claim.evidence.tests]
+    return {f"effect-{key_of(claim)}": _effects(record, claim) for claim in planned}
 
 
 def _effects(record: Record, claim: Claim) -> Figure:
-    effects = dict(sorted(record.series[f"effects/{_key(claim)}"], key=lambda pair: -pair[1]))
+    effects = dict(sorted(record.series[f"effects/{key_of(claim)}"], key=lambda pair: -pair[1]))
     test = claim.evidence.tests[0]
-    caption = f"{claim.text}: the effect on each dataset. The verdict across them is “{claim.verdict}”."
+    caption = f"{claim.text}: the effect on each dataset. The verdict across them is “{verdict_of(test)}”."
     figure, (panel,) = new_figure(claim.text, caption, (6, 1.6 + 0.13 * len(effects)))
     panel.axvspan(*test.interval, color=COLOURS[3], alpha=0.25, linewidth=0, label="95% interval of the mean")
     panel.axvline(0, color="black", linewidth=0.8)
