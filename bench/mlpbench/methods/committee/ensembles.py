@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mlpbench.methods.committee.members import Committee, Member, subset, train_member
+from mlpbench.methods.committee.members import Committee, Member, fit_member, subset, train_member
 from mlpbench.methods.committee.rules import RULES
 from mlpbench.methods.core.codes import standard_code
 from mlpbench.methods.core.fitted import FittedApart
@@ -13,6 +13,7 @@ from mlpbench.methods.core.run import Run, Space
 from mlpbench.methods.mlp import mlp_seconds, selected_size
 from mlpbench.methods.smoothing.emphasized import MLP_ST
 from mlpbench.seeds import Seed
+from mlpbench.training.net import Fit
 
 RULE_WORDS = {
     "best": "the best of them",
@@ -78,8 +79,15 @@ class CommitteeMethod(Method):
         return run.shared(("diversity", self.ensemble.name), lambda: committee.diversity(run.trial.validation))
 
 
+def init_fit(run: Run, hidden: int, number: int) -> Fit:
+    """That of an `init` member, which is trained once for all who train on from it."""
+    code, seed = standard_code(run.trial.classes), run.trial.seed.child(INIT.name, number)
+    return run.shared((INIT.name, number), lambda: fit_member(run.trial, hidden, "tanh", code, seed))
+
+
 def _on_all_rows(run: Run, hidden: int, number: int, seed: Seed) -> Member:
-    return train_member(run.trial, hidden, "tanh", standard_code(run.trial.classes), seed)
+    fit = init_fit(run, hidden, number)
+    return Member(fit.net, standard_code(run.trial.classes), fit.curves)
 
 
 def _on_a_share_of_the_rows(run: Run, hidden: int, number: int, seed: Seed) -> Member:

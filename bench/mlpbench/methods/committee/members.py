@@ -11,7 +11,7 @@ from mlpbench.methods.committee.rules import RULES, Opinions, fit_weights, norma
 from mlpbench.methods.core.codes import Code
 from mlpbench.seeds import Seed
 from mlpbench.training import backprop
-from mlpbench.training.net import Net, Unit, random_net
+from mlpbench.training.net import Fit, Net, Unit, random_net
 from mlpbench.training.trial import Rows, Trial
 
 
@@ -74,10 +74,15 @@ class Committee:
         return normalised(RULES[self.rule](opinions).clip(min=np.finfo(float).tiny))
 
 
-def train_member(trial: Trial, hidden: int, unit: Unit, code: Code, seed: Seed) -> Member:
+def fit_member(trial: Trial, hidden: int, unit: Unit, code: Code, seed: Seed) -> Fit:
     start = random_net(trial, hidden, code.bits, unit, unit, seed)
     fit = backprop.train(start, trial, code.words, seed.child("order"))
     fit.raise_if_diverged()
+    return fit
+
+
+def train_member(trial: Trial, hidden: int, unit: Unit, code: Code, seed: Seed) -> Member:
+    fit = fit_member(trial, hidden, unit, code, seed)
     return Member(fit.net, code, fit.curves)
 
 

@@ -4,16 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlpbench.methods.committee.ensembles import INIT, Ensemble
+from mlpbench.methods.committee.ensembles import INIT, Ensemble, init_fit
 from mlpbench.methods.committee.members import Member, train_member
 from mlpbench.methods.core.codes import random_code, standard_code
-from mlpbench.methods.core.fitted import OneNet
 from mlpbench.methods.core.run import Run
-from mlpbench.methods.core.selection import select
-from mlpbench.methods.mlp import share_mlp
-from mlpbench.methods.smoothing.emphasized import MLP_ST
+from mlpbench.methods.smoothing.emphasized import smooth_from
 from mlpbench.seeds import Seed
-from mlpbench.training.net import Fit
 from mlpbench.training.trial import Rows
 
 MIN_CODE_BITS = 4
@@ -46,13 +42,8 @@ def _without_some_columns(run: Run, hidden: int, number: int, seed: Seed) -> Mem
 
 def _smoothed(run: Run, hidden: int, number: int, seed: Seed) -> Member:
     """The `init` member as its own auxiliary net, with the shape of λ that suits it best."""
-    member = INIT.committee(run).members[number]
-    grid = replace(run.space.grid, n_t=(hidden,), n_st=(hidden,), activation=("tanh",))
-    its_run = Run(replace(run.trial, seed=seed), replace(run.space, grid=grid))
-    share_mlp(its_run, Fit(member.net, best_epoch=0, epochs=0, validation_error=0.0, learning_rate=run.learning_rate))
-    winner = select(MLP_ST, its_run).classifier
-    assert isinstance(winner, OneNet)
-    return replace(member, net=winner.net, curves=winner.curves)
+    smoothed = smooth_from(init_fit(run, hidden, number), replace(run.trial, seed=seed), run.space)
+    return Member(smoothed.net, standard_code(run.trial.classes), smoothed.curves)
 
 
 CODES = Ensemble("codes", "Our extension. Five nets with random target codes", _on_a_random_code, is_default=False)

@@ -1,16 +1,21 @@
 """Emphasized target smoothing (El Jelali, Lyhyaoui and Figueiras-Vidal), and our extension of it to many classes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from mlpbench.arrays import FloatArray
 from mlpbench.methods.core.codes import targets_of
+from mlpbench.methods.core.fitted import OneNet
 from mlpbench.methods.core.run import Run, Space
+from mlpbench.methods.core.selection import select
+from mlpbench.methods.mlp import share_mlp
 from mlpbench.methods.smoothing.grid import Setting
 from mlpbench.methods.smoothing.second_training import SecondTraining, auxiliary_outputs
-from mlpbench.training.trial import Rows
+from mlpbench.training.net import Fit
+from mlpbench.training.trial import Rows, Trial
 
 Values: TypeAlias = float | FloatArray
 
@@ -82,3 +87,13 @@ class TargetSmoothing(SecondTraining):
 
 MLP_ST = TargetSmoothing()
 METHODS = (MLP_ST,)
+
+
+def smooth_from(first: Fit, trial: Trial, space: Space) -> OneNet:
+    """Train a net again, as its own auxiliary net, with the space's best shape of λ."""
+    size = (first.net.hidden,)
+    run = Run(trial, replace(space, grid=replace(space.grid, n_t=size, n_st=size, activation=("tanh",))))
+    share_mlp(run, first)
+    winner = select(MLP_ST, run).classifier
+    assert isinstance(winner, OneNet)
+    return winner
