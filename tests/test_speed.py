@@ -20,6 +20,7 @@ def test_speed_runs_with_whichever_peers_are_installed(cli, monkeypatch):
     cells = cli("speed", "--rounds", 1, "--format", "json", "--out", "here").json["cells"]
     by_method = {cell["method"]: cell["runs"] for cell in cells}
     assert {"lanes", "wide", "softmax", "numba loop", "scikit-learn", "lanes over the fastest peer"} <= set(by_method)
+    assert "joint over wide" in by_method
     assert 0 < by_method["largest gap from our error"][0] < 0.1
     cli("check", "here").refused("speed")
 

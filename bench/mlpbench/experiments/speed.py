@@ -78,6 +78,7 @@ class Speed(Experiment):
                 cells += self._times(shape, contenders)
             figures = [*_leads(cells), self._share_of_peak(), self._ten_times_the_rows(), *scaling]
             figures += map(self._many_classes, MANY_CLASSES)
+            figures.append(self.coupled_committees())
         figures.append(Cell.of(None, "every race", "largest gap from our error", "per cent of its change", [max(gaps)]))
         notes = [
             f"Best of {self.rounds} rounds, in which the trainers take turns. The named shapes have 10 hidden units.",
@@ -118,6 +119,14 @@ class Speed(Experiment):
         """Smoothing's settings in lanes, against one at a time on the wide trainer."""
         ratio = self._best_ratio(Timed.per_net_epoch(ours.wide(work, ours.LANE_ROW_EPOCHS // work.train)), _lanes(work))
         return Cell.of(None, work.shape, "lanes over wide", "times", [ratio])
+
+    def coupled_committees(self) -> Cell:
+        """Sixteen values of λ on the joint trainer, against as many committees one net at a time."""
+        together = ours.coupled(MANY_CLASSES[1])
+        checked_gap("the joint trainer", together)
+        apart = ours.wide(together.work, together.epochs)
+        ratio = self._best_ratio(Timed.per_net_epoch(apart), Timed.per_net_epoch(together))
+        return Cell.of(None, together.work.shape, "joint over wide", "times", [ratio])
 
     def _two_cores(self) -> Cell:
         """A slice of the real sweep, with all its bookkeeping."""

@@ -3,12 +3,14 @@
 import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
+from mlpbench.methods.committee.negative_correlation import COUPLINGS
 from mlpbench.methods.core.codes import standard_code, targets_of
 from mlpbench.seeds import Seed
 from mlpbench.speed.work import ORDER_SEED, Contender, Work
-from mlpbench.training import backprop, lockstep, softmax
+from mlpbench.training import backprop, joint, lockstep, softmax
 
 LANES = 128
+MEMBERS = 5
 LANE_ROW_EPOCHS = 60_000
 
 
@@ -24,6 +26,17 @@ def lanes(work: Work) -> Contender:
         return float(fits.validation_errors[0]) * work.outputs  # which the lane trainer averages over
 
     return Contender(work, train, trial.schedule.max_epochs, LANES, {"nets": LANES})
+
+
+def coupled(work: Work) -> Contender:
+    """A committee for each λ of `ncl`. Its members start alike, so that its error is that of one net."""
+    trial, words = work.trial(LANE_ROW_EPOCHS // work.train), standard_code(work.classes).words
+    starts = [[work.start()] * MEMBERS] * len(COUPLINGS)
+
+    def train() -> float:
+        return joint.train(starts, COUPLINGS, trial, words, ORDER_SEED)[-1][0].validation_error
+
+    return Contender(work, train, trial.schedule.max_epochs, MEMBERS * len(COUPLINGS))
 
 
 def wide(work: Work, epochs: int) -> Contender:
