@@ -18,8 +18,11 @@ from mlpbench.methods.smoothing.experts import ExpectationMaximisation
 from mlpbench.papers.beyond import plan
 from mlpbench.papers.beyond.claims import study_claims
 from mlpbench.papers.smoothing.other_bells import OTHER_BELLS
+from mlpbench.papers.smoothing.row_readings import Overruled
 from mlpbench.records.record import Cell, Record
 from mlpbench.seeds import Seed
+from mlpbench.stats.across import AcrossDatasets, Effect, corrected_tests
+from mlpbench.stats.verdicts import Beats
 from support import make_trial, same_weights
 
 MOONS = make_moons(200, noise=0.2, random_state=0)
@@ -149,7 +152,7 @@ def test_members_differ_as_their_ensemble_says():
 
 def test_the_verdicts_find_the_effects_that_were_put_in_and_no_others():
     claims = made_up_study({"gp_st": 1.0, "experts_st": -1.0}, slope=0)
-    verdicts = {key: claim.verdict for key, claim in claims.items()}
+    verdicts = {key: claim.verdict for key, claim in claims.items() if claim.role == "primary"}
     assert [verdicts.pop(key) for key in ("helps-gp", "helps-experts", "close-to-edr")] == [
         "holds",
         "reversed",
@@ -169,6 +172,33 @@ def test_the_slope_is_found_within_datasets_and_a_gap_is_not_close():
     claims = made_up_study({"edr": 1.0}, slope=0.4)
     low, high = claims["gain-grows-with-independence"].evidence.tests[0].interval
     assert (0.3 < low < 0.4 < high < 0.5, claims["close-to-edr"].verdict) == (True, "not supported")
+
+
+def test_a_gain_that_grows_only_because_the_best_member_worsens_is_told_from_a_better_committee():
+    claims = made_up_study({}, slope=0.4)
+    committee, best = (claims[f"{whose}-rises-with-independence"].evidence.tests[0] for whose in ("committee", "best"))
+    assert committee.estimate == pytest.approx(0, abs=0.05)
+    assert best.estimate == pytest.approx(-0.4, abs=0.05)
+    assert committee.p_holm is None  # asked afterwards, so it leaves the planned claims' correction alone
+
+
+def test_wilcoxons_p_stands_beside_the_t_test_and_decides_nothing():
+    gains = [0.01 * step for step in range(1, 12)] + [9.0]
+    across = AcrossDatasets("", [Effect(gain) for gain in gains], Beats(0.5), "points")
+    test = corrected_tests({"skewed": across, "its copy": across})["skewed"]
+    assert test.p_wilcoxon == pytest.approx(2 / 2**12)  # twelve wins of twelve
+    assert test.p_wilcoxon_holm == pytest.approx(4 / 2**12)
+    assert test.verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("rows", "overruled"), [("easy", [0]), ("border", [1, 2]), ("wrong", [2, 3]), ("far_wrong", [3])]
+)
+def test_a_reading_is_tested_by_changing_lambda_on_its_rows_alone(rows, overruled):
+    errors = np.array([0.2, -0.8, 1.2, -1.9])
+    expected = np.exp(-((np.abs(errors) - 1.6) ** 2) / 2)
+    expected[overruled] = 0
+    np.testing.assert_allclose(Overruled(rows, 0).emphasis(errors, 1.6, 2, 2), expected)
 
 
 def test_part_of_the_study_runs_and_checks(cli, monkeypatch):

@@ -1,5 +1,8 @@
-"""The joint trainer, and negative correlation learning as a method."""
+"""The joint trainer: committees whose members learn together."""
 
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -7,12 +10,13 @@ import pytest
 
 import naive
 from mlpbench.errors import InputError
+from mlpbench.fingerprint import data_fingerprint
 from mlpbench.methods.core.codes import standard_code, targets_of
 from mlpbench.seeds import Seed
 from mlpbench.training import backprop, joint
 from mlpbench.training.net import random_net
 from mlpbench.training.trial import Rows, Schedule, Trial
-from support import make_trial, same_weights
+from support import ROOT, make_trial, same_weights
 from test_trainers import DRIFT, ORDER, twin_of, twin_orders
 
 
@@ -96,6 +100,19 @@ def test_a_committee_is_the_same_alone_and_in_any_lane():
         (alone,) = train([start], [coupling], trial)
         assert alone[0].epochs == fits[0].epochs
         assert all(same_weights(a.net, b.net) for a, b in zip(alone, fits, strict=True))
+
+
+def fingerprint():
+    trial = make_trial(43, 19, 7, Schedule(0.05, 6))
+    committees = train([random_members(trial, 3, 5)] * 2, [0.3, 0.97], trial)
+    return data_fingerprint(*(fit.net.all_weights() for fits in committees for fit in fits))
+
+
+def test_a_generic_cpu_gives_the_same_bits(tmp_path):
+    command = [sys.executable, "-c", "import test_joint_training as tests; print(tests.fingerprint())"]
+    environment = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    printed = subprocess.check_output(command, cwd=ROOT / "tests", env=environment, text=True)
+    assert printed.strip() == fingerprint()
 
 
 def test_a_committee_that_diverges_is_marked_and_spares_its_neighbour():

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 from mlpbench import read_record
+from mlpbench.records import record as records
 from mlpbench.render.cells import signed, span
 from mlpbench.render.plots.grids import without_stripes
+from mlpbench.render.verdicts import verdict_of
 from support import FIXTURES, ROOT
 
 RESULTS = ROOT / "results"
@@ -19,7 +21,7 @@ def test_table_1_has_the_papers_shapes_on_one_screen(cli):
     assert len(lines) <= 50
     assert {"MLP MLP_ST EDR continued training", "A easy A hard B easy B hard C easy C hard"} <= set(lines)
     assert {"published 90.35 ± 0.58 90.60 ± 0.34 90.25 ± 0.40 -", "published 17 11 64 28 38 27"} <= set(lines)
-    assert "8 consistent, 6 below, 1 above and 3 calibrated" in brief
+    assert "The paper gives 18 numbers. We match 8 of them, fall below 6 and exceed 1." in brief
     detail = cli("show", RESULTS / "table1", "--detail").out
     assert (detail.startswith(brief), "N_ST 8, N_T 12, μ 1.6" in detail) == (True, True)
 
@@ -43,11 +45,46 @@ def test_a_sweep_leads_with_its_winner_and_ends_with_its_notes(cli):
     assert [one for one in paragraphs if one.startswith("- ")] == [last]
 
 
+def test_a_sweep_opens_with_its_controls_score(cli):
+    opening = " ".join(cli("show", RESULTS / "sweep-quick").out.split("\n\n")[0].split())
+    (control,) = (cell for cell in read_record(RESULTS / "sweep-quick").cells if cell.method == "mlp_continued")
+    assert f"against {control.mean:.2f}% for its control" in opening
+
+
+@pytest.mark.parametrize(
+    ("asserts", "interval", "recorded", "words"),
+    [
+        ("beats", (0.04, 0.28), "holds", "real, but small"),
+        ("beats", (0.04, 0.28), "not supported", "seems real, but small"),
+        ("beats", (0.13, 0.77), "holds", "holds"),
+        ("beats", (0.13, 0.77), "inconclusive", "seems real"),
+        ("beats", (-0.66, 0.13), "inconclusive", "little or no gain"),
+        ("beats", (-0.2, 0.2), "not supported", "little or no gain"),
+        ("beats", (-0.2, 0.6), "inconclusive", "inconclusive"),
+        ("beats", (-0.3, -0.1), "not supported", "seems reversed"),
+        ("beats", (-0.3, -0.1), "reversed", "reversed, but small"),
+        ("within", (-0.66, 0.13), "inconclusive", "inconclusive"),
+        ("within", (0.6, 0.9), "not supported", "ruled out"),
+        ("at least", (-0.2, -0.1), "holds", "holds"),
+        (None, (0.04, 0.28), "not supported", "not supported"),
+    ],
+)
+def test_a_verdict_is_put_in_words_that_fit_its_interval(asserts, interval, recorded, words):
+    test = records.Test(
+        protocol="plain", label="", ours="", estimate=0, interval=interval, unit="", margin=0.5, verdict=recorded
+    )
+    assert verdict_of(test.but(asserts=asserts)) == words
+
+
 def test_the_report_opens_with_verdicts_and_folds_its_details(cli):
     page = cli("show", RESULTS / "all", "--format", "html").out
     assert re.findall("<h2>(.*?)</h2>", page) == ["Summary of verdicts", "Papers", "Figures", "Details"]
     assert page.count("<figcaption>") == page.count("<img") == 12
     assert "mlp_st_selected" not in page
+    assert page.index("A committee trains several nets") < page.index("<nav") < page.index("<h2>")
+    links = re.findall('href="#(.*?)"', page)
+    assert len(links) > 12
+    assert set(links) <= set(re.findall(' id="(.*?)"', page))
 
 
 def test_no_committed_claim_waits_and_both_controls_are_reported():

@@ -9,14 +9,13 @@ from mlpbench.errors import InputError
 from mlpbench.estimators.base import NetClassifier
 from mlpbench.estimators.parameters import count, number
 from mlpbench.estimators.rejecting import Rejecting
-from mlpbench.methods.committee.ensembles import CommitteeMethod
 from mlpbench.methods.committee.members import Committee
 from mlpbench.methods.committee.rejection import below_quorum, below_threshold
 from mlpbench.methods.committee.rules import RULES
 from mlpbench.methods.core.method import Method
 from mlpbench.methods.core.run import Run, Space
 from mlpbench.methods.core.selection import Winner
-from mlpbench.methods.registry import METHODS
+from mlpbench.methods.registry import METHODS, family_of
 
 
 class CommitteeClassifier(Rejecting, NetClassifier):
@@ -33,7 +32,8 @@ class CommitteeClassifier(Rejecting, NetClassifier):
     ensemble : str, default="init"
         What the members differ in: "init" for their initial weights alone, or also "subsets" for their training rows,
         "codes" for their target codes, or "features" for their columns. "smoothed" trains each member again, on
-        smoothed targets.
+        smoothed targets. "ncl" trains them together to err differently (negative correlation learning), with the
+        coupling λ whose output average does best on the held-out rows.
     rule : str, default="probability"
         "best", "average", "weighted", "probability", "product" or "vote".
     threshold : float, default=0.0
@@ -67,6 +67,9 @@ class CommitteeClassifier(Rejecting, NetClassifier):
         The weights of the "weighted" rule, fitted on the held-out rows.
     training_curve_, validation_curve_ : list of ndarray
         Each member's squared error by epoch: on each training row as it met it, and then on the held-out rows.
+        With "ncl" the members stop together, and each has the curve of their average.
+    best_params_ : dict
+        With "ncl", the selected `coupling`; otherwise empty.
     best_member_ : int
         The member with the fewest errors on the held-out rows.
 
@@ -112,9 +115,7 @@ class CommitteeClassifier(Rejecting, NetClassifier):
         self.n_jobs = n_jobs
 
     def _method(self) -> Method:
-        ensembles = list(
-            dict.fromkeys(one.ensemble.name for one in METHODS.values() if isinstance(one, CommitteeMethod))
-        )
+        ensembles = [family_of(name) for name in METHODS if name.endswith("/average")]
         if self.ensemble not in ensembles:
             raise InputError(f"ensemble must be one of {', '.join(ensembles)}, not {self.ensemble!r}")
         self._check_rule(count("n_members", self.n_members))
@@ -128,6 +129,7 @@ class CommitteeClassifier(Rejecting, NetClassifier):
         self.members_ = winner.classifier.members
         self.weights_ = winner.classifier.weights
         self.best_member_ = winner.classifier.best
+        self.best_params_ = winner.params
         curves = [np.asarray(member.curves) for member in self.members_]
         self.training_curve_ = [its[:, 0] for its in curves]
         self.validation_curve_ = [its[:, 1] for its in curves]

@@ -12,6 +12,7 @@ from mlpbench.render.claims import claims_details, claims_tables, primary_tables
 from mlpbench.render.compare import compare_details, compare_tables
 from mlpbench.render.csv_files import cells_csv, claims_csv
 from mlpbench.render.figure_numbers import figures_tables
+from mlpbench.render.independence import independence_details, independence_tables
 from mlpbench.render.latex import as_latex
 from mlpbench.render.speed import speed_tables
 from mlpbench.render.suite import suite_details, suite_tables
@@ -63,6 +64,7 @@ LAYOUTS = {
     "compare": Layout("Methods compared on one dataset", compare_tables, compare_details),
     "suite": Layout("Methods ranked across datasets", suite_tables, suite_details),
     "beyond": Layout("Target smoothing and committees of MLPs, on the UCI suite", beyond_tables, beyond_details),
+    "independence": Layout("Committees trained for independence", independence_tables, independence_details),
     "speed": Layout("The trainers beside their peers", speed_tables),
 }
 

@@ -1,15 +1,17 @@
-"""One self-contained HTML page, laid out as a short paper: the answer, the sources, figures, then details that fold."""
+"""One self-contained HTML page, laid out as a short paper: the ideas, the answer, sources, figures and details."""
 
 import base64
+from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
 from mlpbench.records.record import Record
 from mlpbench.render.cells import distinct
-from mlpbench.render.names import CITATIONS
+from mlpbench.render.names import CITATIONS, IDEAS
 from mlpbench.render.plots import figures_of
 from mlpbench.render.plots.style import picture
 from mlpbench.render.table import TextTable, as_html, in_html
+from mlpbench.wording import slug
 
 STYLE = """
 body { font: 16px/1.5 Georgia, serif; max-width: 56rem; margin: 2rem auto; padding: 0 1rem; color: #1a1a1a }
@@ -28,33 +30,62 @@ figure { margin: 2rem 0 }
 img { max-width: 100% }
 details { margin: .5rem 0 }
 summary { cursor: pointer }
+nav ul { margin: .2rem 0 }
 footer { margin-top: 3rem }
 """
 
 PROTOCOLS_EXPLAINED = (
     "The papers leave settings unsaid. The calibrated protocol sets five of them to land near published figures, "
-    "which then confirm nothing; the plain protocol takes the ordinary choice throughout. “Not supported” means that "
-    "the effect is within the margin, and “inconclusive” that the interval is too wide to say."
+    "which then confirm nothing; the plain protocol takes the ordinary choice throughout. The margin is the smallest "
+    "effect that we count as mattering."
 )
 
 
+class _Part(NamedTuple):
+    html: str
+    title: str = ""  # in the list of contents, which leaves out a part that has none
+
+
 def page(record: Record, title: str, summary: list[TextTable], details: list[TextTable]) -> str:
-    figures = [_figure(number, figure) for number, figure in enumerate(figures_of(record).values(), start=1)]
-    folded = [
-        f"<details><summary>{in_html(one.title)}</summary>{as_html(one, title=False)}</details>" for one in details
-    ]
     papers = distinct([*(cell.paper for cell in record.cells if cell.paper), *(claim.paper for claim in record.claims)])
     sections = {
         "Summary of verdicts" if record.claims else "Summary": [
-            *([f"<p>{PROTOCOLS_EXPLAINED}</p>"] if record.claims and record.origins else []),
-            *map(as_html, summary),
+            *([_Part(f"<p>{PROTOCOLS_EXPLAINED}</p>")] if record.claims and record.origins else []),
+            *(_Part(as_html(table), table.title) for table in summary),
         ],
-        "Papers": [f"<p><cite>{in_html(CITATIONS[paper])}</cite></p>" for paper in papers],
-        "Figures": figures,
-        "Details": folded,
+        "Papers": [_Part(f"<p><cite>{in_html(CITATIONS[paper])}</cite></p>") for paper in papers],
+        "Figures": [_figure(number, figure) for number, figure in enumerate(figures_of(record).values(), start=1)],
+        "Details": [_Part(_folded(table)) for table in details],
     }
-    body = [f"<h2>{heading}</h2>\n" + "\n".join(parts) for heading, parts in sections.items() if parts]
-    return as_page(title, "\n".join([*body, _footer(record)]))
+    sections = {heading: parts for heading, parts in sections.items() if parts}
+    ideas = [f"<p>{in_html(IDEAS[paper])}</p>" for paper in papers]
+    body = [_section(heading, parts) for heading, parts in sections.items()]
+    return as_page(title, "\n".join([*ideas, _contents(sections), *body, _footer(record)]))
+
+
+def _contents(sections: dict[str, list[_Part]]) -> str:
+    def link(anchor: str, text: str) -> str:
+        return f'<a href="#{anchor}">{in_html(text)}</a>'
+
+    entries = []
+    for heading, parts in sections.items():
+        titles = {_anchor(heading, number): part.title for number, part in enumerate(parts, start=1) if part.title}
+        inner = "".join(f"<li>{link(anchor, text)}</li>" for anchor, text in titles.items())
+        entries.append(f"<li>{link(_anchor(heading), heading)}{f'<ul>{inner}</ul>' if inner else ''}</li>")
+    return f'<nav aria-label="Contents"><strong>Contents</strong><ul>{"".join(entries)}</ul></nav>'
+
+
+def _section(heading: str, parts: list[_Part]) -> str:
+    blocks = [f'<div id="{_anchor(heading, number)}">{part.html}</div>' for number, part in enumerate(parts, start=1)]
+    return "\n".join([f'<section id="{_anchor(heading)}"><h2>{heading}</h2>', *blocks, "</section>"])
+
+
+def _anchor(heading: str, number: int | None = None) -> str:
+    return slug(heading.lower()) + (f"-{number}" if number else "")
+
+
+def _folded(table: TextTable) -> str:
+    return f"<details><summary>{in_html(table.title)}</summary>{as_html(table, title=False)}</details>"
 
 
 def as_page(title: str, body: str) -> str:
@@ -74,11 +105,12 @@ def as_page(title: str, body: str) -> str:
 """
 
 
-def _figure(number: int, figure: Figure) -> str:
-    source = base64.b64encode(picture(figure, "png")).decode()
-    return (
-        f'<figure><img alt="{in_html(figure.get_suptitle())}" src="data:image/png;base64,{source}">'
-        f"<figcaption><strong>Figure {number}.</strong> {in_html(str(figure.get_label()))}</figcaption></figure>"
+def _figure(number: int, figure: Figure) -> _Part:
+    source, title = base64.b64encode(picture(figure, "png")).decode(), figure.get_suptitle()
+    return _Part(
+        f'<figure><img alt="{in_html(title)}" src="data:image/png;base64,{source}">'
+        f"<figcaption><strong>Figure {number}.</strong> {in_html(str(figure.get_label()))}</figcaption></figure>",
+        f"{number}. {title}",
     )
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlpbench.records.record import Ranked, Record, SweepSummary
+from mlpbench.records.record import Cell, Ranked, Record, SweepSummary
 from mlpbench.render.cells import find, setting_in_symbols, signed, span, value_of
 from mlpbench.render.names import dataset_name, parameter_name
 from mlpbench.render.table import TextTable
@@ -50,15 +50,19 @@ def ranking_table(sweep: SweepSummary) -> TextTable:
 
 
 def _winner(record: Record, sweep: SweepSummary) -> str:
-    (smoothed,), (plain,) = find(record.cells, method="mlp_st"), find(record.cells, method="mlp")
+    """Only the control can tell whether a gain over the MLP comes from the smoothing."""
+    smoothed, plain, control = (find(record.cells, method=name)[0] for name in ("mlp_st", "mlp", "mlp_continued"))
     winner = {axis: sweep.top[0].params[axis] for axis in AXES}
-    gains = np.subtract(smoothed.runs, plain.runs).tolist()
-    sentence = (
-        f"The winner on {dataset_name(sweep.dataset)} is MLP_ST with {setting_in_symbols(winner)}. It scores "
-        f"{smoothed.mean:.2f}% on the test rows, against {plain.mean:.2f}% for the best MLP: "
-        f"{signed(smoothed.mean - plain.mean)} points"
+    basis = "The intervals are 95% ones, over runs that share these test rows."
+    return (
+        f"The winner on {dataset_name(sweep.dataset)} among MLP_ST's settings scores {smoothed.mean:.2f}% on the test "
+        f"rows, against {control.mean:.2f}% for its control, continued training without smoothing: "
+        f"{_gain(smoothed, control)}. The best MLP scores {plain.mean:.2f}%, and the winner differs from it by "
+        f"{_gain(smoothed, plain)}. {basis if len(smoothed.runs) > 1 else 'That is in one run.'} "
+        f"The winner's setting is {setting_in_symbols(winner)}."
     )
-    if len(gains) == 1:
-        return f"{sentence}, in one run."
-    interval = span(Estimate.of_mean(gains).interval, possible=(-100, 100))
-    return f"{sentence}, with a 95% interval of {interval} over runs that share these test rows."
+
+
+def _gain(ours: Cell, theirs: Cell) -> str:
+    gains, points = np.subtract(ours.runs, theirs.runs).tolist(), f"{signed(ours.mean - theirs.mean)} points"
+    return f"{points} {span(Estimate.of_mean(gains).interval, possible=(-100, 100))}" if len(gains) > 1 else points

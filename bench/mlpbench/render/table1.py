@@ -33,12 +33,16 @@ def tally(cells: Sequence[Cell]) -> str:
     verdicts = Counter(cell.verdict for cell in cells if cell.published)
     if None in verdicts:
         return "One run gives no spread, and so no verdicts."
-    counts = [
-        f"{verdicts[verdict]} {verdict}"
-        for verdict in ("consistent", "below", "above", "calibrated")
-        if verdicts[verdict]
-    ]
-    return f"Against the paper's {counted(verdicts.total(), 'figure')}, ours are {listed(counts)}."
+    fates = {
+        "consistent": f"match {verdicts['consistent']} of them",
+        "below": f"fall below {verdicts['below']}",
+        "above": f"exceed {verdicts['above']}",
+    }
+    ours = listed(words for verdict, words in fates.items() if verdicts[verdict] or verdict == "consistent")
+    answer = f"The paper gives {counted(verdicts.total(), 'number')}. We {ours}."
+    if calibrated := verdicts["calibrated"]:
+        answer += f" We calibrated settings on the other {calibrated}, which is no evidence."
+    return answer
 
 
 def smoothing_table(record: Record) -> TextTable:

@@ -12,6 +12,7 @@ from mlpbench.render.plots.beyond import beyond_figures
 from mlpbench.render.plots.committees import committee_figures
 from mlpbench.render.plots.differences import compare_figures
 from mlpbench.render.plots.grids import sweep_figures
+from mlpbench.render.plots.independence import independence_figures
 from mlpbench.render.plots.smoothing import smoothing_figures
 from mlpbench.render.plots.style import picture
 from mlpbench.render.plots.suite import suite_figures
@@ -32,6 +33,8 @@ def figures_of(record: Record) -> dict[str, Figure]:
             return suite_figures(record)
         case "beyond":
             return beyond_figures(record)
+        case "independence":
+            return independence_figures(record)
         case "sweep":
             return sweep_figures(record)
     return {}
