@@ -17,6 +17,7 @@ from mlpbench.render.audit import CHOICES
 from mlpbench.render.beyond import beyond_tables
 from mlpbench.render.cells import find, part, signed, span
 from mlpbench.render.claims import primary_table, sensitivity_table
+from mlpbench.render.independence import independence_tables
 from mlpbench.render.names import dataset_name, method_name
 from mlpbench.render.speed import speed_tables
 from mlpbench.render.suite import suite_tables
@@ -130,6 +131,9 @@ TABLES = {
     "two averages": two_averages,
     "audit": audit,
     "beyond": lambda: beyond_tables(record("beyond"))[0],
+    "independence on tables": lambda: independence_tables(record("independence"))[0],
+    "independence on digits": lambda: independence_tables(record("independence"))[1],
+    "independence errors": lambda: independence_tables(record("independence"))[2],
     "leaderboard": lambda: suite_tables(record("suite"))[0],
     "catboost": beside_catboost,
     "ingredients": ingredients,

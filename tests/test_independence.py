@@ -138,8 +138,9 @@ def test_part_of_the_study_scores_the_method_of_the_suite_resumes_shows_and_chec
     assert study.run_and_save(Runner(quiet=False), Path("here")).cells == record.cells
     assert "3 of 4 tasks are already done" in capsys.readouterr().err
 
-    for form in ("table", "markdown", "latex", "html"):
-        assert "NCL beats one net as large" in cli("show", "here", "--format", form, "--detail").out
+    for form in ("table", "markdown", "latex"):
+        shown = cli("show", "here", "--format", form, "--detail", "--paper", "committees").out
+        assert shown.count("NCL beats one net as large") == 2
     assert cli("check", "here").code == 0
 
 

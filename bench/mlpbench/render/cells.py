@@ -23,6 +23,8 @@ def part(record: Record, name: str) -> Record:
 
 
 def only_paper(record: Record, paper: str) -> Record:
+    if all(cell.paper == paper for cell in record.cells):
+        return record
     is_committees = paper == "committees"
     return record.but(
         cells=find(record.cells, paper=paper),

@@ -106,7 +106,7 @@ def _on_tables(record: Record, data: Data) -> TextTable:
 
 
 def _on_digits(record: Record, data: Data) -> TextTable:
-    tests = {claim.text: claim.evidence.tests[0] for claim in data.claims}
+    tests = {str(claim.statement): claim.evidence.tests[0] for claim in data.claims}
     rows = [[text, *effect_cells(test), p_value(test.p_holm), verdict_of(test)] for text, test in tests.items()]
     notes = [
         *([] if len(record.settings["tables"]) > 1 else [ABOUT_EFFECTS]),
@@ -135,9 +135,9 @@ def _answer(record: Record, data: Data) -> str:
     (test,) = (claim.evidence.tests[0] for claim in data.claims if key_of(claim) == "beats-uncoupled")
     low, high = test.interval
     answer = (
-        f"On the {data.name}, nets trained together to err differently (NCL) have {abs(test.estimate):.2f} points "
-        f"{'less' if test.estimate >= 0 else 'more'} error than nets that each learn alone. The gain's 95% interval is "
-        f"{low:z.2f} to {high:z.2f}, and the verdict is “{verdict_of(test)}”."
+        f"Does it help to train nets together to err differently (NCL)? On the {data.name}, the verdict is "
+        f"“{verdict_of(test)}”: against nets that each learn alone, it gains {test.estimate:z.2f} points, with a 95% "
+        f"interval of {low:z.2f} to {high:z.2f}."
     )
     correlations = data.curve(record, "error_correlation")
     if np.isnan(correlations).any():
