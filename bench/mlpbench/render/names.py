@@ -10,8 +10,8 @@ CITATIONS = {
 
 IDEAS = {
     "smoothing": "Target smoothing trains a net, and then trains a second time on softer targets: each row's ±1 label "
-    "is blended with the first net's answer, and the rows that are thought to matter keep the most of their label. The result is "
-    "called MLP_ST, and the paper says that it beats a plain multilayer perceptron (MLP).",
+    "is blended with the first net's answer, and the rows that are thought to matter keep the most of their label. "
+    "The result is called MLP_ST, and the paper says that it beats a plain multilayer perceptron (MLP).",
     "committees": "A committee trains several nets and combines their answers, by an average, a product or a vote. The "
     "paper says that it beats its best member, and the more so the more independently its members err.",
 }
