@@ -10,7 +10,7 @@ from statistics import fmean, geometric_mean
 import numpy as np
 from scipy.stats import rankdata, ttest_1samp
 
-from mlpbench.data.named.uci import collections
+from mlpbench.data.named.collections import collections
 from mlpbench.papers.registry import papers
 from mlpbench.records.record import Record, read_record
 from mlpbench.render.audit import CHOICES
@@ -96,7 +96,7 @@ def by_dataset(of: Record, method: str, metric: str) -> dict[str, float]:
 def beside_catboost() -> TextTable:
     run, methods, rows = record("auto-committee/catboost"), ("auto_committee", "catboost", "forest"), []
     for half in ("evaluation", "development"):
-        names = collections()[f"uci-{half}"]
+        names = collections()[f"uci-{half}"].names
         accuracy, loss = (
             np.array([[by_dataset(run, method, metric)[name] for name in names] for method in methods])
             for metric in ("accuracy", "log_loss")

@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
+from mlpbench.data.named.uci import uci_sets
 from sklearn.datasets import load_iris, make_moons
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.svm import SVR
 
 import mlpbench
 from mlpbench import CommitteeClassifier, InputError, SmoothedTargetClassifier, SoftTargetClassifier
-from mlpbench.data.named.uci import uci_sets
 from mlpbench.methods.core.codes import targets_of
 from mlpbench.methods.core.run import Run, Space
 from mlpbench.methods.registry import METHODS

@@ -14,7 +14,7 @@ import pytest
 
 from mlpbench.data.encoding import Encoder
 from mlpbench.data.files import limits
-from mlpbench.data.named.uci import collections
+from mlpbench.data.named.collections import collections
 from mlpbench.data.schema import Column
 from mlpbench.data.source import FileSource, NamedSource
 from mlpbench.errors import InputError
@@ -188,8 +188,7 @@ def test_a_likelier_class_column_is_named():
     frame = pd.DataFrame({"bird": ["gull", "tern"] * 60, "mass": noise()["a"], "year": [2007, 2008, 2009] * 40})
     assert "'bird' looks more like a class" in read(frame).warnings[-1]
     assert read(frame, target="year").warnings == []
-    with pytest.raises(InputError, match=r"continuous.*'bird'"):
-        read(frame[["bird", "mass"]])
+    assert read(frame[["bird", "mass"]]).table.task.name == "regression"
 
 
 @pytest.mark.parametrize("rare", ["stage IV", "stage B", "upstage I"])
@@ -199,6 +198,8 @@ def test_a_rare_code_is_no_misspelling(rare):
 
 def test_the_suites_sets_raise_few_warnings():
     warned = [
-        name for name in collections()["uci"] for _ in NamedSource(dataset=name).reading.with_suspicions().warnings
+        name
+        for name in collections()["uci"].names
+        for _ in NamedSource(dataset=name).reading.with_suspicions().warnings
     ]
     assert warned == ["uci/breast-wisconsin", "uci/heart-hungary", "uci/vote", "uci/segment"]

@@ -202,7 +202,6 @@ def test_inspect_reports_how_a_file_is_read(cli, content, expected):
             ["line 1", "--no-header"],
             {"header": False, "missing": ("oops",)},
         ),
-        ("y,x / a,0.5 / b,0.25 / a,0.75 / b,0.1", ["continuous", "--target"], {"target": "0"}),
         ("x,z,y / 1,p,a / 2,q,a", ["one class", "--target"], {"target": "z"}),
         ("x,y / 1,a / -Inf,b / 2,b", ["line 3", "infinite"], {"missing": ("-Inf",)}),
         ("x,y / 1,a / 1e999,b", ["line 3", "infinite"], None),

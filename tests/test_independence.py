@@ -37,7 +37,7 @@ TWO_COUPLINGS = (0.0, 0.9)
 def test_every_rule_takes_the_committee_whose_average_does_best_on_validation_rows():
     run = Run(make_trial(90, classes=3, schedule=Schedule(0.1, 60, init_range=0.8)), Space(sizes=(2,)))
     (fitted,), rows = train_candidates(METHODS["ncl/average"], run).batches, run.trial.validation
-    right = [(fitted.classifier(index).classify(rows.x) == rows.labels).sum() for index in range(len(COUPLINGS))]
+    right = [(fitted.classifier(index).predict(rows.x) == rows.labels).sum() for index in range(len(COUPLINGS))]
     by_average, by_vote = (select(METHODS[f"ncl/{rule}"], run) for rule in ("average", "vote"))
     assert right[COUPLINGS.index(by_average.setting.coupling)] == max(right) > min(right)
     assert by_vote.classifier.rule == "vote"

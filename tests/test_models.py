@@ -13,6 +13,7 @@ import pytest
 from mlpbench import (
     AutoCommitteeClassifier,
     BackpropClassifier,
+    CommitteeClassifier,
     InputError,
     SoftTargetClassifier,
     load_dataset,
@@ -165,7 +166,7 @@ def test_a_model_saved_from_python_keeps_its_labels_type_and_opens_on_the_comman
     assert table(cli("predict", "m", PETS))["predicted"].tolist() == list(map(str, committee.predict(X)))
 
 
-@pytest.mark.parametrize("kind", [BackpropClassifier, SoftTargetClassifier])
+@pytest.mark.parametrize("kind", [BackpropClassifier, SoftTargetClassifier, CommitteeClassifier])
 def test_a_plain_nets_estimator_is_saved_too(kind):
     data = load_dataset("uci/iris")
     fitted = kind(max_epochs=20).fit(data.X, data.y)

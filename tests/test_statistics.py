@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from mlpbench.metrics import METRICS
 from mlpbench.papers.committees import claims as committee_claims
 from mlpbench.papers.committees.errors import QUORUMS, REJECTING_RULES, Errors
 from mlpbench.papers.committees.protocol import GROWING_ENSEMBLES, TABLE_ENSEMBLES
@@ -153,7 +154,7 @@ def test_independence_matters_fails_where_only_the_members_accuracy_varies(varie
 
 
 def test_the_ranking_repeats_demsars_worked_example():
-    ranking = rank_methods(DEMSAR, "auc")
+    ranking = rank_methods(DEMSAR, METRICS["auc"])
     ranks = np.array(list(ranking.mean_ranks.values()))
     assert list(ranking.mean_ranks) == ["m+cf", "m", "cf", "c45"]
     assert 12 * 14 / (4 * 5) * ((ranks**2).sum() - 4 * 5**2 / 4) == pytest.approx(9.28, abs=0.005)  # his χ²
@@ -165,7 +166,7 @@ def test_the_ranking_repeats_demsars_worked_example():
 
 
 def test_a_gap_ranks_last_and_less_log_loss_is_better():
-    ranking = rank_methods({"a": [0.1, np.nan, 0.1], "b": [0.2, 0.2, 0.1 + 1e-12]}, "log_loss")
+    ranking = rank_methods({"a": [0.1, np.nan, 0.1], "b": [0.2, 0.2, 0.1 + 1e-12]}, METRICS["log_loss"])
     (pair,) = ranking.pairs
     assert ranking.mean_ranks == {"a": 1.5, "b": 1.5}
     assert (pair.wins, pair.ties, pair.losses, pair.difference) == (1, 1, 0, pytest.approx(-0.05))
@@ -175,12 +176,14 @@ def test_equally_good_methods_are_told_apart_in_at_most_five_per_cent_of_trials(
     rng, found = np.random.default_rng(0), 0
     for _ in range(400):
         noise = rng.standard_t(3, (5, 20)) * rng.uniform(0.2, 2, 20)
-        ranking = rank_methods(dict(zip("abcde", rng.uniform(60, 95, 20) + noise, strict=True)), "accuracy")
+        ranking = rank_methods(dict(zip("abcde", rng.uniform(60, 95, 20) + noise, strict=True)), METRICS["accuracy"])
         found += any(ranking.differ(pair.a, pair.b) for pair in ranking.pairs)
     assert found <= 0.05 * 400
 
 
 def test_the_diagrams_bars_join_just_the_methods_that_the_tests_cannot_tell_apart():
     noise = np.tile([0.1, -0.1], 10)
-    ranking = rank_methods({"a": 9 + noise, "b": 9 - noise, "c": 5 + noise, "d": 1 + noise, "e": 1 - noise}, "accuracy")
+    ranking = rank_methods(
+        {"a": 9 + noise, "b": 9 - noise, "c": 5 + noise, "d": 1 + noise, "e": 1 - noise}, METRICS["accuracy"]
+    )
     assert bars(ranking) == [range(2), range(3, 5)]

@@ -17,8 +17,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC
 
 import mlpbench
+from mlpbench.data.named.collections import bundled_sets, collections
 from mlpbench.data.named.load import load_table
-from mlpbench.data.named.uci import collections, uci_sets
 from mlpbench.evaluation import contest
 from mlpbench.evaluation.outcomes import evaluate
 from mlpbench.evaluation.setup import TableSetup
@@ -31,6 +31,7 @@ from mlpbench.methods.core.run import Run, Space
 from mlpbench.methods.registry import METHODS, family_of
 from mlpbench.methods.smoothing import second_training
 from mlpbench.seeds import Seed
+from mlpbench.tasks import CLASSIFICATION
 from mlpbench.training.trial import Schedule
 from support import COMMAND, FIXTURES, OWN_ESTIMATORS, ROOT, runs_of
 
@@ -51,17 +52,18 @@ def trained(monkeypatch):
     return names
 
 
-@pytest.mark.parametrize("name", uci_sets())
+@pytest.mark.parametrize("name", collections()["uci"].names)
 def test_each_bundled_set_has_its_listed_size_and_a_credit(name):
-    table, listed = load_table(name), uci_sets()[name]
+    table, listed = load_table(name), bundled_sets()[name]
     assert (len(table), len(table.columns), len(table.classes)) == (listed.rows, listed.features, listed.classes)
     assert np.bincount(table.labels).min() >= 5
     assert listed.credit
 
 
 def test_the_collections_have_their_sizes_and_every_command_takes_a_name(cli):
-    assert [len(names) for names in collections().values()] == [40, 18, 26, 20, 20]
-    assert len(cli("datasets", "--format", "json").json) == 45
+    assert [len(one.sets) for one in collections().values()] == [40, 18, 26, 20, 20, 17, 9, 8, 13, 7, 6]
+    assert len(cli("datasets", "--format", "json").json) == 75
+    assert "medium-regression" in cli("datasets").out
     assert cli("inspect", "uci/wine", "--format", "json").json["classes"] == {"1": 59, "2": 71, "3": 48}
     swept = cli(
         "sweep", "--dataset", "uci/haberman", "--grid", "quick", "--runs", 1, "--max-epochs", 5, "--out", "here"
@@ -121,7 +123,9 @@ def test_the_metric_and_the_baseline_decide_the_verdict(cli, split):
     assert difference["interval"][0] < difference["mean"] < difference["interval"][1] < 0
 
 
-@pytest.mark.parametrize("method", {family_of(name): name for name in METHODS}.values())
+@pytest.mark.parametrize(
+    "method", {family_of(name): name for name in METHODS if CLASSIFICATION in METHODS[name].tasks}.values()
+)
 def test_corrupting_the_test_rows_changes_nothing_that_is_learnt(method):
     table = load_table("uci/hepatitis")  # text, numbers and missing cells
     setup = TableSetup(dataset="", split="random", schedule=Schedule(0.01, 8))

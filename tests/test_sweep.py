@@ -57,7 +57,7 @@ def test_every_row_of_a_sweep_equals_its_setting_trained_alone(cli):
         alone = train_candidates(method, run, [setting]).winner()
         assert (alone.validation_error, alone.best_epoch) == (row.validation_error, row.best_epoch)
         for part, expected in ((split.trial.validation, row.validation_accuracy), (split.test, row.test_accuracy)):
-            assert part.percent_right(alone.classifier.classify(part.x)) == expected
+            assert part.percent_right(alone.classifier.predict(part.x)) == expected
 
 
 def test_the_summary_agrees_with_the_raw_file(cli):

@@ -259,7 +259,7 @@ def test_divergence_is_reported_with_its_rate(output):
     rows = Rows(np.array([[1.0], [2], [8], [9]]), np.array([0, 0, 1, 1]))
     calm = Trial(rows, rows, 2, Schedule(0.05, 300), Seed(0))
     wild, start = Run(replace(calm, schedule=Schedule(1e6, 20))), train_mlp(calm, 4)
-    assert OneNet(start.net).classify(rows.x).tolist() == [0, 0, 1, 1]
+    assert OneNet(start.net).predict(rows.x).tolist() == [0, 0, 1, 1]
     share_mlp(wild, start)
     for fit in (train_mlp(wild.trial, 4, output), MLP_CONTINUED.fit(wild, [Start(4, output)]).fits.fit(0)):
         assert np.isnan(fit.validation_error)

@@ -10,11 +10,10 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
-from mlpbench.data.files.limits import MAX_CLASSES, check_shape
-from mlpbench.data.frames import as_frame, frame_of
+from mlpbench.data.frames import frame_of
 from mlpbench.data.gathering import Gathered, gather
+from mlpbench.data.given_arrays import read_arrays
 from mlpbench.data.source import ArraySource, source_of
-from mlpbench.data.training_rows import read_frame
 from mlpbench.errors import InputError
 from mlpbench.experiments.comparison_request import ComparisonRequest
 from mlpbench.experiments.experiment import Experiment
@@ -24,6 +23,7 @@ from mlpbench.methods.baselines.external import ExternalMethod
 from mlpbench.records.record import Record
 from mlpbench.render.document import render
 from mlpbench.runner.runner import Runner
+from mlpbench.tasks import TASKS
 
 Place: TypeAlias = str | os.PathLike[str]
 
@@ -38,16 +38,16 @@ def read_table(source: Place, **options: Any) -> tuple[pd.DataFrame, pd.Series]:
     source : str or path
         A file in any format of docs/your-data.md, or a dataset's name such as ``"uci/sonar"``.
     **options
-        The command line's, without their dashes: `target`, `ignore`, `text`, `missing`, `not_missing`, `encoding`,
-        `header`, `delimiter`, `decimal`, `skip_rows`, `sheet`, `keep` and `drop_unlabelled`; and `date_order`, which
-        is "day-first" or "month-first". One that can be repeated takes a list.
+        The command line's, without their dashes: `target`, `task`, `ignore`, `text`, `keep`, `missing`, `not_missing`,
+        `drop_unlabelled`, `encoding`, `header`, `delimiter`, `decimal`, `skip_rows` and `sheet`. One that can be
+        repeated takes a list. `date_order` is "day-first" or "month-first".
 
     Returns
     -------
     X : DataFrame
         Numbers as floats, text as categories, and dates, times and durations in pandas' types for them.
     y : Series
-        The labels, as the file spells them.
+        The labels as the file spells them, or in regression floats.
 
     Warns
     -----
@@ -68,8 +68,8 @@ def read_table(source: Place, **options: Any) -> tuple[pd.DataFrame, pd.Series]:
         raise InputError(first_problem(error)) from error
     _warn(reading.warnings)
     table = reading.whole
-    labels = pd.Series(np.array(table.classes, object)[table.labels], name=reading.target)
-    return frame_of(table.columns, table.values), labels
+    targets = table.named_targets.astype(object if table.classes else float)
+    return frame_of(table.columns, table.values), pd.Series(targets, name=reading.target)
 
 
 def compare(
@@ -93,11 +93,11 @@ def compare(
     X : DataFrame or array of shape (n_samples, n_features)
         From pandas or polars, and read as its file would be. It is encoded within each run, from its training rows.
     y : array-like of shape (n_samples,)
-        Class labels.
+        Class labels, or numbers to estimate.
     methods : list of str, optional
         Only these, and the baseline. By default, those that ``mlpbench methods`` marks so.
     estimators : dict, optional
-        By label, any scikit-learn classifier, as a class or an instance.
+        By label, any scikit-learn classifier or regressor, as a class or an instance.
     groups : array-like of shape (n_samples,), optional
         Rows of one group stay on the same side of every split.
     name : str, default="data"
@@ -111,7 +111,7 @@ def compare(
     quiet : bool, default=True
         If false, show progress on standard error.
     **options
-        As on the command line: `baseline`, `metric`, `runs`, `folds`, `repeats`, `hidden`, `seed`,
+        As on the command line: `task`, `baseline`, `metric`, `runs`, `folds`, `repeats`, `hidden`, `seed`,
         `learning_rate`, `max_epochs` and `patience`.
 
     Returns
@@ -126,8 +126,9 @@ def compare(
     >>> record.to_frame().query("metric == 'difference'").method.tolist()
     ['logistic', 'bayes']
     """
+    task = _task(options)
     request = _request(methods, estimators, options)
-    source = _array_source(name, X, y, groups)
+    source = _array_source(name, task, X, y, groups)
     _warn(source.reading.warnings)
     return _run(request.compare(source), Runner(jobs, scheduler, quiet), out)
 
@@ -170,14 +171,15 @@ def suite(
     >>> sorted(record.ranking.mean_ranks)
     ['bayes', 'logistic', 'mlp']
     """
+    task = _task(options)
     request = _request(methods, estimators, options)
     if isinstance(sources, Mapping):
-        gathered = Gathered({name: _array_source(name, *arrays) for name, arrays in sources.items()})
+        gathered = Gathered({name: _array_source(name, task, *arrays) for name, arrays in sources.items()})
         gathered.warnings = [f"{name}: {one}" for name, its in gathered.sources.items() for one in its.reading.warnings]
         names = list(sources)
     else:
         names = [os.fspath(one) for one in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
-        gathered = gather(names)
+        gathered = gather(names, **({"task": task} if task else {}))
     _warn(gathered.warnings)
     experiment = request.suite(" ".join(names), gathered.sources, gathered.unread, all_rules)
     return _run(experiment, Runner(jobs, scheduler, quiet), out)
@@ -222,23 +224,16 @@ def _request(methods: Any, estimators: Mapping[str, Any] | None, options: dict[s
     return ComparisonRequest(methods=methods or (), outside=outside, nets=nets, **given)
 
 
-def _array_source(name: str, X: Any, y: Any, groups: Any = None) -> ArraySource:
-    """Classes are numbered in order of first appearance, as in a file."""
-    frame = as_frame(X)
-    if np.ndim(y) != 1 or len(y) != len(frame):
-        raise InputError(f"{name}: y must hold one label for each of X's {len(frame):,} rows")
-    check_shape(*frame.shape)
-    labels, classes = pd.factorize(np.asarray(y, object))
-    if (labels < 0).any():
-        raise InputError(f"{name}: the label of row {np.argmax(labels < 0)} is missing")
-    if not 2 <= len(classes) <= MAX_CLASSES:
-        raise InputError(f"{name}: y must have 2 to {MAX_CLASSES} classes, not {len(classes):,}")
-    if groups is not None:
-        groups = pd.factorize(np.asarray(groups, object).ravel())[0].astype(np.int64)
-        if len(groups) != len(frame) or (groups < 0).any():
-            raise InputError(f"{name}: groups must name a group for each of the {len(frame):,} rows")
-    reading = read_frame(name, frame, tuple(map(str, classes)), labels.astype(np.int64), groups=groups)
-    return ArraySource(arrays=name, given=reading)
+def _task(options: dict[str, Any]) -> str | None:
+    """Takes it out of the options."""
+    task: str | None = options.pop("task", None)
+    if task not in (None, *TASKS):
+        raise InputError(f"task must be {' or '.join(TASKS)}, not {task!r}")
+    return task
+
+
+def _array_source(name: str, task: str | None, X: Any, y: Any, groups: Any = None) -> ArraySource:
+    return ArraySource(arrays=name, given=read_arrays(name, X, y, groups, task))
 
 
 def _run(experiment: Experiment, runner: Runner, out: Place | None) -> Record:

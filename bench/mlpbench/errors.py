@@ -73,7 +73,11 @@ class Problems:
         except InputError as error:
             self._errors.append(error)
 
-    def raise_any(self) -> None:
+    def __bool__(self) -> bool:
+        return bool(self._errors)
+
+    def raise_any(self, *others: "Problems") -> None:
+        self._errors += [error for other in others for error in other._errors]
         if len(self._errors) == 1:
             raise self._errors[0]
         if self._errors:

@@ -7,15 +7,15 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from mlpbench.data.named.uci import PREFIX, collections
+from mlpbench.data.named.collections import collections
 
 BINS = np.array([0, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97, 1])
 REJECTED = np.linspace(0, 0.5, 26)
 
 folder = Path(sys.argv[1])
 tables = []
-for name in collections()["uci-evaluation"]:
-    (path,) = folder.glob(f"**/*{name.removeprefix(PREFIX)}/predictions.csv.gz")
+for name in collections()["uci-evaluation"].names:
+    (path,) = folder.glob(f"**/*{name.removeprefix('uci/')}/predictions.csv.gz")
     rows = pd.read_csv(path, dtype={"label": str, "predicted": str}, keep_default_na=False)
     top = rows.filter(regex="^p_").max(axis=1)
     tables.append(

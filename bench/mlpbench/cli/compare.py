@@ -6,7 +6,6 @@ import click
 
 from mlpbench.cli import options
 from mlpbench.cli.options import Execution
-from mlpbench.metric_names import METRIC_NAMES
 
 if TYPE_CHECKING:
     from mlpbench.experiments.comparison_request import ComparisonRequest
@@ -25,10 +24,9 @@ def contest_options(runs: str, folds: str) -> options.Decorator:
         click.option("--baseline", metavar="NAME", default="mlp", show_default=True, help="What differences are from."),
         click.option(
             "--metric",
-            type=click.Choice(METRIC_NAMES),
+            type=options.MetricChoice(),
             default="accuracy",
-            show_default=True,
-            help="What verdicts and ranks use. All are recorded.",
+            help="What verdicts and ranks use. All are recorded. [default: accuracy or rmse; log_loss on medium sets]",
         ),
         options.runs(runs),
         click.option(
@@ -42,7 +40,7 @@ def contest_options(runs: str, folds: str) -> options.Decorator:
 
 @click.command(short_help="Methods against a baseline, on one dataset.")
 @click.argument("file", metavar="SOURCE")
-@contest_options(runs="10 holdouts of a fifth", folds="none")
+@contest_options(runs="10 holdouts of a fifth", folds="none; 3 on medium sets")
 @options.schedule
 @options.execution(*options.RUN_AND_SHOW, options.detail)
 @options.reading(options.test, options.group)
@@ -64,7 +62,7 @@ def compare(
 
 @click.command(short_help="Rank methods across many datasets.")
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
-@contest_options(runs="none; folds are used", folds="5")
+@contest_options(runs="none; folds are used", folds="5; 3 on medium sets")
 @click.option("--all-rules", is_flag=True, help="Rank every rule of each committee, not just one.")
 @options.schedule
 @options.execution(*options.RUN_AND_SHOW, options.detail)
@@ -79,8 +77,9 @@ def suite(
 ) -> None:
     """Which method leads across datasets? Nets stop after 50 epochs without a new best, unless --patience says.
 
-    A SOURCE is a file, a folder of files, a name such as uci/sonar, or a collection: uci, uci-small, uci-binary,
-    uci-development or uci-evaluation. Run again, it resumes, and trains only what is new.
+    A SOURCE is a file, a folder of files, a name such as uci/sonar, or a collection such as uci, uci-small,
+    medium-classification or medium-regression; `mlpbench datasets` lists them.
+    Run again, it resumes, and trains only what is new.
     """
     from mlpbench.cli.perform import perform
     from mlpbench.data.gathering import gather
@@ -100,6 +99,7 @@ def _request(contest: dict[str, Any], schedule: dict[str, Any]) -> "ComparisonRe
     from mlpbench.experiments.net_options import NetOptions
 
     outside = options.load_estimators(contest.pop("estimators"))
+    contest["metric"] = options.unless_default("metric", contest["metric"])
     nets = NetOptions(contest.pop("hidden"), schedule)
     request = ComparisonRequest(**contest, outside=outside, nets=nets)
     for sentence in request.idle_options():

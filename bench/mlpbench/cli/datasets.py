@@ -9,13 +9,13 @@ from mlpbench.cli import options
 from mlpbench.cli.listing import print_listing
 
 
-@click.command(short_help="List the named datasets.")
+@click.command(short_help="List the named datasets and their collections.")
 @options.form
 def datasets(form: str) -> None:
-    """List the named datasets."""
+    """List the named datasets and their collections."""
     from mlpbench.data.named.catalogue import CATALOGUE, path_of
+    from mlpbench.data.named.collections import bundled_sets, collections
     from mlpbench.data.named.load import load
-    from mlpbench.data.named.uci import uci_sets
 
     rows: list[dict[str, Any]] = []
     for name, entry in CATALOGUE.items():
@@ -37,12 +37,21 @@ def datasets(form: str) -> None:
             "name": one.name,
             "paper": None,
             "rows": one.rows,
-            "what": f"{one.features} features, {one.classes} classes",
+            "what": f"{one.features} features, {f'{one.classes} classes' if one.classes else one.task.name}",
             "credit": one.credit,
             "status": "bundled",
         }
-        for one in uci_sets().values()
+        for one in bundled_sets().values()
     ]
+    groups = [{"name": one.name, "sets": len(one.sets), "what": one.about} for one in collections().values()]
+    if form in ("json", "csv"):  # for programs, which take every entry for a dataset
+        for row in rows:
+            bundled = bundled_sets().get(row["name"])
+            holders = [name for name, one in collections().items() if row["name"] in one.names]
+            row |= {"task": bundled.task.name if bundled else "classification", "collections": " ".join(holders)}
+    else:
+        print_listing("Collections", groups, form)
+        click.echo()
     print_listing("Datasets", rows, form)
 
 

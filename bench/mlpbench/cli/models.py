@@ -8,12 +8,13 @@ import click
 
 from mlpbench.cli import options
 from mlpbench.cli.options import Execution
+from mlpbench.errors import InputError
 from mlpbench.wording import counted, some
 
 if TYPE_CHECKING:
     from mlpbench.arrays import BoolArray, FloatArray, IntArray
     from mlpbench.data.cells import Cells
-    from mlpbench.experiments.train import Trained
+    from mlpbench.data.schema import Schema
 
 PRINTED_ROWS = 10_000  # at a time
 
@@ -28,7 +29,12 @@ PRINTED_ROWS = 10_000  # at a time
     required=True,
     help="The file to write.",
 )
-@click.option("--method", metavar="NAME", default="auto_committee", show_default=True, help="Any of our net methods.")
+@click.option(
+    "--method",
+    metavar="NAME",
+    default="auto_committee",
+    help="Any of our net methods. [default: auto_committee; init/average in regression]",
+)
 @click.option("--class-weight", type=click.Choice(["balanced"]), help="Let every class count alike, however rare.")
 @options.hidden
 @options.seed
@@ -52,47 +58,26 @@ def train(
     from mlpbench.experiments.net_options import NetOptions
     from mlpbench.experiments.train import Training
     from mlpbench.models.file import refuse_to_replace, save_model
+    from mlpbench.render.table import printable
+    from mlpbench.render.training import held_out_lines, misses_a_rare_class
     from mlpbench.runner.runner import Runner
 
     refuse_to_replace(path)
     data, nets = source_of(source, **reading), NetOptions(hidden, schedule)
-    training = Training(data, method, nets, seed, balances_classes=class_weight == "balanced")
+    training = Training(
+        data, options.unless_default("method", method), nets, seed, balances_classes=class_weight == "balanced"
+    )
     for sentence in nets.idle([training.method]):
         options.warn(sentence)
     introduce(data, execution)
     trained = training.run(Runner(execution.jobs, quiet=execution.quiet))
-    _print_held_out_scores(trained, training.balances_classes)
+    for line in held_out_lines(trained.model.method, trained.model.classes, trained.held_out, trained.trivial):
+        click.echo(printable(line))
+    if training.method.takes_weights and not class_weight and misses_a_rare_class(trained.held_out, trained.trivial):
+        click.echo("To find more of the rare classes at some cost in accuracy, pass --class-weight balanced.")
     save_model(trained.model, path)
     learnt_from = "the training rows" if data.table.is_test is not None else f"all {len(data.table):,} rows"
     click.echo(f"Saved in {path}, fitted to {learnt_from}.")
-
-
-def _print_held_out_scores(trained: "Trained", is_balanced: bool) -> None:
-    from mlpbench.evaluation.metrics import accuracy, auc, balanced_accuracy, log_loss
-    from mlpbench.render.table import printable
-
-    rows, classes = trained.held_out, trained.model.classes
-    to_beat = 100 * float((rows.labels == trained.commonest).mean())
-    lines = [
-        f"{trained.model.method} has a held-out accuracy of {accuracy(rows):.2f}% and a log-loss of "
-        f"{log_loss(rows):.3f}, on {counted(len(rows.labels), 'row')}.",
-        f"Always answering {classes[trained.commonest]!r}, the commonest class, scores {to_beat:.2f}%"
-        + ("." if accuracy(rows) > to_beat else ", so the model is no more accurate than that."),
-    ]
-    if (area := auc(rows)) is not None:
-        lines.append(
-            f"AUC is {area:.2f}%, where guessing gives 50%. Balanced accuracy is {balanced_accuracy(rows):.2f}%."
-        )
-    lines.append("Recall, the share of each class that it finds:")
-    recalls = []
-    for number, name in enumerate(classes):
-        found = rows.right[rows.labels == number]
-        recalls.append(100 * found.mean() if len(found) else 100)
-        lines.append(f"  {name}: " + (f"{recalls[-1]:.2f}% of {len(found):,}" if len(found) else "no held-out row"))
-    if min(recalls) < 50 and to_beat > 150 / len(classes) and not is_balanced:
-        lines.append("To find more of the rare classes at some cost in accuracy, pass --class-weight balanced.")
-    for line in lines:
-        click.echo(printable(line))
 
 
 @click.command(short_help="Answer new rows with a saved model.")
@@ -106,7 +91,7 @@ def _print_held_out_scores(trained: "Trained", is_balanced: bool) -> None:
 )
 @options.layout
 def predict(model: Path, file: Path, reject_below: float | None, reading: dict[str, Any]) -> None:
-    """Print CSV with a line for each row of FILE: its predicted class, and each class's probability.
+    """Print CSV with a line for each row of FILE: its predicted number, or its class and each class's probability.
 
     Columns are matched by name. If FILE holds the target too, the score goes to standard error.
     """
@@ -114,16 +99,40 @@ def predict(model: Path, file: Path, reject_below: float | None, reading: dict[s
     from mlpbench.models.file import load_model
 
     trained = load_model(model)
+    if reading.get("task", trained.task.name) != trained.task.name:
+        raise InputError(f"{model} is a model for {trained.task.name}; drop --task")
+    if reject_below is not None and not trained.classes:
+        raise InputError(f"--reject-below needs probabilities, and {model} estimates numbers; drop it")
     rows = read_new_rows(file, trained.layout, reading)
     for warning in rows.warnings:
         options.warn(warning)
     predicted, probabilities = trained.answer(rows.values)
+    if not trained.classes:
+        _print_amounts(predicted, rows.target, trained.layout)
+        return
     answered = probabilities.max(axis=1) >= (reject_below or 0)
     _print_csv(trained.classes, predicted, probabilities, answered)
     if reject_below is not None:
         click.echo(f"Left unanswered: {(~answered).sum():,} of {counted(len(answered), 'row')}.", err=True)
     if rows.target is not None:
         _print_score(rows.target, trained.classes, predicted, answered)
+
+
+def _print_amounts(predicted: "FloatArray", target: "Cells | None", schema: "Schema") -> None:
+    import numpy as np
+
+    from mlpbench.data.new_rows import amounts_of
+    from mlpbench.metrics import Predictions
+    from mlpbench.render.training import errors_of
+
+    warnings: list[str] = []
+    amounts = None if target is None else amounts_of(target, schema, warnings)
+    sys.stdout.writelines(["predicted\n", *(f"{amount!r}\n" for amount in predicted.tolist())])
+    for warning in warnings:
+        options.warn(warning)
+    if amounts is not None and (is_known := ~np.isnan(amounts)).any():
+        errors = errors_of(Predictions(amounts, predicted).take(is_known))
+        click.echo(f"On {counted(int(is_known.sum()), 'row')} with a target, it has {errors}.", err=True)
 
 
 def _print_csv(

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import click
+from click.core import ParameterSource
 
 from mlpbench.papers.registry import PAPER_NAMES
 
@@ -26,6 +27,19 @@ class Finite(click.FloatRange):
         if not math.isfinite(number):
             self.fail(f"{value} is not a finite number.", param, ctx)
         return number
+
+
+class MetricChoice(click.Choice):  # type: ignore[type-arg]
+    """It looks the names up only when asked, for the metrics import NumPy."""
+
+    def __init__(self) -> None:
+        self.case_sensitive = True
+
+    @property
+    def choices(self) -> tuple[str, ...]:  # type: ignore[override]
+        from mlpbench.metrics import METRICS
+
+        return tuple(METRICS)
 
 
 class Listed(click.ParamType):  # type: ignore[type-arg]
@@ -72,6 +86,11 @@ def warn(sentence: str) -> None:
     click.echo(f"Warning: {sentence}", err=True)
 
 
+def unless_default(name: str, value: str) -> str | None:
+    """None where the user named nothing, so that the table's task can decide."""
+    return None if click.get_current_context().get_parameter_source(name) == ParameterSource.DEFAULT else value
+
+
 def given(**values: Any) -> dict[str, Any]:
     return {key: value for key, value in values.items() if value is not None and value != ()}
 
@@ -100,7 +119,7 @@ estimators = click.option(
     "estimators",
     metavar="LABEL=MODULE:NAME",
     multiple=True,
-    help="Any scikit-learn classifier, as a class or an instance. MODULE may be mine.py. Repeatable.",
+    help="Any scikit-learn estimator, as a class or an instance. MODULE may be mine.py. Repeatable.",
 )
 
 
@@ -143,12 +162,20 @@ def _delimiter(_context: click.Context, _option: click.Parameter, value: str | N
 
 
 _RELABEL = click.option("--relabel", metavar="OLD=NEW", multiple=True, help="Rename or merge a class. Repeatable.")
+_TASK = click.option(
+    "--task",
+    type=click.Choice(["classification", "regression"]),
+    help="[default: regression if the target looks continuous]",
+)
 _COLUMN_OPTIONS = (
-    click.option("--target", metavar="NAME_OR_INDEX", help="The class column, counted from 0. [default: the last]"),
+    click.option(
+        "--target", metavar="NAME_OR_INDEX", help="The column to predict, counted from 0. [default: the last]"
+    ),
     click.option("--ignore", metavar="COLUMN", multiple=True, help="Leave a column out. Repeatable."),
     click.option("--text", metavar="COLUMN", multiple=True, help="Read a column as categories. Repeatable."),
     click.option("--keep", metavar="COLUMN", multiple=True, help="Use what looks like an identifier. Repeatable."),
     _RELABEL,
+    _TASK,
     click.option("--drop-unlabelled", is_flag=True, default=None, help="Leave out rows whose target is missing."),
     click.option("--drop-classes-under", metavar="N", type=click.IntRange(1), help="Leave out classes of fewer rows."),
     click.option(
@@ -186,7 +213,7 @@ def _read_options(day_first: bool | None, **values: Any) -> dict[str, Any]:
 
 
 # For a file whose columns' roles are known already.
-layout = bundle("reading", _read_options, ("relabel", *_LAYOUT_KEYS), _RELABEL, *_LAYOUT_OPTIONS)
+layout = bundle("reading", _read_options, ("relabel", "task", *_LAYOUT_KEYS), _RELABEL, _TASK, *_LAYOUT_OPTIONS)
 
 
 def reading(*more: Decorator) -> Decorator:
@@ -195,7 +222,7 @@ def reading(*more: Decorator) -> Decorator:
     return bundle(
         "reading",
         _read_options,
-        (*keys, "keep", "drop_unlabelled", *_LAYOUT_KEYS),
+        (*keys, "keep", "drop_unlabelled", "task", *_LAYOUT_KEYS),
         *more,
         *_COLUMN_OPTIONS,
         *_LAYOUT_OPTIONS,

@@ -86,22 +86,31 @@ def sweep(
 
 def _data(dataset: str, protocol: "Protocol | None", reading: dict[str, Any]) -> "tuple[TableSetup, FileSource | None]":
     from mlpbench.data.named.catalogue import is_known
-    from mlpbench.data.named.uci import uci_sets
-    from mlpbench.data.source import FileSource, named_source
+    from mlpbench.data.named.collections import bundled_sets
+    from mlpbench.data.source import FileSource
     from mlpbench.evaluation.setup import TableSetup
     from mlpbench.papers.smoothing.protocol import smoothing_setup
 
-    is_uci = dataset.lower() in uci_sets() and not Path(dataset).is_file()
-    if is_known(dataset) and dataset.lower() not in uci_sets():
-        return smoothing_setup(named_source(dataset, **reading).name, protocol or "paper"), None
-    if not is_uci and not Path(dataset).exists():
+    is_in_a_suite = dataset.lower() in bundled_sets() and not Path(dataset).is_file()
+    if is_known(dataset) and dataset.lower() not in bundled_sets():
+        return smoothing_setup(_named(dataset, reading), protocol or "paper"), None
+    if not is_in_a_suite and not Path(dataset).exists():
         raise InputError(f"{dataset} is neither a file nor a dataset; see `mlpbench datasets`, or give a path")
     if protocol == "paper":
         raise InputError("the paper protocol is calibrated for the papers' datasets; others take --protocol plain")
-    if is_uci:
-        return TableSetup(dataset=named_source(dataset, **reading).name), None
+    if is_in_a_suite:
+        return TableSetup(dataset=_named(dataset, reading)), None
     file = FileSource(path=dataset, **reading)
     return TableSetup(dataset=file.name), file
+
+
+def _named(dataset: str, reading: dict[str, Any]) -> str:
+    from mlpbench.data.source import named_source
+
+    source = named_source(dataset, **reading)
+    if source.task:
+        raise InputError(f"`sweep` takes {source.name} with its own task; drop --task, or use `mlpbench compare`")
+    return source.name
 
 
 def _describe(experiment: "Sweep", runner: "Runner", form: str) -> None:

@@ -12,6 +12,7 @@ from mlpbench.data.column_codes import QUANTITIES, Code, ColumnCode, Derived, Lo
 from mlpbench.data.files import limits
 from mlpbench.data.schema import Column
 from mlpbench.data.variation import varies
+from mlpbench.target_scale import magnitude_of
 from mlpbench.twins import distinct_rows
 
 # In the robust encoding, a column of more categories than this has flags only for those with this share of the rows.
@@ -110,15 +111,10 @@ def _last_inputs(codes: Sequence[Code], columns: Sequence[int]) -> tuple[int, ..
     return tuple(int(ends[number]) - 1 for number in columns)
 
 
-def _magnitude(known: FloatArray) -> float:
-    """Dividing by a power of two loses nothing, and keeps the squares of huge and tiny values in range."""
-    return float(np.ldexp(0.5, np.frexp(np.abs(known).max())[1])) if known.any() else 1.0
-
-
 def _standardised(column: FloatArray, one_hot: bool = False, standardise: bool = True) -> ColumnCode:
     known = column[~np.isnan(column)]
     levels = np.unique(known) if one_hot and len(known) else None
-    magnitude = 1.0 if one_hot else _magnitude(known)
+    magnitude = 1.0 if one_hot else magnitude_of(known)
     fill = float(np.median(known / magnitude)) * magnitude if len(known) else 0.0
     if not standardise:
         return ColumnCode(levels, fill, 1.0, np.zeros(1), np.ones(1))
@@ -134,7 +130,7 @@ def _centred(column: FloatArray) -> ColumnCode:
     known = column[~np.isnan(column)]
     if not varies(known):
         return ColumnCode(None, 0.0, 1.0, np.zeros(1), np.full(1, np.inf))
-    magnitude = _magnitude(known)
+    magnitude = magnitude_of(known)
     distinct = np.unique(known / magnitude)
     centre = np.median(distinct, keepdims=True)
     spread = np.median(np.abs(distinct - centre), keepdims=True)

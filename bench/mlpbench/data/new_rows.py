@@ -86,6 +86,11 @@ def class_numbers(target: Cells, classes: Sequence[str]) -> IntArray:
     return np.asarray(np.array([number_of(spelling) for spelling in spellings])[codes])
 
 
+def amounts_of(target: Cells, schema: Schema, warnings: list[str]) -> FloatArray:
+    """NaN where there is none. They only score the answers, so text among them stops nothing."""
+    return values_of(Column(schema.target, decimal=schema.target_decimal, has_strays=True), target, warnings)
+
+
 def _sheet_of(source: Any, schema: Schema, options: ReadOptions) -> Sheet:
     if not isinstance(source, str | os.PathLike):
         from mlpbench.data.frames import sheet_of  # pandas is slow to import, and a file does not need it

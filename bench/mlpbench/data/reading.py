@@ -81,7 +81,7 @@ class Reading:
     def class_rows(self) -> dict[str, int]:
         table = self.table
         counts = np.bincount(table.labels[table.training_rows], minlength=len(table.classes))
-        return dict(zip(table.classes, counts.tolist(), strict=True))
+        return dict(zip(table.classes, counts.tolist(), strict=bool(table.classes)))
 
     @property
     def once_misread(self) -> list[str]:
@@ -90,12 +90,15 @@ class Reading:
         return [one.name for number, one in columns if self.left_out.get(number, one.time) not in (None, CONSTANT)]
 
     def description(self) -> dict[str, Any]:
-        rows, missing = len(self.table.labels[self.table.training_rows]), self.missing
+        targets, missing = self.table.targets[self.table.training_rows], self.missing
+        rows = len(targets)
         return {
             "rows": rows,
             "features": len(self.whole.columns),
             "target": self.target,
             "classes": self.class_rows,
+            "task": self.table.task.name,
+            "target_range": None if self.table.classes else [float(targets.min()), float(targets.max())],
             "missing_cells": sum(missing),
             "ignored": self.ignored,
             "constant": self.constant,
@@ -125,8 +128,10 @@ class Reading:
         if 2 * sum(rows for rows in counts if rows < MIN_CLASS_ROWS) > sum(counts):
             found.append(
                 f"most rows lie in classes of {self.target!r} that are too small to split, with under {MIN_CLASS_ROWS} "
-                "rows each; add rows, or choose another --target"
+                "rows each; add rows, choose another --target, or for numbers pass --task regression"
             )
+        if not counts and len(self.table.labels[self.table.training_rows]) < MIN_CLASS_ROWS:
+            found.append(f"it has fewer than {MIN_CLASS_ROWS} rows, too few to split; add rows")
         if not self.table.columns:
             found.append("every feature is constant or left out; check --ignore, --keep and --delimiter")
         return found

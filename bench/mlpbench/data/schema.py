@@ -39,6 +39,7 @@ class Schema:
     not_missing: tuple[str, ...] = ()
     relabel: tuple[str, ...] = ()
     positions: tuple[int, ...] = ()  # of `columns` among `names`, which may hold one name twice
+    target_decimal: str | None = None  # in regression
 
     def namesakes_before(self, number: int) -> int:
         """How many of the training table's columns had the name of `columns[number]`, and stood before it."""

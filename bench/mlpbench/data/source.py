@@ -1,21 +1,24 @@
 """Where a table comes from: a file, a named dataset or arrays. A source is part of an experiment's settings."""
 
 from abc import abstractmethod
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias
 
 from pydantic import Field, InstanceOf
 
 from mlpbench.data.files.options import ReadOptions
 from mlpbench.data.named.catalogue import canonical, is_known
+from mlpbench.data.named.collections import FOLDERS, Defaults, bundled_sets, defaults_for
 from mlpbench.data.named.load import load_table
-from mlpbench.data.named.uci import PREFIX
 from mlpbench.data.reading import Reading
 from mlpbench.data.table import Table
 from mlpbench.data.training_rows import read_file
 from mlpbench.errors import InputError
 from mlpbench.frozen_model import Model
+from mlpbench.tasks import CLASSIFICATION, TaskName
 from mlpbench.wording import as_text, slug
 
 
@@ -76,14 +79,25 @@ class FileSource(ReadOptions, Source):
 
 
 class NamedSource(Source):
+    additions: ClassVar[tuple[str, ...]] = ("task",)
+
     dataset: str
+    task: TaskName | None = None  # where it is not the set's own
 
     @property
     def name(self) -> str:
         return self.dataset
 
     def read(self) -> Reading:
-        return Reading.of(load_table(self.dataset), "bundled")
+        table, bundled = load_table(self.dataset, self.task), bundled_sets().get(self.dataset)
+        reading = Reading.of(table, "bundled")
+        target = bundled.options.target if bundled and bundled.path.name.endswith(".csv.gz") else None
+        if not (bundled and target):
+            return reading
+        names = (*reading.schema.names[:-1], target)
+        return replace(
+            reading, schema=replace(reading.schema, target=target, names=names, not_missing=bundled.options.not_missing)
+        )
 
 
 class ArraySource(Source):
@@ -107,16 +121,23 @@ AnySource: TypeAlias = FileSource | NamedSource | ArraySource
 
 def source_of(name_or_path: str, **options: Any) -> FileSource | NamedSource:
     """A file, or else the dataset of that name. `options` are those of `FileSource`."""
-    if name_or_path.startswith(PREFIX) and not Path(name_or_path).parent.is_dir():
+    if name_or_path.startswith(tuple(f"{folder}/" for folder in FOLDERS)) and not Path(name_or_path).parent.is_dir():
         canonical(name_or_path)  # a misspelt name is no missing file
     if Path(name_or_path).is_file() or not is_known(name_or_path):
         return FileSource(path=name_or_path, **options)
     return named_source(name_or_path, **options)
 
 
-def named_source(name: str, **options: Any) -> NamedSource:
+def named_source(name: str, task: TaskName | None = None, **options: Any) -> NamedSource:
     if options:
         option, value = next(iter(options.items()))
         flag = value if option == "date_order" else option.replace("_", "-")
         raise InputError(f"--{flag} is for files, and {name} is a bundled dataset; for a file so named, write ./{name}")
-    return NamedSource(dataset=canonical(name))
+    name = canonical(name)
+    own_task = bundled_sets()[name].task if name in bundled_sets() else CLASSIFICATION
+    return NamedSource(dataset=name, task=None if task == own_task.name else task)
+
+
+def defaults_of(sources: Iterable[Source]) -> Defaults:
+    """Those of the collection that holds them all. A set with another task than its own is in none."""
+    return defaults_for(one.dataset if isinstance(one, NamedSource) and not one.task else None for one in sources)

@@ -8,6 +8,7 @@ import numpy as np
 from mlpbench.arrays import Array, BoolArray, FloatArray, IntArray
 from mlpbench.data.schema import Column
 from mlpbench.fingerprint import data_fingerprint
+from mlpbench.tasks import CLASSIFICATION, REGRESSION, Task
 
 SCALINGS = ("distorting", "non_distorting")
 
@@ -17,15 +18,35 @@ class Table:
     name: str
     columns: tuple[Column, ...]
     values: FloatArray  # [row, column]: numbers, seconds, or positions in a column's levels; NaN where missing
-    classes: tuple[str, ...]
-    labels: IntArray  # [row]: positions in `classes`
+    classes: tuple[str, ...]  # none in regression
+    labels: IntArray  # [row]: positions in `classes`; all 0 in regression, whose splits are thus plain ones
     is_test: BoolArray | None = None  # None where the test rows are not fixed
     groups: IntArray | None = None  # [row]; the rows of a group stay on one side of every split
     weights: FloatArray | None = None  # [row], above 0
     row_numbers: IntArray | None = None  # [row]: its place among a file's rows, some of which may have been left out
+    amounts: FloatArray | None = None  # [row]: the target in regression
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    @property
+    def task(self) -> Task:
+        return CLASSIFICATION if self.amounts is None else REGRESSION
+
+    @property
+    def targets(self) -> Array:
+        return self.labels if self.amounts is None else self.amounts
+
+    @property
+    def named_targets(self) -> Array:
+        """The classes by their names, or a copy of the amounts."""
+        return np.array(self.classes)[self.labels] if self.amounts is None else self.amounts.copy()
+
+    @cached_property
+    def rare_class(self) -> int:
+        """Among the training rows. Of equals, the one that appears last."""
+        counts = np.bincount(self.labels[self.training_rows])
+        return len(counts) - 1 - int(counts[::-1].argmin())
 
     @property
     def training_rows(self) -> slice | BoolArray:
@@ -36,7 +57,7 @@ class Table:
         """Without the columns of ticks, which released records did not count."""
         counts = [not column.is_tick for column in self.columns]
         values = self.values[:, counts] if any(counts) and not all(counts) else self.values
-        arrays = [values, self.labels, np.array(False if self.is_test is None else self.is_test)]
+        arrays = [values, self.targets, np.array(False if self.is_test is None else self.is_test)]
         return data_fingerprint(*arrays) if self.groups is None else data_fingerprint(*arrays, self.groups)
 
     @cached_property
@@ -61,6 +82,8 @@ class Table:
 
     def with_classes(self, classes: tuple[str, ...]) -> "Table":
         """The same classes in another order."""
+        if classes == self.classes:
+            return self
         return replace(
             self, classes=classes, labels=np.array([classes.index(one) for one in self.classes])[self.labels]
         )

@@ -1,4 +1,4 @@
-"""A column of cells to class labels, and which column that should be."""
+"""The target: whether it holds classes or numbers, its labels, and which column it should be."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,31 +6,70 @@ from dataclasses import replace
 import numpy as np
 from numpy.dtypes import StringDType
 
-from mlpbench.arrays import Array, IntArray
+from mlpbench.arrays import Array, FloatArray, IntArray
 from mlpbench.data import numbers
 from mlpbench.data.cells import Cells
-from mlpbench.data.files.limits import MAX_CLASSES
+from mlpbench.data.files.limits import MAX_AMOUNT, MAX_CLASSES
 from mlpbench.data.files.sheet import Sheet
 from mlpbench.data.files.suspicions.labels import is_target_name
+from mlpbench.data.variation import varies
 from mlpbench.errors import InputError
+from mlpbench.tasks import CLASSIFICATION, REGRESSION, TASKS, Task
 
 # More values than this, not all of them whole, are measurements.
 MAX_FRACTIONAL_CLASSES = 10
 
 
-def read_target(cells: Cells, as_text: bool) -> tuple[tuple[str, ...], IntArray]:
-    """The classes in the file's spelling, and each row's class. 1, 1.0 and +1 are one class, unless read as text."""
-    spellings, codes = cells.distinct
+def task_of(cells: Cells, as_text: bool) -> Task:
+    """Classes, unless the options say otherwise or the target looks continuous. It refuses what suits neither."""
     if (missing := cells.missing_rows).any():
         raise cells.refuse(
             missing,
             f"is a missing label ({missing.sum()} in all); leave such rows out with --drop-unlabelled, choose another "
             "--target, or name a real class with --not-missing",
         )
+    given = TASKS.get(cells.options.task or "")
+    if given is CLASSIFICATION or (as_text and not given):
+        return CLASSIFICATION
+    spellings, codes = cells.distinct
+    values = np.array([numbers.parse_either(spelling) for spelling in spellings], np.float64)
+    if np.isinf(values).any():
+        raise cells.refuse(np.isinf(values)[codes], "is infinite; correct it")
+    is_word = np.isnan(values)
+    if not given and not look_continuous(values[~is_word], len(codes)):
+        return CLASSIFICATION
+    if not is_word.any():
+        return REGRESSION
+    could_be_classes = len(spellings) <= min(MAX_CLASSES, len(codes) // 2)
+    if not given and (could_be_classes or 2 * is_word.sum() > len(is_word)):
+        return CLASSIFICATION
+    raise cells.refuse(
+        is_word[codes],
+        "is text in a target of numbers; correct it, or name it with --missing and pass --drop-unlabelled; "
+        "or pass --task classification",
+    )
+
+
+def look_continuous(values: FloatArray, rows: int) -> bool:
+    count, fractional = len(np.unique(values)), bool((values != values.round()).any())
+    mostly_distinct = 2 * count > rows and count > (2 if fractional else MAX_FRACTIONAL_CLASSES)
+    return mostly_distinct or count > (MAX_FRACTIONAL_CLASSES if fractional else MAX_CLASSES)
+
+
+def check_amounts(amounts: FloatArray, name: str) -> None:
+    """Those of the training rows."""
+    if not varies(amounts):
+        raise InputError(f"{name} is constant, so there is nothing to estimate; choose another target")
+    if np.abs(amounts).max() > MAX_AMOUNT:
+        raise InputError(f"{name} passes the limit of {MAX_AMOUNT:g}; give it in a larger unit")
+
+
+def read_classes(cells: Cells, as_text: bool) -> tuple[tuple[str, ...], IntArray]:
+    """The classes in the file's spelling, and each row's class. 1, 1.0 and +1 are one class, unless read as text."""
+    spellings, codes = cells.distinct
     values = [numbers.parse_either(spelling) for spelling in spellings]
     known = [value for value in values if value is not None]
     if len(known) == len(values) and not as_text:
-        _refuse_measurements(cells, known, codes)
         first: dict[float, int] = {}
         same_as = [first.setdefault(value, index) for index, value in enumerate(known)]
         kept, renumbered = np.unique(same_as, return_inverse=True)
@@ -50,18 +89,6 @@ def sorted_classes(classes: Sequence[str]) -> tuple[str, ...]:
     values = {name: numbers.parse_either(name) for name in classes}
     are_numbers = None not in values.values()
     return tuple(sorted(classes, key=lambda name: (values[name] if are_numbers else 0, name)))
-
-
-def _refuse_measurements(cells: Cells, values: list[float], codes: IntArray) -> None:
-    if np.isinf(values).any():
-        raise cells.refuse(np.isinf(values)[codes], "is infinite; correct it")
-    count, fractional = len(set(values)), any(not value.is_integer() for value in values)
-    mostly_distinct = 2 * count > len(codes) and count > (2 if fractional else MAX_FRACTIONAL_CLASSES)
-    if mostly_distinct or count > (MAX_FRACTIONAL_CLASSES if fractional else MAX_CLASSES):
-        raise InputError(
-            f"the target {cells.name!r} looks continuous ({count:,} different numbers), and mlpbench classifies; "
-            "choose the class column with --target, or pass it to --text if these are codes"
-        )
 
 
 def merge_warnings(target: Cells, classes: tuple[str, ...], labels: IntArray) -> list[str]:

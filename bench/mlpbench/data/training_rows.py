@@ -1,5 +1,7 @@
 """A sheet of training rows, from a file or a frame, to a table, its schema, and an account of how it was read."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -16,9 +18,10 @@ from mlpbench.data.reading import Reading
 from mlpbench.data.recognition import as_categories, recognise, settled, shown_mark, thousands_warning
 from mlpbench.data.schema import Column, Schema, unused_name
 from mlpbench.data.table import Table
-from mlpbench.data.target import likelier_targets, merge_warnings, read_target, relabelled
+from mlpbench.data.target import check_amounts, likelier_targets, merge_warnings, read_classes, relabelled, task_of
 from mlpbench.data.values import values_of
 from mlpbench.errors import InputError, Problems
+from mlpbench.tasks import CLASSIFICATION, REGRESSION
 from mlpbench.wording import as_text, counted, some
 
 
@@ -39,6 +42,8 @@ class Features:
     columns: tuple[Column, ...]
     values: list[Array]  # by column
     warnings: list[str]
+    amounts: Array | None = None
+    target_decimal: str | None = None
 
 
 def read_file(path: Path, test_path: Path | None, options: ReadOptions) -> Reading:
@@ -49,13 +54,18 @@ def read_file(path: Path, test_path: Path | None, options: ReadOptions) -> Readi
     assert roles.target is not None
     if options.drop_unlabelled:
         warnings += _drop_unlabelled(sheet, Cells.of(sheet, roles.target, options))
-    features = _read_features(sheet, roles, options, problems)
-    with problems.noted():
+    task, of_target = CLASSIFICATION, Problems()
+    with of_target.noted(), _with_target_hint(sheet, roles, options):
         target = relabelled(Cells.of(sheet, roles.target, options), options.relabel)
-        classes, labels = _read_labels(target, sheet, roles)
-    with problems.noted():
+        is_text = roles.target in roles.text or target.is_declared_text
+        task = task_of(target, is_text)
+        classes, labels = (
+            _read_labels(target, is_text, sheet) if task is CLASSIFICATION else ((), np.zeros(len(sheet.lines), int))
+        )
+    features = _read_features(sheet, roles, options, problems, target if task is REGRESSION else None)
+    with of_target.noted():
         groups = None if roles.group is None else _read_groups(Cells.of(sheet, roles.group, options), sheet)
-    problems.raise_any()
+    problems.raise_any(of_target)
 
     whole = Table(
         as_text(path.name),
@@ -66,14 +76,16 @@ def read_file(path: Path, test_path: Path | None, options: ReadOptions) -> Readi
         sheet.is_test if test_path else None,
         groups,
         row_numbers=sheet.row_numbers,
+        amounts=features.amounts,
     )
-    reading = _reading_of(_without_small_classes(whole, options), sheet, roles, options)
+    reading = _reading_of(_without_small_classes(whole, options), sheet, roles, options, features.target_decimal)
     if options.keep_twins_together:
         reading = reading.with_twins_together()
-    warnings += [*reading.with_suspicions().warnings, *merge_warnings(target, classes, labels), *features.warnings]
+    warnings += reading.with_suspicions().warnings
+    warnings += [*(merge_warnings(target, classes, labels) if classes else ()), *features.warnings]
     if dropped := len(whole) - len(reading.whole):
         warnings.append(f"--drop-classes-under left out {counted(dropped, 'row')}.")
-    if hint := _target_hint(sheet, roles, options, is_usable=not reading.obstacles()):
+    if not options.task and (hint := _target_hint(sheet, roles, options, is_usable=not reading.obstacles())):
         warnings.append(f"The target is {target.name!r}, the last column{hint}.")
     return replace(reading, warnings=warnings)
 
@@ -81,7 +93,7 @@ def read_file(path: Path, test_path: Path | None, options: ReadOptions) -> Readi
 def read_frame(
     name: str, X: Any, classes: tuple[str, ...], labels: IntArray, target: object = None, **more: Any
 ) -> Reading:
-    """`target` is the labels' name, if they have one. `more` holds the table's `groups` or `weights`."""
+    """`target` is the labels' name, if they have one. `more` holds the table's `groups`, `weights` or `amounts`."""
     from mlpbench.data.frames import sheet_of  # pandas is slow to import, and the papers' commands do not need it
 
     sheet, options, problems = sheet_of(X, name), ReadOptions(), Problems()
@@ -96,14 +108,19 @@ def read_frame(
     return replace(reading, schema=schema, warnings=warnings)
 
 
-def _read_features(sheet: Sheet, roles: Roles, options: ReadOptions, problems: Problems) -> Features:
-    """Those that raise no question. The others' questions are added to `problems`."""
+def _read_features(
+    sheet: Sheet, roles: Roles, options: ReadOptions, problems: Problems, amounts: Cells | None = None
+) -> Features:
+    """Those that raise no question, and a target of `amounts`. The others' questions are added to `problems`."""
     found: list[tuple[Column, Cells]] = []
     for index in roles.features:
         cells = Cells.of(sheet, index, options)
         with problems.noted():
             is_number = index in sheet.declared_numbers
             found.append((as_categories(cells) if index in roles.text else recognise(cells, sheet, is_number), cells))
+    if amounts:
+        with problems.noted():
+            found.append((recognise(amounts := replace(amounts, is_declared_text=False), sheet), amounts))
     telling = list({(column.decimal, column.date_order): column for column, _ in found}.values())
     columns, values, warnings = [], [], []
     if sheet.delimiter and not shown_mark(telling):
@@ -115,10 +132,18 @@ def _read_features(sheet: Sheet, roles: Roles, options: ReadOptions, problems: P
             column = settled(column, cells, telling, sheet)
             values.append(values_of(column, cells, warnings))
             columns.append(replace(column, reaches_hundreds=bool((np.abs(values[-1]) >= 100).any())))
-    return Features(tuple(columns), values, warnings)
+    if not amounts or problems:
+        return Features(tuple(columns), values, warnings)
+    with problems.noted():
+        if np.isnan(values[-1]).any():
+            raise amounts.refuse(np.isnan(values[-1]), "is a missing label; spell it for --missing as the file does")
+        check_amounts(values[-1][~sheet.is_test], f"the target {amounts.name!r}")
+    return Features(tuple(columns[:-1]), values[:-1], warnings, values[-1], columns[-1].decimal)
 
 
-def _reading_of(whole: Table, sheet: Sheet, roles: Roles, options: ReadOptions) -> Reading:
+def _reading_of(
+    whole: Table, sheet: Sheet, roles: Roles, options: ReadOptions, target_decimal: str | None = None
+) -> Reading:
     schema = Schema(
         columns=whole.columns,
         target="" if roles.target is None else sheet.names[roles.target],
@@ -130,6 +155,7 @@ def _reading_of(whole: Table, sheet: Sheet, roles: Roles, options: ReadOptions) 
         not_missing=options.not_missing,
         relabel=options.relabel,
         positions=tuple(roles.features),
+        target_decimal=target_decimal,
     )
     insisted = [number for number, index in enumerate(roles.features) if index in roles.text | roles.kept]
     reading = Reading.of(whole, sheet.format, schema, insisted)
@@ -164,11 +190,17 @@ def _drop_unlabelled(sheet: Sheet, target: Cells) -> list[str]:
     return [f"--drop-unlabelled left out {counted(int((~is_labelled).sum()), 'row')}."]
 
 
-def _read_labels(target: Cells, sheet: Sheet, roles: Roles) -> tuple[tuple[str, ...], IntArray]:
+@contextmanager
+def _with_target_hint(sheet: Sheet, roles: Roles, options: ReadOptions) -> Iterator[None]:
     try:
-        classes, labels = read_target(target, roles.target in roles.text or target.is_declared_text)
+        yield
     except InputError as error:
-        raise InputError(f"{error}{_target_hint(sheet, roles, target.options, is_usable=False)}") from error
+        hint = "" if options.task == REGRESSION.name else _target_hint(sheet, roles, options, is_usable=False)
+        raise InputError(f"{error}{hint}") from error
+
+
+def _read_labels(target: Cells, is_text: bool, sheet: Sheet) -> tuple[tuple[str, ...], IntArray]:
+    classes, labels = read_classes(target, is_text)
     if (is_unseen := ~np.isin(labels, labels[~sheet.is_test])).any():
         others = f", like {some(more)}" if (more := target.spellings_in(is_unseen)[1:]) else ""
         raise target.refuse(
@@ -188,6 +220,8 @@ def _target_hint(sheet: Sheet, roles: Roles, options: ReadOptions, is_usable: bo
 
 
 def _without_small_classes(table: Table, options: ReadOptions) -> Table:
+    if options.drop_classes_under and not table.classes:
+        raise InputError("--drop-classes-under is for classes, and the task is regression; drop it, or see --task")
     if options.drop_classes_under:
         table = table.without_classes_under(options.drop_classes_under)
         if len(table.classes) < 2 or (table.is_test is not None and not table.is_test.any()):

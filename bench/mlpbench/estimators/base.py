@@ -18,8 +18,7 @@ from mlpbench.data.schema import Column, Schema, unused_name
 from mlpbench.errors import InputError
 from mlpbench.estimators.parameters import count, number, seed_of, threads_of
 from mlpbench.folds import hold_out
-from mlpbench.methods.core.fitted import Classifier as FittedClassifier
-from mlpbench.methods.core.fitted import OneNet
+from mlpbench.methods.core.fitted import OneNet, Predictor
 from mlpbench.methods.core.method import Method
 from mlpbench.methods.core.run import Run, Space
 from mlpbench.methods.core.selection import Winner, select
@@ -135,7 +134,7 @@ class NetClassifier(Classifier):
     def _model(self) -> TrainedModel:
         return TrainedModel(self._method().name, self._class_names(), self._schema(), self.encoder_, self._fitted())
 
-    def _fitted(self) -> FittedClassifier:
+    def _fitted(self) -> Predictor:
         return OneNet(self.net_)
 
     def _in_chunks(self, X: Any) -> Iterator[FloatArray]:
@@ -153,7 +152,7 @@ class OneNetClassifier(NetClassifier):
 
     def predict(self, X: Any) -> Array:
         """The class of each row of `X`."""
-        answers = np.concatenate([OneNet(self.net_).classify(x) for x in self._in_chunks(X)])
+        answers = np.concatenate([OneNet(self.net_).predict(x) for x in self._in_chunks(X)])
         return np.asarray(self.classes_[answers])
 
     def predict_proba(self, X: Any) -> FloatArray:
@@ -168,4 +167,4 @@ class OneNetClassifier(NetClassifier):
         assert winner.classifier.curves is not None
         self.training_curve_, self.validation_curve_ = winner.classifier.curves.T
         self.best_epoch_ = winner.best_epoch
-        self.validation_score_ = validation.percent_right(winner.classifier.classify(validation.x)) / 100
+        self.validation_score_ = validation.percent_right(winner.classifier.predict(validation.x)) / 100

@@ -136,10 +136,12 @@ class CommitteeClassifier(Rejecting, NetClassifier):
         if self.threshold > 0 or self.quorum > 1:
             self._warn_of_reject_label()
 
-    def _judge(self, X: Any) -> tuple[FloatArray, BoolArray]:
-        chunks = self._in_chunks(X)
+    def _fitted(self) -> Committee:
         self._check_rule(len(self.members_))
-        committee = Committee(self.members_, self.weights_, self.best_member_, self.rule)
+        return Committee(self.members_, self.weights_, self.best_member_, self.rule)
+
+    def _judge(self, X: Any) -> tuple[FloatArray, BoolArray]:
+        chunks, committee = self._in_chunks(X), self._fitted()
         probabilities, rejected = [], []
         for x in chunks:
             opinions = committee.opinions(x)

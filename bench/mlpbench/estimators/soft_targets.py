@@ -101,7 +101,7 @@ class SoftTargetClassifier(NetClassifier):
 
     def predict(self, X: Any) -> Array:
         """The class of each row of `X`."""
-        answers = np.concatenate([self.classifier_.classify(x) for x in self._in_chunks(X)])
+        answers = np.concatenate([self.classifier_.predict(x) for x in self._in_chunks(X)])
         return np.asarray(self.classes_[answers])
 
     def predict_proba(self, X: Any) -> FloatArray:
@@ -129,7 +129,7 @@ class SoftTargetClassifier(NetClassifier):
         self.classifier_ = winner.classifier
         self.best_params_ = self._points()[winner.setting.point] | searched
         self.best_epoch_ = winner.best_epoch
-        self.validation_score_ = validation.percent_right(winner.classifier.classify(validation.x)) / 100
+        self.validation_score_ = validation.percent_right(winner.classifier.predict(validation.x)) / 100
 
     def _fitted(self) -> OneNet:
         if not isinstance(self.classifier_, OneNet):

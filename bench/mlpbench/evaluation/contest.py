@@ -68,7 +68,7 @@ class Contest:
         surveys: dict[str, str | float] = {}
         for encoding, methods in _by_encoding(self.methods).items():
             run = Run(self.splits.of_run(0, encoding).trial, self.space)
-            surveys |= {method.name: method.obstacle(run) or reference_seconds(method, run) for method in methods}
+            surveys |= {method.name: method.why_unsuited(run) or reference_seconds(method, run) for method in methods}
         return surveys
 
 

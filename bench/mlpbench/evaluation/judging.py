@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 
 from mlpbench.evaluation.contest import Contest, Outcomes
-from mlpbench.evaluation.metrics import METRICS, Predictions
 from mlpbench.folds import deal_folds
 from mlpbench.methods.registry import family_of
-from mlpbench.metric_names import direction
+from mlpbench.metrics import METRICS, Metric, Predictions
 from mlpbench.records.record import Cell, Failure, Interval
 from mlpbench.seeds import Seed
 from mlpbench.stats.bootstrap import Bootstrap, percent
@@ -27,16 +26,16 @@ class Judged:
     contest: Contest
     outcomes: Outcomes
     baseline: str
-    metric: str  # the one that decides
+    metric: Metric  # the one that decides
 
     @cached_property
     def answers(self) -> dict[str, list[Predictions]]:
         """Of the methods that finished every run: a mean over some runs could not be set beside the others."""
         splits = self.contest.splits
-        labels = [splits.table.labels[splits.test_rows(run)] for run in range(self.contest.runs)]
+        labels = [splits.table.targets[splits.test_rows(run)] for run in range(self.contest.runs)]
         return {
             method: [
-                Predictions(truth, outcome.predicted, outcome.probabilities)
+                Predictions(truth, outcome.predicted, outcome.probabilities, splits.table.rare_class)
                 for truth, outcome in zip(labels, runs, strict=True)
                 if outcome.predicted is not None
             ]
@@ -67,7 +66,8 @@ class Judged:
 
     def series(self) -> dict[str, list[Any]]:
         """The classes; by run, what each method selected, among how many equals, and a committee's diversity."""
-        series: dict[str, list[Any]] = {"classes": list(self.contest.splits.table.classes)}
+        classes = self.contest.splits.table.classes
+        series: dict[str, list[Any]] = {"classes": list(classes)} if classes else {}
         for method in self.answers:
             reports = [outcome.report for outcome in self.outcomes[method]]
             if reports[0].selected:
@@ -88,31 +88,34 @@ class Judged:
     def _scores_of(self, method: str) -> Iterator[Cell]:
         selections = Counter(tuple(outcome.report.selected.items()) for outcome in self.outcomes[method])
         ((most_often, _),) = selections.most_common(1)
-        for name, metric in METRICS.items():
-            values = [value for answered in self.answers[method] if (value := metric(answered)) is not None]
+        metrics = [metric for metric in METRICS.values() if metric.task == self.metric.task]
+        for metric in metrics:
+            values = [value for answered in self.answers[method] if (value := metric.measure(answered)) is not None]
             if len(values) == self.contest.runs:
-                cell = Cell.of(None, self.contest.dataset, method, name, values)
-                yield cell.but(params=dict(most_often)) if name == "accuracy" else cell
+                cell = Cell.of(None, self.contest.dataset, method, metric.name, values)
+                yield cell.but(params=dict(most_often)) if metric is metrics[0] else cell
 
     def _difference(self, method: str) -> Iterator[Cell]:
         """The deciding metric minus the baseline's, if both have it."""
-        ours, theirs = (self.scores.get(name, {}).get(self.metric) for name in (method, self.baseline))
+        ours, theirs = (self.scores.get(name, {}).get(self.metric.name) for name in (method, self.baseline))
         if method == self.baseline or ours is None or theirs is None:
             return
-        if self.metric == "accuracy":
+        if self.metric.by_row:
             runs = [float(percent(by_row)) for by_row in self._gains_by_row(method)]
         else:
             runs = np.subtract(ours.runs, theirs.runs).tolist()
         cell = Cell.of(None, self.contest.dataset, method, "difference", runs)
         interval, verdict = self._interval(cell), "cannot tell"
         if interval:
-            below, above = ("hurts", "helps") if direction(self.metric) > 0 else ("helps", "hurts")
+            below, above = ("hurts", "helps") if self.metric.direction > 0 else ("helps", "hurts")
             verdict = side_of(interval, 0, below=below, around=verdict, above=above)
         yield cell.but(interval=interval, verdict=verdict)
 
     def _gains_by_row(self, method: str) -> list[Any]:
         pairs = zip(self.answers[method], self.answers[self.baseline], strict=True)
-        return [ours.right.astype(np.int8) - theirs.right for ours, theirs in pairs]
+        marks = self.metric.by_row
+        assert marks
+        return [marks(ours).astype(np.int8) - marks(theirs) for ours, theirs in pairs]
 
     def _interval(self, difference: Cell) -> Interval | None:
         splits, runs = self.contest.splits, self.contest.runs
@@ -120,16 +123,18 @@ class Judged:
         if not splits.has_fixed_test or runs == 1:
             if difference.std == 0:
                 # A few runs can agree by chance, and no score is finer than one test row.
-                difference = difference.but(std=(1 if self.metric == "log_loss" else 100) / rows)
+                score = self.scores[self.baseline][self.metric.name].mean
+                difference = difference.but(std=self.metric.of_one_row(rows, score))
             return mean_interval(difference, test_to_train=rows / (len(splits.table) - rows))
-        if self.metric != "accuracy":
+        if not self.metric.by_row:
             return self._jackknife(difference).interval
         bootstrap = Bootstrap(runs, int(rows), Seed(splits.seed).child("bootstrap"))
         return bootstrap.estimate(bootstrap.percent(np.array(self._gains_by_row(difference.method)))).interval
 
     def _jackknife(self, difference: Cell) -> Estimate:
         """For shared test rows and a metric that is no mean over rows: leave out one block of them at a time."""
-        metric, labels = METRICS[self.metric], self.answers[self.baseline][0].labels
+        splits = self.contest.splits
+        metric, labels = self.metric.measure, splits.table.labels[splits.test_rows(0)]
         blocks = min(JACKKNIFE_BLOCKS, len(labels))
         block_of = deal_folds(labels, blocks, Seed(self.contest.splits.seed).child("jackknife"))
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mlpbench.arrays import Array, FloatArray, IntArray
+from mlpbench.arrays import Array, FloatArray
 from mlpbench.errors import MlpbenchError
 from mlpbench.frozen_model import Model
 from mlpbench.methods.committee.members import Committee
@@ -29,7 +29,7 @@ class FitReport(Model):
 @dataclass(frozen=True, eq=False)
 class Outcome:
     report: FitReport
-    predicted: IntArray | None = None  # None after a failure
+    predicted: Array | None = None  # None after a failure
     probabilities: FloatArray | None = None
 
     def as_arrays(self) -> dict[str, Array]:
@@ -68,4 +68,4 @@ def _select_and_answer(method: Method, run: Run, test_x: FloatArray) -> Outcome:
     report = FitReport(selected=selected, ties=winner.ties, diversity=method.diversity(run))
     if isinstance(classifier, Committee) and classifier.rule == "vote":
         report = report.but(tied_votes=classifier.tied_votes(test_x))
-    return Outcome(report, classifier.classify(test_x), classifier.probabilities(test_x))
+    return Outcome(report, classifier.predict(test_x), classifier.probabilities(test_x))

@@ -2,9 +2,11 @@
 
 import gzip
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from mlpbench.arrays import Array
 from mlpbench.atomic import atomic_write
 from mlpbench.csv_text import csv_field
 from mlpbench.evaluation.judging import Judged
@@ -16,6 +18,10 @@ def write_predictions(judged: Judged, folder: Path) -> None:
     """Lines are formatted directly, which is several times as fast as a CSV writer on millions of them."""
     splits = judged.contest.splits
     names = np.array([csv_field(name) for name in splits.table.classes], object)
+
+    def spelled(targets: Array) -> list[Any]:
+        return list((names[targets] if len(names) else targets).tolist())
+
     header = ["run", "row", "method", "label", "predicted", *(csv_field(f"p_{name}") for name in splits.table.classes)]
     numbers = np.arange(len(splits.table)) if splits.table.row_numbers is None else splits.table.row_numbers
     test_rows = [numbers[splits.test_rows(run)].tolist() for run in range(judged.contest.runs)]
@@ -23,7 +29,7 @@ def write_predictions(judged: Judged, folder: Path) -> None:
         packed.write(",".join(header).encode() + b"\n")
         for method, runs in judged.answers.items():
             for run, (answered, rows) in enumerate(zip(runs, test_rows, strict=True)):
-                columns = [rows, [csv_field(method)] * len(rows), names[answered.labels], names[answered.predicted]]
+                columns = [rows, [csv_field(method)] * len(rows), spelled(answered.labels), spelled(answered.predicted)]
                 chances = "," * len(names)
                 if answered.probabilities is not None:
                     columns += answered.probabilities.T.tolist()

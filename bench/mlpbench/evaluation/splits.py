@@ -14,6 +14,7 @@ from mlpbench.evaluation.setup import TableSetup
 from mlpbench.folds import TEST_SHARE, deal_folds, hold_out, sample
 from mlpbench.methods.core.method import Encoding
 from mlpbench.seeds import Seed
+from mlpbench.target_scale import TargetScale
 from mlpbench.training.trial import Rows, Trial
 
 
@@ -53,7 +54,7 @@ class Splits:
     def of_run(self, run: int, encoding: Encoding = "standard") -> Split:
         encoded = _encode(self, 0 if self.has_fixed_test else run, encoding)
         training, test_rows = self._training_split(encoded, run), self.test_rows(run)
-        test = Rows(encoded.x[test_rows], self.table.labels[test_rows])
+        test = self._rows(encoded, test_rows)
         return Split(training.trial, training.encode, training.rows, test)
 
     def without_test(self, encoding: Encoding) -> TrainingSplit:
@@ -65,12 +66,12 @@ class Splits:
         groups = None if table.groups is None else table.groups[known]
         held = hold_out(table.labels[known], self.setup.holdout, seed.child("holdout"), groups)
         held[-1] |= not held.any()  # where every class has one row
-        train, validation = (Rows(encoded.x[rows], table.labels[rows]) for rows in (known[~held], known[held]))
+        train, validation = (self._rows(encoded, rows) for rows in (known[~held], known[held]))
         rows = np.concatenate([known[~held], known[held]])
         trial = Trial(
             train,
             validation,
-            len(table.classes),
+            len(table.classes) or 1,
             self.setup.schedule,
             seed,
             column_of_input=encoded.encode.column_of_input,
@@ -79,6 +80,10 @@ class Splits:
             numbered_inputs=() if encoded.encode.means else encoded.encode.numbered,
         )
         return TrainingSplit(trial, encoded.encode, rows)
+
+    def _rows(self, encoded: Encoded, rows: IntArray) -> Rows:
+        amounts = self.table.amounts
+        return Rows(encoded.x[rows], self.table.labels[rows], None if amounts is None else amounts[rows])
 
     def refuse_too_few_rows(self) -> None:
         table, name = self.table, self.setup.dataset
@@ -141,7 +146,12 @@ def _with_category_means(splits: Splits, encoded: Encoded) -> Encoded:
     table, known_rows, inputs = splits.table, encoded.known_rows, encoded.encode.numbered
     x, labels, once = encoded.x[known_rows], table.labels[known_rows], np.ones(len(known_rows))
     groups = None if table.groups is None else table.groups[known_rows]
-    targets = class_targets(labels, len(table.classes))
+    known = table.targets[known_rows]
+    targets = (
+        class_targets(known, len(table.classes))
+        if table.classes
+        else TargetScale.of(known).standardised(known)[:, None]
+    )
     means = CategoryMeans.fit(x, inputs, targets, once)
     slice_of = deal_folds(labels, SLICES, Seed(splits.seed).child("category means"), groups)
     all_x = means(encoded.x)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import ClassVar, Self
 
-from mlpbench.data.named.uci import PREFIX, collections, uci_sets
+from mlpbench.data.named.collections import collections
 from mlpbench.data.source import NamedSource
 from mlpbench.errors import InputError
 from mlpbench.evaluation.judging import Judged
@@ -39,13 +39,11 @@ class Beyond(Suite):
 def uci_sets_named(names: Sequence[str], offered: str = "the UCI sets") -> tuple[str, ...]:
     """The sets that a study was asked for, singly or by collection, in the suite's order."""
     wanted = {member for name in names for member in _members(name, offered)}
-    return tuple(name for name in uci_sets() if name in wanted)
+    return tuple(name for name in collections()["uci"].names if name in wanted)
 
 
 def _members(name: str, offered: str) -> list[str]:
-    if name in collections():
-        return collections()[name]
-    full_name = PREFIX + name.lower().removeprefix(PREFIX)
-    if full_name not in uci_sets():
+    members = collections()[name].names if name in collections() else [f"uci/{name.lower().removeprefix('uci/')}"]
+    if not set(members) <= set(collections()["uci"].names):
         raise InputError(f"the study runs on {offered}, and {name!r} is none; `mlpbench datasets` lists them")
-    return [full_name]
+    return members

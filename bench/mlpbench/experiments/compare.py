@@ -12,6 +12,7 @@ from mlpbench.evaluation.judging import Judged
 from mlpbench.evaluation.predictions_file import write_predictions
 from mlpbench.evaluation.setup import PLAIN_SCHEDULE, TableSetup
 from mlpbench.experiments.comparison import INTERCHANGEABLE, Comparison
+from mlpbench.metrics import average_precision
 from mlpbench.records.record import Record
 from mlpbench.runner.runner import Runner
 
@@ -77,7 +78,10 @@ class Compare(Comparison):
     def _notes(self, contest: Contest) -> list[str]:
         how = "the Nadeau-Bengio corrected t"
         if contest.splits.has_fixed_test:
-            how = f"a paired {'bootstrap' if self.metric == 'accuracy' else 'jackknife'} over runs and test rows"
+            how = f"a paired {'bootstrap' if self.deciding_metric.by_row else 'jackknife'} over runs and test rows"
         intervals = f"Intervals come from {how}, uncorrected for the number of methods."
-        skipped = [f"{method} is skipped: {why}." for method, why in contest.obstacles.items()]
+        skipped = [f"{method} does not suit, and is skipped: {why}." for method, why in contest.obstacles.items()]
+        table = contest.splits.table
+        if self.deciding_metric.measure is average_precision:
+            skipped.append(f"Average precision is that of the rarer class, {table.classes[table.rare_class]!r}.")
         return [intervals if self.runs > 1 else "One run gives no interval.", *self.notes_on_methods(), *skipped]

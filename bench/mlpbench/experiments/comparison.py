@@ -5,10 +5,10 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field, InstanceOf, PositiveFloat, PositiveInt
+from pydantic import AfterValidator, Field, InstanceOf, PositiveFloat, PositiveInt
 
 from mlpbench.atomic import atomic_write
 from mlpbench.data.table import Table
@@ -24,11 +24,12 @@ from mlpbench.methods.auto.training import RECIPE
 from mlpbench.methods.baselines.library import LibraryMethod
 from mlpbench.methods.core.method import Method
 from mlpbench.methods.core.run import Space
-from mlpbench.methods.registry import METHODS, resolve
+from mlpbench.methods.registry import method_for, resolve
 from mlpbench.methods.smoothing.grid import GRIDS, Grid
-from mlpbench.metric_names import IN_WORDS, Metric
+from mlpbench.metrics import METRICS, Metric, Predictions
 from mlpbench.records.record import RECORD_NAME, MethodEntry, Record, read_record
 from mlpbench.runner.runner import Runner
+from mlpbench.tasks import TASKS, TaskName
 from mlpbench.wording import listed
 
 # What a record of format 1 ran. It does not list them.
@@ -71,8 +72,14 @@ class EstimatorEntry(Model):
     version: str
 
 
+def _known_metric(name: str) -> str:
+    if name not in METRICS:
+        raise ValueError(f"must be one of {', '.join(METRICS)}")
+    return name
+
+
 class Comparison(Experiment):
-    additions: ClassVar[tuple[str, ...]] = ("folds", "estimators", "max_training_rows")
+    additions: ClassVar[tuple[str, ...]] = ("folds", "estimators", "max_training_rows", "task")
 
     runs: Runs  # with folds, their number times the repeats
     folds: int | None = Field(default=None, ge=2)
@@ -81,11 +88,16 @@ class Comparison(Experiment):
     methods: tuple[str, ...] = FORMAT_1_METHODS
     estimators: dict[str, EstimatorEntry] = {}
     baseline: str = "mlp"
-    metric: Metric = "accuracy"
+    metric: Annotated[str, AfterValidator(_known_metric)] = "accuracy"
+    task: TaskName = "classification"
     # Encoding 1 read dates and identifiers as categories, and gave the strong committee the standard inputs.
     encoding: Literal[1, 2] = 2
     recipe: Literal[1, 2] = 2  # the strong committee's
     outside: tuple[InstanceOf[Method], ...] = Field(default=(), exclude=True)  # the estimators themselves
+
+    @property
+    def deciding_metric(self) -> Metric:
+        return METRICS[self.metric]
 
     @abstractmethod
     def refuse_impossible(self) -> None:
@@ -100,11 +112,14 @@ class Comparison(Experiment):
 
     def all_methods(self) -> list[Method]:
         labels = [method.name for method in self.outside]
-        names = resolve(name for name in (self.baseline, *self.methods) if name not in labels)
+        names = resolve((name for name in (self.baseline, *self.methods) if name not in labels), TASKS[self.task])
         committee = AutoCommitteeMethod(
             replace(RECIPE, number=self.recipe), "standard" if self.encoding == 1 else "robust"
         )
-        return [*((METHODS | {committee.name: committee})[name] for name in names), *self.outside]
+        return [
+            *(committee if name == committee.name else method_for(name, TASKS[self.task]) for name in names),
+            *self.outside,
+        ]
 
     def corrections(self) -> Iterator[str]:
         for source in self.all_sources() if self.encoding == 1 else ():
@@ -119,28 +134,41 @@ class Comparison(Experiment):
         """It refuses what could not be split or scored."""
         splits = Splits(table, setup, self.seed, self.folds, self.max_training_rows)
         splits.refuse_too_few_rows()
-        for run in range(self.runs if self.metric == "auc" else 0):
-            if len(np.unique(table.labels[splits.test_rows(run)])) < 2:
-                raise InputError(f"{setup.dataset}: a test set has only one class, and so no AUC; use fewer --folds")
+        if table.task.name != self.task:
+            raise InputError(
+                f"{setup.dataset} has {table.task.targets} as its target, and this run is for "
+                f"{TASKS[self.task].targets}; run each task on its own, or pass --task"
+            )
+        metric = self.deciding_metric
+        for run in range(self.runs if metric.needs else 0):
+            targets = table.targets[splits.test_rows(run)]
+            probe = Predictions(targets, targets, np.ones((len(targets), len(table.classes))), table.rare_class)
+            if metric.measure(probe) is None:
+                raise InputError(
+                    f"{setup.dataset}: {metric.words} needs {metric.needs} in every test set; "
+                    "use fewer --folds, or another --metric"
+                )
         return Contest(splits, self.all_methods(), self.contenders.space(setup), self.runs)
 
     def judge(self, contests: Sequence[Contest], runner: Runner, folder: Path | None) -> list[Judged]:
         outcomes = play(contests, runner, folder)
-        return [Judged(one, its, self.baseline, self.metric) for one, its in zip(contests, outcomes, strict=True)]
+        return [
+            Judged(one, its, self.baseline, self.deciding_metric) for one, its in zip(contests, outcomes, strict=True)
+        ]
 
     def method_entries(self, space: Space) -> dict[str, MethodEntry]:
         return {method.name: _entry(method, space) for method in self.all_methods()}
 
     def notes_on_methods(self) -> Iterator[str]:
-        methods = self.all_methods()
+        methods = [method for method in self.all_methods() if TASKS[self.task] in method.tasks]
         library = [method.name for method in methods if isinstance(method, LibraryMethod)]
         yield "Our nets hold out a fifth of each run's training rows, for stopping and for selecting their settings."
         if library:
             yield f"All the training rows, encoded as for the nets, go to {listed(library)}."
-        if "edr" in self.methods:
+        if "edr" in (method.name for method in methods):
             yield "edr is a reconstruction: Cachin's text was not available to us."
-        if self.metric == "log_loss":
-            yield f"The nets' probabilities are not calibrated, which {IN_WORDS[self.metric]} punishes."
+        if (metric := self.deciding_metric).is_loss and metric.needs_probabilities:
+            yield f"The plain nets' probabilities can be too sure or too modest, which {metric.words} punishes."
 
     def save(self, record: Record, folder: Path, runner: Runner) -> None:
         """An earlier record that says something which the new one does not is kept beside it."""

@@ -1,12 +1,12 @@
 """A user's options, from the command line or from Python, to a `compare` or a `suite` with every setting resolved."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import ValidationError
 
-from mlpbench.data.source import AnySource, FileSource
+from mlpbench.data.source import AnySource, FileSource, defaults_of
 from mlpbench.errors import InputError
 from mlpbench.evaluation.setup import PLAIN_SCHEDULE, TableSetup
 from mlpbench.experiments.compare import Compare
@@ -14,71 +14,112 @@ from mlpbench.experiments.comparison import entries_of
 from mlpbench.experiments.net_options import NetOptions
 from mlpbench.experiments.suite import Suite
 from mlpbench.frozen_model import first_problem
-from mlpbench.methods.registry import METHODS, default_names, resolve
-from mlpbench.metric_names import FROM_PROBABILITIES
+from mlpbench.methods.registry import METHODS, default_names, family_of, method_for, resolve
+from mlpbench.metrics import METRICS
+from mlpbench.tasks import CLASSIFICATION, Task
 
 COMPARE_RUNS = 10
 SUITE_FOLDS = 5
 SUITE_PATIENCE = 50
 
-# The committee paper's reference rule stands for its family in a leaderboard.
-LISTED_RULE = "probability"
+# The committee paper's reference rule stands for its family in a leaderboard, or where that needs classes, the average.
+LISTED_RULES = ("probability", "average")
 
 
 @dataclass(frozen=True)
 class ComparisonRequest:
+    """What is None or empty takes the default of the tables' collection, or else of their task."""
+
     methods: Sequence[str] = ()
     outside: Sequence[Any] = ()  # of ExternalMethod, whose module is slow to import
     baseline: str = "mlp"
-    metric: str = "accuracy"
+    metric: str | None = None
     runs: int | None = None
     folds: int | None = None
     repeats: int | None = None
     nets: NetOptions = field(default_factory=NetOptions)
     seed: int = 0
+    task: Task = CLASSIFICATION
 
     def __post_init__(self) -> None:
         if self.runs is not None and (self.folds is not None or self.repeats is not None):
             raise InputError("--runs draws a new holdout for each run, so it cannot go with --folds or --repeats")
-        labels = [method.name for method in self.outside]
-        for label in labels:
-            if labels.count(label) > 1:
+        for label in self._labels:
+            if self._labels.count(label) > 1:
                 raise InputError(f"the label {label!r} is taken by another --estimator; give each its own")
-        if self.baseline not in (*METHODS, *labels):
+        if self.baseline not in (*METHODS, *self._labels):
             raise InputError(f"--baseline {self.baseline}: no such method or estimator; see `mlpbench methods`")
-        for method in self.outside:
-            if self.metric in FROM_PROBABILITIES and not method.gives_probabilities:
-                raise InputError(
-                    f"--metric {self.metric} needs probabilities, and {method.name!r} has no predict_proba; "
-                    "give it one, or choose another metric"
-                )
+        if self.metric not in (None, *METRICS):
+            raise InputError(f"metric must be one of {', '.join(METRICS)}, not {self.metric!r}")
         self._names()
 
     def compare(self, source: AnySource) -> Compare:
-        if self.repeats is not None and self.folds is None:
+        request = self._for([source])
+        if request.repeats is not None and request.folds is None:
             raise InputError("--repeats repeats a cross-validation, so it needs --folds; for holdouts, use --runs")
-        if self.folds is not None and isinstance(source, FileSource) and source.test:
+        if request.folds is not None and isinstance(source, FileSource) and source.test:
             raise InputError("--test fixes the test rows, so it cannot go with --folds")
-        is_fixed = source.table.is_test is not None and self.folds is None
-        schedule = self.nets.plain_schedule()
-        setup = TableSetup(dataset=source.name, schedule=schedule, split="fixed" if is_fixed else "random")
-        return self._build(Compare, self.folds, file=source, setup=setup)  # type: ignore[no-any-return]
+        split = "fixed" if source.table.is_test is not None and request.folds is None else "random"
+        setup = TableSetup.model_validate(
+            {"dataset": source.name, "schedule": self.nets.plain_schedule(), "split": split}
+        )
+        return request._build(Compare, request.folds, file=source, setup=setup)  # type: ignore[no-any-return]
 
     def suite(self, title: str, sources: Mapping[str, AnySource], unread: Mapping[str, str], all_rules: bool) -> Suite:
-        folds = SUITE_FOLDS if self.folds is None and self.runs is None else self.folds
-        return self._build(  # type: ignore[no-any-return]
+        request = self._for(list(sources.values()))
+        return request._build(  # type: ignore[no-any-return]
             Suite,
-            folds,
+            SUITE_FOLDS if request.folds is None and request.runs is None else request.folds,
             title=title,
             sources=sources,
             unread=unread,
             max_epochs=self.nets.schedule.get("max_epochs", PLAIN_SCHEDULE.max_epochs),
             patience=self.nets.schedule.get("patience", SUITE_PATIENCE),
-            listed=self._listed(all_rules),
+            listed=request._listed(all_rules, named=self.methods),
         )
 
     def idle_options(self) -> Iterator[str]:
         return self.nets.idle(METHODS[name] for name in self._names())
+
+    @property
+    def _labels(self) -> list[str]:
+        return [method.name for method in self.outside]
+
+    def _for(self, sources: Sequence[AnySource]) -> "ComparisonRequest":
+        """With the defaults of these tables. It refuses what belongs to the other task."""
+        if not sources:
+            raise InputError("there is no table to run on")
+        defaults, task = defaults_of(sources), sources[0].table.task
+        request = replace(
+            self,
+            methods=self.methods or defaults.methods or (),
+            metric=self.metric or defaults.metric or task.metric,
+            folds=defaults.folds if self.folds is None and self.runs is None else self.folds,
+            task=task,
+        )
+        request._refuse_the_other_task(f"{sources[0].name} has {task.targets} as its target")
+        return request
+
+    def _refuse_the_other_task(self, because: str) -> None:
+        metric = METRICS[str(self.metric)]
+        if metric.task != self.task:
+            ours = ", ".join(name for name, one in METRICS.items() if one.task == self.task)
+            raise InputError(
+                f"--metric {metric.name} is for {metric.task.name}, and {because}; choose from {ours}, or pass --task"
+            )
+        for method in self.outside:
+            if self.task not in method.tasks:
+                raise InputError(
+                    f"the estimator {method.name!r} is a {method.tasks[0].estimator_type}, and {because}; "
+                    f"give a {self.task.estimator_type}, or pass --task"
+                )
+            if metric.needs_probabilities and not method.gives_probabilities:
+                raise InputError(
+                    f"--metric {metric.name} needs probabilities, and {method.name!r} has no predict_proba; "
+                    "give it one, or choose another metric"
+                )
+        if self.baseline not in self._labels and self.task not in method_for(self.baseline, self.task).tasks:
+            raise InputError(f"the baseline {self.baseline} does not suit, for {because}; choose another --baseline")
 
     def _build(self, kind: Any, folds: int | None, **own_settings: Any) -> Any:
         runs = COMPARE_RUNS if self.runs is None else self.runs
@@ -95,6 +136,7 @@ class ComparisonRequest:
                 outside=self.outside,
                 baseline=self.baseline,
                 metric=self.metric,
+                task=self.task.name,
                 **own_settings,
             )
         except ValidationError as error:
@@ -104,19 +146,21 @@ class ComparisonRequest:
 
     def _names(self) -> list[str]:
         """Of our own methods."""
-        labels = [method.name for method in self.outside]
-        return resolve(name for name in (self.baseline, *(self.methods or default_names())) if name not in labels)
+        asked = (self.baseline, *(self.methods or default_names(self.task)))
+        return resolve((name for name in asked if name not in self._labels), self.task)
 
-    def _listed(self, all_rules: bool) -> list[str]:
-        """Without `majority`, and with one rule for each committee unless others were asked for."""
+    def _listed(self, all_rules: bool, named: Sequence[str]) -> list[str]:
+        """Without the trivial method, and with one rule for each committee unless others were `named`."""
+        names = self._names()
 
         def is_listed(name: str) -> bool:
-            family, _, rule = name.partition("/")
-            if not rule:
-                return name != "majority"
-            if all_rules or name in (self.baseline, *self.methods):
+            family = family_of(name)
+            if name == family:
+                return name != self.task.trivial_method
+            if all_rules or name in (self.baseline, *named):
                 return True
-            has_whole_family = family in self.methods if self.methods else METHODS[name].is_default
-            return has_whole_family and rule == LISTED_RULE
+            if family not in (self.methods or map(family_of, default_names(self.task))):
+                return False
+            return name == next((one for rule in LISTED_RULES if (one := f"{family}/{rule}") in names), None)
 
-        return [*filter(is_listed, self._names()), *(method.name for method in self.outside)]
+        return [*filter(is_listed, names), *self._labels]

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 
 from pydantic import Field
 
-from mlpbench.data.source import AnySource, Source
+from mlpbench.data.source import AnySource, Source, defaults_of
 from mlpbench.errors import RunError
 from mlpbench.evaluation.contest import Contest
 from mlpbench.evaluation.judging import Judged
@@ -82,7 +82,7 @@ class Suite(Comparison):
             failures=[*(Failure(dataset=path, message=why) for path, why in self.unread.items()), *failures],
             ranking=self._ranking(judged),
             series={f"{one.contest.dataset}/{name}": values for one in judged for name, values in one.series().items()},
-            notes={"suite": list(self.notes_on_methods())},
+            notes={"suite": [*self.notes_on_methods(), *self._skipped(judged)]},
             provenance=whereabouts | {"cpu_seconds": {one.contest.dataset: one.cpu_seconds() for one in judged}},
         )
 
@@ -94,7 +94,24 @@ class Suite(Comparison):
         }
         means = {method: values for method, values in means.items() if not all(map(math.isnan, values))}
         unranked = [method for method in means if any(method in one.contest.obstacles for one in judged)]
-        return rank_methods(means, self.metric, unranked) if len(unranked) < len(means) else None
+        return (
+            rank_methods(means, self.deciding_metric, unranked, self._is_by_ratio())
+            if len(unranked) < len(means)
+            else None
+        )
+
+    def _is_by_ratio(self) -> bool:
+        metric = self.deciding_metric
+        return metric.in_target_units or (metric.is_loss and defaults_of(self.sources.values()).losses_by_ratio)
+
+    def _skipped(self, judged: list[Judged]) -> list[str]:
+        """The methods that suit none of the datasets."""
+        obstacles = [one.contest.obstacles for one in judged]
+        return [
+            f"{name} does not suit: {why}."
+            for name, why in obstacles[0].items()
+            if all(name in one for one in obstacles)
+        ]
 
     def _subfolders(self) -> list[str]:
         """One for each dataset, and no two alike."""

@@ -50,7 +50,7 @@ class Sweep(Experiment):
         if len(self.table.classes) != 2:
             raise InputError(
                 f"the paper's grid is for two classes, and {self.table.name} has "
-                f"{len(self.table.classes)}; use `mlpbench compare`"
+                f"{len(self.table.classes) or 'numbers as its target'}; use `mlpbench compare`"
             )
         if (nets := len(self.space.grid) * self.runs) > MAX_NETS:
             raise InputError(f"that is {nets:,} nets, and the limit is {MAX_NETS:,}; use fewer settings or --runs")

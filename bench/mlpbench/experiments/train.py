@@ -10,13 +10,13 @@ from mlpbench.data.table import Table
 from mlpbench.data.target import sorted_classes
 from mlpbench.errors import InputError
 from mlpbench.evaluation.estimate import describe, reference_seconds, slowness
-from mlpbench.evaluation.metrics import Predictions
 from mlpbench.evaluation.setup import TableSetup
 from mlpbench.evaluation.splits import Splits, TrainingSplit
 from mlpbench.experiments.net_options import NetOptions
 from mlpbench.methods.core.method import Method
 from mlpbench.methods.mlp import MLP
-from mlpbench.methods.registry import METHODS
+from mlpbench.methods.registry import METHODS, method_for
+from mlpbench.metrics import Predictions
 from mlpbench.models.fitting import Fitting, balanced, with_class_order
 from mlpbench.models.model import TrainedModel
 from mlpbench.runner.runner import Runner
@@ -26,33 +26,39 @@ from mlpbench.runner.runner import Runner
 class Trained:
     model: TrainedModel
     held_out: Predictions  # in the model's order of classes
-    commonest: int  # the class, among the rows that the scored model learnt from
+    trivial: Predictions  # the commonest class, or the mean, of the rows that the scored model learnt from
 
 
 @dataclass(frozen=True)
 class Training:
     source: Source
-    method_name: str
+    method_name: str | None  # None takes the best for the table's task
     nets: NetOptions
     seed: int = 0
     balances_classes: bool = False
 
     def __post_init__(self) -> None:
         name = self.method_name
-        if name not in METHODS:
+        if name not in (None, *METHODS):
             raise InputError(
                 f"--method {name}: name one method, with its rule if it is a committee; see `mlpbench methods`"
             )
+        name, task = self.method.name, self.source.reading.table.task
+        if task not in self.method.tasks:
+            raise InputError(
+                f"{name} does not suit {task.name}: it needs {self.method.tasks[0].targets}; choose another --method"
+            )
         if not self.method.is_nets:
             raise InputError(
-                f"--method {name}: a model file holds only mlpbench's own nets, such as auto_committee or mlp"
+                f"--method {name}: a model file holds only mlpbench's own nets, such as {task.best_method} or mlp"
             )
         if self.balances_classes and not self.method.takes_weights:
             raise InputError(f"--class-weight is for auto_committee, and {name} takes no weights; drop one of the two")
 
     @property
     def method(self) -> Method:
-        return METHODS[self.method_name]
+        task = self.source.reading.table.task
+        return method_for(self.method_name or task.best_method, task)
 
     @cached_property
     def table(self) -> Table:
@@ -79,13 +85,15 @@ class Training:
             return with_class_order(model, sorted_classes(model.classes))
 
         model = fit(scored, f"Training on {scored.trial.row_count:,} rows, to score it on the others", seconds)
-        test_rows, labels = splits.test_rows(0), self.table.with_classes(model.classes).labels
-        held_out = Predictions(labels[test_rows], *model.answer(self.table.values[test_rows]))
+        test_rows, targets = splits.test_rows(0), self.table.with_classes(model.classes).targets
+        held_out = Predictions(targets[test_rows], *model.answer(self.table.values[test_rows]))
+        learnt = targets[scored.rows]
+        trivial = np.full(len(test_rows), np.bincount(learnt).argmax() if model.classes else scored.trial.scale.mean)
         if refit_seconds:
             model = fit(
                 splits.without_test(self.method.encoding), f"Training on all {len(self.table):,} rows", refit_seconds
             )
-        return Trained(model, held_out, int(np.bincount(labels[scored.rows]).argmax()))
+        return Trained(model, held_out, Predictions(held_out.labels, trivial))
 
     def _weighted(self, split: TrainingSplit) -> TrainingSplit:
         if not self.balances_classes:

@@ -1,15 +1,18 @@
 """The plain MLP: the baseline, and the net that other methods start from or take their size and rate from."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from mlpbench.methods.core.amounts import NetAverage, train_on_amounts
 from mlpbench.methods.core.codes import standard_code
 from mlpbench.methods.core.fitted import FittedApart
 from mlpbench.methods.core.method import Method
 from mlpbench.methods.core.run import Run, Space
 from mlpbench.methods.core.selection import rank, shared_winner, train_candidates
+from mlpbench.tasks import CLASSIFICATION, REGRESSION
 from mlpbench.training import backprop
 from mlpbench.training.cost import wide_seconds
 from mlpbench.training.net import Fit, Unit, random_net
@@ -23,8 +26,10 @@ class Size(NamedTuple):
 def train_mlp(
     trial: Trial, n: int, output: Unit = "tanh", *, restart: int = 0, scans: int = 1, target_size: float = 1.0
 ) -> Fit:
-    """A net of `n` tanh units, on targets of ±`target_size`. Each `restart` has its own weights and sample orders."""
+    """A net of `n` tanh units, on amounts or targets of ±`target_size`. Each `restart` has its own random numbers."""
     seed = trial.seed.child("mlp", n, restart)
+    if trial.task == REGRESSION:
+        return train_on_amounts(trial, n, seed)
     code = standard_code(trial.classes)
     start = random_net(trial, n, code.bits, "tanh", output, seed)
     return backprop.train(start, trial, code.words * target_size, seed.child("order"), scans)
@@ -47,12 +52,17 @@ def share_mlp(run: Run, fit: Fit) -> None:
 class PlainMLP(Method):
     name = "mlp"
     about = "One hidden layer of tanh units, trained by backpropagation. The baseline."
+    tasks = (CLASSIFICATION, REGRESSION)
 
     def settings(self, space: Space) -> list[Size]:
         return [Size(n) for n in space.sizes]
 
     def fit(self, run: Run, settings: Sequence[Size]) -> FittedApart:
-        return FittedApart.of_nets([shared_mlp(run, n) for (n,) in settings])
+        fits = [shared_mlp(run, n) for (n,) in settings]
+        fitted = FittedApart.of_nets(fits)
+        if run.trial.task == REGRESSION:
+            return replace(fitted, classifiers=[NetAverage([fit.net], run.trial.scale) for fit in fits])
+        return fitted
 
     def cost(self, run: Run, settings: Sequence[Size]) -> float:
         return sum(mlp_seconds(run, n) for (n,) in settings) * max(1, len(run.space.learning_rates))

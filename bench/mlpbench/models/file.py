@@ -21,9 +21,11 @@ from mlpbench.errors import InputError
 from mlpbench.methods.auto.committee import AutoCommittee, ViewNets
 from mlpbench.methods.auto.views import View
 from mlpbench.methods.committee.members import Committee, Member
+from mlpbench.methods.core.amounts import NetAverage
 from mlpbench.methods.core.codes import Code
 from mlpbench.methods.core.fitted import OneNet
 from mlpbench.models.model import TrainedModel
+from mlpbench.target_scale import TargetScale
 from mlpbench.training.net import Net
 
 FORMAT_VERSION = 2
@@ -42,6 +44,8 @@ KINDS: dict[str, Any] = {
     "side by side": SideBySide,
     "category means": CategoryMeans,
     "net": Net,
+    "net average": NetAverage,
+    "target scale": TargetScale,
     "one net": OneNet,
     "code": Code,
     "member": Member,

@@ -26,7 +26,7 @@ class Fitting:
 
     def run_of(self, split: TrainingSplit, advance: Callable[[float], object] | None = None) -> Run:
         run = Run(split.trial, self.space, threads=self.threads, advance=advance)
-        if why := self.method.obstacle(run):
+        if why := self.method.why_unsuited(run):
             raise InputError(f"{self.method.name} does not suit this table: {why}")
         return run
 

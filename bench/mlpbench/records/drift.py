@@ -8,14 +8,18 @@ from dataclasses import dataclass
 from typing import Any
 from xml.etree import ElementTree
 
-from mlpbench.metric_names import FROM_PROBABILITIES
+from mlpbench.metrics import METRICS
 from mlpbench.records.record import Cell, Record
+from mlpbench.tasks import REGRESSION
 
 # Derived numbers pass through libm and SciPy, so their last bits may differ between machines.
 DERIVED_TOLERANCE = 1e-7
 
 # So do probabilities, and a solver that runs on BLAS stops at slightly other weights. Their metrics get this.
 PROBABILITY_TOLERANCE = 1e-4
+
+# Errors in regression are no counts either. Those in the target's units get this share of the dataset's largest.
+REGRESSION_TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -29,9 +33,12 @@ def compare_records(old: Record, new: Record, tolerance: float | None = None) ->
     comparisons = _compare_data(old, new)
     new_cells = {cell.name: cell for cell in new.cells}
     deciding_slack = _slack(old.settings.get("metric"))
+    units = _sizes_in_target_units(old)
     for cell in old.cells:
         slack = deciding_slack if cell.metric == "difference" else _slack(cell.metric)
-        comparisons.append(Comparison(cell.name, _cell_drift(cell, new_cells.get(cell.name), tolerance, slack)))
+        unit = units.get((cell.dataset, old.settings.get("metric") if cell.metric == "difference" else cell.metric))
+        drift = _cell_drift(cell, new_cells.get(cell.name), tolerance, slack, unit or 1.0)
+        comparisons.append(Comparison(cell.name, drift))
     if tolerance is None:
         after = _derived(new)
         corrected = corrected_claims(old, new)
@@ -76,24 +83,36 @@ def _compare_data(old: Record, new: Record) -> list[Comparison]:
     return comparisons
 
 
-def _cell_drift(old: Cell, new: Cell | None, tolerance: float | None, slack: float) -> str | None:
+def _sizes_in_target_units(record: Record) -> dict[tuple[str, object], float]:
+    """By dataset and metric, the largest mean."""
+    cells = [cell for cell in record.cells if cell.metric in METRICS and METRICS[cell.metric].in_target_units]
+    return {(cell.dataset, cell.metric): cell.mean for cell in sorted(cells, key=lambda cell: cell.mean)}
+
+
+def _cell_drift(old: Cell, new: Cell | None, tolerance: float | None, slack: float, unit: float) -> str | None:
     if new is None:
         return "missing from the new run"
-    means = f"mean {old.mean:.4f} -> {new.mean:.4f}"
+    form = ".4f" if unit == 1 else ".6g"
+    means = f"mean {old.mean:{form}} -> {new.mean:{form}}"
     if tolerance is not None:
         return means if abs(new.mean - old.mean) > tolerance else None
     if len(old.runs) != len(new.runs):
         return f"{means}; {len(old.runs)} runs -> {len(new.runs)}"
     pairs = enumerate(zip(old.runs, new.runs, strict=True))
-    moved = [run for run, (before, after) in pairs if not math.isclose(before, after, rel_tol=slack, abs_tol=slack)]
+    moved = [
+        run for run, (before, after) in pairs if not math.isclose(before, after, rel_tol=slack, abs_tol=slack * unit)
+    ]
     if moved:
         shown = ", ".join(f"run {run}: {old.runs[run]:.10g} -> {new.runs[run]:.10g}" for run in moved[:3])
         return f"{means}; {len(moved)} of {len(old.runs)} runs moved ({shown})"
-    return _first_change(old.model_dump(mode="json"), new.model_dump(mode="json"), slack)
+    return _first_change(old.model_dump(mode="json"), new.model_dump(mode="json"), slack, unit=unit)
 
 
 def _slack(metric: object) -> float:
-    return PROBABILITY_TOLERANCE if metric in FROM_PROBABILITIES else 0.0
+    known = METRICS.get(str(metric))
+    if known and known.needs_probabilities:
+        return PROBABILITY_TOLERANCE
+    return REGRESSION_TOLERANCE if known and known.task == REGRESSION else 0.0
 
 
 def _derived(record: Record) -> dict[str, Any]:
@@ -112,14 +131,14 @@ def _derived(record: Record) -> dict[str, Any]:
     return derived | {f"series {name}": values for name, values in record.series.items()}
 
 
-def _first_change(old: Any, new: Any, slack: float, where: str = "") -> str | None:
+def _first_change(old: Any, new: Any, slack: float, where: str = "", unit: float = 1.0) -> str | None:
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         old, new = dict(enumerate(old)), dict(enumerate(new))
     if isinstance(old, dict) and isinstance(new, dict):
-        changes = (_first_change(value, new.get(key), slack, f"{where}.{key}") for key, value in old.items())
+        changes = (_first_change(value, new.get(key), slack, f"{where}.{key}", unit) for key, value in old.items())
         return next(filter(None, changes), None)
     tolerance = max(slack, DERIVED_TOLERANCE)
     are_numbers = isinstance(old, int | float) and isinstance(new, int | float)
-    if old == new or (are_numbers and math.isclose(old, new, rel_tol=tolerance, abs_tol=tolerance)):
+    if old == new or (are_numbers and math.isclose(old, new, rel_tol=tolerance, abs_tol=tolerance * unit)):
         return None
     return f"{where[1:] or 'value'} {old!s:.40} -> {new!s:.40}"

@@ -191,7 +191,10 @@ class Pair(Model):
 
 
 class Ranking(Model):
+    additions: ClassVar[tuple[str, ...]] = ("by_ratio",)
+
     metric: str
+    by_ratio: bool = False  # whether the pairs' differences are natural logs of the ratio of two losses
     datasets: int
     mean_ranks: dict[str, float]  # best first; rank 1 is best
     friedman_p: float | None  # None with fewer than three methods or datasets

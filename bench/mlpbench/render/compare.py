@@ -5,31 +5,33 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mlpbench.metric_names import IN_WORDS, METRIC_NAMES, direction
-from mlpbench.records.record import Cell, Interval, Record
-from mlpbench.render.cells import distinct, find, setting, signed, span, spread
+from mlpbench.metrics import METRICS, Metric
+from mlpbench.records.record import Cell, Record
+from mlpbench.render.cells import distinct, find, setting
+from mlpbench.render.scores import Figures, baseline_of, deciding_metric, recorded_metrics, written
 from mlpbench.render.table import TextTable
 from mlpbench.wording import counted, listed
+
+REGRESSION_NOTE = "The task is regression. RMSE and MAE are in the target's units, and less is better."
 
 
 def compare_tables(record: Record) -> list[TextTable]:
     metric, baseline = deciding_metric(record), baseline_of(record)
-    beside = "balanced_accuracy" if metric == "accuracy" else "accuracy"
-    digits, rows = digits_of(metric), []
-    for score in find(record.cells, metric=metric):
+    beside, rows = METRICS[metric.beside], []
+    figures, figures_beside = _figures(record, metric), _figures(record, beside)
+    for score in find(record.cells, metric=metric.name):
         cells = {cell.metric: cell for cell in find(record.cells, method=score.method)}
         judged = ["", "", ""]
         if difference := cells.get("difference"):
-            interval = span(difference.interval, digits, possible_difference(metric))
-            judged = [signed(difference.mean, digits), interval, difference.verdict or "-"]
-        rows.append([score.method, spread(score, digits), spread(cells[beside]), *judged])
+            judged = [figures.signed(difference.mean), figures.span(difference.interval), difference.verdict or "-"]
+        rows.append([score.method, figures.spread(score), figures_beside.spread(cells.get(beside.name)), *judged])
     notes = [
         *failure_notes(record),
-        f"Classes: {', '.join(record.series['classes'])}.",
+        f"Classes: {', '.join(record.series['classes'])}." if "classes" in record.series else REGRESSION_NOTE,
         *record.notes.get("compare", []),
         *_selection_notes(record),
     ]
-    headers = ["method", heading_of(metric), heading_of(beside), f"minus {baseline}", "95% interval", "verdict"]
+    headers = ["method", metric.heading, beside.heading, f"minus {baseline}", "95% interval", "verdict"]
     title = f"{record.cells[0].dataset}: each method on test rows ({splits_of(record)})"
     return [TextTable(title, headers, rows, notes, _answer(record), "compare")]
 
@@ -37,12 +39,18 @@ def compare_tables(record: Record) -> list[TextTable]:
 def compare_details(record: Record) -> list[TextTable]:
     dataset = record.cells[0].dataset
     seconds = record.provenance.get("cpu_seconds", {}).get(dataset, {})
-    rows = []
+    recorded, rows = recorded_metrics(record), []
     for method in distinct(cell.method for cell in record.cells):
-        means = {cell.metric: f"{cell.mean:.{digits_of(cell.metric)}f}" for cell in find(record.cells, method=method)}
+        means = {cell.metric: cell.mean for cell in find(record.cells, method=method)}
         time = f"{seconds[method]:.3f}" if method in seconds else "-"
-        rows.append([method, *(means.get(metric, "-") for metric in METRIC_NAMES), time])
-    headers = ["method", *map(heading_of, METRIC_NAMES), "CPU s a run"]
+        rows.append(
+            [
+                method,
+                *(_figures(record, one).plain(means[one.name]) if one.name in means else "-" for one in recorded),
+                time,
+            ]
+        )
+    headers = ["method", *(one.heading for one in recorded), "CPU s a run"]
     metrics = TextTable(f"{dataset}: the mean of every metric", headers, rows, label="metrics")
     diversity = [
         [name.removeprefix("diversity/"), _mean_of(runs, "disagreement"), _mean_of(runs, "error_correlation")]
@@ -51,27 +59,6 @@ def compare_details(record: Record) -> list[TextTable]:
     ]
     headers = ["committee", "disagreement", "correlation of errors"]
     return [metrics, TextTable("Members on validation rows", headers, diversity)] if diversity else [metrics]
-
-
-def deciding_metric(record: Record) -> str:
-    return str(record.settings.get("metric", "accuracy"))
-
-
-def baseline_of(record: Record) -> str:
-    return str(record.settings.get("baseline", "mlp"))
-
-
-def digits_of(metric: str) -> int:
-    return 3 if metric == "log_loss" else 2
-
-
-def heading_of(metric: str) -> str:
-    words = "balanced" if metric == "balanced_accuracy" else IN_WORDS[metric]
-    return words if metric == "log_loss" else f"{words} %"
-
-
-def possible_difference(metric: str) -> Interval:
-    return (-np.inf, np.inf) if metric == "log_loss" else (-100, 100)
 
 
 def splits_of(record: Record) -> str:
@@ -88,13 +75,19 @@ def failure_notes(record: Record) -> Iterator[str]:
         yield f"{method} failed on {listed(failure.dataset for failure in failures)}: {failures[0].message}"
     for failure in record.failures:
         if not failure.method:
-            yield f"{failure.dataset} could not be read, and is left out: {failure.message}"
+            yield f"{failure.dataset} is left out: {failure.message}"
+
+
+def _figures(record: Record, metric: Metric) -> Figures:
+    """Fine enough for the baseline's score."""
+    scores = find(record.cells, method=baseline_of(record), metric=metric.name)
+    return Figures.of(metric, abs(scores[0].mean) if scores else 1.0)
 
 
 def _answer(record: Record) -> str:
     metric, baseline = deciding_metric(record), baseline_of(record)
-    best = max(find(record.cells, metric=metric), key=lambda cell: direction(metric) * cell.mean)
-    sentence = f"The best mean {IN_WORDS[metric]} is that of {best.method}, {best.mean:.{digits_of(metric)}f}."
+    best = max(find(record.cells, metric=metric.name), key=lambda cell: metric.direction * cell.mean)
+    sentence = f"The best mean {metric.words} is that of {best.method}, {written(metric, best.mean)}."
     differences = find(record.cells, metric="difference")
     if not differences:
         return sentence
@@ -132,7 +125,7 @@ def _selection_notes(record: Record) -> Iterator[str]:
     if often:
         yield f"Selected most often: {'; '.join(often)}."
     if tied:
-        yield f"Runs in which settings tied on validation accuracy, so that squared error decided: {', '.join(tied)}."
+        yield f"Runs in which settings tied on validation rows, so that squared error decided: {', '.join(tied)}."
     votes = [f"{method} {sum(rows):,}" for method in methods if (rows := record.series.get(f"tied_votes/{method}"))]
     if votes:
         yield f"Tied votes on test rows, over all runs, which the mean probability decided: {', '.join(votes)}."

@@ -11,6 +11,8 @@ SHOWN_CLASSES = 6
 def one_line(name: str, description: dict[str, Any]) -> str:
     classes = [f"{label} {rows:,}" for label, rows in description["classes"].items()]
     listed = ", ".join(classes[:SHOWN_CLASSES]) + (", ..." if len(classes) > SHOWN_CLASSES else "")
+    if description["target_range"]:
+        listed = "from {:,.6g} to {:,.6g}".format(*description["target_range"])
     extras = [counted(description["test_rows"], "test row")] if description["test_rows"] else []
     extras += [f"{len(description[kind])} {kind}" for kind in ("ignored", "constant") if description[kind]]
     if unused := sum(column["left_out"] not in (None, "constant") for column in description["columns"]):
@@ -18,7 +20,8 @@ def one_line(name: str, description: dict[str, Any]) -> str:
     counts = [counted(description["rows"], "row"), counted(description["features"], "feature")]
     counts.append(counted(description["missing_cells"], "missing cell"))
     layout = f"{description['format']}, {'with' if description['header'] else 'no'} header"
-    return f"{name} ({layout}): {', '.join([*counts, *extras])}; target {description['target']}: {listed}"
+    target = f"target {description['target']}: {listed} ({description['task']})"
+    return f"{name} ({layout}): {', '.join([*counts, *extras])}; {target}"
 
 
 def inspection_table(name: str, description: dict[str, Any]) -> TextTable:
@@ -33,7 +36,7 @@ def inspection_table(name: str, description: dict[str, Any]) -> TextTable:
     ]
     rows += [[ignored, "ignored", ""] for ignored in description["ignored"]]
     rows += [
-        [description["target"], "target", ""],
+        [description["target"], "target", description["task"]],
         *([label, "class", counted(count, "row")] for label, count in description["classes"].items()),
     ]
     return TextTable(one_line(name, description), ["name", "read as", "count"], rows)

@@ -6,20 +6,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mlpbench.metric_names import IN_WORDS, METRIC_NAMES
+from mlpbench.metrics import METRICS, Metric
 from mlpbench.records.record import ALPHA, Pair, Ranking, Record
-from mlpbench.render.cells import distinct, find, p_value, signed, span
-from mlpbench.render.compare import (
-    baseline_of,
-    deciding_metric,
-    digits_of,
-    failure_notes,
-    heading_of,
-    possible_difference,
-    splits_of,
-)
+from mlpbench.render.cells import distinct, find, p_value
+from mlpbench.render.compare import failure_notes, splits_of
+from mlpbench.render.scores import Figures, baseline_of, deciding_metric, is_trivial, recorded_metrics, written
 from mlpbench.render.table import TextTable
 from mlpbench.stats.intervals import Estimate
+from mlpbench.stats.ranks import log_losses
 from mlpbench.wording import counted, listed
 
 METHODS_IN_A_TABLE = 4
@@ -27,21 +21,22 @@ METHODS_IN_A_TABLE = 4
 
 def suite_tables(record: Record) -> list[TextTable]:
     metric, baseline, ranking = deciding_metric(record), baseline_of(record), record.ranking
-    digits, datasets = digits_of(metric), len(record.settings["sources"])
-    rows = []
+    datasets, rows = len(record.settings["sources"]), []
+    shown = METRICS[metric.beside] if metric.in_target_units else metric  # a mean over units would mean nothing
     for method in leaderboard_order(record):
-        means = means_of(record, method, metric)
+        sets = len(means_of(record, method, metric.name))
         rank = ranking.mean_ranks.get(method) if ranking else None
         rows.append(
             [
-                method if len(means) == datasets else f"{method} ({len(means)} sets)",
+                method if sets == datasets else f"{method} ({sets} sets)",
                 "-" if rank is None else f"{rank:.2f}",
-                f"{statistics.fmean(means.values()):.{digits}f}",
+                _mean_across(record, method, shown),
                 *_against_baseline(record, method),
                 f"{cpu_seconds(record, method):.3f}",
             ]
         )
-    headers = ["method", "rank", heading_of(metric), "W/T/L", "diff.", "95% interval", "Holm p", "CPU s"]
+    difference = f"{metric.words} diff." if shown is not metric else "diff."
+    headers = ["method", "rank", shown.heading, "W/T/L", difference, "95% interval", "Holm p", "CPU s"]
     notes = [
         f"Rank 1 is best. Wins, ties, losses, the mean difference and p are against {baseline}; a tie is an equal "
         "mean. The interval is Student's t across datasets, and p is Wilcoxon's, corrected over all pairs.",
@@ -50,42 +45,52 @@ def suite_tables(record: Record) -> list[TextTable]:
         "CPU s is the geometric mean for one run, with the selection and any nets that the method builds on.",
         *record.notes.get("suite", []),
     ]
-    title = f"Leaderboard over {counted(datasets, 'dataset')} ({splits_of(record)})"
+    title = f"Leaderboard over {counted(datasets, 'dataset')} ({metric.task.name}, {splits_of(record)})"
     return [TextTable(title, headers, rows, notes, _answer(record), "leaderboard")]
 
 
 def suite_details(record: Record) -> list[TextTable]:
     metric, methods = deciding_metric(record), distinct(cell.method for cell in record.cells)
-    rows = [[method, *(_mean_across(record, method, one) for one in METRIC_NAMES)] for method in methods]
-    tables = [
-        TextTable("Every method and metric: the mean across datasets", ["method", *map(heading_of, METRIC_NAMES)], rows)
-    ]
+    unitless = [one for one in recorded_metrics(record) if not one.in_target_units]
+    rows = [[method, *(_mean_across(record, method, one) for one in unitless)] for method in methods]
+    headers = ["method", *(one.heading for one in unitless)]
+    tables = [TextTable("Every method and metric: the mean across datasets", headers, rows)]
     order = leaderboard_order(record)
     for first in range(0, len(order), METHODS_IN_A_TABLE):
-        means = {method: means_of(record, method, metric) for method in order[first : first + METHODS_IN_A_TABLE]}
+        means = {method: means_of(record, method, metric.name) for method in order[first : first + METHODS_IN_A_TABLE]}
         rows = [
-            [dataset, *(f"{its[dataset]:.{digits_of(metric)}f}" if dataset in its else "-" for its in means.values())]
+            [dataset, *(written(metric, its[dataset]) if dataset in its else "-" for its in means.values())]
             for dataset in record.settings["sources"]
         ]
-        tables.append(TextTable(f"{listed(means)}: {heading_of(metric)} on each dataset", ["dataset", *means], rows))
+        tables.append(TextTable(f"{listed(means)}: {metric.heading} on each dataset", ["dataset", *means], rows))
     if record.ranking and record.ranking.pairs:
         rows = [
-            [
-                pair.a,
-                pair.b,
-                _tally(pair),
-                signed(pair.difference, digits_of(metric)),
-                p_value(pair.p),
-                p_value(pair.p_holm),
-            ]
+            [pair.a, pair.b, _tally(pair), _difference(record, pair.difference), p_value(pair.p), p_value(pair.p_holm)]
             for pair in record.ranking.pairs
         ]
         tables.append(TextTable("Every pair", ["method", "against", "W/T/L", "difference", "p", "Holm p"], rows))
     return tables
 
 
+def is_by_ratio(record: Record) -> bool:
+    return record.ranking.by_ratio if record.ranking else deciding_metric(record).in_target_units
+
+
+def log_ratios(record: Record, method: str, other: str) -> list[float]:
+    """Of the first's loss to the other's, on the datasets where both have one."""
+    metric, datasets = deciding_metric(record), record.settings["sources"]
+    means = {one: means_of(record, one, metric.name) for one in (*leaderboard_order(record), method, other)}
+    logs = log_losses({one: np.array([its.get(name, np.nan) for name in datasets]) for one, its in means.items()})
+    return [ratio for ratio in (logs[method] - logs[other]).tolist() if not math.isnan(ratio)]
+
+
+def per_cent(log_ratio: float) -> float:
+    """By how much the first loss lies above the second."""
+    return 100 * math.expm1(min(log_ratio, 50))
+
+
 def leaderboard_order(record: Record) -> list[str]:
-    scored = {cell.method for cell in record.cells if cell.metric == deciding_metric(record)}
+    scored = {cell.method for cell in record.cells if cell.metric == deciding_metric(record).name}
     ranked = list(record.ranking.mean_ranks) if record.ranking else []
     return [
         method for method in distinct([*ranked, *record.settings["listed"], baseline_of(record)]) if method in scored
@@ -108,7 +113,7 @@ def datasets_needed(ranking: Ranking) -> int:
 
 
 def _answer(record: Record) -> str:
-    ranking, metric = record.ranking, IN_WORDS[deciding_metric(record)]
+    ranking, metric = record.ranking, deciding_metric(record).words
     if ranking is None or len(ranking.mean_ranks) < 2:
         return "Fewer than two methods have scores on all these datasets, so there is no ranking."
     (leader, best), *_ = ranking.mean_ranks.items()
@@ -128,24 +133,38 @@ def _answer(record: Record) -> str:
 
 def _against_baseline(record: Record, method: str) -> list[str]:
     metric, baseline = deciding_metric(record), baseline_of(record)
-    differences = np.round([cell.mean for cell in find(record.cells, method=method, metric="difference")], 9)
-    if not len(differences):
+    means = [cell.mean for cell in find(record.cells, method=method, metric="difference")]
+    if not means:
         return [""] * 4
-    gains = -differences if metric == "log_loss" else differences
-    interval = Estimate.of_mean(differences.tolist()).interval if len(differences) > 1 else None
+    differences = np.round(log_ratios(record, method, baseline) if is_by_ratio(record) else means, 9)
+    gains, span = metric.direction * differences, "-"
+    if len(differences) > 1:
+        ends = np.clip(Estimate.of_mean(differences.tolist()).interval, *Figures.of(metric).possible)
+        span = f"[{_difference(record, ends[0])}, {_difference(record, ends[1])}]"
     pair = record.ranking.pair(method, baseline) if record.ranking else None
     return [
         f"{(gains > 0).sum()}/{(gains == 0).sum()}/{(gains < 0).sum()}",
-        signed(float(differences.mean()), digits_of(metric)),
-        span(interval, digits_of(metric), possible_difference(metric)),
+        _difference(record, float(differences.mean())),
+        span,
         p_value(pair.p_holm if pair else None),
     ]
+
+
+def _difference(record: Record, value: float) -> str:
+    if is_by_ratio(record):
+        return Figures(".1f" if per_cent(value) < 1e4 else ".0e").signed(per_cent(value)) + "%"
+    return Figures.of(deciding_metric(record)).signed(value)
 
 
 def _test_notes(record: Record) -> Iterator[str]:
     ranking = record.ranking
     if ranking is None:
         return
+    if ranking.by_ratio:
+        yield (
+            "Losses differ in size between datasets, so differences and tests use the log of their ratio. "
+            "It is shown in per cent, and below zero is better."
+        )
     if ranking.friedman_p is not None:
         gate = "" if ranking.friedman_p < ALPHA else ", so no pair counts as different"
         yield f"Friedman's test that all methods rank alike: p {p_value(ranking.friedman_p)}{gate}."
@@ -154,15 +173,17 @@ def _test_notes(record: Record) -> Iterator[str]:
             "A method ranks last on a dataset where it failed. Its other figures cover the datasets where it "
             "finished, and one that failed on all is not listed."
         )
-    if unranked := [one for one in leaderboard_order(record) if one not in ranking.mean_ranks and one != "majority"]:
+    if unranked := [
+        one for one in leaderboard_order(record) if one not in ranking.mean_ranks and not is_trivial(record, one)
+    ]:
         yield f"Not ranked, for not suiting every dataset: {listed(unranked)}."
     if any("/" in method and method not in record.settings["listed"] for method in record.methods):
         yield "One rule stands for each committee; --all-rules ranks them all."
 
 
-def _mean_across(record: Record, method: str, metric: str) -> str:
-    means = means_of(record, method, metric)
-    return f"{statistics.fmean(means.values()):.{digits_of(metric)}f}" if means else "-"
+def _mean_across(record: Record, method: str, metric: Metric) -> str:
+    means = means_of(record, method, metric.name)
+    return written(metric, statistics.fmean(means.values())) if means else "-"
 
 
 def _tally(pair: Pair) -> str:

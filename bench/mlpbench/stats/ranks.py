@@ -11,31 +11,36 @@ import numpy as np
 from scipy import stats
 
 from mlpbench.arrays import FloatArray
-from mlpbench.metric_names import direction
+from mlpbench.metrics import Metric
 from mlpbench.records.record import Pair, Ranking
 from mlpbench.stats.intervals import Estimate, holm
 
 # Means that agree this far are equal: only the order of summation parts them.
 TIE_DIGITS = 9
 MIN_FRIEDMAN_DATASETS = 3
+SMALLEST_RATIO = 1e-9
 
 
-def rank_methods(means: Mapping[str, Sequence[float]], metric: str, unranked: Sequence[str] = ()) -> Ranking:
+def rank_methods(
+    means: Mapping[str, Sequence[float]], metric: Metric, unranked: Sequence[str] = (), by_ratio: bool = False
+) -> Ranking:
     """`means` has each method's mean on every dataset, with NaN where it has none.
 
     A gap ranks last on its dataset, and a pair is tested on the datasets where both have a score. The `unranked`
-    are tested in pairs too.
+    are tested in pairs too. With `by_ratio`, losses are compared by the log of their ratio.
     """
     scores = {method: np.array(values, float) for method, values in means.items()}
+    scores = log_losses(scores) if by_ratio else scores
     ranked = [method for method in scores if method not in unranked]
-    goodness = direction(metric) * np.array([scores[method] for method in ranked]).round(TIE_DIGITS)
+    goodness = metric.direction * np.array([scores[method] for method in ranked]).round(TIE_DIGITS)
     ranks = stats.rankdata(-np.nan_to_num(goodness, nan=-np.finfo(float).max), axis=0)  # [method, dataset]
     mean_ranks = dict(sorted(zip(ranked, ranks.mean(axis=1).tolist(), strict=True), key=lambda item: item[1]))
     order = [*mean_ranks, *unranked]
     pairs = [pair for a, b in combinations(order, 2) if (pair := compare_pair(a, b, scores[a] - scores[b], metric))]
     adjusted = holm([pair.p for pair in pairs])
     return Ranking(
-        metric=metric,
+        metric=metric.name,
+        by_ratio=by_ratio,
         datasets=ranks.shape[1],
         mean_ranks=mean_ranks,
         friedman_p=_friedman_p(ranks),
@@ -43,12 +48,18 @@ def rank_methods(means: Mapping[str, Sequence[float]], metric: str, unranked: Se
     )
 
 
-def compare_pair(a: str, b: str, differences: FloatArray, metric: str) -> Pair | None:
+def log_losses(losses: Mapping[str, FloatArray]) -> dict[str, FloatArray]:
+    """By method, over each dataset's largest. A perfect method counts as a billion times better than the worst."""
+    largest = np.nan_to_num(np.array(list(losses.values()))).max(axis=0).clip(np.finfo(float).tiny)
+    return {method: np.log(np.maximum(its / largest, SMALLEST_RATIO)) for method, its in losses.items()}
+
+
+def compare_pair(a: str, b: str, differences: FloatArray, metric: Metric) -> Pair | None:
     """`differences` are a's means minus b's. None if they share no dataset."""
     differences = differences[~np.isnan(differences)].round(TIE_DIGITS)
     if not len(differences):
         return None
-    gains = direction(metric) * differences
+    gains = metric.direction * differences
     p = wilcoxon_p(differences)
     return Pair(
         a=a,

@@ -5,9 +5,11 @@ from typing import Literal
 
 import numpy as np
 
-from mlpbench.arrays import FloatArray, IntArray
+from mlpbench.arrays import Array, FloatArray, IntArray
 from mlpbench.errors import InputError
 from mlpbench.seeds import Seed
+from mlpbench.target_scale import TargetScale, root_mean_square
+from mlpbench.tasks import CLASSIFICATION, REGRESSION, Task
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,8 @@ class Rows:
     """Encoded samples, checked once so that the kernels need not check them."""
 
     x: FloatArray  # [row, input]
-    labels: IntArray  # [row], class numbers from 0
+    labels: IntArray  # [row], class numbers from 0; all 0 in regression
+    amounts: FloatArray | None = None  # [row]: the target in regression, in its own units
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "x", as_inputs(self.x))
@@ -49,10 +52,20 @@ class Rows:
         return len(self.x)
 
     def take(self, rows: IntArray) -> "Rows":
-        return Rows(self.x[rows], self.labels[rows])
+        return Rows(self.x[rows], self.labels[rows], None if self.amounts is None else self.amounts[rows])
 
     def percent_right(self, answers: IntArray) -> float:
         return 100 * int((answers == self.labels).sum()) / len(self)
+
+    @property
+    def targets(self) -> Array:
+        return self.labels if self.amounts is None else self.amounts
+
+    def score(self, answers: Array) -> float:
+        """What selects among candidates: the per cent of rows that are right, or of the variance that is explained."""
+        if self.amounts is None:
+            return self.percent_right(answers)
+        return 100 * (1 - (root_mean_square(answers - self.amounts) / TargetScale.of(self.amounts).deviation) ** 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +74,7 @@ class Trial:
 
     train: Rows
     validation: Rows
-    classes: int
+    classes: int  # 1 in regression
     schedule: Schedule
     seed: Seed
     column_of_input: IntArray | None = None  # where one column of the table gives several inputs
@@ -84,10 +97,24 @@ class Trial:
     def row_count(self) -> int:
         return len(self.train) + len(self.validation)
 
+    @property
+    def task(self) -> Task:
+        return CLASSIFICATION if self.train.amounts is None else REGRESSION
+
+    @property
+    def all_targets(self) -> Array:
+        """Of `all_rows`."""
+        return np.concatenate([self.train.targets, self.validation.targets])
+
+    @property
+    def scale(self) -> TargetScale:
+        return TargetScale.of(self.all_targets)
+
     def all_rows(self) -> Rows:
         """The training rows and then the validation rows, for a method that needs no holdout."""
         x = np.concatenate([self.train.x, self.validation.x])
-        return Rows(x, np.concatenate([self.train.labels, self.validation.labels]))
+        labels = np.concatenate([self.train.labels, self.validation.labels])
+        return Rows(x, labels, None if self.train.amounts is None else self.all_targets)
 
 
 def as_inputs(x: FloatArray, inputs: int | None = None) -> FloatArray:

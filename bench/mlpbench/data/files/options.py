@@ -6,6 +6,7 @@ from pydantic import Field
 
 from mlpbench.data.schema import DateOrder
 from mlpbench.frozen_model import Model
+from mlpbench.tasks import TaskName
 
 # The options that only some formats have a use for.
 LAYOUT_OPTIONS = ("encoding", "header", "delimiter", "skip_rows", "sheet")
@@ -22,6 +23,7 @@ class ReadOptions(Model):
         "keep",
         "date_order",
         "drop_unlabelled",
+        "task",
     )
 
     target: str | None = None
@@ -42,6 +44,7 @@ class ReadOptions(Model):
     keep: tuple[str, ...] = ()
     date_order: DateOrder | None = None
     drop_unlabelled: bool = False
+    task: TaskName | None = None
 
     # What a model's training file has shown, for a file of new rows that may be too short to show it.
     expected_names: tuple[str, ...] = Field(default=(), exclude=True)

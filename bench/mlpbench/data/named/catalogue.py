@@ -10,7 +10,7 @@ from typing import BinaryIO
 from platformdirs import user_cache_path
 
 from mlpbench.data.named import prepare
-from mlpbench.data.named.uci import uci_sets
+from mlpbench.data.named.collections import bundled_sets
 from mlpbench.errors import InputError
 
 
@@ -99,7 +99,7 @@ ALIASES = {"ionosfera": "ionosphere"}
 
 
 def is_known(name: str) -> bool:
-    return name.lower() in CATALOGUE or name.lower() in ALIASES or name.lower() in uci_sets()
+    return name.lower() in CATALOGUE or name.lower() in ALIASES or name.lower() in bundled_sets()
 
 
 def canonical(name: str) -> str:

@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from mlpbench.data.files.limits import MIN_CLASS_ROWS
-from mlpbench.data.files.options import ReadOptions
 from mlpbench.data.named.catalogue import CATALOGUE, bundled_path, canonical, path_of
-from mlpbench.data.named.uci import UciSet, uci_sets
+from mlpbench.data.named.collections import BundledSet, bundled_sets
 from mlpbench.data.schema import Column
 from mlpbench.data.table import Digits, Table
 from mlpbench.data.training_rows import read_file
 from mlpbench.errors import InputError
+from mlpbench.tasks import TaskName
 
 FIRST_TEST_ROW = {"ripley": 250, "ionosphere": 201}
 
@@ -31,9 +31,12 @@ def load(name: str) -> Table | Digits:
 
 
 @cache
-def load_table(name: str) -> Table:
-    if name in uci_sets():
-        return _load_uci(uci_sets()[name])
+def load_table(name: str, task: TaskName | None = None) -> Table:
+    """With its own task, unless another is named."""
+    if name in bundled_sets():
+        return _load_bundled(bundled_sets()[name], task)
+    if task:
+        raise InputError(f"{name} is one of the papers' sets, which hold classes; drop --task")
     _require_paper(name, "smoothing")
     with path_of(name).open(encoding="ascii", newline="") as file:
         header, *rows = csv.reader(file)
@@ -49,10 +52,11 @@ def load_table(name: str) -> Table:
     return Table(name, columns, values.astype(np.float64), tuple(classes.tolist()), labels.astype(np.int64), is_test)
 
 
-def _load_uci(uci_set: UciSet) -> Table:
-    options = ReadOptions(target=uci_set.target, ignore=uci_set.dropped_columns)
-    table = read_file(uci_set.path, None, options).whole.without_classes_under(MIN_CLASS_ROWS)
-    return replace(table, name=uci_set.name, row_numbers=None)
+def _load_bundled(bundled: BundledSet, task: TaskName | None) -> Table:
+    table = read_file(bundled.path, None, bundled.options.but(task=task or bundled.task.name)).whole
+    if table.classes:
+        table = table.without_classes_under(MIN_CLASS_ROWS)
+    return replace(table, name=bundled.name, row_numbers=None)
 
 
 def load_digits(name: str) -> Digits:

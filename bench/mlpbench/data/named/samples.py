@@ -22,7 +22,7 @@ class Samples:
     X : ndarray of shape (n_samples, n_features)
     y : ndarray of shape (n_samples,)
     is_test : ndarray of bool
-        The papers' test rows; for digits, the hard test; for a UCI set, one fixed stratified fifth.
+        The papers' test rows; for digits, the hard test; for a suite's set, one fixed fifth.
     feature_names : list of str
     X_train, y_train, X_test, y_test : ndarray
         The two sides of `is_test`.
@@ -93,4 +93,4 @@ def load_dataset(name: str, scaling: str = "distorting") -> Samples:
             names += [f"{column.name}={level}" for level in column.levels]
     is_test = hold_out(data.labels, TEST_SHARE, Seed(0).child("test")) if data.is_test is None else data.is_test.copy()
     x = np.column_stack(inputs).astype(np.float64)
-    return Samples(data.name, x, np.array(data.classes)[data.labels], is_test, names)
+    return Samples(data.name, x, data.named_targets, is_test, names)

@@ -36,7 +36,7 @@ class AutoCommittee:
 
     answers_its_likeliest: ClassVar[bool] = True
 
-    def classify(self, x: FloatArray) -> IntArray:
+    def predict(self, x: FloatArray) -> IntArray:
         return np.asarray(self.probabilities(x).argmax(axis=1))
 
     def probabilities(self, x: FloatArray) -> FloatArray:

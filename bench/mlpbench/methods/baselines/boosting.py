@@ -6,6 +6,7 @@ from typing import Any
 from mlpbench.methods.baselines.library import LibraryMethod
 from mlpbench.methods.core.method import NoSetting
 from mlpbench.methods.core.run import Run
+from mlpbench.tasks import REGRESSION
 
 
 class Boosting(LibraryMethod):
@@ -19,8 +20,17 @@ class Boosting(LibraryMethod):
 
     def cost(self, run: Run, settings: Sequence[NoSetting]) -> float:
         trial = run.trial
-        trees_per_round = 1 if trial.classes == 2 else trial.classes
+        trees_per_round = 1 if trial.classes <= 2 else trial.classes
         return trees_per_round * (0.04 + trial.inputs * (1e-3 + 2e-7 * trial.row_count))
 
 
-METHODS = (Boosting(),)
+class BoostingOfNumbers(Boosting):
+    tasks = (REGRESSION,)
+
+    def estimator(self) -> Any:
+        from sklearn.ensemble import HistGradientBoostingRegressor
+
+        return HistGradientBoostingRegressor()
+
+
+METHODS = (Boosting(), BoostingOfNumbers())

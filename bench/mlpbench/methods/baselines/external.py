@@ -1,4 +1,4 @@
-"""A user's own classifier, or one from any library, as a method."""
+"""A user's own estimator, or one from any library, as a method."""
 
 import hashlib
 import importlib
@@ -21,23 +21,31 @@ from mlpbench.errors import InputError, RunError
 from mlpbench.methods.baselines.library import LibraryMethod, failures_of_other_code, plain_params
 from mlpbench.methods.core.method import NoSetting
 from mlpbench.methods.core.run import Run
-from mlpbench.methods.registry import METHODS, family_of
+from mlpbench.tasks import TASKS, Task
 
 GUESSED_SECONDS_PER_CELL = 3e-6
+
+# The methods of the second release. Any newer name may be in use as a user's label, which then shadows it.
+TAKEN_LABELS = (
+    *("mlp", "mlp_st", "mlp_continued", "edr", "label_smoothing", "mlp_reordered", "mlp_label_smoothed"),
+    *("mlp_distilled", "init", "subsets", "codes", "features", "smoothed", "mlp_wide", "auto_committee"),
+    *("gp", "gp_st", "experts", "experts_st", "majority", "logistic", "forest", "boosting"),
+)
 
 
 class ExternalMethod(LibraryMethod):
     """It is checked when it is made, so that a mistake shows before any training."""
 
     is_default = False
+    scales_amounts = False  # it may need them as they are: positive, say
 
     def __init__(self, label: str, given: Any, local_modules: Sequence[ModuleType] = ()) -> None:
         if not label.strip() or "/" in label:
             raise InputError(f"{label!r} cannot label an estimator; use a name without a slash")
-        if label in map(family_of, METHODS):
+        if label in TAKEN_LABELS:
             raise InputError(f"the label {label!r} is taken by one of mlpbench's methods; choose another")
         self.name = label
-        self.prototype = _as_classifier(label, given)
+        self.prototype, self.tasks = _as_estimator(label, given)
         kind = type(self.prototype)
         self.about = f"An outside estimator: {kind.__name__}."
         self.signature = _signature(self.prototype, local_modules)
@@ -99,21 +107,23 @@ def _modules_in(folder: Path) -> list[ModuleType]:
     return [module for name, module in sorted(sys.modules.items()) if lies_there(name, module)]
 
 
-def _as_classifier(label: str, given: Any) -> Any:
+def _as_estimator(label: str, given: Any) -> tuple[Any, tuple[Task, ...]]:
+    """With the tasks that it takes. One that does not say may try either."""
     name = getattr(given, "__name__", type(given).__name__)
-    problem = f"the estimator {label!r} is no scikit-learn classifier"
+    problem = f"the estimator {label!r} is no scikit-learn classifier or regressor"
     for needed in ("fit", "get_params", "set_params"):
         if not hasattr(given, needed):
-            raise InputError(f"{problem}: {name} has no {needed}; derive it from ClassifierMixin and BaseEstimator")
+            raise InputError(f"{problem}: {name} has no {needed}; derive it from BaseEstimator and a mixin")
     try:
         with failures_of_other_code():
             estimator = clone(given() if inspect.isclass(given) else given)
             kind = get_tags(estimator).estimator_type if isinstance(estimator, BaseEstimator) else None
     except RunError as error:
         raise InputError(f"the estimator {label!r} cannot be made or copied: {error}") from error
-    if kind not in (None, "classifier") or not hasattr(estimator, "predict"):
+    tasks = tuple(task for task in TASKS.values() if kind in (None, task.estimator_type))
+    if not tasks or not hasattr(estimator, "predict"):
         raise InputError(f"{problem}: {name} {f'is a {kind}' if kind else 'has no predict'}")
-    return estimator
+    return estimator, tasks
 
 
 def _signature(estimator: Any, local_modules: Sequence[ModuleType]) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 from mlpbench.methods.baselines.library import LibraryMethod
 from mlpbench.methods.core.method import NoSetting
 from mlpbench.methods.core.run import Run
+from mlpbench.tasks import REGRESSION
 
 
 class Forest(LibraryMethod):
@@ -21,4 +22,13 @@ class Forest(LibraryMethod):
         return float(0.06 + 2e-5 * run.trial.row_count * run.trial.inputs**0.5)
 
 
-METHODS = (Forest(),)
+class ForestOfNumbers(Forest):
+    tasks = (REGRESSION,)
+
+    def estimator(self) -> Any:
+        from sklearn.ensemble import RandomForestRegressor
+
+        return RandomForestRegressor()
+
+
+METHODS = (Forest(), ForestOfNumbers())

@@ -1,4 +1,4 @@
-"""Methods that are a classifier in scikit-learn's style. They need no holdout, so they learn from all a run's rows."""
+"""Methods that are an estimator in scikit-learn's style. They need no holdout, so they learn from all a run's rows."""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
@@ -15,6 +15,9 @@ from mlpbench.methods.core.fitted import FittedApart
 from mlpbench.methods.core.method import Method, NoSetting
 from mlpbench.methods.core.run import Run, Space
 from mlpbench.seeds import Seed
+from mlpbench.target_scale import TargetScale
+
+LARGEST_ANSWER = 1e120  # so that squared errors stay finite
 
 
 class LibraryMethod(Method):
@@ -22,6 +25,7 @@ class LibraryMethod(Method):
 
     takes_mlps_rate = False
     is_nets = False
+    scales_amounts = True  # whether it learns them standardised, so that their size cannot matter
     signature = version("scikit-learn")
 
     @abstractmethod
@@ -29,11 +33,14 @@ class LibraryMethod(Method):
         """A new one, not yet fitted."""
 
     def fit(self, run: Run, settings: Sequence[NoSetting]) -> FittedApart:
-        rows = run.trial.all_rows()
+        trial, rows = run.trial, run.trial.all_rows()
+        scale = trial.scale if rows.amounts is not None and self.scales_amounts else None
         with failures_of_other_code():
-            estimator = seeded(self.estimator(), run.trial.seed.child("estimator"))
-            estimator.fit(rows.x.astype(np.float64), rows.labels)
-        return FittedApart.of_one(LibraryClassifier(estimator, np.unique(rows.labels), run.trial.classes))
+            estimator = seeded(self.estimator(), trial.seed.child("estimator"))
+            estimator.fit(rows.x.astype(np.float64), scale.standardised(rows.targets) if scale else rows.targets)
+        if rows.amounts is not None:
+            return FittedApart.of_one(LibraryRegressor(estimator, scale))
+        return FittedApart.of_one(LibraryClassifier(estimator, np.unique(rows.labels), trial.classes))
 
     def fixed_values(self, space: Space) -> dict[str, Any]:
         estimator = self.estimator()
@@ -47,7 +54,7 @@ class LibraryClassifier:
     seen_classes: IntArray  # a tiny class may be missing from the training rows
     classes: int
 
-    def classify(self, x: FloatArray) -> IntArray:
+    def predict(self, x: FloatArray) -> IntArray:
         with failures_of_other_code():
             answers = np.ravel(self.estimator.predict(x.astype(np.float64)))
         if len(answers) != len(x) or not np.isin(answers, np.arange(self.classes)).all():
@@ -65,6 +72,22 @@ class LibraryClassifier:
         probabilities = np.zeros((len(x), self.classes))
         probabilities[:, order] = given
         return probabilities
+
+
+@dataclass(frozen=True, eq=False)
+class LibraryRegressor:
+    estimator: Any
+    scale: TargetScale | None
+
+    def predict(self, x: FloatArray) -> FloatArray:
+        with failures_of_other_code():
+            answers = np.ravel(self.estimator.predict(x.astype(np.float64))).astype(np.float64)
+        if len(answers) != len(x) or not (np.abs(answers) < LARGEST_ANSWER).all():
+            raise RunError("predict must give one finite number for each row")
+        return self.scale.in_units(answers) if self.scale else answers
+
+    def probabilities(self, x: FloatArray) -> None:
+        return None
 
 
 def seeded(estimator: Any, seed: Seed) -> Any:

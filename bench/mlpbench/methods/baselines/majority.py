@@ -15,7 +15,7 @@ from mlpbench.methods.core.run import Run
 class ClassShares:
     shares: FloatArray
 
-    def classify(self, x: FloatArray) -> IntArray:
+    def predict(self, x: FloatArray) -> IntArray:
         return np.full(len(x), self.shares.argmax())
 
     def probabilities(self, x: FloatArray) -> FloatArray:

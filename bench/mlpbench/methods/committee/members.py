@@ -63,7 +63,7 @@ class Committee:
         votes = np.eye(similarities.shape[-1], dtype=int)[similarities.argmax(axis=-1)].sum(axis=0)
         return int(((votes == votes.max(axis=1, keepdims=True)).sum(axis=1) > 1).sum())
 
-    def classify(self, x: FloatArray) -> IntArray:
+    def predict(self, x: FloatArray) -> IntArray:
         return self.opinions(x).decide(self.rule)
 
     def probabilities(self, x: FloatArray) -> FloatArray:

@@ -1,4 +1,4 @@
-"""What a method gives back: fitted candidates, each of which can classify rows."""
+"""What a method gives back: fitted candidates, each of which can answer rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from mlpbench.arrays import FloatArray, IntArray
+from mlpbench.arrays import Array, FloatArray, IntArray
 from mlpbench.methods.core.codes import MIN_PROBABILITY, classes_from, probabilities_from
 from mlpbench.training import backprop
 from mlpbench.training.lockstep import LaneFits
@@ -14,9 +14,9 @@ from mlpbench.training.net import Fit, Net, activate
 from mlpbench.training.trial import Rows
 
 
-class Classifier(Protocol):
-    def classify(self, x: FloatArray) -> IntArray:
-        """A class number for each row."""
+class Predictor(Protocol):
+    def predict(self, x: FloatArray) -> Array:
+        """A class number for each row, or in regression an amount."""
 
     def probabilities(self, x: FloatArray) -> FloatArray | None:
         """[row, class], or None if it has none to give."""
@@ -34,7 +34,7 @@ class Fitted(Protocol):
 
     def accuracies(self, rows: Rows) -> FloatArray: ...
 
-    def classifier(self, index: int) -> Classifier: ...
+    def classifier(self, index: int) -> Predictor: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,7 @@ class OneNet:
     net: Net
     curves: FloatArray | None = None  # those of its fit
 
-    def classify(self, x: FloatArray) -> IntArray:
+    def predict(self, x: FloatArray) -> IntArray:
         return classes_from(backprop.logits(self.net, x))
 
     def probabilities(self, x: FloatArray) -> FloatArray:
@@ -60,7 +60,7 @@ class OneNet:
 class FittedApart:
     """Candidates that were fitted one at a time."""
 
-    classifiers: Sequence[Classifier]
+    classifiers: Sequence[Predictor]
     validation_errors: FloatArray
     best_epochs: IntArray
 
@@ -73,14 +73,14 @@ class FittedApart:
         )
 
     @classmethod
-    def of_one(cls, classifier: Classifier) -> "FittedApart":
+    def of_one(cls, classifier: Predictor) -> "FittedApart":
         """For a method with nothing to select."""
         return cls([classifier], np.zeros(1), np.zeros(1, int))
 
     def accuracies(self, rows: Rows) -> FloatArray:
-        return np.array([rows.percent_right(classifier.classify(rows.x)) for classifier in self.classifiers])
+        return np.array([rows.score(classifier.predict(rows.x)) for classifier in self.classifiers])
 
-    def classifier(self, index: int) -> Classifier:
+    def classifier(self, index: int) -> Predictor:
         return self.classifiers[index]
 
 

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from mlpbench.methods.core.codes import standard_code
 from mlpbench.methods.core.fitted import Fitted
 from mlpbench.methods.core.run import Run, Space
+from mlpbench.tasks import CLASSIFICATION, Task
 from mlpbench.training.compiling import compile_lanes, compile_wide
 
 # Which of `Encoder`'s two ways makes a method's inputs.
@@ -33,6 +34,7 @@ class Method(ABC):
 
     name: str
     about: str  # one line of plain words
+    tasks: tuple[Task, ...] = (CLASSIFICATION,)
     is_default = True  # whether `compare` and `suite` run it without being asked
     takes_mlps_rate = True  # whether it trains at the learning rate that was selected for the MLP
     builds_on_mlps = False  # whether it trains on from other nets, which a sweep then trains first
@@ -45,8 +47,13 @@ class Method(ABC):
     def gives_probabilities(self) -> bool:
         return True
 
+    def why_unsuited(self, run: Run) -> str | None:
+        if run.trial.task not in self.tasks:
+            return f"it needs {self.tasks[0].targets} as its target, and the task is {run.trial.task.name}"
+        return self.obstacle(run)
+
     def obstacle(self, run: Run) -> str | None:
-        """Why the method does not suit this run's data, if it does not."""
+        """Why the method does not suit this run's data, though it suits its task."""
         return None
 
     def settings(self, space: Space) -> Sequence[Any]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
 from mlpbench.errors import DivergedError
-from mlpbench.methods.core.fitted import Classifier, Fitted
+from mlpbench.methods.core.fitted import Fitted, Predictor
 from mlpbench.methods.core.method import Method
 from mlpbench.methods.core.run import Run
 from mlpbench.training.trial import Rows
@@ -46,7 +46,7 @@ def rank(settings: Sequence[tuple[Any, ...]], accuracies: FloatArray, errors: Fl
 @dataclass(frozen=True, eq=False)
 class Winner:
     setting: Any
-    classifier: Classifier
+    classifier: Predictor
     validation_error: float
     best_epoch: int
     ties: int  # candidates with its validation accuracy, itself included
@@ -95,7 +95,7 @@ class Candidates:
             ties=ranking.ties,
         )
 
-    def _classifier(self, index: int) -> Classifier:
+    def _classifier(self, index: int) -> Predictor:
         for batch in self.batches:
             if index < len(batch.validation_errors):
                 return batch.classifier(index)

@@ -8,7 +8,7 @@ import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
 from mlpbench.methods.core.codes import classes_from, probabilities_from, targets_of
-from mlpbench.methods.core.fitted import Classifier
+from mlpbench.methods.core.fitted import Predictor
 from mlpbench.training.trial import Rows, Trial
 
 # Kernel matrices and experts' outputs are made for this many rows at a time.
@@ -22,7 +22,7 @@ class Regression:
     regressor: Any
     columns: slice
 
-    def classify(self, x: FloatArray) -> IntArray:
+    def predict(self, x: FloatArray) -> IntArray:
         return classes_from(_predict(self.regressor, x)[:, self.columns])
 
     def probabilities(self, x: FloatArray) -> FloatArray:
@@ -63,7 +63,7 @@ class FittedRegressions:
         by_setting = self.on_validation if rows is self.trial.validation else _outputs(self.regressions, rows.x)
         return np.array([rows.percent_right(classes_from(outputs)) for outputs in by_setting])
 
-    def classifier(self, index: int) -> Classifier:
+    def classifier(self, index: int) -> Predictor:
         return self.regressions[index]
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from mlpbench.arrays import FloatArray
-from mlpbench.data.named.uci import uci_sets
-from mlpbench.metric_names import direction
+from mlpbench.data.named.collections import bundled_sets
+from mlpbench.metrics import METRICS
 from mlpbench.papers.beyond import afterwards, plan
 from mlpbench.papers.beyond.plan import Hypothesis
 from mlpbench.records.record import Claim, Record, Test
@@ -41,7 +41,7 @@ def study_claims(record: Record) -> tuple[list[Claim], dict[str, list[Any]]]:
 
 def _other_views(record: Record, hypothesis: Hypothesis, effects: Mapping[str, Effect]) -> Iterator[Test]:
     """Parts of the suite and the log-loss. They are uncorrected, and decide nothing."""
-    sets = uci_sets()
+    sets = bundled_sets()
     parts = {
         "evaluation half": [name for name in effects if sets[name].half == "evaluation"],
         "two classes": [name for name in effects if sets[name].classes == 2],
@@ -75,7 +75,7 @@ def _effects(record: Record, hypothesis: Hypothesis, metric: str) -> dict[str, E
             continue
         ours = np.array([means[dataset, method] for method in hypothesis.methods])
         theirs = np.array([means[dataset, rival] for rival in hypothesis.rivals]) if hypothesis.rivals else 0
-        gains = direction(metric) * (ours - theirs)
+        gains = METRICS[metric].direction * (ours - theirs)
         if hypothesis not in SLOPES:
             effects[dataset] = Effect(float(gains.mean()))
         elif effect := _slope(_independence(record, dataset), gains):

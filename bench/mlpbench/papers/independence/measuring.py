@@ -10,7 +10,7 @@ from mlpbench.arrays import Array
 from mlpbench.evaluation.splits import Splits
 from mlpbench.methods.committee.members import Committee, Member, similarities_of
 from mlpbench.methods.committee.negative_correlation import Candidate, FittedJointly, train_jointly
-from mlpbench.methods.core.fitted import Classifier
+from mlpbench.methods.core.fitted import Predictor
 from mlpbench.methods.core.run import Run, Space
 from mlpbench.methods.core.selection import Candidates, shared_winner
 from mlpbench.methods.mlp import at_selected_rate, selected_size
@@ -99,5 +99,5 @@ class _JointRun:
         }
 
 
-def _errors(systems: Mapping[str, Classifier], test: Rows) -> Measured:
-    return {key_of(system, plan.ERROR): one.classify(test.x) != test.labels for system, one in systems.items()}
+def _errors(systems: Mapping[str, Predictor], test: Rows) -> Measured:
+    return {key_of(system, plan.ERROR): one.predict(test.x) != test.labels for system, one in systems.items()}

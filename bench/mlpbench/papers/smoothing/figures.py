@@ -83,7 +83,7 @@ def _ripley_run(setup: TableSetup, seed: int, number: int) -> dict[str, RipleyNe
         classifier = select(method, run).classifier
         assert isinstance(classifier, OneNet)
         nets[method.name] = RipleyNet(
-            accuracy=test.percent_right(classifier.classify(test.x)),
+            accuracy=test.percent_right(classifier.predict(test.x)),
             test_errors=(targets_of(test.labels, 2) - backprop.outputs(classifier.net, test.x))[:, 0],
             on_plane=backprop.logits(classifier.net, split.encode(_plane_points()))[:, 0],
         )

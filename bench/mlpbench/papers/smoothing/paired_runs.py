@@ -180,14 +180,14 @@ def _run(setup: TableSetup, designs: dict[str, Design], seed: int, number: int) 
     for name, (method, settings) in designs.items():
         winner = candidates[method.name].winner(among=settings)
         assert isinstance(winner.classifier, OneNet)
-        classify = winner.classifier.classify
+        predict = winner.classifier.predict
         errors = (targets_of(split.test.labels, 2) - backprop.outputs(winner.classifier.net, split.test.x))[:, 0]
         answers[name] = Answers(
-            on_test=np.packbits(classify(split.test.x)),
-            on_mixture=np.packbits(classify(points)),
+            on_test=np.packbits(predict(split.test.x)),
+            on_mixture=np.packbits(predict(points)),
             has_small_error=np.packbits(np.abs(errors) < SMALL_ERROR),
             best_epoch=winner.best_epoch,
-            validation_accuracy=validation.percent_right(classify(validation.x)),
+            validation_accuracy=validation.percent_right(predict(validation.x)),
             validation_error=winner.validation_error,
         )
     return answers

@@ -1,15 +1,17 @@
 """A suite's critical-difference diagram, and its scores against time."""
 
+import math
 import statistics
 from itertools import combinations
 
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 
-from mlpbench.metric_names import IN_WORDS, direction
+from mlpbench.metrics import METRICS
 from mlpbench.records.record import Ranking, Record
-from mlpbench.render.compare import heading_of
 from mlpbench.render.plots.style import COLOURS, new_figure, plain_text, series_style
-from mlpbench.render.suite import cpu_seconds, means_of
+from mlpbench.render.scores import baseline_of
+from mlpbench.render.suite import cpu_seconds, log_ratios, means_of, per_cent
 from mlpbench.wording import counted
 
 MARKERS = "osD^vP*Xph<>"
@@ -39,7 +41,7 @@ def bars(ranking: Ranking) -> list[range]:
 
 def _critical_difference(ranking: Ranking) -> Figure:
     methods, ranks, joined = list(ranking.mean_ranks), list(ranking.mean_ranks.values()), bars(ranking)
-    title = f"Mean rank on {IN_WORDS[ranking.metric]}, over {counted(ranking.datasets, 'dataset')}"
+    title = f"Mean rank on {METRICS[ranking.metric].words}, over {counted(ranking.datasets, 'dataset')}"
     caption = (
         "Critical-difference diagram. A bar joins methods that Friedman's test and Wilcoxon's, with Holm's "
         "correction at 5%, cannot tell apart."
@@ -67,15 +69,21 @@ def _critical_difference(ranking: Ranking) -> Figure:
 def _score_and_time(record: Record, ranking: Ranking) -> Figure:
     caption = "Each method's mean score across the datasets, against its CPU time for one run (geometric mean)."
     figure, (panel,) = new_figure("Score against time", caption, (8, 4.8))
+    metric, baseline = METRICS[ranking.metric], baseline_of(record)
     for index, method in enumerate(ranking.mean_ranks):
         means = means_of(record, method, ranking.metric)
         label = method if len(means) == ranking.datasets else f"{method} ({len(means)} sets)"
         style = series_style(index % len(COLOURS), linestyle="", marker=MARKERS[index % len(MARKERS)], markersize=8)
-        panel.plot(
-            cpu_seconds(record, method), statistics.fmean(means.values()), label=plain_text(f" {label}"), **style
-        )
-    panel.set(xscale="log", xlabel="CPU seconds for one run", ylabel=f"mean {heading_of(ranking.metric)}")
-    panel.yaxis.set_inverted(direction(ranking.metric) < 0)
+        score = statistics.fmean(means.values())
+        if ranking.by_ratio:
+            score = per_cent(statistics.fmean(log_ratios(record, method, baseline) or [math.nan]))
+        panel.plot(cpu_seconds(record, method), score, label=plain_text(f" {label}"), **style)
+    heading = f"{metric.words}, % above {baseline}'s" if ranking.by_ratio else f"mean {metric.heading}"
+    panel.set(xscale="log", xlabel="CPU seconds for one run", ylabel=plain_text(heading))
+    panel.yaxis.set_inverted(metric.is_loss)
+    panel.xaxis.set_minor_formatter(NullFormatter())
+    panel.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+    panel.xaxis.set_major_formatter("{x:g}")
     panel.grid(color="0.92")
     figure.legend(loc="outside right center", frameon=False)
     return figure

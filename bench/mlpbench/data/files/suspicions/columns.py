@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mlpbench.arrays import FloatArray, IntArray
+from mlpbench.arrays import Array, FloatArray, IntArray
 from mlpbench.data.files.suspicions.labels import plain_spelling
 from mlpbench.data.identifiers import HINTS_AT_ID
 from mlpbench.data.schema import Column
 from mlpbench.data.table import Table
+from mlpbench.target_scale import TargetScale
 from mlpbench.wording import column_label, counted
 
 MIN_ROWS = 10  # fewer can look like anything
@@ -32,12 +33,12 @@ def column_warnings(table: Table) -> Iterator[str]:
                     "blanks; for the other methods, pass it to --text."
                 )
         elif not column.time:
-            yield from _warnings_of(column, values[training_rows], table.labels[training_rows])
+            yield from _warnings_of(column, values[training_rows], table.targets[training_rows])
     yield from _outlier_warnings(table)
     yield from _unseen_warnings(table)
 
 
-def _warnings_of(column: Column, values: FloatArray, labels: IntArray) -> Iterator[str]:
+def _warnings_of(column: Column, values: FloatArray, labels: Array) -> Iterator[str]:
     known = ~np.isnan(values)
     values, labels = values[known], labels[known]
     if len(values) < MIN_ROWS:
@@ -51,7 +52,7 @@ def _warnings_of(column: Column, values: FloatArray, labels: IntArray) -> Iterat
     remedy = "leave it out with --ignore"
     if len(distinct) == len(values) if column.levels else _numbers_the_rows(column.name, values, len(distinct)):
         yield f"Column {column_label(column.name)} looks like a row identifier; {remedy}."
-    elif _gives_away(column, codes, labels):
+    elif _gives_away(column, codes, labels) if labels.dtype.kind == "i" else _is_rescaled(column, values, labels):
         yield f"Column {column_label(column.name)} alone gives the label in every row, so it may leak it; {remedy}."
     elif column.levels and len(distinct) > min(MANY_LEVELS, len(values) // 2) and _hold_amounts(column.levels):
         yield (
@@ -89,12 +90,24 @@ def _gives_away(column: Column, codes: IntArray, labels: IntArray) -> bool:
     return bool(levels <= max(classes, len(labels) // MIN_ROWS) or (column.levels is None and changes == classes - 1))
 
 
+def _is_rescaled(column: Column, values: FloatArray, amounts: FloatArray) -> bool:
+    """Whether the column is the target in another unit."""
+    ours, theirs = (TargetScale.of(one).standardised(one) for one in (values, amounts))
+    return column.levels is None and abs(float(np.mean(ours * theirs))) > 1 - 1e-7
+
+
 def _outlier_warnings(table: Table) -> Iterator[str]:
     """One for each value. Beside it, scaling leaves all of a column's other values nearly the same."""
     columns_of: dict[float, list[str]] = {}
     for column, values in zip(table.columns, table.values.T, strict=True):
         for value in () if column.kind != "number" else _far_ends(values):
             columns_of.setdefault(value, []).append(column.name)
+    if table.amounts is not None:
+        for value in _far_ends(table.amounts):
+            yield (
+                f"The target's value {value:.15g} lies far from all its others, and will rule the errors; if it marks "
+                f"a missing one, pass --missing {value:.15g} --drop-unlabelled."
+            )
     for value, names in list(columns_of.items())[:5]:
         shown = f"{value:.15g}"
         places = ", ".join(map(column_label, names[:8])) + (f" and {len(names) - 8} more" if len(names) > 8 else "")

@@ -23,7 +23,7 @@ def twin_groups(table: Table) -> IntArray:
 
 
 def twin_warnings(table: Table) -> Iterator[str]:
-    keys = _row_keys(table) + table.labels.astype(np.uint64)
+    keys = _row_keys(table) + _target_keys(table)
     if table.is_test is not None:
         seen = np.isin(keys[table.is_test], keys[~table.is_test])
         if 2 * seen.sum() > len(seen):
@@ -32,7 +32,7 @@ def twin_warnings(table: Table) -> Iterator[str]:
                 "if they are copies, the scores are too high."
             )
     elif table.groups is None and len(table) >= MIN_ROWS and (share := _share_with_twin(keys)) > EXCESS_SHARE:
-        by_chance = _share_with_twin(_row_keys(table, shuffled=True) + table.labels.astype(np.uint64))
+        by_chance = _share_with_twin(_row_keys(table, shuffled=True) + _target_keys(table))
         if share - by_chance > EXCESS_SHARE:
             yield (
                 f"{share:.0%} of the rows have an identical twin. If they are copies, the scores are too high; "
@@ -49,6 +49,10 @@ def _row_keys(table: Table, shuffled: bool = False) -> Array:
         hashes = pd.util.hash_array(np.where(np.isnan(values), np.inf, values + 0.0))
         keys = keys * _MIXER + (hashes[Seed(number).permutation(len(table))] if shuffled else hashes)
     return keys
+
+
+def _target_keys(table: Table) -> Array:
+    return np.asarray(np.unique(table.targets, return_inverse=True)[1], np.uint64)
 
 
 def _share_with_twin(keys: Array) -> float:

@@ -1,0 +1,21 @@
+"""What a table's target is: classes to tell apart, or numbers to estimate."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+TaskName: TypeAlias = Literal["classification", "regression"]
+
+
+@dataclass(frozen=True)
+class Task:
+    name: TaskName
+    targets: str  # for people
+    estimator_type: str  # as scikit-learn tags it
+    metric: str  # the one that decides, unless another is named
+    trivial_method: str  # which never looks at the inputs, and so is not ranked
+    best_method: str  # the one that `train` takes
+
+
+CLASSIFICATION = Task("classification", "classes", "classifier", "accuracy", "majority", "auto_committee")
+REGRESSION = Task("regression", "numbers", "regressor", "rmse", "mean", "init/average")
+TASKS: dict[str, Task] = {task.name: task for task in (CLASSIFICATION, REGRESSION)}
