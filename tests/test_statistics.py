@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.stats
 from scipy import stats
 
 from mlpbench.metrics import METRICS
@@ -12,7 +13,7 @@ from mlpbench.seeds import Seed
 from mlpbench.stats.bootstrap import Bootstrap
 from mlpbench.stats.claims import judge_claims
 from mlpbench.stats.intervals import Estimate, against_published, holm, mean_interval
-from mlpbench.stats.ranks import rank_methods
+from mlpbench.stats.ranks import rank_methods, wilcoxon_p
 from mlpbench.stats.verdicts import AtLeast, Beats, Contrast, Statement, Within, overall
 
 RUNS = [90.0, 91.5, 89.0, 92.0, 90.5]
@@ -187,3 +188,25 @@ def test_the_diagrams_bars_join_just_the_methods_that_the_tests_cannot_tell_apar
         {"a": 9 + noise, "b": 9 - noise, "c": 5 + noise, "d": 1 + noise, "e": 1 - noise}, METRICS["accuracy"]
     )
     assert bars(ranking) == [range(2), range(3, 5)]
+
+
+@pytest.mark.parametrize(
+    ("differences", "expected"),
+    [
+        ([1, 2, 3, 4, 5, 0], 2 / 32),  # five wins and a tie
+        ([1, 1, -1, 2, 3], 8 / 32),
+        ([*range(1, 21)], 2 / 2**20),
+        ([0, *range(1, 14)], 0.0010961),  # past 13 with a tie, the normal curve: z = 104 / sqrt(1015)
+    ],
+)
+def test_wilcoxons_p_is_counted_where_it_can_be(differences, expected):
+    assert wilcoxon_p(np.array(differences, float)) == pytest.approx(expected, rel=2e-3)
+
+
+@pytest.mark.skipif(not scipy.__version__.startswith("1.17."), reason="other versions choose otherwise")
+def test_wilcoxons_p_is_that_of_scipy_1_17():
+    rng = np.random.default_rng(0)
+    for size in (2, 5, 8, 13, 14, 40, 50, 51):
+        for differences in (rng.normal(0.3, 1, size), np.append(rng.integers(-2, 5, size - 1), 1.0)):
+            expected = scipy.stats.wilcoxon(differences, zero_method="zsplit").pvalue
+            assert wilcoxon_p(differences) == pytest.approx(expected, rel=1e-9)

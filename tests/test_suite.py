@@ -19,14 +19,14 @@ from sklearn.svm import SVC
 import mlpbench
 from mlpbench.data.named.collections import bundled_sets, collections
 from mlpbench.data.named.load import load_table
-from mlpbench.evaluation import contest
+from mlpbench.evaluation import playing
 from mlpbench.evaluation.outcomes import evaluate
+from mlpbench.evaluation.outside_estimators import outside_method
 from mlpbench.evaluation.setup import TableSetup
 from mlpbench.evaluation.splits import Splits
 from mlpbench.experiments import comparison
 from mlpbench.folds import deal_folds
 from mlpbench.methods.auto.training import RECIPE
-from mlpbench.methods.baselines.external import ExternalMethod
 from mlpbench.methods.core.run import Run, Space
 from mlpbench.methods.registry import METHODS, family_of
 from mlpbench.methods.smoothing import second_training
@@ -48,7 +48,12 @@ def own_estimators():
 def trained(monkeypatch):
     """The methods that really trained, once for each run."""
     names = []
-    monkeypatch.setattr(contest, "evaluate", lambda method, *more: names.append(method.name) or evaluate(method, *more))
+
+    def noting(evaluate):
+        return lambda method, *more: names.append(method.name) or evaluate(method, *more)
+
+    for name in ("evaluate", "evaluate_outside"):
+        monkeypatch.setattr(playing, name, noting(getattr(playing, name)))
     return names
 
 
@@ -193,7 +198,7 @@ def test_only_a_new_method_or_a_changed_estimator_trains_again(cli, trained):
     first = runs_of(cli(*TWO_SETS, *mine).json)
     trained.clear()
     assert first.items() < runs_of(cli(*TWO_SETS, *mine, "--method", "edr").json).items()
-    assert trained == ["edr"] * 6
+    assert trained == ["mine"] + ["edr"] * 6  # one fit shows that the estimator is unchanged
     trained.clear()
     Path("mine.py").write_text(OWN_ESTIMATORS.replace("argmin", "argmax"))
     changed = runs_of(cli(*TWO_SETS, *mine, "--method", "edr").json)
@@ -328,6 +333,6 @@ def test_a_method_that_does_not_suit_a_dataset_is_skipped_there_and_not_ranked(c
 
 def test_an_estimator_inside_a_grid_is_part_of_the_signature():
     def signature(c):
-        return ExternalMethod("search", GridSearchCV(Pipeline([("model", SVC())]), {"model": [SVC(C=c)]})).signature
+        return outside_method("search", GridSearchCV(Pipeline([("model", SVC())]), {"model": [SVC(C=c)]})).signature
 
     assert signature(1) == signature(1) != signature(2)

@@ -15,11 +15,12 @@ from mlpbench.data.gathering import Gathered, gather
 from mlpbench.data.given_arrays import read_arrays
 from mlpbench.data.source import ArraySource, source_of
 from mlpbench.errors import InputError
-from mlpbench.experiments.comparison_request import ComparisonRequest
+from mlpbench.evaluation.outside_estimators import outside_method
+from mlpbench.experiments.comparison_request import ComparisonRequest, with_options
 from mlpbench.experiments.experiment import Experiment
 from mlpbench.experiments.net_options import NetOptions
+from mlpbench.experiments.suite import left_out_warnings
 from mlpbench.frozen_model import first_problem
-from mlpbench.methods.baselines.external import ExternalMethod
 from mlpbench.records.record import Record
 from mlpbench.render.document import render
 from mlpbench.runner.runner import Runner
@@ -84,6 +85,7 @@ def compare(
     scheduler: str | None = None,
     out: Place | None = None,
     quiet: bool = True,
+    fresh: bool = False,
     **options: Any,
 ) -> Record:
     """Run methods on one table, and judge each against a baseline.
@@ -110,9 +112,11 @@ def compare(
         A folder for the record, the predictions and the checkpoints. Without one, nothing is written.
     quiet : bool, default=True
         If false, show progress on standard error.
+    fresh : bool, default=False
+        Reuse none of the finished fits in `out`.
     **options
         As on the command line: `task`, `baseline`, `metric`, `runs`, `folds`, `repeats`, `hidden`, `seed`,
-        `learning_rate`, `max_epochs` and `patience`.
+        `learning_rate`, `max_epochs`, `patience`, `time_limit`, and `raw` with a label or a list of them.
 
     Returns
     -------
@@ -130,7 +134,7 @@ def compare(
     request = _request(methods, estimators, options)
     source = _array_source(name, task, X, y, groups)
     _warn(source.reading.warnings)
-    return _run(request.compare(source), Runner(jobs, scheduler, quiet), out)
+    return _run(request.compare(source), Runner(jobs, scheduler, quiet, fresh), out)
 
 
 def suite(
@@ -143,6 +147,7 @@ def suite(
     scheduler: str | None = None,
     out: Place | None = None,
     quiet: bool = True,
+    fresh: bool = False,
     **options: Any,
 ) -> Record:
     """Run methods on several tables, and rank them across all.
@@ -152,7 +157,7 @@ def suite(
     sources : str, list or dict
         Datasets' names, collections such as ``"uci-small"``, files and folders. Or by name, ``(X, y)`` or
         ``(X, y, groups)``.
-    methods, estimators, jobs, scheduler, out, quiet
+    methods, estimators, jobs, scheduler, out, quiet, fresh
         As for `compare`.
     all_rules : bool, default=False
         Rank every rule of each committee, not just one.
@@ -182,7 +187,8 @@ def suite(
         gathered = gather(names, **({"task": task} if task else {}))
     _warn(gathered.warnings)
     experiment = request.suite(" ".join(names), gathered.sources, gathered.unread, all_rules)
-    return _run(experiment, Runner(jobs, scheduler, quiet), out)
+    _warn(left_out_warnings(experiment, gathered.sources))
+    return _run(experiment, Runner(jobs, scheduler, quiet, fresh), out)
 
 
 def format_record(record: Record, form: str = "table", detail: bool = False) -> str:
@@ -215,12 +221,23 @@ def _request(methods: Any, estimators: Mapping[str, Any] | None, options: dict[s
     }
     if "patience" in options:
         schedule["patience"] = options["patience"]  # None means never to stop early, as for the classifiers
-    if unknown := set(given) - {"baseline", "metric", "runs", "folds", "repeats", "hidden", "seed"}:
+    if unknown := set(given) - {
+        "baseline",
+        "metric",
+        "runs",
+        "folds",
+        "repeats",
+        "hidden",
+        "seed",
+        "raw",
+        "time_limit",
+    }:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     nets = NetOptions(np.atleast_1d(given.pop("hidden")).tolist() if "hidden" in given else None, schedule)
     if methods is not None:
         methods = _as_list(methods) or [given.get("baseline", "mlp")]
-    outside = [ExternalMethod(label, estimator) for label, estimator in (estimators or {}).items()]
+    outside = [outside_method(label, estimator) for label, estimator in (estimators or {}).items()]
+    outside = with_options(outside, _as_list(given.pop("raw", ())), given.pop("time_limit", None))
     return ComparisonRequest(methods=methods or (), outside=outside, nets=nets, **given)
 
 

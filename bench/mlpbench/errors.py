@@ -48,6 +48,17 @@ class DivergedError(RunError):
         return cls(f"{what} diverged at learning rate {learning_rate:g}; try a smaller rate")
 
 
+@contextmanager
+def failures_of_other_code() -> Iterator[None]:
+    """Whatever an estimator raises is its failure, to be recorded, and no fault of ours."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        if type(error) is RunError:
+            raise
+        raise RunError(f"{type(error).__name__}: {' '.join(str(error).split())}"[:500]) from error
+
+
 def is_out_of_memory(error: BaseException | None) -> bool:
     """Also where a library has wrapped it, or had no room for a thread or a shared object."""
     signs = ("can't start new thread", "failed to map segment", "Cannot allocate memory", "bad_alloc")

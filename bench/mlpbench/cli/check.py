@@ -21,6 +21,7 @@ from mlpbench.wording import counted
 @click.option("--junit", type=click.Path(dir_okay=False, path_type=Path), help="Write a JUnit XML report here.")
 @click.option("--update", is_flag=True, help="Accept the new numbers: rewrite RECORD if they differ.")
 @options.estimators
+@options.time_limit
 @options.execution(options.jobs, options.scheduler, options.quiet)
 def check(
     record: Path,
@@ -28,6 +29,7 @@ def check(
     junit: Path | None,
     update: bool,
     estimators: tuple[str, ...],
+    time_limit: float | None,
     execution: Execution,
 ) -> int:
     """Run a RECORD's experiment again, and exit 1 if a number moved."""
@@ -41,7 +43,7 @@ def check(
 
     path = record_path(record)
     old = read_record(path)
-    outside = options.load_estimators(estimators)
+    outside = options.load_estimators(estimators, (), time_limit)
     experiment = experiment_of(old).with_estimators(outside)
     for method in outside:
         if method.name not in old.settings.get("estimators", {}):

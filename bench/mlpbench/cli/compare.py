@@ -16,11 +16,25 @@ def contest_options(runs: str, folds: str) -> options.Decorator:
     return options.bundle(
         "contest",
         dict,
-        ("methods", "estimators", "baseline", "metric", "runs", "folds", "repeats", "hidden", "seed"),
+        (
+            "methods",
+            "estimators",
+            "baseline",
+            "metric",
+            "runs",
+            "folds",
+            "repeats",
+            "hidden",
+            "seed",
+            "raw",
+            "time_limit",
+        ),
         click.option(
             "--method", "methods", metavar="NAME", multiple=True, help="Only this method and the baseline. Repeatable."
         ),
         options.estimators,
+        click.option("--raw", metavar="LABEL", multiple=True, help="Give that estimator a DataFrame. Repeatable."),
+        options.time_limit,
         click.option("--baseline", metavar="NAME", default="mlp", show_default=True, help="What differences are from."),
         click.option(
             "--metric",
@@ -83,11 +97,12 @@ def suite(
     """
     from mlpbench.cli.perform import perform
     from mlpbench.data.gathering import gather
+    from mlpbench.experiments.suite import left_out_warnings
 
     request = _request(contest, schedule)
     gathered = gather(sources, **reading)
     experiment = request.suite(" ".join(sources), gathered.sources, gathered.unread, all_rules)
-    for warning in gathered.warnings:
+    for warning in (*gathered.warnings, *left_out_warnings(experiment, gathered.sources)):
         options.warn(warning)
     if all_rules and not any("/" in name for name in experiment.methods):
         options.warn("--all-rules does nothing without a committee among the methods.")
@@ -98,7 +113,7 @@ def _request(contest: dict[str, Any], schedule: dict[str, Any]) -> "ComparisonRe
     from mlpbench.experiments.comparison_request import ComparisonRequest
     from mlpbench.experiments.net_options import NetOptions
 
-    outside = options.load_estimators(contest.pop("estimators"))
+    outside = options.load_estimators(contest.pop("estimators"), contest.pop("raw"), contest.pop("time_limit"))
     contest["metric"] = options.unless_default("metric", contest["metric"])
     nets = NetOptions(contest.pop("hidden"), schedule)
     request = ComparisonRequest(**contest, outside=outside, nets=nets)

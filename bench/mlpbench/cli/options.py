@@ -2,9 +2,7 @@
 
 import functools
 import math
-import sys
 from collections.abc import Callable, Sequence
-from contextlib import redirect_stdout
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -62,6 +60,7 @@ class Execution:
     out: Path | None = None
     form: str = "table"
     detail: bool = False
+    fresh: bool = False
 
 
 def bundle(name: str, build: Callable[..., Any], keys: tuple[str, ...], *options: Decorator) -> Decorator:
@@ -123,20 +122,28 @@ estimators = click.option(
 )
 
 
-def load_estimators(specifications: Sequence[str]) -> list[Any]:
-    if not specifications:
-        return []
-    from mlpbench.methods.baselines.external import ExternalMethod  # it imports scikit-learn
+time_limit = click.option(
+    "--time-limit", metavar="SECONDS", type=Finite(0, min_open=True), help="For one fit of an --estimator."
+)
+fresh = click.option("--fresh", is_flag=True, help="Reuse nothing of the folder's finished work.")
 
-    with redirect_stdout(sys.stderr):
-        return [ExternalMethod.load(specification) for specification in specifications]
+
+def load_estimators(specifications: Sequence[str], raw: Sequence[str], limit: float | None) -> list[Any]:
+    if not specifications and not raw:
+        if limit:
+            warn("--time-limit does nothing without an --estimator.")
+        return []
+    from mlpbench.evaluation.outside_estimators import load_outside_method  # it imports scikit-learn
+    from mlpbench.experiments.comparison_request import with_options
+
+    return with_options([load_outside_method(specification) for specification in specifications], raw, limit)
 
 
 def runs(default: str) -> Decorator:
     return click.option("--runs", type=click.IntRange(1, 10_000), help=f"Runs for each number. [default: {default}]")
 
 
-RUN_AND_SHOW = (jobs, scheduler, out, form, quiet)
+RUN_AND_SHOW = (jobs, scheduler, out, fresh, form, quiet)
 
 
 def execution(*options: Decorator) -> Decorator:

@@ -15,7 +15,7 @@ from mlpbench.training.compiling import warm_up
 
 
 def start_runner(execution: Execution) -> Runner:
-    runner = Runner(execution.jobs, execution.scheduler, execution.quiet)
+    runner = Runner(execution.jobs, execution.scheduler, execution.quiet, execution.fresh)
     if execution.scheduler and execution.jobs:
         warn("--jobs does nothing with --scheduler; the workers have their own threads.")
     warm_up(runner.say)

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.dtypes import StringDType
 
-from mlpbench.arrays import Array, FloatArray
+from mlpbench.arrays import Array, FloatArray, IntArray
 from mlpbench.data.files.layout import are_row_names
 from mlpbench.data.files.sheet import FRAME, Sheet, cell_text
-from mlpbench.data.schema import Column
+from mlpbench.data.schema import Column, unused_name
+from mlpbench.data.table import Table
 from mlpbench.errors import InputError
 
 
@@ -55,6 +56,19 @@ def frame_of(columns: tuple[Column, ...], values: FloatArray) -> pd.DataFrame:
     """Each column in pandas' type for its kind."""
     series = [_typed(column, cells).rename(column.name) for column, cells in zip(columns, values.T, strict=True)]
     return pd.concat(series, axis=1)
+
+
+def raw_frames(table: Table, training_rows: IntArray, test_rows: IntArray) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """For a learner that handles categories and missing cells itself. Times are seconds, as few take anything else."""
+    names: list[str] = []
+    for column in table.columns:
+        names.append(unused_name(column.name, names))
+    columns = tuple(Column(name, column.levels) for name, column in zip(names, table.columns, strict=True))
+    training, test = frame_of(columns, table.values[training_rows]), frame_of(columns, table.values[test_rows])
+    for name in training.select_dtypes("category"):  # only training rows may name a category
+        known = sorted(training[name].dropna().unique())
+        training[name], test[name] = training[name].cat.set_categories(known), test[name].cat.set_categories(known)
+    return training, test
 
 
 def _typed(column: Column, values: FloatArray) -> pd.Series:

@@ -53,7 +53,7 @@ FileLayout = Schema  # its name in released pickles
 
 
 def unused_name(wanted: str, names: Sequence[str]) -> str:
-    """For a target that came without a name."""
+    """The name, lengthened until it is none of `names`."""
     while wanted in names:
         wanted += "_"
     return wanted

@@ -70,7 +70,7 @@ class Judged:
         series: dict[str, list[Any]] = {"classes": list(classes)} if classes else {}
         for method in self.answers:
             reports = [outcome.report for outcome in self.outcomes[method]]
-            if reports[0].selected:
+            if any(report.selected for report in reports):
                 series[f"selected/{family_of(method)}"] = [report.selected for report in reports]
             if reports[0].diversity:
                 series[f"diversity/{family_of(method)}"] = [report.diversity for report in reports]

@@ -1,18 +1,24 @@
 """One method in one run: select on validation rows, then answer the test rows."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from mlpbench.arrays import Array, FloatArray
-from mlpbench.errors import MlpbenchError
+from mlpbench.errors import MlpbenchError, RunError
+from mlpbench.evaluation.splits import Splits
 from mlpbench.frozen_model import Model
+from mlpbench.methods.baselines.fitting import load_outside_fit
+from mlpbench.methods.baselines.library import training_rows
+from mlpbench.methods.baselines.outside import OutsideMethod
 from mlpbench.methods.committee.members import Committee
 from mlpbench.methods.core.method import Method
 from mlpbench.methods.core.run import Run
 from mlpbench.methods.core.selection import shared_winner
 from mlpbench.methods.mlp import at_selected_rate
 from mlpbench.records.record import Params
+from mlpbench.runner.workers import Workers
 
 
 class FitReport(Model):
@@ -31,6 +37,14 @@ class Outcome:
     report: FitReport
     predicted: Array | None = None  # None after a failure
     probabilities: FloatArray | None = None
+
+    def repeats(self, other: "Outcome") -> bool:
+        """Whether it has the same answers, but for the last bits."""
+        pairs = ((self.predicted, other.predicted), (self.probabilities, other.probabilities))
+        return self.report.selected == other.report.selected and all(
+            a is b if a is None or b is None else np.allclose(a, b, rtol=1e-9, atol=1e-12 * np.abs(b).max())
+            for a, b in pairs
+        )
 
     def as_arrays(self) -> dict[str, Array]:
         arrays = {
@@ -55,6 +69,24 @@ def evaluate(method: Method, run: Run, test_x: FloatArray) -> Outcome:
     except (MlpbenchError, np.linalg.LinAlgError) as error:
         return Outcome(FitReport(failure=str(error)))
     return replace(outcome, report=outcome.report.but(seconds=run.ledger.seconds(key)))
+
+
+def evaluate_outside(method: OutsideMethod, splits: Splits, run: int, workers: Workers) -> Outcome:
+    """The same for an outside estimator, in a worker process."""
+    split = splits.of_run(run)
+    rows, test_x = training_rows(split.trial), split.test.x
+    if method.is_raw:
+        from mlpbench.data.frames import raw_frames  # pandas is slow to import
+
+        x, test_x = raw_frames(splits.table, split.rows, splits.test_rows(run))
+        rows = replace(rows, x=x)
+    try:
+        load = partial(load_outside_fit, method.pickled_maker, rows, test_x)
+        answers = workers.call(load, method.time_limit, f"{method.name} on {splits.setup.dataset}")
+    except RunError as error:
+        return Outcome(FitReport(failure=str(error)))
+    report = FitReport(selected=answers.best_params, seconds=answers.seconds)
+    return Outcome(report, answers.predicted, answers.probabilities)
 
 
 def _select_and_answer(method: Method, run: Run, test_x: FloatArray) -> Outcome:

@@ -13,8 +13,9 @@ from pydantic import AfterValidator, Field, InstanceOf, PositiveFloat, PositiveI
 from mlpbench.atomic import atomic_write
 from mlpbench.data.table import Table
 from mlpbench.errors import InputError
-from mlpbench.evaluation.contest import Contest, play
+from mlpbench.evaluation.contest import Contest
 from mlpbench.evaluation.judging import Judged
+from mlpbench.evaluation.playing import play
 from mlpbench.evaluation.setup import TableSetup
 from mlpbench.evaluation.splits import Splits
 from mlpbench.experiments.experiment import Experiment, Runs
@@ -22,6 +23,7 @@ from mlpbench.frozen_model import Model
 from mlpbench.methods.auto.method import AutoCommitteeMethod
 from mlpbench.methods.auto.training import RECIPE
 from mlpbench.methods.baselines.library import LibraryMethod
+from mlpbench.methods.baselines.outside import OutsideMethod
 from mlpbench.methods.core.method import Method
 from mlpbench.methods.core.run import Space
 from mlpbench.methods.registry import method_for, resolve
@@ -68,8 +70,11 @@ class Contenders(Model):
 class EstimatorEntry(Model):
     """All that a record keeps of an outside estimator. It is never used to import anything."""
 
+    additions: ClassVar[tuple[str, ...]] = ("raw",)
+
     params: dict[str, Any]
     version: str
+    raw: bool = False
 
 
 def _known_metric(name: str) -> str:
@@ -93,7 +98,7 @@ class Comparison(Experiment):
     # Encoding 1 read dates and identifiers as categories, and gave the strong committee the standard inputs.
     encoding: Literal[1, 2] = 2
     recipe: Literal[1, 2] = 2  # the strong committee's
-    outside: tuple[InstanceOf[Method], ...] = Field(default=(), exclude=True)  # the estimators themselves
+    outside: tuple[InstanceOf[OutsideMethod], ...] = Field(default=(), exclude=True)  # the estimators themselves
 
     @property
     def deciding_metric(self) -> Metric:
@@ -103,11 +108,15 @@ class Comparison(Experiment):
     def refuse_impossible(self) -> None:
         """Raise before any training if a table cannot be split or judged as asked."""
 
-    def with_estimators(self, given: Sequence[Any]) -> Self:
+    def with_estimators(self, given: Sequence[OutsideMethod]) -> Self:
         if lacking := [label for label in self.estimators if label not in {method.name for method in given}]:
             options = " ".join(f"--estimator {label}=MODULE:NAME" for label in lacking)
             raise InputError(f"a record holds no code, so name its outside estimators again: {options}")
-        used = [method for method in given if method.name in self.estimators]
+        used = [
+            replace(method, is_raw=self.estimators[method.name].raw)
+            for method in given
+            if method.name in self.estimators
+        ]
         return self.but(outside=tuple(used), estimators=entries_of(used))
 
     def all_methods(self) -> list[Method]:
@@ -132,14 +141,8 @@ class Comparison(Experiment):
 
     def contest(self, table: Table, setup: TableSetup) -> Contest:
         """It refuses what could not be split or scored."""
-        splits = Splits(table, setup, self.seed, self.folds, self.max_training_rows)
+        splits, metric = Splits(table, setup, self.seed, self.folds, self.max_training_rows), self.deciding_metric
         splits.refuse_too_few_rows()
-        if table.task.name != self.task:
-            raise InputError(
-                f"{setup.dataset} has {table.task.targets} as its target, and this run is for "
-                f"{TASKS[self.task].targets}; run each task on its own, or pass --task"
-            )
-        metric = self.deciding_metric
         for run in range(self.runs if metric.needs else 0):
             targets = table.targets[splits.test_rows(run)]
             probe = Predictions(targets, targets, np.ones((len(targets), len(table.classes))), table.rare_class)
@@ -161,10 +164,15 @@ class Comparison(Experiment):
 
     def notes_on_methods(self) -> Iterator[str]:
         methods = [method for method in self.all_methods() if TASKS[self.task] in method.tasks]
-        library = [method.name for method in methods if isinstance(method, LibraryMethod)]
+        raw = [method.name for method in self.outside if method.is_raw]
+        library = [
+            one.name for one in methods if isinstance(one, LibraryMethod | OutsideMethod) and one.name not in raw
+        ]
         yield "Our nets hold out a fifth of each run's training rows, for stopping and for selecting their settings."
         if library:
             yield f"All the training rows, encoded as for the nets, go to {listed(library)}."
+        if raw:
+            yield f"All the training rows, as a DataFrame with categories and missing cells, go to {listed(raw)}."
         if "edr" in (method.name for method in methods):
             yield "edr is a reconstruction: Cachin's text was not available to us."
         if (metric := self.deciding_metric).is_loss and metric.needs_probabilities:
@@ -182,8 +190,11 @@ class Comparison(Experiment):
         super().save(record, folder, runner)
 
 
-def entries_of(outside: Sequence[Any]) -> dict[str, EstimatorEntry]:
-    return {one.name: EstimatorEntry(params=one.fixed_values(Space()), version=one.version) for one in outside}
+def entries_of(outside: Sequence[OutsideMethod]) -> dict[str, EstimatorEntry]:
+    return {
+        one.name: EstimatorEntry(params=one.fixed_values(Space()), version=one.version, raw=one.is_raw)
+        for one in outside
+    }
 
 
 def _entry(method: Method, space: Space) -> MethodEntry:

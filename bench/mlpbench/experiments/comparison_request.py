@@ -14,6 +14,7 @@ from mlpbench.experiments.comparison import entries_of
 from mlpbench.experiments.net_options import NetOptions
 from mlpbench.experiments.suite import Suite
 from mlpbench.frozen_model import first_problem
+from mlpbench.methods.baselines.outside import OutsideMethod
 from mlpbench.methods.registry import METHODS, default_names, family_of, method_for, resolve
 from mlpbench.metrics import METRICS
 from mlpbench.tasks import CLASSIFICATION, Task
@@ -26,12 +27,20 @@ SUITE_PATIENCE = 50
 LISTED_RULES = ("probability", "average")
 
 
+def with_options(outside: Sequence[OutsideMethod], raw: Sequence[str], time_limit: float | None) -> list[OutsideMethod]:
+    if unknown := set(raw) - {method.name for method in outside}:
+        raise InputError(f"--raw {min(unknown)}: no --estimator has that label")
+    if time_limit is not None and not (isinstance(time_limit, int | float) and time_limit > 0):
+        raise InputError(f"the time limit must be a number of seconds above 0, not {time_limit!r}")
+    return [replace(method, is_raw=method.name in raw, time_limit=time_limit) for method in outside]
+
+
 @dataclass(frozen=True)
 class ComparisonRequest:
     """What is None or empty takes the default of the tables' collection, or else of their task."""
 
     methods: Sequence[str] = ()
-    outside: Sequence[Any] = ()  # of ExternalMethod, whose module is slow to import
+    outside: Sequence[OutsideMethod] = ()
     baseline: str = "mlp"
     metric: str | None = None
     runs: int | None = None
@@ -63,11 +72,13 @@ class ComparisonRequest:
         setup = TableSetup.model_validate(
             {"dataset": source.name, "schedule": self.nets.plain_schedule(), "split": split}
         )
-        return request._build(Compare, request.folds, file=source, setup=setup)  # type: ignore[no-any-return]
+        experiment: Compare = request._build(Compare, request.folds, file=source, setup=setup)
+        experiment.refuse_impossible()
+        return experiment
 
     def suite(self, title: str, sources: Mapping[str, AnySource], unread: Mapping[str, str], all_rules: bool) -> Suite:
         request = self._for(list(sources.values()))
-        return request._build(  # type: ignore[no-any-return]
+        experiment: Suite = request._build(
             Suite,
             SUITE_FOLDS if request.folds is None and request.runs is None else request.folds,
             title=title,
@@ -77,6 +88,7 @@ class ComparisonRequest:
             patience=self.nets.schedule.get("patience", SUITE_PATIENCE),
             listed=request._listed(all_rules, named=self.methods),
         )
+        return experiment.without_the_impossible()
 
     def idle_options(self) -> Iterator[str]:
         return self.nets.idle(METHODS[name] for name in self._names())
@@ -90,6 +102,11 @@ class ComparisonRequest:
         if not sources:
             raise InputError("there is no table to run on")
         defaults, task = defaults_of(sources), sources[0].table.task
+        if other := next((source for source in sources if source.table.task != task), None):
+            raise InputError(
+                f"{sources[0].name} has {task.targets} and {other.name} has {other.table.task.targets} as its target; "
+                "a suite has one task, so run each on its own, or pass --task"
+            )
         request = replace(
             self,
             methods=self.methods or defaults.methods or (),
@@ -141,7 +158,6 @@ class ComparisonRequest:
             )
         except ValidationError as error:
             raise InputError(first_problem(error)) from error
-        experiment.refuse_impossible()
         return experiment
 
     def _names(self) -> list[str]:

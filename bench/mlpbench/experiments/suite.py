@@ -3,13 +3,14 @@
 import hashlib
 import json
 import math
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from pydantic import Field
 
 from mlpbench.data.source import AnySource, Source, defaults_of
-from mlpbench.errors import RunError
+from mlpbench.errors import InputError, RunError
 from mlpbench.evaluation.contest import Contest
 from mlpbench.evaluation.judging import Judged
 from mlpbench.evaluation.predictions_file import write_predictions
@@ -26,7 +27,7 @@ class Suite(Comparison):
     name: ClassVar[str] = "suite"
     title: str  # the sources as they were named
     sources: dict[str, AnySource] = Field(min_length=1)
-    unread: dict[str, str] = {}  # the files of a folder that could not be read, each with its reason
+    unread: dict[str, str] = {}  # the tables that could not be read or scored, each with its reason
     max_epochs: int = Field(default=PLAIN_SCHEDULE.max_epochs, ge=1)
     patience: int | None = Field(default=50, ge=1)
     listed: tuple[str, ...] = ()  # the methods of the leaderboard
@@ -57,11 +58,24 @@ class Suite(Comparison):
         self.contests()
 
     def contests(self) -> list[Contest]:
+        return [self._contest(name) for name in self.sources]
+
+    def without_the_impossible(self) -> Self:
+        """A table that cannot be split or scored as asked is set aside, if others can."""
+        refused = {}
+        for name in self.sources:
+            try:
+                self._contest(name)
+            except InputError as error:
+                refused[name] = str(error).removeprefix(f"{name}: ")
+        if len(refused) == len(self.sources):
+            self.refuse_impossible()
+        sources = {name: source for name, source in self.sources.items() if name not in refused}
+        return self.but(sources=sources, unread=self.unread | refused)
+
+    def _contest(self, name: str) -> Contest:
         schedule = Schedule(PLAIN_SCHEDULE.learning_rate, self.max_epochs, self.patience)
-        return [
-            self.contest(source.table, TableSetup(dataset=name, schedule=schedule, split="random"))
-            for name, source in self.sources.items()
-        ]
+        return self.contest(self.sources[name].table, TableSetup(dataset=name, schedule=schedule, split="random"))
 
     def findings(self, runner: Runner, folder: Path | None) -> Record:
         judged = self.judge(self.contests(), runner, folder)
@@ -121,3 +135,7 @@ class Suite(Comparison):
             f"{name}-{number}" if folded.count(name.casefold()) > 1 or name == "checkpoints" else name
             for number, name in enumerate(names)
         ]
+
+
+def left_out_warnings(suite: Suite, asked: Iterable[str]) -> list[str]:
+    return [f"{name} is left out: {suite.unread[name]}" for name in asked if name not in suite.sources]

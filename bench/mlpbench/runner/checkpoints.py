@@ -12,6 +12,7 @@ from mlpbench.arrays import Array
 from mlpbench.atomic import atomic_write
 from mlpbench.fingerprint import code_fingerprint
 
+CHECKPOINTS = "checkpoints"  # their place in a result's folder
 _SEAL_BYTES = 32
 
 
@@ -34,6 +35,12 @@ class Checkpoints:
         np.savez(payload, **arrays)
         with atomic_write(self._path(name)) as file:
             file.write(self._seal(name, payload.getvalue()) + payload.getvalue())
+
+    @staticmethod
+    def forget(results: Path, names: str = "*") -> None:
+        """Remove those under a result's folder whose names fit the pattern, whatever work they are from."""
+        for path in results.glob(f"{CHECKPOINTS}/*/{names}.checkpoint"):
+            path.unlink()
 
     def _path(self, name: str) -> Path:
         return self.folder / self._seal("", b"").hex()[:12] / f"{name}.checkpoint"

@@ -25,6 +25,7 @@ class Runner:
     jobs: int | None = None  # None takes every core that this process may use
     scheduler: str | None = None
     quiet: bool = True
+    fresh: bool = False  # whether a folder's finished work is ignored
     _remembered: dict[Task[Any], Any] = field(default_factory=dict, repr=False)
 
     @property
@@ -48,7 +49,7 @@ class Runner:
 
     def run(self, title: str, tasks: Sequence[Task[Result]], checkpoints: Checkpoints | None = None) -> list[Result]:
         """Results in the tasks' order. With checkpoints, tasks have names and return dictionaries of arrays."""
-        results: list[Any] = [checkpoints.load(task.name) if checkpoints else None for task in tasks]
+        results: list[Any] = [checkpoints.load(task.name) if checkpoints and not self.fresh else None for task in tasks]
         to_do = [position for position, result in enumerate(results) if result is None]
         if len(to_do) < len(tasks):
             self.say(f"{title}: resuming, {len(tasks) - len(to_do)} of {len(tasks)} tasks are already done.")

@@ -4,6 +4,7 @@ Friedman's test asks whether the methods differ at all, and Wilcoxon's signed-ra
 pairs do.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 
@@ -18,6 +19,7 @@ from mlpbench.stats.intervals import Estimate, holm
 # Means that agree this far are equal: only the order of summation parts them.
 TIE_DIGITS = 9
 MIN_FRIEDMAN_DATASETS = 3
+MOST_COUNTED, MOST_COUNTED_WITH_TIES = 50, 13  # datasets
 SMALLEST_RATIO = 1e-9
 
 
@@ -75,10 +77,22 @@ def compare_pair(a: str, b: str, differences: FloatArray, metric: Metric) -> Pai
 
 
 def wilcoxon_p(differences: FloatArray) -> float:
-    """Two-sided. The ranks of ties are split between the two sides, as Demšar has it."""
+    """Two-sided. The ranks of zeros are split between the two sides, as Demšar has it.
+
+    SciPy's choice between counting and the normal curve has changed between its versions. This is that of 1.17.
+    """
     if len(differences) < 2 or not differences.any():
         return 1.0
-    return float(stats.wilcoxon(differences, zero_method="zsplit").pvalue)
+    ranks, is_zero = stats.rankdata(np.abs(differences)), differences == 0
+    has_ties = is_zero.any() or len(np.unique(ranks)) < len(ranks)
+    if len(ranks) > (MOST_COUNTED_WITH_TIES if has_ties else MOST_COUNTED):
+        return math.erfc(abs((np.sign(differences) * ranks).sum()) / math.sqrt(2 * np.square(ranks).sum()))
+    doubled = (2 * ranks).astype(int)  # a tie's rank may end in a half
+    ways = np.ones(1)  # for each sum of doubled ranks, the choices of signs that give it
+    for rank in doubled[~is_zero]:
+        ways = np.pad(ways, (0, rank)) + np.pad(ways, (rank, 0))
+    smaller_side = min(doubled[differences > 0].sum(), doubled[differences < 0].sum())
+    return min(1.0, float(2 * ways[: smaller_side + 1].sum() / ways.sum()))
 
 
 def _friedman_p(ranks: FloatArray) -> float | None:

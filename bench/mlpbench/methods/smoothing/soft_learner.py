@@ -9,7 +9,7 @@ from sklearn.multioutput import MultiOutputRegressor
 from sklearn.utils import get_tags
 
 from mlpbench.arrays import FloatArray
-from mlpbench.methods.baselines.library import seeded
+from mlpbench.methods.baselines.fitting import seeded
 from mlpbench.methods.core.codes import targets_of
 from mlpbench.methods.core.method import Batch, Method
 from mlpbench.methods.core.run import Run, Space

@@ -1,12 +1,13 @@
-"""A user's own estimator, or one from any library, as a method."""
+"""A user's own estimator, or one from any library: importing it, checking it, and knowing when it has changed."""
 
 import hashlib
 import importlib
 import importlib.util
 import inspect
+import re
 import sys
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from types import ModuleType
@@ -17,13 +18,12 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import get_tags
 
-from mlpbench.errors import InputError, RunError
-from mlpbench.methods.baselines.library import LibraryMethod, failures_of_other_code, plain_params
-from mlpbench.methods.core.method import NoSetting
-from mlpbench.methods.core.run import Run
+from mlpbench.errors import InputError, RunError, failures_of_other_code
+from mlpbench.methods.baselines.fitting import plain
+from mlpbench.methods.baselines.library import recorded_params
+from mlpbench.methods.baselines.outside import OutsideMethod
+from mlpbench.runner.worker import kept_in_bounds
 from mlpbench.tasks import TASKS, Task
-
-GUESSED_SECONDS_PER_CELL = 3e-6
 
 # The methods of the second release. Any newer name may be in use as a user's label, which then shadows it.
 TAKEN_LABELS = (
@@ -33,52 +33,63 @@ TAKEN_LABELS = (
 )
 
 
-class ExternalMethod(LibraryMethod):
-    """It is checked when it is made, so that a mistake shows before any training."""
-
-    is_default = False
-    scales_amounts = False  # it may need them as they are: positive, say
-
-    def __init__(self, label: str, given: Any, local_modules: Sequence[ModuleType] = ()) -> None:
-        if not label.strip() or "/" in label:
-            raise InputError(f"{label!r} cannot label an estimator; use a name without a slash")
-        if label in TAKEN_LABELS:
-            raise InputError(f"the label {label!r} is taken by one of mlpbench's methods; choose another")
-        self.name = label
-        self.prototype, self.tasks = _as_estimator(label, given)
-        kind = type(self.prototype)
-        self.about = f"An outside estimator: {kind.__name__}."
-        self.signature = _signature(self.prototype, local_modules)
+def outside_method(
+    label: str, given: Any, local_modules: Sequence[ModuleType] = (), importer: Callable[[], Any] | None = None
+) -> OutsideMethod:
+    """It is checked here, so that a mistake shows before any training."""
+    if not label.strip() or "/" in label:
+        raise InputError(f"{label!r} cannot label an estimator; use a name without a slash")
+    if label in TAKEN_LABELS:
+        raise InputError(f"the label {label!r} is taken by one of mlpbench's methods; choose another")
+    with kept_in_bounds():
+        estimator, tasks = _as_estimator(label, given)
+        kind, source_hash = type(estimator), _signature(estimator, local_modules)
         package = sys.modules.get(kind.__module__.partition(".")[0])
-        self.version = str(getattr(package, "__version__", None) or f"source {self.signature[:12]}")
+        return OutsideMethod(
+            name=label,
+            about=f"An outside estimator: {kind.__name__}.",
+            tasks=tasks,
+            pickled_maker=_pickled_maker(label, estimator, importer),
+            params=recorded_params(estimator),
+            version=str(getattr(package, "__version__", None) or f"source {source_hash[:12]}"),
+            source_hash=source_hash,
+            has_probabilities=hasattr(estimator, "predict_proba"),
+        )
 
-    @classmethod
-    def load(cls, specification: str) -> "ExternalMethod":
-        """From LABEL=MODULE:NAME, where MODULE may be the path of a Python file."""
-        label, _, place = specification.partition("=")
-        where, _, name = place.rpartition(":")
-        if not (label and where and name):
-            raise InputError(f"--estimator {specification}: write LABEL=MODULE:NAME, such as mine=mine.py:Mine")
-        folder = Path(where).resolve().parent if where.endswith(".py") else Path.cwd()
-        try:
-            with failures_of_other_code():
-                given = getattr(_import(where, folder), name)
-        except RunError as error:
-            raise InputError(f"--estimator {specification} cannot be imported: {error}") from error
-        local_modules = _modules_in(folder)
-        for module in local_modules:
-            cloudpickle.register_pickle_by_value(module)  # so that a Dask worker needs no copy of the file
-        return cls(label, given, local_modules)
 
-    @property
-    def gives_probabilities(self) -> bool:
-        return hasattr(self.prototype, "predict_proba")
+def load_outside_method(specification: str) -> OutsideMethod:
+    """From LABEL=MODULE:NAME, where MODULE may be the path of a Python file."""
+    label, _, place = specification.partition("=")
+    where, _, name = place.rpartition(":")
+    if not (label and where and name):
+        raise InputError(f"--estimator {specification}: write LABEL=MODULE:NAME, such as mine=mine.py:Mine")
+    folder = Path(where).resolve().parent if where.endswith(".py") else Path.cwd()
+    try:
+        with kept_in_bounds(), failures_of_other_code():
+            given = getattr(_import(where, folder), name)
+    except RunError as error:
+        raise InputError(f"--estimator {specification} cannot be imported: {error}") from error
+    local_modules = _modules_in(folder)
+    for module in local_modules:
+        cloudpickle.register_pickle_by_value(module)  # so that a Dask worker needs no copy of the file
+    return outside_method(label, given, local_modules, partial(_import_estimator, where, folder, name))
 
-    def estimator(self) -> Any:
-        return clone(self.prototype)
 
-    def cost(self, run: Run, settings: Sequence[NoSetting]) -> float:
-        return 0.05 + GUESSED_SECONDS_PER_CELL * run.trial.row_count * run.trial.inputs
+def _import_estimator(where: str, folder: Path, name: str) -> Any:
+    return _as_estimator(name, getattr(_import(where, folder), name))[0]
+
+
+def _pickled_maker(label: str, estimator: Any, importer: Callable[[], Any] | None) -> bytes:
+    """Code that uses a lock or an open file cannot travel, but a worker on this machine can import it."""
+    try:
+        with failures_of_other_code():
+            return bytes(cloudpickle.dumps(partial(clone, estimator)))
+    except RunError as error:
+        if importer is None:
+            raise InputError(
+                f"the estimator {label!r} cannot be sent to a worker process ({error}); define it in a module"
+            ) from error
+        return bytes(cloudpickle.dumps(importer))
 
 
 def _import(where: str, folder: Path) -> ModuleType:
@@ -129,9 +140,9 @@ def _as_estimator(label: str, given: Any) -> tuple[Any, tuple[Task, ...]]:
 def _signature(estimator: Any, local_modules: Sequence[ModuleType]) -> str:
     """It changes with the estimator's parameters, its source and its libraries' versions."""
     parts = list(_parts(estimator))
-    # A value that prints its address is never taken as unchanged.
-    shown = [getattr(part, "__qualname__", None) or repr(part) for part in parts]
-    digest = hashlib.sha256(repr((plain_params(estimator), shown)).encode())
+    # An address differs in every process. What it hides is left to the fit that is made again before any reuse.
+    shown = [getattr(part, "__qualname__", None) or re.sub(r"(?i) at 0x[\da-f]+", "", repr(part)) for part in parts]
+    digest = hashlib.sha256(repr((plain(estimator.get_params()), shown)).encode())
     makers = [one if inspect.isroutine(one) or inspect.isclass(one) else type(one) for one in parts]
     names = {str(maker.__module__) for maker in makers} - {"builtins"}
     for part in (*_sources(local_modules), *_sources([sys.modules.get(name) for name in sorted(names)])):
@@ -145,6 +156,8 @@ def _parts(value: Any) -> Iterator[Any]:
         value = value.tolist()
     if isinstance(value, dict):
         value = list(value.items())
+    if hasattr(value, "rvs") and hasattr(value, "dist"):  # a distribution of SciPy's
+        value = [type(value.dist), value.args, value.kwds]
     if isinstance(value, partial):
         value = [value.func, value.args, value.keywords]
     if hasattr(value, "get_params") and not inspect.isclass(value):

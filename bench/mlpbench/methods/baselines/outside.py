@@ -1,0 +1,43 @@
+"""An outside estimator as a method: all that is known of it here. It is fitted only in a worker process."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mlpbench.methods.core.fitted import Fitted
+from mlpbench.methods.core.method import Method, NoSetting
+from mlpbench.methods.core.run import Run, Space
+from mlpbench.tasks import Task
+
+GUESSED_SECONDS_PER_CELL = 3e-6
+
+
+@dataclass(eq=False, kw_only=True)
+class OutsideMethod(Method):
+    name: str
+    about: str
+    tasks: tuple[Task, ...]
+    pickled_maker: bytes  # of a function that gives the estimator
+    params: dict[str, Any]
+    version: str
+    source_hash: str
+    has_probabilities: bool
+    is_raw: bool = False  # whether it gets a DataFrame, and not encoded rows
+    time_limit: float | None = None  # for one fit and its answers
+
+    def __post_init__(self) -> None:
+        self.is_default = self.takes_mlps_rate = self.is_nets = False
+        self.signature = f"{self.source_hash}/{self.is_raw}"
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return self.has_probabilities
+
+    def fit(self, run: Run, settings: Sequence[NoSetting]) -> Fitted:
+        raise TypeError("its fitted estimator never leaves the worker; see `evaluate_outside`")
+
+    def cost(self, run: Run, settings: Sequence[NoSetting]) -> float:
+        return 0.05 + GUESSED_SECONDS_PER_CELL * run.trial.row_count * run.trial.inputs
+
+    def fixed_values(self, space: Space) -> dict[str, Any]:
+        return self.params
