@@ -218,3 +218,9 @@ def test_a_suite_that_mixes_medium_sets_with_others_takes_the_released_defaults(
     alone = ("--method", "majority", "--baseline", "majority", "--format", "json")
     settings = cli("suite", "medium/blood-transfusion", "uci/iris", *alone).json["settings"]
     assert (settings["folds"], settings["metric"]) == (5, "accuracy")
+
+
+def test_a_row_of_totals_is_named(cli):
+    frame = prices()
+    pd.concat([frame, frame[["price"]].sum().to_frame().T]).to_csv("d.csv", index=False)
+    assert "If that row is a total" in cli("inspect", "d.csv", "--target", "PRICE").err

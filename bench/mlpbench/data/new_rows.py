@@ -56,6 +56,9 @@ def read_new_rows(source: Any, schema: Schema, given: Mapping[str, Any], in_orde
     for number, cells in present.items():
         with problems.noted():
             values[number] = values_of(columns[number], cells, warnings)
+    if problems and not sheet.has_header and sheet.format != FRAME and options.header is None:
+        with problems.noted():
+            raise InputError("the model's table had no header; if this file has one, pass --header")
     problems.raise_any()
     if schema.columns and (is_empty := np.isnan(values).all(axis=0)).any():
         warnings.append(

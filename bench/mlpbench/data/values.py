@@ -1,5 +1,6 @@
 """Cells to values, by what their column is known to be. Training rows and new rows both come this way."""
 
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -64,13 +65,17 @@ class Spellings:
 
 
 def _meaning(spelling: str) -> object:
-    spelling = tidy(spelling)
+    spelling = unicodedata.normalize("NFKC", spelling.strip())
     if spelling.isdecimal() and len(spelling) < 100:
         return int(spelling)  # a float would merge long codes
     if (number := numbers.parse_either(spelling)) is not None:
         return number
-    moment = times.date_seconds(spelling, "day-first") if spelling[4:5] == "-" else None
-    return _TRUTHS.get(spelling.casefold(), spelling.casefold()) if moment is None else ("date", moment)
+    # Released models hold dates and durations as categories.
+    if spelling[4:5] == "-" and (moment := times.date_seconds(spelling, "day-first")) is not None:
+        return "date", moment
+    if " day" in spelling and (duration := times.duration_seconds(spelling)) is not None:
+        return "duration", duration
+    return _TRUTHS.get(spelling.casefold(), spelling.casefold())
 
 
 def _positions(levels: Sequence[str], cells: Cells, warnings: list[str]) -> FloatArray:

@@ -59,6 +59,6 @@ def search_seconds(search: Search) -> float:
 
 
 def _timed(work: Callable[..., object], *arguments: object) -> float:
-    started = time.perf_counter()
+    started = time.thread_time()
     work(*arguments)
-    return time.perf_counter() - started
+    return time.thread_time() - started

@@ -94,6 +94,12 @@ class Trial:
         return int(self.train.x.shape[1])
 
     @property
+    def many_valued_inputs(self) -> int:
+        """About how many are measurements, and no flags or small counts. They cost trees and ramps far more."""
+        sample = np.sort(self.train.x[:: 1 + len(self.train) // 200], axis=0)
+        return int(((np.diff(sample, axis=0) != 0).sum(axis=0) > 10).sum())
+
+    @property
     def row_count(self) -> int:
         return len(self.train) + len(self.validation)
 

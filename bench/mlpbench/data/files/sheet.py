@@ -62,8 +62,9 @@ class Sheet:
         self.notes.append("The first column has no name and only numbers the rows, so it is ignored.")
 
     def find(self, name_or_index: str, option: str) -> int:
-        """A column by name or, failing that, by position from 0."""
+        """A column by name, in any letter case, or failing that, by position from 0."""
         matches = [index for index, name in enumerate(self.names) if name == name_or_index.strip()]
+        matches = matches or [at for at, name in enumerate(self.names) if name.casefold() == name_or_index.casefold()]
         if len(matches) > 1:
             raise InputError(
                 f"columns {matches} are all called {name_or_index!r}; give {option} one of those positions"

@@ -11,8 +11,8 @@ from mlpbench.methods.core.method import Encoding, Method, NoSetting
 from mlpbench.methods.core.run import Run, Space
 from mlpbench.training.compiling import compile_softmax
 
-# For each row of an epoch on the reference core: nanoseconds, and more for each input and class.
-ROW, INPUT, CLASS = 70, 6, 8
+# For each row of an epoch on the reference core: nanoseconds, and more for each input, many-valued input and class.
+ROW, INPUT, RAMPED_INPUT, CLASS = 80, 3.2, 10, 10
 
 
 class AutoCommitteeMethod(Method):
@@ -48,7 +48,11 @@ class AutoCommitteeMethod(Method):
     def cost(self, run: Run, settings: Sequence[NoSetting]) -> float:
         trial, recipe = run.trial, self.recipe
         visits = len(recipe.kinds) * (recipe.folds - 1) * trial.row_count * recipe.epochs(trial.row_count)
-        return visits * (ROW + INPUT * trial.inputs + CLASS * trial.classes) / 1e9
+        return (
+            visits
+            * (ROW + INPUT * trial.inputs + RAMPED_INPUT * trial.many_valued_inputs + CLASS * trial.classes)
+            / 1e9
+        )
 
     def fixed_values(self, space: Space) -> dict[str, Any]:
         return asdict(self.recipe) | {

@@ -21,7 +21,8 @@ class Boosting(LibraryMethod):
     def cost(self, run: Run, settings: Sequence[NoSetting]) -> float:
         trial = run.trial
         trees_per_round = 1 if trial.classes <= 2 else trial.classes
-        return trees_per_round * (0.04 + trial.inputs * (1e-3 + 2e-7 * trial.row_count))
+        share_of_full_trees = min(1, 0.2 + trial.row_count / 1000)  # a leaf needs 20 rows
+        return trees_per_round * share_of_full_trees * (0.11 + trial.inputs * (2.8e-3 + 6e-7 * trial.row_count))
 
 
 class BoostingOfNumbers(Boosting):

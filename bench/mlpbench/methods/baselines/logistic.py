@@ -20,7 +20,7 @@ class Logistic(LibraryMethod):
 
     def cost(self, run: Run, settings: Sequence[NoSetting]) -> float:
         trial = run.trial
-        return 0.01 + 1e-7 * trial.row_count * (trial.inputs + 10 * trial.classes)
+        return 0.01 + 1e-7 * trial.row_count * (trial.inputs + 10) * (1 if trial.classes == 2 else trial.classes)
 
 
 METHODS = (Logistic(),)

@@ -102,7 +102,13 @@ def _outlier_warnings(table: Table) -> Iterator[str]:
     for column, values in zip(table.columns, table.values.T, strict=True):
         for value in () if column.kind != "number" else _far_ends(values):
             columns_of.setdefault(value, []).append(column.name)
-    if table.amounts is not None:
+    if (
+        table.amounts is not None
+        and (table.amounts > 0).all()
+        and np.isclose(2 * table.amounts[-1], table.amounts.sum(), 1e-4, 0)
+    ):
+        yield "The last row's target is the sum of all the others. If that row is a total, remove it."
+    elif table.amounts is not None:
         for value in _far_ends(table.amounts):
             yield (
                 f"The target's value {value:.15g} lies far from all its others, and will rule the errors; if it marks "
