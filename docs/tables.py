@@ -112,7 +112,7 @@ def beside_catboost() -> TextTable:
 def ingredients() -> TextTable:
     run, rows = record("auto-committee/ingredients"), []
     for name in ("ramps", "swaps", "relevance", "sparsity", "blending", "calibration"):
-        row = [name]
+        row = ["sharpening" if name == "calibration" else name]  # the docs keep that word for the papers' settings
         for metric, sign, digits in (("accuracy", 1, 2), ("log_loss", -1, 4)):
             whole, without = (by_dataset(run, method, metric) for method in ("whole", f"no_{name}"))
             gains = [sign * (whole[dataset] - without[dataset]) for dataset in whole]
@@ -135,6 +135,8 @@ TABLES = {
     "independence on digits": lambda: independence_tables(record("independence"))[1],
     "independence errors": lambda: independence_tables(record("independence"))[2],
     "leaderboard": lambda: suite_tables(record("suite"))[0],
+    "medium classification": lambda: suite_tables(record("medium-classification"))[0],
+    "medium regression": lambda: suite_tables(record("medium-regression"))[0],
     "catboost": beside_catboost,
     "ingredients": ingredients,
     "smoothing protocol": lambda: protocol("smoothing"),

@@ -208,8 +208,8 @@ def format_record(record: Record, form: str = "table", detail: bool = False) -> 
     Examples
     --------
     >>> from mlpbench import read_record
-    >>> format_record(read_record("results/table1")).splitlines()[0]
-    "Against the paper's 9 figures, ours are 3 consistent, 1 below and 5 calibrated."
+    >>> format_record(read_record("results/table1")).partition(".")[0]
+    'The paper gives 9 numbers'
     """
     return render(record, form, detail)
 

@@ -56,7 +56,7 @@ def main() -> NoReturn:
     except MlpbenchError as error:
         _fail(f"Error: {error}", error.exit_code)
     except (click.Abort, KeyboardInterrupt):
-        _fail("Interrupted. `sweep`, `compare` and `suite` resume when you run the same command again.", INTERRUPTED)
+        _fail("Interrupted. `sweep`, `compare`, `suite` and the studies resume if you run them again.", INTERRUPTED)
     except Exception as error:
         if is_out_of_memory(error):
             _fail("Error: out of memory. Use fewer --jobs or fewer rows; `sweep`, `compare` and `suite` resume.", 1)

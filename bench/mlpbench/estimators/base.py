@@ -156,7 +156,7 @@ class OneNetClassifier(NetClassifier):
         return np.asarray(self.classes_[answers])
 
     def predict_proba(self, X: Any) -> FloatArray:
-        """The net's outputs rescaled to sum to 1, a column for each of `classes_`. They are not calibrated."""
+        """The net's outputs rescaled to sum to 1, a column for each of `classes_`. They may be too sure."""
         return np.concatenate([OneNet(self.net_).probabilities(x) for x in self._in_chunks(X)])
 
     def _keep(self, winner: Winner, run: Run) -> None:

@@ -105,7 +105,7 @@ class SoftTargetClassifier(NetClassifier):
         return np.asarray(self.classes_[answers])
 
     def predict_proba(self, X: Any) -> FloatArray:
-        """The outputs rescaled to sum to 1, a column for each of `classes_`. They are not calibrated."""
+        """The outputs rescaled to sum to 1, a column for each of `classes_`. They may be too sure."""
         return np.concatenate([self.classifier_.probabilities(x) for x in self._in_chunks(X)])
 
     def _method(self) -> Method:
