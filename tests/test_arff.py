@@ -85,3 +85,8 @@ def test_a_row_may_stand_on_the_data_line_and_keels_lists_may_end_in_a_comma():
 def test_words_in_a_numeric_attribute_are_refused_by_line(cli):
     Path("d.arff").write_text(HEADER + "low,2,no\nhigh,3,yes\n")
     cli("inspect", "d.arff").refused("line 6", "'low'")
+
+
+def test_a_date_is_read_in_its_declared_form():
+    for form, cell in (("yy-MM-dd", "19-01-10"), ("MM/dd/yyyy", "01/10/2019")):
+        assert rows_of(HEADER.replace("p numeric", f"p date '{form}'") + f"{cell},2,no")[0][0] == "2019-01-10T00:00:00"

@@ -222,6 +222,7 @@ def test_the_weekday_the_hour_and_the_season_are_in_reach(rule):
     [
         *("2024-03-02 14:05", "2024-03-02T15:05:00+01:00", "2024/3/2 14:05:00", "02.03.2024 14:05", "2/3/24 2:05 PM"),
         *("2 March 2024 14:05", "Sat, 02 Mar 2024 14:05:00 GMT", "March 2nd, 2024, 2:05pm", "02-Mar-24 09:05 -0500"),
+        *("Sat Mar 02 14:05:00 2024", "20240302T140500", "2024-03-02 14:05:00 EST"),
     ],
 )
 def test_a_moment_is_read_in_any_usual_spelling(text):
@@ -328,3 +329,46 @@ def test_state_codes_and_a_column_of_many_species_draw_no_misleading_warning():
     frame = pd.DataFrame({"species": [f"bird {one % 101}" for one in range(600)], "state": rng.choice(states, 600)})
     frame.assign(damage=rng.choice(["yes", "no"], 600)).to_csv("d.csv", index=False)
     assert FileSource(path="d.csv").reading.warnings == []
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["08:00-18:00", "09:00-17:00", "10:00-16:00"],
+        [f"{year}-{(year + 1) % 100:02}" for year in range(2000, 2015)],
+        ["30 days", "60 days", "90 days"],
+        ["1 day", "2 weeks", "1 month", "never"],
+        ["23-02-05", "22-11-30"],
+    ],
+)
+def test_categories_that_only_look_like_times_stay_categories(values):
+    reading = read_frame("X", pd.DataFrame({"c": values * 4}), ("p", "q"), np.arange(4 * len(values)) % 2)
+    assert reading.table.columns[0].levels == tuple(values)
+
+
+def test_what_pandas_did_to_the_file_is_named(cli):
+    Path("d.csv").write_text("cost;share;damage;y\n" + "2.500;0,5;None;a\n900;0,25;High;b\n" * 5)
+    cli("train", "d.csv", "--out", "m", "--method", "mlp", "--max-epochs", 2)
+    schema = load_model("m").layout
+    thousands, blanked = read_new_rows(pd.read_csv("d.csv", sep=";"), schema, {}).warnings
+    assert "point marked thousands in column 'cost'" in thousands
+    assert "no 'None'" in blanked
+    careful = pd.read_csv("d.csv", sep=";", thousands=".", decimal=",", keep_default_na=False)
+    assert read_new_rows(careful, schema, {}).warnings == []
+
+
+@pytest.mark.parametrize("values", [["NA", "EU", None], ["1.1", "1.10", "1.2"]])
+def test_spellings_of_a_frame_that_become_one_are_named(values):
+    reading = read_frame("X", pd.DataFrame({"c": values * 2}), ("p", "q"), np.arange(6) % 2)
+    assert 'astype("category")' in reading.warnings[-1]
+
+
+def test_numbered_columns_are_matched_by_their_numbers_and_long_codes_stay_exact():
+    labels = np.array([0, 1])
+    schema = read_frame("X", pd.DataFrame([[1, 2], [3, 4]]), ("p", "q"), labels).schema
+    assert read_new_rows(pd.DataFrame([[1, 2]])[[1, 0]], schema, {}).values.tolist() == [[1, 2]]
+    codes = [10**17 + 1, 10**17 + 2]
+    schema = read_frame("X", pd.DataFrame({"c": codes}, dtype="category"), ("p", "q"), labels).schema
+    np.testing.assert_array_equal(
+        read_new_rows(pl.DataFrame({"c": [*codes, None]}), schema, {}).values.T, [[0, 1, np.nan]]
+    )

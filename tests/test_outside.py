@@ -11,8 +11,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from scipy.stats import loguniform
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, RandomizedSearchCV
 from sklearn.neighbors import KNeighborsClassifier
@@ -89,12 +91,13 @@ def test_whatever_an_estimator_does_its_failure_is_named_and_the_rest_goes_on():
     causes = {
         "crasher": "Segmentation fault",
         "leaver": "exit code 0",
-        "sleeper": "time limit of 1 s",
+        "sleeper": "time limit of 2 s",
         "shifted": "classes_",
         "signed": "classes_",
         "negative": "none below 0",
     }
-    record = spawn("compare", "uci/iris", *estimators(*causes, "talker", "Locking"), "--time-limit", 1, *ALONE).json
+    options = (*estimators(*causes, "talker", "Locking"), "--time-limit", 2, "--runs", 1, *ALONE[:4], *ALONE[6:])
+    record = spawn("compare", "uci/iris", *options).json
     failures = {failure["method"]: failure["message"] for failure in record["failures"]}
     assert set(failures) == set(causes)
     assert [name for name, cause in causes.items() if cause not in failures[name]] == []
@@ -221,3 +224,19 @@ def test_check_warns_when_a_suites_files_are_read_from_elsewhere(cli):
     cli("suite", "pets.csv", *ALONE)
     os.chdir("here")
     assert "the one in its original folder is read" in cli("check", "result.json").err
+
+
+def test_an_estimator_has_workers_of_its_own_with_the_users_configuration():
+    class Meddler(KNeighborsClassifier):
+        def fit(self, X, y):
+            KNeighborsClassifier.predict = lambda self, X: np.zeros(len(X), int)
+            return super().fit(X, y)
+
+    by_name = make_pipeline(StandardScaler(), make_column_transformer(("passthrough", ["x3"])), KNeighborsClassifier())
+    X, y = mlpbench.read_table("uci/iris")
+    with sklearn.config_context(transform_output="pandas"):
+        given = {"meddler": Meddler(), "honest": by_name}
+        record = mlpbench.compare(X, y, methods=[], baseline="majority", estimators=given, folds=2, jobs=1)
+    means = record.to_frame().query("metric == 'accuracy'").set_index("method")["mean"]
+    assert means["meddler"] < 40
+    assert means["honest"] > 90

@@ -224,3 +224,8 @@ def test_a_row_of_totals_is_named(cli):
     frame = prices()
     pd.concat([frame, frame[["price"]].sum().to_frame().T]).to_csv("d.csv", index=False)
     assert "If that row is a total" in cli("inspect", "d.csv", "--target", "PRICE").err
+
+
+def test_a_word_that_makes_a_target_classes_is_named(cli):
+    prices().assign(price=["oops"] + [number % 20 + 0.5 for number in range(149)]).to_csv("d.csv", index=False)
+    assert "only because 'oops' stands among its numbers" in cli("inspect", "d.csv").err

@@ -15,6 +15,8 @@ from mlpbench.data.schema import Column, unused_name
 from mlpbench.data.table import Table
 from mlpbench.errors import InputError
 
+EXACT_IN_A_FLOAT = 2**53  # longer codes are kept as text
+
 
 def is_frame(X: Any) -> bool:
     return isinstance(X, pd.DataFrame) or narwhals.dependencies.is_into_dataframe(X)
@@ -62,7 +64,7 @@ def raw_frames(table: Table, training_rows: IntArray, test_rows: IntArray) -> tu
     """For a learner that handles categories and missing cells itself. Times are seconds, as few take anything else."""
     names: list[str] = []
     for column in table.columns:
-        names.append(unused_name(column.name, names))
+        names.append(unused_name(re.sub(r'[][{}<>":,]', "_", column.name), names))  # which tree libraries refuse
     columns = tuple(Column(name, column.levels) for name, column in zip(names, table.columns, strict=True))
     training, test = frame_of(columns, table.values[training_rows]), frame_of(columns, table.values[test_rows])
     for name in training.select_dtypes("category"):  # only training rows may name a category
@@ -84,6 +86,8 @@ def _typed(column: Column, values: FloatArray) -> pd.Series:
 
 
 def _as_series(column: Any) -> pd.Series:
+    if column.dtype.is_integer() and column.null_count():
+        return pd.Series(pd.array(column.to_list()))
     if column.dtype.is_numeric() and column.dtype != narwhals.Decimal:
         return pd.Series(column.to_numpy())
     is_categorical = column.dtype in (narwhals.Categorical, narwhals.Enum)
@@ -95,7 +99,7 @@ def _as_cells(series: pd.Series) -> Array:
     series = series.infer_objects() if series.dtype == object else series
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf":
         return np.asarray(series)
-    if series.dtype.kind in "biuf":
+    if series.dtype.kind in "biuf" and not (series.dtype.kind in "iu" and (series.abs() > EXACT_IN_A_FLOAT).any()):
         return np.asarray(series.to_numpy(np.float64, na_value=np.nan))
     if series.dtype == object:  # which may hold what cannot be hashed
         cells = zip(series.tolist(), series.isna().tolist(), strict=True)

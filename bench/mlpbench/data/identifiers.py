@@ -12,6 +12,7 @@ MIN_ROWS = 20  # in fewer, every category may well be new
 IDENTIFIER_SHARE = 0.9  # of distinct values among the cells
 PROSE_SHARE, PROSE_WORDS = 0.5, 4
 
+_AMOUNT = re.compile(r"[-<>~]?[\d.,]+ ?[^\W\d][^\W\d/°]{0,5}(/\w+)?|[A-Z]{3} [\d.,]+")
 _SAYS_ID = re.compile(r"(?i:(^|[\W_])(id|uid|row_?(id|names?|num(ber)?))($|[\W_]))|[a-z]I[dD]$")
 HINTS_AT_ID = re.compile(
     rf"{_SAYS_ID.pattern}|(?i:(^|[\W_])(idx|index|row|no|nr|n°|key|obs|serial|unnamed)($|[\W_])"
@@ -37,7 +38,14 @@ def why_left_out(column: Column, values: FloatArray) -> str | None:
     return "identifier" if len(distinct) >= IDENTIFIER_SHARE * len(known) else None
 
 
+def hold_amounts(levels: tuple[str, ...]) -> bool:
+    """Such as 12 kg or EUR 3.50, and unlike codes."""
+    return 2 * sum(bool(_AMOUNT.fullmatch(level)) for level in levels) > len(levels)
+
+
 def left_out_warning(column: Column, why: str) -> str:
     what = "free text" if why == "free text" else "a row identifier"
     example = f", such as {column.levels[0][:30]!r}" if column.levels else ""
+    if column.levels and hold_amounts(column.levels):
+        what = "amounts that should be plain numbers"
     return f"Column {column_label(column.name)} looks like {what}{example}, so it is left out; --keep uses it."

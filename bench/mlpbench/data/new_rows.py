@@ -15,6 +15,7 @@ from mlpbench.data.files import libsvm
 from mlpbench.data.files.formats import read_sheet
 from mlpbench.data.files.options import ReadOptions
 from mlpbench.data.files.sheet import FRAME, Sheet
+from mlpbench.data.files.suspicions.frames import new_frame_warnings
 from mlpbench.data.schema import Column, Schema
 from mlpbench.data.target import relabelled
 from mlpbench.data.values import Spellings, values_of
@@ -40,6 +41,8 @@ def read_new_rows(source: Any, schema: Schema, given: Mapping[str, Any], in_orde
     sheet = _sheet_of(source, schema, options)
     if in_order:
         sheet.names = [name for name in schema.names if name != schema.target]
+    elif sheet.format == FRAME and not schema.has_header and all(map(str.isdecimal, sheet.names)):
+        sheet.names = [f"column {name}" for name in sheet.names]  # pandas' numbers, in another order
     elif not (sheet.format == libsvm.FORMAT or (sheet.has_header and schema.has_header)):
         sheet.names = _names_by_position(sheet, schema)
     places = _places(sheet, schema)
@@ -56,6 +59,8 @@ def read_new_rows(source: Any, schema: Schema, given: Mapping[str, Any], in_orde
     for number, cells in present.items():
         with problems.noted():
             values[number] = values_of(columns[number], cells, warnings)
+            if sheet.format == FRAME:
+                warnings += new_frame_warnings(columns[number], cells, values[number])
     if problems and not sheet.has_header and sheet.format != FRAME and options.header is None:
         with problems.noted():
             raise InputError("the model's table had no header; if this file has one, pass --header")

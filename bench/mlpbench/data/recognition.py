@@ -71,7 +71,7 @@ def _as_numbers(cells: Cells, may_ask: bool, is_declared: bool) -> Column | None
             return None
         if may_ask:
             raise cells.refuse(found.is_word, _stands_among_numbers(words))
-        if not _are_strays(cells, found.is_word, is_number) or len(values) <= MANY_VALUES:
+        if not _are_strays(cells, found.is_word, is_number):
             return None
     elif cells.is_text and not is_number.any():
         return None
@@ -97,16 +97,19 @@ def _stands_among_numbers(words: list[str]) -> str:
 
 
 def _are_strays(cells: Cells, is_other: BoolArray, is_value: BoolArray) -> bool:
-    if is_other.sum() <= STRAY_SHARE * is_value.sum():
+    if not is_other.any():
         return bool(is_value.any())
-    return len(cells.spellings_in(is_other)) <= FEW_WORDS and len(cells.spellings_in(is_value)) > MANY_VALUES
+    are_few = is_other.sum() <= STRAY_SHARE * is_value.sum() or len(cells.spellings_in(is_other)) <= FEW_WORDS
+    return bool(are_few) and len(cells.spellings_in(is_value)) > MANY_VALUES
 
 
 def _as_times(cells: Cells) -> Column | None:
     known = [one for one in cells.distinct.spellings if not cells.is_missing(one, numbers.MISSING_NUMBER)]
     probe = known[:PROBED_SPELLINGS]
-    kinds: list[TimeKind] = ["date", "time"]
-    if not all(times.could_be_no_duration(one) or times.duration_seconds(one) is None for one in probe):
+    kinds: list[TimeKind] = ["time"] if all(map(times.is_season, known)) else ["date", "time"]
+    durations = [one for one in probe if times.duration_seconds(one) is not None]
+    are_few_terms = len(known) <= MANY_VALUES and not any(":" in one for one in durations)  # 30 days, or 60 days
+    if not (are_few_terms or all(map(times.could_be_no_duration, durations))):
         kinds.append("duration")
     found = []
     for kind in kinds:

@@ -18,6 +18,7 @@ class Column:
     date_order: DateOrder | None = None  # where the training rows showed one
     decimal: str | None = None  # its own mark, or else the schema's
     reaches_hundreds: bool = True  # whether a new 1,234 could well be a thousand and more
+    has_thousands_points: bool = False  # as in 2.500, which pandas misreads
     has_strays: bool = False  # training had words among its numbers or times, which count as missing
     is_tick: bool = False  # one number and blanks
 

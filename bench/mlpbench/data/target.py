@@ -15,6 +15,7 @@ from mlpbench.data.files.suspicions.labels import is_target_name
 from mlpbench.data.variation import varies
 from mlpbench.errors import InputError
 from mlpbench.tasks import CLASSIFICATION, REGRESSION, TASKS, Task
+from mlpbench.wording import some
 
 # More values than this, not all of them whole, are measurements.
 MAX_FRACTIONAL_CLASSES = 10
@@ -91,9 +92,13 @@ def sorted_classes(classes: Sequence[str]) -> tuple[str, ...]:
     return tuple(sorted(classes, key=lambda name: (values[name] if are_numbers else 0, name)))
 
 
-def merge_warnings(target: Cells, classes: tuple[str, ...], labels: IntArray) -> list[str]:
-    """1.1 and 1.10 are one number, but may be two codes."""
+def number_label_warnings(target: Cells, classes: tuple[str, ...], labels: IntArray) -> list[str]:
+    """Numbers that are classes only by a slip; or 1.1 and 1.10, which are one number but may be two codes."""
     spellings, codes = target.distinct
+    values = np.array([numbers.parse_either(name) for name in classes], np.float64)
+    words = [name for name, value in zip(classes, values, strict=True) if np.isnan(value)]
+    if 0 < 10 * len(words) < len(classes) and look_continuous(values[~np.isnan(values)], len(labels)):
+        return [f"The target is taken as classes only because {some(words)} stands among its numbers; correct that."]
     merged = [code for code, spelling in enumerate(spellings) if spelling not in classes]
     if not merged:
         return []

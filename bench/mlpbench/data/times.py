@@ -13,13 +13,15 @@ ORDERS: tuple[DateOrder, ...] = ("day-first", "month-first")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _CLOCK = re.compile(
     r"(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:[.,]\d+)?))? ?(?P<half>[ap])?(?(half)\.?m\.?)"
-    r" ?(?:z|utc|gmt)?(?:(?P<sign>[+-])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?$",
+    r" ?(?:z|utc|gmt|[a-z]{1,2}[sd]t|[cew]et)?(?:(?P<sign>[+-])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?$",
     re.IGNORECASE | re.ASCII,
 )
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _ORDINAL = re.compile(r"(?<=\d)(st|nd|rd|th)\b")
-# A short year needs slashes, or two digits in every part: 1.2.10 is a version.
-_IN_DIGITS = re.compile(r"\d\d?([-./])\d\d?\1\d{4}|\d\d?/\d\d?/\d\d|\d\d([-.])\d\d\2\d\d")
+# A short year needs slashes, or points and two digits in every part: 1.2.10 is a version, and 23-02-05 anything.
+_IN_DIGITS = re.compile(r"\d\d?([-./])\d\d?\1\d{4}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d")
+_MONTH_AND_YEAR = re.compile(r"\d\d?/(19|20)\d\d")
+_YEAR_AFTER_CLOCK = re.compile(r"( \d\d:\d\d:\d\d(?: \S+)?)( \d{4})$")  # as C's ctime writes it
 _YEAR_FIRST = re.compile(r"\d{4}([-./])\d\d?\1\d\d?|\d{4}[-/]\d\d")
 _MONTH_NAME = re.compile(
     r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|t?ember|ober)?"
@@ -44,11 +46,12 @@ def hangs_on_order(text: str) -> bool:
 
 
 def date_seconds(text: str, order: DateOrder) -> float | None:
-    """Since 1970, in UTC where the text names a zone."""
-    if text[4:5] == text[7:8] == "-":
+    """Since 1970, in UTC where the text gives an offset."""
+    if text[4:5] == text[7:8] == "-" or text[8:9] == "T":
         with suppress(ValueError):  # the quick way, for dates as programs write them
             moment = datetime.fromisoformat(text)
             return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH).total_seconds()
+    text = _YEAR_AFTER_CLOCK.sub(r"\2\1", text)
     clock = _CLOCK.search(text) if len(text) < 60 else None
     day = _day_seconds(text[: clock.start() if clock else 60].rstrip(" T,").lower(), order)
     within_day = _clock_seconds(clock) if clock else 0.0
@@ -58,7 +61,8 @@ def date_seconds(text: str, order: DateOrder) -> float | None:
 def time_seconds(text: str) -> float | None:
     """Since midnight."""
     clock = _CLOCK.match(text)
-    return _clock_seconds(clock) if clock else None
+    is_range = clock and clock["sign"] and not clock["second"]  # as 08:00-18:00, which names no zone
+    return _clock_seconds(clock) if clock and not is_range else None
 
 
 def duration_seconds(text: str) -> float | None:
@@ -73,6 +77,12 @@ def duration_seconds(text: str) -> float | None:
         return None
     total = sum(float(amount) * _UNITS[unit[0]] for amount, unit in _AMOUNT.findall(text))
     return -total if text.startswith("-") else total
+
+
+def is_season(text: str) -> bool:
+    """2008-09 after 2007-08 is no September."""
+    years = re.fullmatch(r"(\d{4})[-/](\d\d)", text)
+    return bool(years and (int(years[1]) + 1) % 100 == int(years[2]))
 
 
 def could_be_no_duration(text: str) -> bool:
@@ -98,6 +108,8 @@ def _day_seconds(text: str, order: DateOrder) -> float | None:
         forms = ("%Y %m %d", "%Y %m")
     elif _IN_DIGITS.fullmatch(text):
         forms = ("%d %m %Y", "%d %m %y") if order == "day-first" else ("%m %d %Y", "%m %d %y")
+    elif _MONTH_AND_YEAR.fullmatch(text):
+        forms = ("%m %Y",)
     elif _MONTH_NAME.search(text):
         text, forms = _MONTH_NAME.sub(r" \1 ", _ORDINAL.sub("", _WEEKDAY.sub("", text))), _WITH_MONTH_NAME
     parts = re.split(r"[-./, ]+", text.strip())

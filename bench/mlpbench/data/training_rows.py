@@ -12,13 +12,21 @@ from mlpbench.arrays import Array, IntArray
 from mlpbench.data.cells import Cells
 from mlpbench.data.files.formats import read_sheet
 from mlpbench.data.files.options import LAYOUT_OPTIONS, ReadOptions
-from mlpbench.data.files.sheet import Sheet
+from mlpbench.data.files.sheet import FRAME, Sheet
+from mlpbench.data.files.suspicions.frames import training_frame_warnings
 from mlpbench.data.files.test_file import append_test_rows
 from mlpbench.data.reading import Reading
 from mlpbench.data.recognition import as_categories, recognise, settled, shown_mark, thousands_warning
 from mlpbench.data.schema import Column, Schema, unused_name
 from mlpbench.data.table import Table
-from mlpbench.data.target import check_amounts, likelier_targets, merge_warnings, read_classes, relabelled, task_of
+from mlpbench.data.target import (
+    check_amounts,
+    likelier_targets,
+    number_label_warnings,
+    read_classes,
+    relabelled,
+    task_of,
+)
 from mlpbench.data.values import values_of
 from mlpbench.errors import InputError, Problems
 from mlpbench.tasks import CLASSIFICATION, REGRESSION
@@ -82,7 +90,7 @@ def read_file(path: Path, test_path: Path | None, options: ReadOptions) -> Readi
     if options.keep_twins_together:
         reading = reading.with_twins_together()
     warnings += reading.with_suspicions().warnings
-    warnings += [*(merge_warnings(target, classes, labels) if classes else ()), *features.warnings]
+    warnings += [*(number_label_warnings(target, classes, labels) if classes else ()), *features.warnings]
     if dropped := len(whole) - len(reading.whole):
         warnings.append(f"--drop-classes-under left out {counted(dropped, 'row')}.")
     if not options.task and (hint := _target_hint(sheet, roles, options, is_usable=not reading.obstacles())):
@@ -131,7 +139,13 @@ def _read_features(
         with problems.noted():
             column = settled(column, cells, telling, sheet)
             values.append(values_of(column, cells, warnings))
-            columns.append(replace(column, reaches_hundreds=bool((np.abs(values[-1]) >= 100).any())))
+            has_points = column.decimal == "," and any(
+                "." in one for one in cells.spellings_in(cells.as_numbers.is_ambiguous)
+            )
+            is_large = bool((np.abs(values[-1]) >= 100).any())
+            columns.append(replace(column, reaches_hundreds=is_large, has_thousands_points=has_points))
+            if sheet.format == FRAME:
+                warnings += training_frame_warnings(column, cells, values[-1])
     if not amounts or problems:
         return Features(tuple(columns), values, warnings)
     with problems.noted():

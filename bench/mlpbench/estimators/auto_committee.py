@@ -24,6 +24,7 @@ from mlpbench.methods.committee.rejection import below_threshold
 from mlpbench.methods.core.run import Space
 from mlpbench.models.fitting import Fitting, balanced
 from mlpbench.models.model import TrainedModel
+from mlpbench.target_scale import magnitude_of
 
 
 class AutoCommitteeClassifier(Rejecting, Classifier):
@@ -157,6 +158,7 @@ class AutoCommitteeClassifier(Rejecting, Classifier):
             weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
         if weights.shape != labels.shape or (weights < 0).any() or not weights.any():
             raise InputError("sample_weight must hold one weight for each row: none below zero, and not all zero")
+        weights = weights / magnitude_of(weights)
         if isinstance(self.class_weight, str) and self.class_weight == "balanced":
             return balanced(labels, weights)
         by_class = compute_class_weight(self.class_weight, classes=self.classes_, y=self.classes_)

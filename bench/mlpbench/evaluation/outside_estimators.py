@@ -15,11 +15,12 @@ from typing import Any
 
 import cloudpickle
 import numpy as np
+from sklearn import get_config
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import get_tags
 
 from mlpbench.errors import InputError, RunError, failures_of_other_code
-from mlpbench.methods.baselines.fitting import plain
+from mlpbench.methods.baselines.fitting import configured_clone, plain
 from mlpbench.methods.baselines.library import recorded_params
 from mlpbench.methods.baselines.outside import OutsideMethod
 from mlpbench.runner.worker import kept_in_bounds
@@ -83,7 +84,7 @@ def _pickled_maker(label: str, estimator: Any, importer: Callable[[], Any] | Non
     """Code that uses a lock or an open file cannot travel, but a worker on this machine can import it."""
     try:
         with failures_of_other_code():
-            return bytes(cloudpickle.dumps(partial(clone, estimator)))
+            return bytes(cloudpickle.dumps(partial(configured_clone, estimator, get_config())))
     except RunError as error:
         if importer is None:
             raise InputError(

@@ -29,7 +29,8 @@ _START = "import sys; sys.path[:] = sys.argv[2:]; from mlpbench.runner.worker im
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, owner: object) -> None:
+        self.owner = owner
         # When we end, however suddenly, the system closes this pipe, and that ends the worker.
         their_end, self._lifeline = os.pipe()
         self._process = subprocess.Popen(
@@ -76,7 +77,7 @@ class _Worker:
 
 
 class Workers:
-    """Starts a process only when all the others are busy. Any thread may call it."""
+    """Starts a process only when none is free. Any thread may call it."""
 
     def __init__(self, say: Callable[[str], None] | None = None, idle_seconds: float | None = None) -> None:
         self._say, self._idle_seconds = say, idle_seconds
@@ -88,12 +89,18 @@ class Workers:
     def __reduce__(self) -> tuple[Any, ...]:
         return _on_a_cluster, ()
 
-    def call(self, load: Callable[[], Callable[[], Result]], time_limit: float | None, what: str) -> Result:
-        """In a worker, `load` imports and gives the work, which is then done. A RunError says why it was not."""
+    def call(
+        self, load: Callable[[], Callable[[], Result]], owner: object, time_limit: float | None, what: str
+    ) -> Result:
+        """In a worker, `load` imports and gives the work, which is then done. A RunError says why it was not.
+
+        A worker serves one `owner` only, for what one piece of work changes in it stays for the next.
+        """
         with self._lock:
             if self._is_closed:
                 raise RunError("the run has ended")
-            worker = self._idle.pop() if self._idle else _Worker()
+            worker = next((one for one in self._idle if one.owner == owner), None) or _Worker(owner)
+            self._idle = [one for one in self._idle if one is not worker]
             self._busy.add(worker)
         try:
             with _after(None if time_limit else SLOW_SECONDS, lambda: self._name_the_slow(what)):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 from itertools import chain
 
 from mlpbench.data.files.delimited import lines_of
@@ -20,6 +21,8 @@ _TYPE = re.compile(
 )
 _ROLE = re.compile(r"@(input|output)s?\s+(.*)", re.IGNORECASE)
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\", "'": "'", '"': '"', "%": "%"}
+_DATE_FIELDS = {"yyyy": "%Y", "yy": "%y", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d", "d": "%d"}
+_DATE_FIELDS |= {"HH": "%H", "H": "%H", "mm": "%M", "ss": "%S"}
 
 BARE_MISSING = ("?", "<null>")  # the second is KEEL's
 
@@ -29,6 +32,7 @@ class _Attribute:
     name: str
     is_text: bool  # or else numeric
     values: dict[str, None] | None = None  # those that it lists, in their order
+    date_form: str = ""  # for strptime, unless the year comes first in full
 
     @property
     def when_omitted(self) -> str:
@@ -90,7 +94,8 @@ def _read_attribute(name: str, kind: str, number: int) -> _Attribute:
                 f"line {number}: the @attribute {name!r} has the unknown type {kind[:30]!r}; write numeric, string, "
                 "date or {values}, and put a name with spaces in quotes"
             )
-        return _Attribute(name, is_text=not known[1])
+        is_date = kind.lower().startswith("date")
+        return _Attribute(name, is_text=not known[1], date_form=_date_form(kind[4:].strip("'\" \t")) if is_date else "")
     tokens = _tokens(kind, number)
     if "}" not in tokens:
         raise InputError(f"line {number}: the list of values of {name!r} has no closing brace; mend it")
@@ -112,7 +117,23 @@ def _read_row(line: str, number: int, attributes: list[_Attribute]) -> list[str]
             raise InputError(
                 f"line {number} has {cell[:40]!r}, which the @attribute {attribute.name!r} does not list; add it there"
             )
-    return cells
+    return [
+        _in_iso(cell, one.date_form) if one.date_form else cell for one, cell in zip(attributes, cells, strict=True)
+    ]
+
+
+def _date_form(java_pattern: str) -> str:
+    if java_pattern.startswith("yyyy-MM") or "y" not in java_pattern:
+        return ""
+    return re.sub(r"([yMdHms])\1*", lambda run: _DATE_FIELDS.get(run[0], run[0]), java_pattern).replace("'", "")
+
+
+def _in_iso(cell: str, form: str) -> str:
+    """A cell that does not fit its declared form is left to be read as any other text."""
+    try:
+        return datetime.strptime(cell, form).isoformat()
+    except (ValueError, re.error):
+        return cell
 
 
 def _dense_cells(tokens: list[str], number: int, width: int) -> list[str]:

@@ -4,10 +4,11 @@ import inspect
 import os
 import pickle
 import random
+import re
 import time
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -101,9 +102,21 @@ class OutsideAnswers(NamedTuple):
     seconds: float  # of CPU time, on all its threads and in the processes that it waited for
 
 
+def configured_clone(estimator: Any, config: dict[str, Any]) -> Any:
+    """In a worker, with scikit-learn set as the user had it."""
+    import sklearn.base
+
+    sklearn.set_config(**config)
+    return sklearn.base.clone(estimator)
+
+
 def load_outside_fit(pickled_maker: bytes, rows: TrainingRows, test_x: Any) -> Callable[[], OutsideAnswers]:
     """In a worker."""
     estimator = pickle.loads(pickled_maker)()
+    if not isinstance(rows.x, np.ndarray) and "cat_features" in inspect.signature(type(estimator).__init__).parameters:
+        rows, test_x = replace(rows, x=_as_catboost_takes(rows.x)), _as_catboost_takes(test_x)
+        if not estimator.get_params().get("cat_features"):
+            estimator.set_params(cat_features=list(test_x.select_dtypes("category")))
     warnings.filterwarnings("ignore", "The groups parameter is ignored")
 
     def fit_and_answer() -> OutsideAnswers:
@@ -178,8 +191,18 @@ def _best_params(estimator: Any) -> dict[str, Any]:
     if steps := getattr(estimator, "steps", None):
         return _best_params(steps[-1][1])
     best = getattr(estimator, "best_params_", None)
-    values = plain(best) if isinstance(best, dict) else {}
+    chosen = best.items() if isinstance(best, dict) else ()
+    values = {
+        str(name): " ".join(repr(one).split()) if hasattr(one, "get_params") else plain(one) for name, one in chosen
+    }
+    values = {name: re.sub(r" at 0x\w+", "", one) if isinstance(one, str) else one for name, one in values.items()}
     return {name: str(value) if isinstance(value, list | dict) else value for name, value in values.items()}
+
+
+def _as_catboost_takes(frame: Any) -> Any:
+    """It refuses a missing category, so that becomes the empty one."""
+    columns = frame.select_dtypes("category")
+    return frame.assign(**{name: cells.cat.add_categories("").fillna("") for name, cells in columns.items()})
 
 
 def _as_given(x: Any) -> Any:

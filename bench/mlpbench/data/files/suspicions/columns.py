@@ -7,7 +7,7 @@ import numpy as np
 
 from mlpbench.arrays import Array, FloatArray, IntArray
 from mlpbench.data.files.suspicions.labels import plain_spelling
-from mlpbench.data.identifiers import HINTS_AT_ID
+from mlpbench.data.identifiers import HINTS_AT_ID, hold_amounts
 from mlpbench.data.schema import Column
 from mlpbench.data.table import Table
 from mlpbench.target_scale import TargetScale
@@ -19,8 +19,6 @@ MUCH_UNSEEN = 0.2  # of the test rows
 
 # How far a value must lie from its column's other values, in multiples of their spread. 999 and its like need less.
 FAR, FAR_FOR_NINES = 200, 8
-
-_AMOUNT = re.compile(r"[-<>~]?[\d.,]+ ?[^\W\d][\w/°]{0,9}|[A-Z]{3} [\d.,]+")
 
 
 def column_warnings(table: Table) -> Iterator[str]:
@@ -54,16 +52,11 @@ def _warnings_of(column: Column, values: FloatArray, labels: Array) -> Iterator[
         yield f"Column {column_label(column.name)} looks like a row identifier; {remedy}."
     elif _gives_away(column, codes, labels) if labels.dtype.kind == "i" else _is_rescaled(column, values, labels):
         yield f"Column {column_label(column.name)} alone gives the label in every row, so it may leak it; {remedy}."
-    elif column.levels and len(distinct) > min(MANY_LEVELS, len(values) // 2) and _hold_amounts(column.levels):
+    elif column.levels and len(distinct) > min(MANY_LEVELS, len(values) // 2) and hold_amounts(column.levels):
         yield (
             f"Column {column_label(column.name)} is read as text with {len(distinct):,} categories, such as "
             f"{column.levels[0][:20]!r}; if those are amounts, write them as plain numbers."
         )
-
-
-def _hold_amounts(levels: tuple[str, ...]) -> bool:
-    """Such as 12 kg or EUR 3.50, and unlike codes."""
-    return 2 * sum(bool(_AMOUNT.fullmatch(level)) for level in levels) > len(levels)
 
 
 def _numbers_the_rows(name: str, values: FloatArray, distinct: int) -> bool:
