@@ -11,8 +11,10 @@ from mlpbench.evaluation.outcomes import Outcome
 from mlpbench.evaluation.splits import Splits
 from mlpbench.methods.core.method import Encoding, Method
 from mlpbench.methods.core.run import Run, Space
+from mlpbench.methods.mlp import train_mlp
 from mlpbench.methods.registry import family_of
 from mlpbench.runner.checkpoints import CHECKPOINTS, Checkpoints
+from mlpbench.training.cost import assumed_epochs
 
 Outcomes: TypeAlias = dict[str, list[Outcome]]  # by method, run by run
 
@@ -39,7 +41,22 @@ class Contest:
 
     def costs(self, methods: Sequence[Method]) -> dict[str, float]:
         """Seconds for one run on the reference core. A family shares its work, so it counts once."""
-        return {family_of(method.name): float(self._surveys[method.name]) for method in methods}
+        return {
+            family_of(one.name): float(self._surveys[one.name])
+            * (self._length_of_training if one.takes_mlps_rate else 1)
+            for one in methods
+        }
+
+    @cached_property
+    def _length_of_training(self) -> float:
+        """Over what the nets' costs assume. When they stop hangs on the data, so one net is trained to see."""
+        schedule = self.splits.setup.schedule
+        if schedule.patience is None:
+            return 1.0
+        run = Run(self.splits.of_run(0).trial).at_rate(max(self.space.learning_rates or [schedule.learning_rate]))
+        return train_mlp(run.trial, sorted(self.space.sizes)[len(self.space.sizes) // 2]).epochs / assumed_epochs(
+            schedule
+        )
 
     def checkpoints(self, folder: Path) -> Checkpoints:
         splits = self.splits

@@ -132,12 +132,12 @@ def _forget_unless_it_repeats(
 
 
 def _train(rounds: list[_Round], runner: Runner, workers: Workers) -> None:
+    for contest in {one.contest for one in rounds if len(one.outcomes) < len(one.contest.suited)}:
+        for method in {family_of(method.name): method for method in contest.suited}.values():
+            method.compile(len(contest.splits.table.classes), runner.say)
     # The longest go first, so that no core waits long at the end.
     pieces = sorted((piece for one in rounds for piece in one.pieces()), key=lambda piece: -piece.work.seconds)
     _say_what_is_reused(rounds, pieces, runner)
-    for contest in {piece.round.contest for piece in pieces}:
-        for method in {family_of(method.name): method for method in contest.suited}.values():
-            method.compile(len(contest.splits.table.classes), runner.say)
     forecast = Forecast([piece.work for piece in pieces], runner)
     with _thread_pools(_libraries([method for piece in pieces for method in piece.methods])).limit(limits=1):
         for index, played in runner.each("Training", [piece.task(workers) for piece in pieces], unit=None):

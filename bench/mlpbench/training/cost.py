@@ -1,7 +1,7 @@
 """About how long training takes, in seconds on a reference core. Time estimates scale this to the machine."""
 
 from mlpbench.kernels.vector import vectors_for
-from mlpbench.training.trial import Trial
+from mlpbench.training.trial import Schedule, Trial
 
 # Nanoseconds for each training row of an epoch, its share of validation included. The reference is about Zen 5.
 WIDE_ROW, WIDE_WEIGHT_VECTOR = 45, 0.75
@@ -23,7 +23,9 @@ def lane_seconds(trial: Trial, hidden: int, outputs: int, nets: int) -> float:
     return _seconds(trial, vectors_for(nets) * per_group)
 
 
+def assumed_epochs(schedule: Schedule) -> int:
+    return min(schedule.max_epochs, PATIENCES_PER_TRAINING * schedule.epochs_without_gain)
+
+
 def _seconds(trial: Trial, nanoseconds_per_row: float) -> float:
-    schedule = trial.schedule
-    epochs = min(schedule.max_epochs, PATIENCES_PER_TRAINING * schedule.epochs_without_gain)
-    return epochs * len(trial.train) * nanoseconds_per_row / 1e9
+    return assumed_epochs(trial.schedule) * len(trial.train) * nanoseconds_per_row / 1e9
