@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-from mlpbench.data.named.uci import uci_sets
 from sklearn.datasets import load_iris, make_moons
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.svm import SVR
 
 import mlpbench
 from mlpbench import CommitteeClassifier, InputError, SmoothedTargetClassifier, SoftTargetClassifier
+from mlpbench.data.named.collections import collections
 from mlpbench.methods.core.codes import targets_of
 from mlpbench.methods.core.run import Run, Space
 from mlpbench.methods.registry import METHODS
@@ -33,7 +33,7 @@ SHAPES = {"mu": [0.3, 1.0], "alpha1": [0.1, 2.0], "alpha2": [0.5]}
 def made_up_study(gains, slope):
     """All methods are equal but for noise and the given gains; committees gain with independence by `slope`."""
     rng, cells, series = np.random.default_rng(0), [], {}
-    for dataset in uci_sets():
+    for dataset in collections()["uci"].names:
         level, scores = rng.uniform(70, 90), dict(gains)
         for ensemble in plan.SLOPE_ENSEMBLES:
             correlation = rng.uniform(0.4, 0.9)

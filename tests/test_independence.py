@@ -27,6 +27,7 @@ from mlpbench.papers.independence.measuring import SELECTED, key_of, measure_tab
 from mlpbench.papers.independence.results import Results
 from mlpbench.runner.runner import Runner
 from mlpbench.seeds import Seed
+from mlpbench.tasks import CLASSIFICATION
 from mlpbench.training.trial import Schedule
 from support import ROOT, make_trial, same_weights
 
@@ -64,7 +65,7 @@ def test_a_saved_model_predicts_and_the_method_runs_only_when_asked_for(cli):
     assert cli("train", table, "--method", "ncl/average", "--max-epochs", 20, "--out", "ncl.model").code == 0
     predicted = pd.read_csv(io.StringIO(cli("predict", "ncl.model", table).out))["predicted"]
     assert (predicted == pd.read_csv(table)["class"]).mean() > 0.85
-    assert "ncl/average" not in default_names()
+    assert "ncl/average" not in default_names(CLASSIFICATION)
 
 
 def test_test_labels_select_nothing_in_the_study():

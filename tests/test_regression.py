@@ -141,7 +141,7 @@ def test_what_cannot_be_regressed_gets_one_line_before_any_training(cli, cell, o
 
 def test_a_method_of_classes_says_that_it_does_not_suit_and_a_label_shadows_a_new_name(cli):
     mine = ("--estimator", "mean=sklearn.linear_model:Lasso", "--estimator", "linear=sklearn.dummy:DummyRegressor")
-    record = cli("suite", "prices.csv", "--method", "edr", *mine, *QUICK).json
+    record = cli("suite", "prices.csv", "--method", "edr", *mine, *QUICK, "--jobs", 1).json
     assert list(record["ranking"]["mean_ranks"])[-1] == "linear"
     assert set(record["ranking"]["mean_ranks"]) == {"mlp", "mean", "linear"}
     assert any(note.startswith("edr does not suit: it needs classes") for note in record["notes"]["suite"])

@@ -194,7 +194,7 @@ def test_a_failure_is_recorded_and_ranks_last_and_the_rest_goes_on(cli):
 
 
 def test_only_a_new_method_or_a_changed_estimator_trains_again(cli, trained):
-    mine = ("--estimator", "mine=mine.py:Nearest")
+    mine = ("--estimator", "mine=mine.py:Nearest", "--jobs", 1)  # each worker takes seconds to start
     first = runs_of(cli(*TWO_SETS, *mine).json)
     trained.clear()
     assert first.items() < runs_of(cli(*TWO_SETS, *mine, "--method", "edr").json).items()
@@ -219,7 +219,7 @@ def test_after_kill_9_the_same_command_ends_with_the_same_numbers(cli, trained):
 
 
 def test_check_asks_for_the_estimator_again_and_notices_a_change(cli):
-    mine = ("--estimator", "mine=mine.py:Nearest")
+    mine = ("--estimator", "mine=mine.py:Nearest", "--jobs", 1)  # each worker takes seconds to start
     assert cli(*TWO_SETS, *mine).json["settings"]["estimators"]["mine"]["params"]["estimator"] == "Nearest"
     cli("check", "here").refused("--estimator mine=")
     assert cli("check", "here", *mine).code == 0

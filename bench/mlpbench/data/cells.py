@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -126,11 +127,12 @@ class Cells:
         no_words = np.zeros(len(self.raw), bool)
         if not self.is_text:
             return AsNumbers(dict.fromkeys(numbers.OTHER_MARK, self.raw.astype(np.float64)), no_words)
-        known = ~no_words
-        for marker in ("", "?", "NA", "NaN", "nan"):
-            if self.is_missing(marker):
-                known &= self.raw != marker
-        readings = numbers.parse_plain((self.raw if known.all() else self.raw[known]).tolist())
+        texts = self.raw.tolist()
+        if whole := numbers.parse_plain(texts):
+            return AsNumbers(whole, no_words)
+        markers = {marker for marker in ("", "?", "NA", "NaN", "nan") if self.is_missing(marker)}
+        known = ~np.fromiter(map(markers.__contains__, texts), bool, len(texts))
+        readings = numbers.parse_plain(list(compress(texts, known.tolist())))
         if readings is None:
             return None
         by_mark = {mark: np.full(len(known), np.nan) for mark in readings}

@@ -57,6 +57,8 @@ def parse_plain(texts: list[str]) -> dict[str, FloatArray] | None:
     # The point of 1.234 could mark thousands, but not those of 1.23, 0.123, 1234.567 and 1.2e3.
     could_group = (ends[rows] - points == 4) & (points - starts <= 3) & (characters[starts] != ord("0"))
     could_group[could_group] = characters[points[could_group] + 2] <= ord("9")
+    if not len(points):
+        return dict.fromkeys(OTHER_MARK, with_point)
     with_comma = with_point.copy()
     with_comma[rows] = np.nan
     with_comma[rows[could_group]] = (1000 * with_point[rows[could_group]]).round()

@@ -82,9 +82,7 @@ def evaluate_outside(method: OutsideMethod, splits: Splits, run: int, workers: W
         rows = replace(rows, x=x)
     try:
         load = partial(load_outside_fit, method.pickled_maker, rows, test_x)
-        answers = workers.call(
-            load, (method.name, method.signature), method.time_limit, f"{method.name} on {splits.setup.dataset}"
-        )
+        answers = workers.call(load, method.identity, method.time_limit, f"{method.name} on {splits.setup.dataset}")
     except RunError as error:
         return Outcome(FitReport(failure=str(error)))
     report = FitReport(selected=answers.best_params, seconds=answers.seconds)

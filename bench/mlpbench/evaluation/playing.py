@@ -96,8 +96,12 @@ def play(contests: Sequence[Contest], runner: Runner, folder: Path | None) -> li
     for one in () if runner.fresh else every_round:
         one.load()
     with closing(Workers(runner.warn)) as workers:
-        for method in contests[0].methods:
-            if folder and isinstance(method, OutsideMethod):
+        outside = [method for method in contests[0].methods if isinstance(method, OutsideMethod)]
+        to_fit = [method for one in every_round for method in outside if method.name not in one.outcomes]
+        for method in () if runner.scheduler else to_fit[: runner.threads]:
+            workers.start_early(method.identity)
+        if folder:
+            for method in outside:
                 _forget_unless_it_repeats(method, every_round, folder, runner, workers)
         _train(every_round, runner, workers)
     return [

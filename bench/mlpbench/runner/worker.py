@@ -6,6 +6,7 @@ import pickle
 import sys
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager, redirect_stdout
+from importlib import import_module
 from typing import BinaryIO
 
 from mlpbench.errors import RunError, failures_of_other_code
@@ -19,6 +20,7 @@ def serve(lifeline: int) -> None:
         _end_with(lifeline)
         # A child that the work forks must not keep the pipe open after we have died.
         os.register_at_fork(after_in_child=lambda: os.dup2(0, replies.fileno()))
+    import_module("sklearn.base")  # slow, and all the work needs it
     while requests.peek(1):
         folder, load = pickle.load(requests)
         os.chdir(folder)

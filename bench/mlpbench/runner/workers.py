@@ -89,6 +89,10 @@ class Workers:
     def __reduce__(self) -> tuple[Any, ...]:
         return _on_a_cluster, ()
 
+    def start_early(self, owner: object) -> None:
+        """One more, which then imports its libraries while we prepare."""
+        self._idle.append(_Worker(owner))
+
     def call(
         self, load: Callable[[], Callable[[], Result]], owner: object, time_limit: float | None, what: str
     ) -> Result:

@@ -173,10 +173,11 @@ def _table_rows(rows: Iterator[Row], width: int, lines: list[int], skipped: list
         if _is_comment(row, width) and not any(map(is_number, row.cells[1:2])):
             skipped.append(row.line)
             continue
-        if len(row.cells) < width or any(map(str.strip, row.cells[width:])):
+        fits = len(row.cells) == width
+        if not fits and (len(row.cells) < width or any(map(str.strip, row.cells[width:]))):
             raise _ragged(row, width)
         lines.append(row.line)
-        yield row.cells[:width]
+        yield row.cells if fits else row.cells[:width]
 
 
 def _ragged(row: Row, width: int) -> InputError:

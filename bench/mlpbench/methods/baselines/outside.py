@@ -33,6 +33,10 @@ class OutsideMethod(Method):
     def gives_probabilities(self) -> bool:
         return self.has_probabilities
 
+    @property
+    def identity(self) -> str:
+        return f"{self.name}/{self.signature}"
+
     def fit(self, run: Run, settings: Sequence[NoSetting]) -> Fitted:
         raise TypeError("its fitted estimator never leaves the worker; see `evaluate_outside`")
 

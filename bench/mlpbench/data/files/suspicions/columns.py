@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -41,7 +42,7 @@ def _warnings_of(column: Column, values: FloatArray, labels: Array) -> Iterator[
     values, labels = values[known], labels[known]
     if len(values) < MIN_ROWS:
         return
-    distinct, codes = np.unique(values, return_inverse=True)
+    distinct = np.unique(values)
     spellings: dict[str, str] = {}
     for level in column.levels or ():
         if (first := spellings.setdefault(plain_spelling(level), level)) != level:
@@ -50,7 +51,11 @@ def _warnings_of(column: Column, values: FloatArray, labels: Array) -> Iterator[
     remedy = "leave it out with --ignore"
     if len(distinct) == len(values) if column.levels else _numbers_the_rows(column.name, values, len(distinct)):
         yield f"Column {column_label(column.name)} looks like a row identifier; {remedy}."
-    elif _gives_away(column, codes, labels) if labels.dtype.kind == "i" else _is_rescaled(column, values, labels):
+    elif (
+        _gives_away(column, values, distinct, labels)
+        if labels.dtype.kind == "i"
+        else _is_rescaled(column, values, labels)
+    ):
         yield f"Column {column_label(column.name)} alone gives the label in every row, so it may leak it; {remedy}."
     elif column.levels and len(distinct) > min(MANY_LEVELS, len(values) // 2) and hold_amounts(column.levels):
         yield (
@@ -73,14 +78,17 @@ def _numbers_the_rows(name: str, values: FloatArray, distinct: int) -> bool:
     return distinct == len(values) and bool(is_ordered or is_dense or HINTS_AT_ID.search(name))
 
 
-def _gives_away(column: Column, codes: IntArray, labels: IntArray) -> bool:
-    classes, levels = int(np.count_nonzero(np.bincount(labels))), int(codes.max()) + 1
-    label_of = np.zeros(levels, labels.dtype)
-    label_of[codes] = labels
-    if classes < 2 or (label_of[codes] != labels).any():
+def _gives_away(column: Column, values: FloatArray, distinct: FloatArray, labels: IntArray) -> bool:
+    """Each of a few values has one class, or each class has a range of the numbers to itself."""
+    classes = np.flatnonzero(np.bincount(labels))
+    if len(classes) < 2:
         return False
-    changes = np.count_nonzero(np.diff(label_of))
-    return bool(levels <= max(classes, len(labels) // MIN_ROWS) or (column.levels is None and changes == classes - 1))
+    if len(distinct) <= max(len(classes), len(labels) // MIN_ROWS):
+        codes, label_of = np.searchsorted(distinct, values), np.zeros(len(distinct), labels.dtype)
+        label_of[codes] = labels
+        return bool((label_of[codes] == labels).all())
+    ranges = sorted((its.min(), its.max()) for its in (values[labels == label] for label in classes))
+    return column.levels is None and all(lower[1] < upper[0] for lower, upper in pairwise(ranges))
 
 
 def _is_rescaled(column: Column, values: FloatArray, amounts: FloatArray) -> bool:
