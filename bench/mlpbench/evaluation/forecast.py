@@ -11,6 +11,7 @@ from mlpbench.wording import listed
 
 LONG_SECONDS = 120  # past this, the costliest methods are named
 NAMED_SHARE = 0.1
+OVERDUE_SHARE = 0.1  # of its time is taken to be left of a task that should have ended
 CORRECTED_SHARE, SECONDS_BETWEEN_CORRECTIONS = 0.2, 10
 
 
@@ -38,6 +39,7 @@ class Forecast:
         self._expected: dict[object, float] = defaultdict(float)
         self._taken: dict[object, float] = defaultdict(float)
         self._has_named = False
+        self._began = dict.fromkeys(range(self._cores), time.monotonic())  # tasks begin in order, as cores come free
         if tasks and not runner.quiet:
             self._slowness = slowness(runner.say)
             self._started = self._last_checked = time.monotonic()
@@ -48,7 +50,7 @@ class Forecast:
         for likeness in work.likenesses:
             self._expected[likeness] += work.seconds
             self._taken[likeness] += seconds
-        now = time.monotonic()
+        now = self._began[len(self._began)] = time.monotonic()
         if self._runner.quiet or not self._left or now - self._last_checked < SECONDS_BETWEEN_CORRECTIONS:
             return
         self._last_checked = now
@@ -63,7 +65,10 @@ class Forecast:
         return self._taken[known] / self._expected[known] if known else self._slowness
 
     def _seconds_left(self) -> float:
-        seconds = [self._pace(work) * work.seconds for work in self._left.values()]
+        now, seconds = time.monotonic(), []
+        for index, work in self._left.items():
+            whole = self._pace(work) * work.seconds
+            seconds.append(max(whole - (now - self._began.get(index, now)), OVERDUE_SHARE * whole))
         return max(sum(seconds) / self._cores, *seconds)
 
     def _say(self, opening: str) -> None:
