@@ -19,6 +19,7 @@ from mlpbench.evaluation.outside_estimators import outside_method
 from mlpbench.experiments.comparison_request import ComparisonRequest, with_options
 from mlpbench.experiments.experiment import Experiment
 from mlpbench.experiments.net_options import NetOptions
+from mlpbench.experiments.rejudging import rejudged
 from mlpbench.experiments.suite import left_out_warnings
 from mlpbench.frozen_model import first_problem
 from mlpbench.records.record import Record
@@ -143,6 +144,7 @@ def suite(
     methods: Sequence[str] | None = None,
     estimators: Mapping[str, Any] | None = None,
     all_rules: bool = False,
+    stored: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
     out: Place | None = None,
@@ -161,6 +163,8 @@ def suite(
         As for `compare`.
     all_rules : bool, default=False
         Rank every rule of each committee, not just one.
+    stored : bool, default=False
+        Take the scores that ship with the package, add those of CatBoost and LightGBM, and train only the rest.
     **options
         As for `compare`, but with five folds and a patience of 50 by default.
 
@@ -177,7 +181,7 @@ def suite(
     ['bayes', 'logistic', 'mlp']
     """
     task = _task(options)
-    request = _request(methods, estimators, options)
+    request = _request(methods, estimators, options, stored)
     if isinstance(sources, Mapping):
         gathered = Gathered({name: _array_source(name, task, *arrays) for name, arrays in sources.items()})
         gathered.warnings = [f"{name}: {one}" for name, its in gathered.sources.items() for one in its.reading.warnings]
@@ -191,7 +195,9 @@ def suite(
     return _run(experiment, Runner(jobs, scheduler, quiet, fresh), out)
 
 
-def format_record(record: Record, form: str = "table", detail: bool = False) -> str:
+def format_record(
+    record: Record, form: str = "table", detail: bool = False, *, baseline: str | None = None, metric: str | None = None
+) -> str:
     """What ``mlpbench show`` prints for a record.
 
     Parameters
@@ -200,6 +206,8 @@ def format_record(record: Record, form: str = "table", detail: bool = False) -> 
     form : {"table", "markdown", "latex", "csv", "json", "html"}, default="table"
     detail : bool, default=False
         Also give every cell, interval and setting.
+    baseline, metric : str, optional
+        Judge a record of `compare` or `suite` by these, in place of its own.
 
     Returns
     -------
@@ -211,10 +219,12 @@ def format_record(record: Record, form: str = "table", detail: bool = False) -> 
     >>> format_record(read_record("results/table1")).partition(".")[0]
     'The paper gives 9 numbers'
     """
-    return render(record, form, detail)
+    return render(rejudged(record, baseline, metric), form, detail)
 
 
-def _request(methods: Any, estimators: Mapping[str, Any] | None, options: dict[str, Any]) -> ComparisonRequest:
+def _request(
+    methods: Any, estimators: Mapping[str, Any] | None, options: dict[str, Any], stored: bool = False
+) -> ComparisonRequest:
     given = {name: value for name, value in options.items() if value is not None}
     schedule: dict[str, Any] = {
         name: given.pop(name) for name in ("learning_rate", "max_epochs", "patience") if name in given
@@ -238,7 +248,7 @@ def _request(methods: Any, estimators: Mapping[str, Any] | None, options: dict[s
         methods = _as_list(methods) or [given.get("baseline", "mlp")]
     outside = [outside_method(label, estimator) for label, estimator in (estimators or {}).items()]
     outside = with_options(outside, _as_list(given.pop("raw", ())), given.pop("time_limit", None))
-    return ComparisonRequest(methods=methods or (), outside=outside, nets=nets, **given)
+    return ComparisonRequest(methods=methods or (), outside=outside, nets=nets, stored=stored, **given)
 
 
 def _task(options: dict[str, Any]) -> str | None:

@@ -52,7 +52,7 @@ def check(
     for data_file in experiment.files_found_elsewhere():
         options.warn(f"The record's data file is not here, so the one in its original folder is read: {data_file}")
     scratch = Path(click.get_current_context().with_resource(TemporaryDirectory())) if update else None
-    new = experiment.run(start_runner(execution), scratch)
+    new = experiment.run(start_runner(execution, experiment), scratch)
     comparisons = compare_records(old, new, tolerance)
     moved = [comparison for comparison in comparisons if comparison.drift]
     for comparison in moved:

@@ -77,6 +77,11 @@ def compare(
 @click.command(short_help="Rank methods across many datasets.")
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 @contest_options(runs="none; folds are used", folds="5; 3 on medium sets")
+@click.option(
+    "--stored",
+    is_flag=True,
+    help="Take the scores that ship with mlpbench, peers' too, and train only the rest.",
+)
 @click.option("--all-rules", is_flag=True, help="Rank every rule of each committee, not just one.")
 @options.schedule
 @options.execution(*options.RUN_AND_SHOW, options.detail)
@@ -84,6 +89,7 @@ def compare(
 def suite(
     sources: tuple[str, ...],
     contest: dict[str, Any],
+    stored: bool,
     all_rules: bool,
     schedule: dict[str, Any],
     execution: Execution,
@@ -99,7 +105,7 @@ def suite(
     from mlpbench.data.gathering import gather
     from mlpbench.experiments.suite import left_out_warnings
 
-    request = _request(contest, schedule)
+    request = _request(contest | {"stored": stored}, schedule)
     gathered = gather(sources, **reading)
     experiment = request.suite(" ".join(sources), gathered.sources, gathered.unread, all_rules)
     for warning in (*gathered.warnings, *left_out_warnings(experiment, gathered.sources)):

@@ -14,11 +14,12 @@ from mlpbench.runner.runner import Runner
 from mlpbench.training.compiling import warm_up
 
 
-def start_runner(execution: Execution) -> Runner:
+def start_runner(execution: Execution, experiment: Experiment) -> Runner:
     runner = Runner(execution.jobs, execution.scheduler, execution.quiet, execution.fresh)
     if execution.scheduler and execution.jobs:
         warn("--jobs does nothing with --scheduler; the workers have their own threads.")
-    warm_up(runner.say)
+    if experiment.needs_the_trainer:
+        warm_up(runner.say)
     return runner
 
 
@@ -35,7 +36,7 @@ def introduce(source: Source, execution: Execution) -> None:
 def perform(experiment: Experiment, execution: Execution) -> None:
     folder = execution.out or experiment.default_folder()
     experiment.refuse_other_results(folder)  # before the wait for the compiler
-    runner = start_runner(execution)
+    runner = start_runner(execution, experiment)
     with failures_postponed() as failures:  # a full disk must not cost the table
         record = experiment.run_and_save(runner, folder)
         save_pictures(record, folder)

@@ -14,9 +14,20 @@ from mlpbench.errors import InputError
 @options.form
 @options.detail
 @options.paper
+@click.option("--baseline", metavar="NAME", help="Take the differences from this method instead.")
+@click.option("--metric", type=options.MetricChoice(), help="Judge and rank by this metric instead.")
 @click.option("--figures", type=click.Path(file_okay=False, path_type=Path), help="Draw its figures into this folder.")
-def show(record: Path, form: str, detail: bool, paper: str | None, figures: Path | None) -> None:
+def show(
+    record: Path,
+    form: str,
+    detail: bool,
+    paper: str | None,
+    baseline: str | None,
+    metric: str | None,
+    figures: Path | None,
+) -> None:
     """Print a saved RECORD again. Trains nothing."""
+    from mlpbench.experiments.rejudging import rejudged
     from mlpbench.records.record import read_record
     from mlpbench.render.cells import only_paper
 
@@ -26,6 +37,7 @@ def show(record: Path, form: str, detail: bool, paper: str | None, figures: Path
         if not found.cells:
             raise InputError(f"{record} holds nothing of the {paper} paper; drop --paper")
     try:
+        found = rejudged(found, baseline, metric)
         output = as_output(found, form, detail)
         if figures:
             from mlpbench.render.plots import save_figures

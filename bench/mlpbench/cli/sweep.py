@@ -79,7 +79,7 @@ def sweep(
     if dry_run and execution.out:
         options.warn("--out does nothing with --dry-run.")
     if dry_run:
-        _describe(experiment, start_runner(execution), execution.form)
+        _describe(experiment, start_runner(execution, experiment), execution.form)
     else:
         perform(experiment, execution)
 

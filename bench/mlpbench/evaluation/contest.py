@@ -1,13 +1,14 @@
 """Methods against each other on one table, with all selection inside each run."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
 
 from mlpbench.evaluation.estimate import reference_seconds
 from mlpbench.evaluation.outcomes import Outcome
+from mlpbench.evaluation.scores import Scores
 from mlpbench.evaluation.splits import Splits
 from mlpbench.methods.core.method import Encoding, Method
 from mlpbench.methods.core.run import Run, Space
@@ -25,6 +26,7 @@ class Contest:
     methods: Sequence[Method]
     space: Space
     runs: int
+    stored: Mapping[str, Scores] = field(default_factory=dict)  # by method; these are not trained
 
     @property
     def dataset(self) -> str:
@@ -37,7 +39,11 @@ class Contest:
 
     @property
     def suited(self) -> list[Method]:
-        return [method for method in self.methods if method.name not in self.obstacles]
+        return [method for method in self._to_train if method.name not in self.obstacles]
+
+    @property
+    def _to_train(self) -> list[Method]:
+        return [method for method in self.methods if method.name not in self.stored]
 
     def costs(self, methods: Sequence[Method]) -> dict[str, float]:
         """Seconds for one run on the reference core. A family shares its work, so it counts once."""
@@ -74,7 +80,7 @@ class Contest:
     def _surveys(self) -> dict[str, str | float]:
         """By method, judged on the first run: its obstacle, or else its seconds on the reference core."""
         surveys: dict[str, str | float] = {}
-        for encoding, methods in by_encoding(self.methods).items():
+        for encoding, methods in by_encoding(self._to_train).items():
             run = Run(self.splits.of_run(0, encoding).trial, self.space)
             surveys |= {method.name: method.why_unsuited(run) or reference_seconds(method, run) for method in methods}
         return surveys

@@ -33,7 +33,8 @@ class Work:
 
 
 class Forecast:
-    def __init__(self, tasks: Sequence[Work], runner: Runner) -> None:
+    def __init__(self, tasks: Sequence[Work], runner: Runner, are_guesses: bool = False) -> None:
+        """Costs that are mere guesses are not worth timing this machine for, which needs the compiler."""
         self._left, self._runner = dict(enumerate(tasks)), runner
         self._cores = min(runner.threads, len(tasks))
         self._expected: dict[object, float] = defaultdict(float)
@@ -41,7 +42,7 @@ class Forecast:
         self._has_named = False
         self._began = dict.fromkeys(range(self._cores), time.monotonic())  # tasks begin in order, as cores come free
         if tasks and not runner.quiet:
-            self._slowness = slowness(runner.say)
+            self._slowness = 1.0 if are_guesses else slowness(runner.say)
             self._started = self._last_checked = time.monotonic()
             self._say("Estimated time")
 

@@ -142,7 +142,8 @@ def _train(rounds: list[_Round], runner: Runner, workers: Workers) -> None:
     # The longest go first, so that no core waits long at the end.
     pieces = sorted((piece for one in rounds for piece in one.pieces()), key=lambda piece: -piece.work.seconds)
     _say_what_is_reused(rounds, pieces, runner)
-    forecast = Forecast([piece.work for piece in pieces], runner)
+    all_outside = all(isinstance(piece.methods[0], OutsideMethod) for piece in pieces)
+    forecast = Forecast([piece.work for piece in pieces], runner, are_guesses=all_outside)
     with _thread_pools(_libraries([method for piece in pieces for method in piece.methods])).limit(limits=1):
         for index, played in runner.each("Training", [piece.task(workers) for piece in pieces], unit=None):
             for method in pieces[index].methods:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 from mlpbench.data.source import AnySource, Source
 from mlpbench.errors import InputError, RunError
 from mlpbench.evaluation.contest import Contest
-from mlpbench.evaluation.judging import Judged
+from mlpbench.evaluation.judging import Judged, measures_of
 from mlpbench.evaluation.predictions_file import write_predictions
 from mlpbench.evaluation.setup import PLAIN_SCHEDULE, TableSetup
 from mlpbench.experiments.comparison import INTERCHANGEABLE, Comparison
@@ -56,7 +56,7 @@ class Compare(Comparison):
             failures=judged.failures(),
             series=judged.series(),
             notes={"compare": self._notes(judged.contest)},
-            provenance=self.file.whereabouts() | {"cpu_seconds": {self.setup.dataset: judged.cpu_seconds()}},
+            provenance=self.file.whereabouts() | measures_of([judged]),
         )
 
     def _contest(self) -> Contest:

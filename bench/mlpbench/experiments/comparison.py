@@ -18,6 +18,7 @@ from mlpbench.evaluation.judging import Judged
 from mlpbench.evaluation.playing import play
 from mlpbench.evaluation.setup import TableSetup
 from mlpbench.evaluation.splits import Splits
+from mlpbench.evaluation.stored import PEERS
 from mlpbench.experiments.experiment import Experiment, Runs
 from mlpbench.frozen_model import Model
 from mlpbench.methods.auto.method import AutoCommitteeMethod
@@ -120,7 +121,7 @@ class Comparison(Experiment):
         return self.but(outside=tuple(used), estimators=entries_of(used))
 
     def all_methods(self) -> list[Method]:
-        labels = [method.name for method in self.outside]
+        labels = [*(method.name for method in self.outside), *PEERS]
         names = resolve((name for name in (self.baseline, *self.methods) if name not in labels), TASKS[self.task])
         committee = AutoCommitteeMethod(
             replace(RECIPE, number=self.recipe), "standard" if self.encoding == 1 else "robust"
@@ -162,12 +163,13 @@ class Comparison(Experiment):
     def method_entries(self, space: Space) -> dict[str, MethodEntry]:
         return {method.name: _entry(method, space) for method in self.all_methods()}
 
-    def notes_on_methods(self) -> Iterator[str]:
+    def notes_on_methods(self, peers: Sequence[str] = ()) -> Iterator[str]:
         methods = [method for method in self.all_methods() if TASKS[self.task] in method.tasks]
         raw = [method.name for method in self.outside if method.is_raw]
         library = [
             one.name for one in methods if isinstance(one, LibraryMethod | OutsideMethod) and one.name not in raw
         ]
+        raw += peers
         yield "Our nets hold out a fifth of each run's training rows, for stopping and for selecting their settings."
         if library:
             yield f"All the training rows, encoded as for the nets, go to {listed(library)}."

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from mlpbench.data.source import AnySource, FileSource, defaults_of
 from mlpbench.errors import InputError
 from mlpbench.evaluation.setup import PLAIN_SCHEDULE, TableSetup
+from mlpbench.evaluation.stored import PEERS
 from mlpbench.experiments.compare import Compare
 from mlpbench.experiments.comparison import entries_of
 from mlpbench.experiments.net_options import NetOptions
@@ -49,6 +50,7 @@ class ComparisonRequest:
     nets: NetOptions = field(default_factory=NetOptions)
     seed: int = 0
     task: Task = CLASSIFICATION
+    stored: bool = False
 
     def __post_init__(self) -> None:
         if self.runs is not None and (self.folds is not None or self.repeats is not None):
@@ -56,7 +58,9 @@ class ComparisonRequest:
         for label in self._labels:
             if self._labels.count(label) > 1:
                 raise InputError(f"the label {label!r} is taken by another --estimator; give each its own")
-        if self.baseline not in (*METHODS, *self._labels):
+        if self._named_peers and not self.stored:
+            raise InputError(f"{self._named_peers[0]} exists only as stored scores; use `mlpbench suite --stored`")
+        if self.baseline not in (*METHODS, *self._not_ours):
             raise InputError(f"--baseline {self.baseline}: no such method or estimator; see `mlpbench methods`")
         if self.metric not in (None, *METRICS):
             raise InputError(f"metric must be one of {', '.join(METRICS)}, not {self.metric!r}")
@@ -88,7 +92,12 @@ class ComparisonRequest:
             patience=self.nets.schedule.get("patience", SUITE_PATIENCE),
             listed=request._listed(all_rules, named=self.methods),
         )
-        return experiment.without_the_impossible()
+        experiment = experiment.without_the_impossible()
+        if not self.stored:
+            return experiment
+        is_chosen = any(peer in self.methods for peer in self._named_peers)
+        peers = self._named_peers if is_chosen else [peer for peer in PEERS if peer not in self._labels]
+        return experiment.with_stored_scores(peers, needed=self._named_peers)
 
     def idle_options(self) -> Iterator[str]:
         return self.nets.idle(METHODS[name] for name in self._names())
@@ -96,6 +105,14 @@ class ComparisonRequest:
     @property
     def _labels(self) -> list[str]:
         return [method.name for method in self.outside]
+
+    @property
+    def _not_ours(self) -> list[str]:
+        return [*self._labels, *PEERS]
+
+    @property
+    def _named_peers(self) -> list[str]:
+        return [peer for peer in PEERS if peer in (self.baseline, *self.methods) and peer not in self._labels]
 
     def _for(self, sources: Sequence[AnySource]) -> "ComparisonRequest":
         """With the defaults of these tables. It refuses what belongs to the other task."""
@@ -135,7 +152,7 @@ class ComparisonRequest:
                     f"--metric {metric.name} needs probabilities, and {method.name!r} has no predict_proba; "
                     "give it one, or choose another metric"
                 )
-        if self.baseline not in self._labels and self.task not in method_for(self.baseline, self.task).tasks:
+        if self.baseline not in self._not_ours and self.task not in method_for(self.baseline, self.task).tasks:
             raise InputError(f"the baseline {self.baseline} does not suit, for {because}; choose another --baseline")
 
     def _build(self, kind: Any, folds: int | None, **own_settings: Any) -> Any:
@@ -163,7 +180,7 @@ class ComparisonRequest:
     def _names(self) -> list[str]:
         """Of our own methods."""
         asked = (self.baseline, *(self.methods or default_names(self.task)))
-        return resolve((name for name in asked if name not in self._labels), self.task)
+        return resolve((name for name in asked if name not in self._not_ours), self.task)
 
     def _listed(self, all_rules: bool, named: Sequence[str]) -> list[str]:
         """Without the trivial method, and with one rule for each committee unless others were `named`."""

@@ -38,6 +38,11 @@ class Experiment(Model):
     def findings(self, runner: Runner, folder: Path | None) -> Record:
         """Do the work. With no folder, no file is read or written but the data."""
 
+    @property
+    def needs_the_trainer(self) -> bool:
+        """Whether that is sure beforehand. Otherwise its methods compile what they need."""
+        return True
+
     def label(self) -> str:
         """The readable part of the default folder's name."""
         return self.name

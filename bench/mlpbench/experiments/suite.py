@@ -2,8 +2,9 @@
 
 import hashlib
 import json
-import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -12,25 +13,33 @@ from pydantic import Field
 from mlpbench.data.source import AnySource, Source, defaults_of
 from mlpbench.errors import InputError, RunError
 from mlpbench.evaluation.contest import Contest
-from mlpbench.evaluation.judging import Judged
+from mlpbench.evaluation.judging import Judged, measures_of
 from mlpbench.evaluation.predictions_file import write_predictions
 from mlpbench.evaluation.setup import PLAIN_SCHEDULE, TableSetup
+from mlpbench.evaluation.stored import Terms
 from mlpbench.experiments.comparison import INTERCHANGEABLE, Comparison
-from mlpbench.records.record import Failure, Ranking, Record
+from mlpbench.experiments.stored_scores import StoredScores
+from mlpbench.methods.auto.method import AUTO_COMMITTEE
+from mlpbench.methods.registry import METHODS
+from mlpbench.records.record import Failure, Record
 from mlpbench.runner.runner import Runner
-from mlpbench.stats.ranks import rank_methods
+from mlpbench.stats.ranks import ranking_of
+from mlpbench.tasks import TASKS
 from mlpbench.training.trial import Schedule
 from mlpbench.wording import slug
 
 
 class Suite(Comparison):
     name: ClassVar[str] = "suite"
+    additions: ClassVar[tuple[str, ...]] = (*Comparison.additions, "stored", "wanted_peers")
     title: str  # the sources as they were named
     sources: dict[str, AnySource] = Field(min_length=1)
     unread: dict[str, str] = {}  # the tables that could not be read or scored, each with its reason
     max_epochs: int = Field(default=PLAIN_SCHEDULE.max_epochs, ge=1)
     patience: int | None = Field(default=50, ge=1)
     listed: tuple[str, ...] = ()  # the methods of the leaderboard
+    stored: bool = False  # whether the package's scores are taken, where they match
+    wanted_peers: tuple[str, ...] = ()
 
     def checksums(self) -> dict[str, str]:
         return {name: source.table.checksum for name, source in self.sources.items()}
@@ -46,7 +55,8 @@ class Suite(Comparison):
 
     def defining_settings(self) -> dict[str, Any]:
         """Datasets may come and go as methods do, so mending one file of a folder costs no finished work."""
-        return self.model_dump(mode="json", exclude=INTERCHANGEABLE | {"title", "sources", "unread", "listed"})
+        free = {"title", "sources", "unread", "listed", "stored", "wanted_peers"}
+        return self.model_dump(mode="json", exclude=INTERCHANGEABLE | free)
 
     def has_data_of(self, record: Record) -> bool:
         return True
@@ -58,7 +68,7 @@ class Suite(Comparison):
         self.contests()
 
     def contests(self) -> list[Contest]:
-        return [self._contest(name) for name in self.sources]
+        return [replace(self._contest(name), stored=self._stored_scores.on(name)) for name in self.sources]
 
     def without_the_impossible(self) -> Self:
         """A table that cannot be split or scored as asked is set aside, if others can."""
@@ -78,6 +88,8 @@ class Suite(Comparison):
         return self.contest(self.sources[name].table, TableSetup(dataset=name, schedule=schedule, split="random"))
 
     def findings(self, runner: Runner, folder: Path | None) -> Record:
+        for sentence in self._stored_scores.mismatches():
+            runner.say(sentence)
         judged = self.judge(self.contests(), runner, folder)
         if folder:
             for one, subfolder in zip(judged, self._subfolders(), strict=True):
@@ -89,34 +101,59 @@ class Suite(Comparison):
         if not any(one.scores for one in judged):
             raise RunError(f"no method finished on any dataset{f': {failures[0].message}' if failures else ''}")
         whereabouts = {key: place for source in self.sources.values() for key, place in source.whereabouts().items()}
-        return Record(
+        record = Record(
             experiment=self.name,
-            methods=self.method_entries(judged[0].contest.space),
+            methods=self.method_entries(judged[0].contest.space)
+            | {peer: self._stored_scores.entry(peer) for peer in self.peers},
             cells=[cell for one in judged for cell in one.cells()],
             failures=[*(Failure(dataset=path, message=why) for path, why in self.unread.items()), *failures],
-            ranking=self._ranking(judged),
             series={f"{one.contest.dataset}/{name}": values for one in judged for name, values in one.series().items()},
-            notes={"suite": [*self.notes_on_methods(), *self._skipped(judged)]},
-            provenance=whereabouts | {"cpu_seconds": {one.contest.dataset: one.cpu_seconds() for one in judged}},
+            notes={"suite": [*self._stored_scores.notes(), *self.notes_on_methods(self.peers), *self._skipped(judged)]},
+            provenance=whereabouts | measures_of(judged),
         )
-
-    def _ranking(self, judged: list[Judged]) -> Ranking | None:
-        """A method that does not suit every dataset has not failed, so it is tested in pairs but not ranked."""
-        means = {
-            method: [cell.mean if (cell := one.scores.get(method, {}).get(self.metric)) else math.nan for one in judged]
-            for method in self.listed
-        }
-        means = {method: values for method, values in means.items() if not all(map(math.isnan, values))}
-        unranked = [method for method in means if any(method in one.contest.obstacles for one in judged)]
-        return (
-            rank_methods(means, self.deciding_metric, unranked, self._is_by_ratio())
-            if len(unranked) < len(means)
-            else None
-        )
-
-    def _is_by_ratio(self) -> bool:
+        if self.stored:
+            record = record.but(provenance=record.provenance | {"stored": self._stored_scores.provenance()})
         metric = self.deciding_metric
-        return metric.in_target_units or (metric.is_loss and defaults_of(self.sources.values()).losses_by_ratio)
+        by_ratio = defaults_of(self.sources.values()).compares_by_ratio(metric)
+        return record.but(ranking=ranking_of(record, self.sources, self.listed, metric, by_ratio, self.estimators))
+
+    def with_stored_scores(self, peers: Sequence[str], needed: Sequence[str]) -> Self:
+        """Those of the peers join that cover every dataset. One that is `needed` must."""
+        stored = self.stored_scores_of(peers)
+        for peer in needed:
+            if why := stored.why_lacking(peer):
+                raise InputError(f"{peer} exists only as stored scores, and {why}")
+        covering = [peer for peer in peers if not stored.why_lacking(peer)]
+        return self.but(stored=True, wanted_peers=peers, listed=[*self.listed, *covering])
+
+    def stored_scores_of(self, methods: Iterable[str]) -> StoredScores:
+        tables = {name: source.table for name, source in self.sources.items()}
+        return StoredScores(tables, {method: self._terms(method) for method in methods})
+
+    @property
+    def peers(self) -> list[str]:
+        return [peer for peer in self.wanted_peers if not self._stored_scores.why_lacking(peer)]
+
+    @property
+    def needs_the_trainer(self) -> bool:
+        return not self.stored
+
+    @cached_property
+    def _stored_scores(self) -> StoredScores:
+        ours = [method.name for method in self.all_methods() if TASKS[self.task] in method.tasks]
+        names = [name for name in (*ours, *self.wanted_peers) if name not in self.estimators]
+        return self.stored_scores_of(names if self.stored else ())
+
+    def _terms(self, method: str) -> Terms:
+        terms: Terms = {"--seed": self.seed, "--folds": self.folds, "runs": self.runs}
+        terms |= {"most training rows": self.max_training_rows, "encoding": self.encoding}
+        if method == AUTO_COMMITTEE.name:
+            terms["recipe"] = self.recipe
+        if method in METHODS and METHODS[method].takes_mlps_rate:
+            choices = self.contenders.model_dump(mode="json")
+            terms |= {"--hidden": choices.pop("sizes"), "--learning-rate": choices.pop("learning_rates"), **choices}
+            terms |= {"--max-epochs": self.max_epochs, "--patience": self.patience}
+        return terms
 
     def _skipped(self, judged: list[Judged]) -> list[str]:
         """The methods that suit none of the datasets."""

@@ -191,7 +191,7 @@ class Pair(Model):
 
 
 class Ranking(Model):
-    additions: ClassVar[tuple[str, ...]] = ("by_ratio",)
+    additions: ClassVar[tuple[str, ...]] = ("by_ratio", "own_pairs")
 
     metric: str
     by_ratio: bool = False  # whether the pairs' differences are natural logs of the ratio of two losses
@@ -199,6 +199,7 @@ class Ranking(Model):
     mean_ranks: dict[str, float]  # best first; rank 1 is best
     friedman_p: float | None  # None with fewer than three methods or datasets
     pairs: list[Pair]
+    own_pairs: dict[str, list[Pair]] = {}  # by outside estimator, as `a`, with Holm's correction over its pairs alone
 
     def pair(self, first: str, second: str) -> Pair | None:
         return next((pair for pair in self.pairs if {pair.a, pair.b} == {first, second}), None)
@@ -284,7 +285,7 @@ class Record(Model):
         >>> json.loads(read_record("results/table1").to_json())["experiment"]
         'table1'
         """
-        text = _layout(self.model_dump(mode="json"), depth=2) + "\n"
+        text = json_lines(self.model_dump(mode="json"), depth=2) + "\n"
         return text.encode(errors="backslashreplace").decode()  # a path that is no UTF-8 stays whole, as JSON escapes
 
     def to_frame(self) -> "DataFrame":
@@ -360,14 +361,15 @@ def _refuse_constant(name: str) -> None:
     raise ValueError(f"it holds {name}")
 
 
-def _layout(value: Any, depth: int, indent: str = "") -> str:
+def json_lines(value: Any, depth: int, indent: str = "") -> str:
+    """With a line for each item, down to that depth."""
     if not depth or not value or not isinstance(value, dict | list):
         return json.dumps(value, allow_nan=False)
     inner = indent + " "
     if isinstance(value, dict):
         opening, closing = "{}"
-        items = [f"{json.dumps(key)}: {_layout(item, depth - 1, inner)}" for key, item in value.items()]
+        items = [f"{json.dumps(key)}: {json_lines(item, depth - 1, inner)}" for key, item in value.items()]
     else:
         opening, closing = "[]"
-        items = [_layout(item, depth - 1, inner) for item in value]
+        items = [json_lines(item, depth - 1, inner) for item in value]
     return f"{opening}\n{inner}" + f",\n{inner}".join(items) + f"\n{indent}{closing}"

@@ -15,7 +15,7 @@ from mlpbench.render.figure_numbers import figures_tables
 from mlpbench.render.independence import independence_details, independence_tables
 from mlpbench.render.latex import as_latex
 from mlpbench.render.speed import speed_tables
-from mlpbench.render.suite import suite_details, suite_tables
+from mlpbench.render.suite import datasets_table, suite_details, suite_tables
 from mlpbench.render.sweep import ranking_table, sweep_tables
 from mlpbench.render.table import TextTable, as_html, as_markdown, as_terminal
 from mlpbench.render.table1 import table1_details, table1_tables
@@ -35,6 +35,7 @@ class Layout:
     title: str  # of its page
     summary: Tables
     details: Tables = lambda record: []
+    for_papers: Tables = lambda record: []  # those of the details that LaTeX always has
 
 
 def _summary_of_all(record: Record) -> list[TextTable]:
@@ -62,7 +63,9 @@ LAYOUTS = {
     "audit": Layout("What the papers' unstated choices do", audit_tables),
     "all": Layout("Target smoothing and committees of MLPs: a replication", _summary_of_all, _details_of_all),
     "compare": Layout("Methods compared on one dataset", compare_tables, compare_details),
-    "suite": Layout("Methods ranked across datasets", suite_tables, suite_details),
+    "suite": Layout(
+        "Methods ranked across datasets", suite_tables, suite_details, lambda record: [datasets_table(record)]
+    ),
     "beyond": Layout("Target smoothing and committees of MLPs, on the UCI suite", beyond_tables, beyond_details),
     "independence": Layout("Committees trained for independence", independence_tables, independence_details),
     "speed": Layout("The trainers beside their peers", speed_tables),
@@ -84,7 +87,9 @@ def render(record: Record, form: str, detail: bool = False) -> str:
         from mlpbench.render.page import page  # Matplotlib is slow to import
 
         return page(record, layout.title, layout.summary(record), layout.details(record))
-    tables = layout.summary(record) + (layout.details(record) if detail else [])
+    tables = layout.summary(record)
+    if detail or form == "latex":
+        tables += layout.details(record) if detail else layout.for_papers(record)
     return "\n\n".join(map(FORMS[form], tables)) + "\n"
 
 

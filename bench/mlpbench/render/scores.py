@@ -24,6 +24,11 @@ def baseline_of(record: Record) -> str:
     return str(record.settings.get("baseline", "mlp"))
 
 
+def means_of(record: Record, method: str, metric: str) -> dict[str, float]:
+    """By dataset."""
+    return {cell.dataset: cell.mean for cell in record.cells if cell.method == method and cell.metric == metric}
+
+
 def is_trivial(record: Record, method: str) -> bool:
     """A user's label may shadow the name."""
     return method == deciding_metric(record).task.trivial_method and method not in record.settings.get("estimators", {})

@@ -7,16 +7,23 @@ from collections.abc import Iterator
 import numpy as np
 
 from mlpbench.metrics import METRICS, Metric
-from mlpbench.records.record import ALPHA, Pair, Ranking, Record
+from mlpbench.records.record import ALPHA, Interval, Pair, Record
 from mlpbench.render.cells import distinct, find, p_value
 from mlpbench.render.compare import failure_notes, splits_of
-from mlpbench.render.scores import Figures, baseline_of, deciding_metric, is_trivial, recorded_metrics, written
+from mlpbench.render.scores import (
+    Figures,
+    baseline_of,
+    deciding_metric,
+    is_trivial,
+    means_of,
+    recorded_metrics,
+    written,
+)
+from mlpbench.render.standing import own_labels, own_verdict, standing
 from mlpbench.render.table import TextTable
 from mlpbench.stats.intervals import Estimate
-from mlpbench.stats.ranks import log_losses
+from mlpbench.stats.ranks import datasets_needed, log_losses, own_pairs
 from mlpbench.wording import counted, listed
-
-METHODS_IN_A_TABLE = 4
 
 
 def suite_tables(record: Record) -> list[TextTable]:
@@ -25,10 +32,11 @@ def suite_tables(record: Record) -> list[TextTable]:
     shown = METRICS[metric.beside] if metric.in_target_units else metric  # a mean over units would mean nothing
     for method in leaderboard_order(record):
         sets = len(means_of(record, method, metric.name))
+        name = f"{method} *" if method in own_labels(record) else method
         rank = ranking.mean_ranks.get(method) if ranking else None
         rows.append(
             [
-                method if sets == datasets else f"{method} ({sets} sets)",
+                name if sets == datasets else f"{name} ({sets} sets)",
                 "-" if rank is None else f"{rank:.2f}",
                 _mean_across(record, method, shown),
                 *_against_baseline(record, method),
@@ -40,29 +48,60 @@ def suite_tables(record: Record) -> list[TextTable]:
     notes = [
         f"Rank 1 is best. Wins, ties, losses, the mean difference and p are against {baseline}; a tie is an equal "
         "mean. The interval is Student's t across datasets, and p is Wilcoxon's, corrected over all pairs.",
+        *(["A star marks your own estimator."] if own_labels(record) else []),
         *_test_notes(record),
         *failure_notes(record),
         "CPU s is the geometric mean for one run, with the selection and any nets that the method builds on.",
         *record.notes.get("suite", []),
     ]
     title = f"Leaderboard over {counted(datasets, 'dataset')} ({metric.task.name}, {splits_of(record)})"
-    return [TextTable(title, headers, rows, notes, _answer(record), "leaderboard")]
+    return [TextTable(title, headers, rows, notes, _answer(record), "leaderboard"), *_own_tables(record)]
+
+
+def _own_tables(record: Record) -> Iterator[TextTable]:
+    note = (
+        "Holm's correction is over these pairs alone. That is fair if you set out to test this one method, "
+        "and not if it is the best of many that you tried."
+    )
+    for label in own_labels(record):
+        rows = [
+            [
+                pair.b,
+                _tally(pair),
+                _difference(record, pair.difference),
+                _span(record, pair.interval),
+                p_value(pair.p_holm),
+                own_verdict(record, pair),
+            ]
+            for pair in own_pairs(record.ranking.pairs if record.ranking else [], label)
+        ]
+        if rows:
+            headers = ["rival", "W/T/L", "diff.", "95% interval", "own Holm p", label]
+            yield TextTable(f"{label} against each rival", headers, rows, [note])
+
+
+def datasets_table(record: Record) -> TextTable:
+    metric, methods = deciding_metric(record), leaderboard_order(record)
+    cells = {(cell.dataset, cell.method): cell for cell in record.cells if cell.metric == metric.name}
+    rows, bold = [], set()
+    for row, dataset in enumerate(record.settings["sources"]):
+        its = [cells.get((dataset, method)) for method in methods]
+        means = {column: cell.mean for column, cell in enumerate(its, start=1) if cell}
+        best = max(means.values(), key=lambda mean: metric.direction * mean, default=0.0)
+        bold |= {(row, column) for column, mean in means.items() if math.isclose(mean, best)}
+        rows.append([dataset, *map(Figures.of(metric, abs(best) or 1.0).spread, its)])
+    title = f"{metric.heading[0].upper()}{metric.heading[1:]} on each dataset ({splits_of(record)})"
+    note = "The mean and the standard deviation over the runs."
+    return TextTable(title, ["dataset", *methods], rows, [note], label="datasets", bold=frozenset(bold), is_wide=True)
 
 
 def suite_details(record: Record) -> list[TextTable]:
-    metric, methods = deciding_metric(record), distinct(cell.method for cell in record.cells)
+    methods = distinct(cell.method for cell in record.cells)
     unitless = [one for one in recorded_metrics(record) if not one.in_target_units]
     rows = [[method, *(_mean_across(record, method, one) for one in unitless)] for method in methods]
     headers = ["method", *(one.heading for one in unitless)]
     tables = [TextTable("Every method and metric: the mean across datasets", headers, rows)]
-    order = leaderboard_order(record)
-    for first in range(0, len(order), METHODS_IN_A_TABLE):
-        means = {method: means_of(record, method, metric.name) for method in order[first : first + METHODS_IN_A_TABLE]}
-        rows = [
-            [dataset, *(written(metric, its[dataset]) if dataset in its else "-" for its in means.values())]
-            for dataset in record.settings["sources"]
-        ]
-        tables.append(TextTable(f"{listed(means)}: {metric.heading} on each dataset", ["dataset", *means], rows))
+    tables.append(datasets_table(record))
     if record.ranking and record.ranking.pairs:
         rows = [
             [pair.a, pair.b, _tally(pair), _difference(record, pair.difference), p_value(pair.p), p_value(pair.p_holm)]
@@ -97,33 +136,27 @@ def leaderboard_order(record: Record) -> list[str]:
     ]
 
 
-def means_of(record: Record, method: str, metric: str) -> dict[str, float]:
-    """By dataset."""
-    return {cell.dataset: cell.mean for cell in record.cells if cell.method == method and cell.metric == metric}
-
-
 def cpu_seconds(record: Record, method: str) -> float:
     times = [its[method] for its in record.provenance.get("cpu_seconds", {}).values() if method in its]
     return statistics.geometric_mean(max(time, 1e-4) for time in times) if times else math.nan
-
-
-def datasets_needed(ranking: Ranking) -> int:
-    """The fewest with which even a clean sweep of wins would pass Holm's first step."""
-    return math.floor(math.log2(2 * max(len(ranking.pairs), 1) / ALPHA)) + 1
 
 
 def _answer(record: Record) -> str:
     ranking, metric = record.ranking, deciding_metric(record).words
     if ranking is None or len(ranking.mean_ranks) < 2:
         return "Fewer than two methods have scores on all these datasets, so there is no ranking."
+    if labels := own_labels(record):
+        leader = next(iter(ranking.mean_ranks))
+        first = [] if ranking.mean_ranks[leader] in map(ranking.mean_ranks.get, labels) else [f"{leader} comes first."]
+        return " ".join([*(standing(record, ranking, label) for label in labels), *first])
     (leader, best), *_ = ranking.mean_ranks.items()
     leaders = [method for method, rank in ranking.mean_ranks.items() if rank == best]
     leads = f"{leader} leads" if len(leaders) == 1 else f"{listed(leaders)} share the lead"
     sentence = f"{leads} on {metric} across {counted(ranking.datasets, 'dataset')}"
-    if ranking.datasets < datasets_needed(ranking):
+    if ranking.datasets < (needed := datasets_needed(len(ranking.pairs))):
         return (
             f"{sentence}, but that is too few datasets for a test: none can be told from another. "
-            f"These methods need {datasets_needed(ranking)} or more."
+            f"These methods need {needed} or more."
         )
     alike = [method for method in ranking.mean_ranks if method not in leaders and not ranking.differ(leader, method)]
     if not alike:
@@ -137,17 +170,21 @@ def _against_baseline(record: Record, method: str) -> list[str]:
     if not means:
         return [""] * 4
     differences = np.round(log_ratios(record, method, baseline) if is_by_ratio(record) else means, 9)
-    gains, span = metric.direction * differences, "-"
-    if len(differences) > 1:
-        ends = np.clip(Estimate.of_mean(differences.tolist()).interval, *Figures.of(metric).possible)
-        span = f"[{_difference(record, ends[0])}, {_difference(record, ends[1])}]"
+    gains = metric.direction * differences
     pair = record.ranking.pair(method, baseline) if record.ranking else None
     return [
         f"{(gains > 0).sum()}/{(gains == 0).sum()}/{(gains < 0).sum()}",
         _difference(record, float(differences.mean())),
-        span,
+        _span(record, Estimate.of_mean(differences.tolist()).interval if len(differences) > 1 else None),
         p_value(pair.p_holm if pair else None),
     ]
+
+
+def _span(record: Record, interval: Interval | None) -> str:
+    if interval is None:
+        return "-"
+    low, high = np.clip(interval, *Figures.of(deciding_metric(record)).possible)
+    return f"[{_difference(record, low)}, {_difference(record, high)}]"
 
 
 def _difference(record: Record, value: float) -> str:

@@ -5,7 +5,7 @@ import html
 import io
 import re
 import textwrap
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from tabulate import tabulate
@@ -14,6 +14,7 @@ from mlpbench.csv_text import as_spreadsheet_text
 
 TERMINAL_WIDTH = 100
 MIN_WRAPPED_WIDTH = 20
+COLUMNS_IN_A_PART = 3
 
 # It takes the room of a mark, and so keeps a column's numbers in line where only some have one after them.
 BLANK_MARK = " \N{BRAILLE PATTERN BLANK}"
@@ -30,6 +31,8 @@ class TextTable:
     notes: Sequence[str] = ()
     lead: str = ""  # the answer, in a sentence or two
     label: str = ""  # for references in LaTeX; by default, from the title
+    bold: frozenset[tuple[int, int]] = frozenset()  # the row and column of each row's best, which LaTeX sets so
+    is_wide: bool = False  # a terminal then gets a few columns at a time, and LaTeX shrinks it to the page
 
     def is_heading(self, row: Sequence[str]) -> bool:
         return len(row) == 1 < len(self.headers)
@@ -46,6 +49,9 @@ def printable(text: str) -> str:
 
 
 def as_terminal(table: TextTable) -> str:
+    if table.is_wide:
+        return "\n\n".join(map(as_terminal, _in_parts(table)))
+
     def wrap(text: str, indent: str = "") -> str:
         return textwrap.fill(printable(text), TERMINAL_WIDTH, subsequent_indent=indent, break_on_hyphens=False)
 
@@ -97,6 +103,14 @@ def as_csv(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def _paragraphs(*parts: str) -> str:
     return "\n\n".join(part for part in parts if part)
+
+
+def _in_parts(table: TextTable) -> Iterator[TextTable]:
+    """Each has the first column, and the last has the notes."""
+    for first in range(1, len(table.headers), COLUMNS_IN_A_PART):
+        end = first + COLUMNS_IN_A_PART
+        headers, *rows = ([row[0], *row[first:end]] for row in (table.headers, *table.rows))
+        yield TextTable(table.title, headers, rows, table.notes if end >= len(table.headers) else ())
 
 
 def _narrow_grid(table: TextTable) -> str:

@@ -5,7 +5,7 @@ pairs do.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -13,7 +13,7 @@ from scipy import stats
 
 from mlpbench.arrays import FloatArray
 from mlpbench.metrics import Metric
-from mlpbench.records.record import Pair, Ranking
+from mlpbench.records.record import ALPHA, Pair, Ranking, Record
 from mlpbench.stats.intervals import Estimate, holm
 
 # Means that agree this far are equal: only the order of summation parts them.
@@ -21,6 +21,39 @@ TIE_DIGITS = 9
 MIN_FRIEDMAN_DATASETS = 3
 MOST_COUNTED, MOST_COUNTED_WITH_TIES = 50, 13  # datasets
 SMALLEST_RATIO = 1e-9
+
+
+def ranking_of(
+    record: Record, datasets: Iterable[str], methods: Iterable[str], metric: Metric, by_ratio: bool, own: Iterable[str]
+) -> Ranking | None:
+    """Of a suite. A method that does not suit every dataset has not failed, so it is tested in pairs but not ranked."""
+    scores = {(cell.dataset, cell.method): cell.mean for cell in record.cells if cell.metric == metric.name}
+    means = {method: [scores.get((dataset, method), math.nan) for dataset in datasets] for method in methods}
+    means = {method: values for method, values in means.items() if not all(map(math.isnan, values))}
+    tried = scores.keys() | {(failure.dataset, failure.method) for failure in record.failures}
+    unranked = [method for method in means if any((dataset, method) not in tried for dataset in datasets)]
+    if len(unranked) == len(means):
+        return None
+    ranking = rank_methods(means, metric, unranked, by_ratio)
+    return ranking.but(own_pairs={label: own_pairs(ranking.pairs, label) for label in own})
+
+
+def own_pairs(pairs: Sequence[Pair], method: str) -> list[Pair]:
+    """Each with the method as `a`. Who asks about one method makes only these tests, so only they are allowed for."""
+    its = [pair if pair.a == method else _turned(pair) for pair in pairs if method in (pair.a, pair.b)]
+    return [pair.but(p_holm=p) for pair, p in zip(its, holm([pair.p for pair in its]), strict=True)]
+
+
+def _turned(pair: Pair) -> Pair:
+    interval = pair.interval and (-pair.interval[1], -pair.interval[0])
+    return pair.but(
+        a=pair.b, b=pair.a, wins=pair.losses, losses=pair.wins, difference=-pair.difference, interval=interval
+    )
+
+
+def datasets_needed(pairs: int) -> int:
+    """The fewest with which even a clean sweep of wins would pass Holm's first step."""
+    return math.floor(math.log2(2 * max(pairs, 1) / ALPHA)) + 1
 
 
 def rank_methods(

@@ -8,6 +8,7 @@ from importlib import resources
 from pathlib import Path
 
 from mlpbench.data.files.options import ReadOptions
+from mlpbench.metrics import Metric
 from mlpbench.tasks import CLASSIFICATION, REGRESSION, TASKS, Task
 
 # Under datasets/, each with an index.csv and a README. By each, the usual markers that are values there.
@@ -40,6 +41,9 @@ class Defaults:
     metric: str | None = None
     methods: tuple[str, ...] | None = None
     losses_by_ratio: bool = False  # whether even the log-loss differs too much between the sets to be subtracted
+
+    def compares_by_ratio(self, metric: Metric) -> bool:
+        return metric.in_target_units or (metric.is_loss and self.losses_by_ratio)
 
 
 @dataclass(frozen=True)

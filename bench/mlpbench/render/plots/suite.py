@@ -2,19 +2,28 @@
 
 import math
 import statistics
+from collections.abc import Iterable
 from itertools import combinations
+from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from mlpbench.metrics import METRICS
 from mlpbench.records.record import Ranking, Record
-from mlpbench.render.plots.style import COLOURS, new_figure, plain_text, series_style
-from mlpbench.render.scores import baseline_of
-from mlpbench.render.suite import cpu_seconds, log_ratios, means_of, per_cent
+from mlpbench.render.plots.labels import label_points
+from mlpbench.render.plots.style import COLOURS, legend_below, new_figure, plain_text
+from mlpbench.render.scores import baseline_of, means_of
+from mlpbench.render.standing import own_labels
+from mlpbench.render.suite import cpu_seconds, log_ratios, per_cent
 from mlpbench.wording import counted
 
-MARKERS = "osD^vP*Xph<>"
+POINTS: dict[str, dict[str, Any]] = {
+    "ours": {"color": COLOURS[0], "marker": "o", "label": "built in"},
+    "peer": {"color": COLOURS[3], "marker": "s", "label": "stored peer"},
+    "yours": {"color": COLOURS[1], "marker": "*", "markersize": 12, "label": "yours"},
+}
 
 
 def suite_figures(record: Record) -> dict[str, Figure]:
@@ -66,24 +75,51 @@ def _critical_difference(ranking: Ranking) -> Figure:
     return figure
 
 
+def frontier(points: Iterable[tuple[float, float]], direction: int) -> list[tuple[float, float]]:
+    """Of (time, score), those that no quicker one equals or beats. The quickest comes first."""
+    kept: list[tuple[float, float]] = []
+    for time, score in sorted(points, key=lambda point: (point[0], -direction * point[1])):
+        if not kept or direction * score > direction * kept[-1][1]:
+            kept.append((time, score))
+    return kept
+
+
 def _score_and_time(record: Record, ranking: Ranking) -> Figure:
-    caption = "Each method's mean score across the datasets, against its CPU time for one run (geometric mean)."
-    figure, (panel,) = new_figure("Score against time", caption, (8, 4.8))
+    caption = (
+        "Each method's mean score across the datasets, against its CPU time for one run (geometric mean). "
+        "The line is the frontier: the best score that a given time buys."
+    )
     metric, baseline = METRICS[ranking.metric], baseline_of(record)
-    for index, method in enumerate(ranking.mean_ranks):
+    figure, (panel,) = new_figure(f"Score against time, over {counted(ranking.datasets, 'dataset')}", caption, (8, 5))
+    points, whole = {}, []
+    for method in ranking.mean_ranks:
         means = means_of(record, method, ranking.metric)
-        label = method if len(means) == ranking.datasets else f"{method} ({len(means)} sets)"
-        style = series_style(index % len(COLOURS), linestyle="", marker=MARKERS[index % len(MARKERS)], markersize=8)
         score = statistics.fmean(means.values())
         if ranking.by_ratio:
             score = per_cent(statistics.fmean(log_ratios(record, method, baseline) or [math.nan]))
-        panel.plot(cpu_seconds(record, method), score, label=plain_text(f" {label}"), **style)
+        point = cpu_seconds(record, method), score
+        if not np.isfinite(point).all():
+            continue
+        is_whole = len(means) == ranking.datasets
+        points[plain_text(method if is_whole else f"{method} ({len(means)} sets)")] = point
+        whole += [point] * is_whole
+        kind = "yours" if method in own_labels(record) else "ours"
+        kind = "peer" if method in record.settings.get("wanted_peers", ()) else kind
+        panel.plot(*point, linestyle="", **POINTS[kind])
+    if best := frontier(whole, metric.direction):
+        panel.step(*zip(*best, strict=True), where="post", color="0.6", linewidth=1, zorder=1, label="frontier")
     heading = f"{metric.words}, % above {baseline}'s" if ranking.by_ratio else f"mean {metric.heading}"
-    panel.set(xscale="log", xlabel="CPU seconds for one run", ylabel=plain_text(heading))
+    stored = ", stored ones from another machine" if record.provenance.get("stored") and own_labels(record) else ""
+    panel.set(xscale="log", xlabel=f"CPU seconds for one run{stored}", ylabel=plain_text(f"{heading} (up is better)"))
+    panel.margins(0.1)
+    low, high = panel.get_xlim()
+    panel.set_xlim(min(low, high / 10), high)  # so that there are always ticks
     panel.yaxis.set_inverted(metric.is_loss)
     panel.xaxis.set_minor_formatter(NullFormatter())
-    panel.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+    panel.xaxis.set_major_locator(LogLocator(subs=(1, 3) if high < 1e4 * low else (1,)))
     panel.xaxis.set_major_formatter("{x:g}")
-    panel.grid(color="0.92")
-    figure.legend(loc="outside right center", frameon=False)
+    panel.grid(color="0.94")
+    panel.set_axisbelow(True)
+    legend_below(figure, 4)
+    label_points(panel, points, fontsize=9)
     return figure

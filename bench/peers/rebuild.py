@@ -1,0 +1,75 @@
+"""Train methods again, and store their scores in the package. It resumes.
+
+    python bench/peers/rebuild.py [METHOD...]
+
+With no name it renews them all. Run nothing heavy beside it, for the CPU times go into plots.
+"""
+
+import subprocess
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+import click
+
+from mlpbench.data.named.collections import collections
+from mlpbench.evaluation.stored import PEERS, store
+from mlpbench.experiments.rerun import experiment_of
+from mlpbench.experiments.suite import Suite
+from mlpbench.methods.registry import default_names, family_of
+from mlpbench.records.record import Record, read_record
+
+HERE = Path(__file__).parent
+COLLECTIONS = ("medium-regression", "medium-classification", "uci")
+OUR_LIBRARIES = ("mlpbench", "numba", "scikit-learn")
+
+
+def own_families(collection: str) -> list[str]:
+    defaults, task = collections()[collection].defaults, collections()[collection].sets[0].task
+    return list(dict.fromkeys(map(family_of, defaults.methods or default_names(task))))
+
+
+def library_of(peer: str) -> str:
+    return peer.partition("_")[0]
+
+
+def run_suite(collection: str, methods: Sequence[str], folder: Path) -> Record:
+    task = collections()[collection].sets[0].task
+    options = ["--baseline", task.trivial_method, "--method", task.trivial_method]
+    for method in methods:
+        if method in PEERS:
+            wrapper = f"{HERE / library_of(method)}_peers.py:{method}_{task.estimator_type}"
+            options += ["--estimator", f"{method}={wrapper}", "--raw", method]
+        else:
+            options += ["--method", method]
+    subprocess.run([sys.executable, "-m", "mlpbench", "suite", collection, *options, "--out", folder], check=True)
+    return read_record(folder)
+
+
+def store_from(record: Record, families: Sequence[str]) -> None:
+    if record.failures:
+        raise click.ClickException(f"nothing is stored, for a fit failed: {record.failures[0].message}")
+    suite = experiment_of(record)
+    assert isinstance(suite, Suite)
+    for method in (name for name in record.methods if family_of(name) in families):
+        versions = {name: record.provenance["versions"][name] for name in OUR_LIBRARIES}
+        if method in PEERS:
+            versions = {library_of(method): version(library_of(method))}
+        store(method, suite.stored_scores_of([method]).run_in(record, method, versions))
+
+
+@click.command(help=__doc__)
+@click.argument("methods", nargs=-1, type=click.Choice([*own_families("uci"), "mean", "linear", *PEERS]))
+@click.option("--work", type=Path, default="runs/stored", show_default=True, help="For records and finished fits.")
+def rebuild(methods: Sequence[str], work: Path) -> None:
+    for collection in COLLECTIONS:
+        if ours := [family for family in own_families(collection) if family in methods or not methods]:
+            store_from(run_suite(collection, ours, work / f"ours-{collection}"), ours)
+        for peer in (peer for peer in PEERS if peer in methods or not methods):
+            its_sets = "uci-small" if (peer, collection) == ("lightgbm_tuned", "uci") else collection
+            store_from(run_suite(its_sets, [peer], work / f"{peer}-{its_sets}"), [peer])
+
+
+if __name__ == "__main__":
+    rebuild()
