@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from mlpbench.errors import DivergedError, InputError
     from mlpbench.estimators import (
         AutoCommitteeClassifier,
+        AutoCommitteeRegressor,
         BackpropClassifier,
         CommitteeClassifier,
         EDRClassifier,
@@ -26,6 +27,7 @@ sys.meta_path.append(MovedModules())
 
 __all__ = [
     "AutoCommitteeClassifier",
+    "AutoCommitteeRegressor",
     "BackpropClassifier",
     "CommitteeClassifier",
     "DivergedError",
@@ -45,7 +47,7 @@ __all__ = [
     "suite",
 ]
 
-# The rest are classifiers, in `estimators`.
+# The rest are in `estimators`.
 _HOMES = {
     **dict.fromkeys(("compare", "format_record", "read_table", "suite"), "api"),
     **dict.fromkeys(("DivergedError", "InputError"), "errors"),

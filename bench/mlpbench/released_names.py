@@ -9,6 +9,8 @@ MOVED = {
     "mlpbench.data.dataset": "mlpbench.data.table",
     "mlpbench.data.files.new_rows": "mlpbench.data.schema",
     "mlpbench.data.samples": "mlpbench.data.named.samples",
+    "mlpbench.methods.auto.committee": "mlpbench.methods.auto.released.committee",
+    "mlpbench.methods.auto.members": "mlpbench.methods.auto.released.members",
     "mlpbench.methods.codes": "mlpbench.methods.core.codes",
     "mlpbench.methods.fitted": "mlpbench.methods.core.fitted",
     "mlpbench.methods.net": "mlpbench.training.net",

@@ -13,9 +13,8 @@ class Task:
     estimator_type: str  # as scikit-learn tags it
     metric: str  # the one that decides, unless another is named
     trivial_method: str  # which never looks at the inputs, and so is not ranked
-    best_method: str  # the one that `train` takes
 
 
-CLASSIFICATION = Task("classification", "classes", "classifier", "accuracy", "majority", "auto_committee")
-REGRESSION = Task("regression", "numbers", "regressor", "rmse", "mean", "init/average")
+CLASSIFICATION = Task("classification", "classes", "classifier", "accuracy", "majority")
+REGRESSION = Task("regression", "numbers", "regressor", "rmse", "mean")
 TASKS: dict[str, Task] = {task.name: task for task in (CLASSIFICATION, REGRESSION)}

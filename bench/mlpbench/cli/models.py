@@ -33,7 +33,7 @@ PRINTED_ROWS = 10_000  # at a time
     "--method",
     metavar="NAME",
     default="auto_committee",
-    help="Any of our net methods. [default: auto_committee; init/average in regression]",
+    help="Any of our net methods. [default: auto_committee]",
 )
 @click.option("--class-weight", type=click.Choice(["balanced"]), help="Let every class count alike, however rare.")
 @options.hidden
@@ -73,7 +73,8 @@ def train(
     trained = training.run(Runner(execution.jobs, quiet=execution.quiet))
     for line in held_out_lines(trained.model.method, trained.model.classes, trained.held_out, trained.trivial):
         click.echo(printable(line))
-    if training.method.takes_weights and not class_weight and misses_a_rare_class(trained.held_out, trained.trivial):
+    can_balance = training.method.takes_weights and trained.model.classes and not class_weight
+    if can_balance and misses_a_rare_class(trained.held_out, trained.trivial):
         click.echo("To find more of the rare classes at some cost in accuracy, pass --class-weight balanced.")
     save_model(trained.model, path)
     learnt_from = "the training rows" if data.table.is_test is not None else f"all {len(data.table):,} rows"

@@ -1,8 +1,8 @@
 """The ways to turn one column's values into inputs [row, input]. Their fields are part of the model format."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from mlpbench.data.times import DAY
 
 # A value this many deviations from the training rows saturates every unit already; float32 must hold it.
 MAX_DEVIATIONS = 1e6
+ROWS_AT_ONCE = 2048
 YEAR = 365.2425 * DAY
 
 
@@ -36,9 +37,7 @@ class ColumnCode:
         return 1 if self.levels is None else len(self.levels)
 
     def apply(self, column: FloatArray) -> FloatArray:
-        with np.errstate(over="ignore"):
-            scaled = (expand(column, self.levels, self.fill) / self.magnitude - self.mean) / self.deviation
-        return np.asarray(scaled.clip(-MAX_DEVIATIONS, MAX_DEVIATIONS))
+        return scaled(expand(column, self.levels, self.fill), self.fill, self.magnitude, self.mean, self.deviation)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +81,41 @@ class SideBySide:
 
     def apply(self, column: FloatArray) -> FloatArray:
         return np.hstack([np.empty((len(column), 0)), *(code.apply(column) for code in self.codes)])
+
+
+class Plan:
+    """Applies every column's code. The scaled numbers go together, which for a few rows is many times as quick."""
+
+    def __init__(self, codes: Sequence[Code]) -> None:
+        self._columns, self._others, numbers, start = len(codes), [], [], 0
+        for column, code in enumerate(codes):
+            for part in code.codes if isinstance(code, SideBySide) else (code,):
+                if isinstance(part, ColumnCode) and part.levels is None:
+                    numbers.append((column, start, part.fill, part.magnitude, part.mean[0], part.deviation[0]))
+                else:
+                    self._others.append((column, slice(start, start + part.width), part))
+                start += part.width
+        # With no column at all, a net still learns the classes' shares from its biases.
+        self.width = start if codes else 1
+        sources, places, *self._scaling = np.array(numbers, np.float64).reshape(-1, 6).T
+        self._sources, self._places = sources.astype(np.intp), places.astype(np.intp)
+
+    def inputs_of(self, values: FloatArray, scale: float) -> FloatArray:
+        if values.shape[1] != self._columns:
+            raise ValueError(f"expected {self._columns} columns, not {values.shape[1]}")
+        x = np.zeros((len(values), self.width), np.float32)
+        for first in range(0, len(values), ROWS_AT_ONCE):
+            rows, inputs = values[first : first + ROWS_AT_ONCE], x[first : first + ROWS_AT_ONCE]
+            inputs[:, self._places] = scaled(rows[:, self._sources], *self._scaling) * scale
+            for column, places, code in self._others:
+                inputs[:, places] = code.apply(rows[:, column]) * scale
+        return x
+
+
+def scaled(numbers: FloatArray, fill: Any, magnitude: Any, mean: Any, deviation: Any) -> FloatArray:
+    with np.errstate(over="ignore"):
+        deviations = (np.where(np.isnan(numbers), fill, numbers) / magnitude - mean) / deviation
+    return np.asarray(deviations.clip(-MAX_DEVIATIONS, MAX_DEVIATIONS))
 
 
 def expand(column: FloatArray, levels: FloatArray | None, fill: float) -> FloatArray:

@@ -1,14 +1,14 @@
 """A table's values to a method's inputs, fitted on training rows alone."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, fields
+from functools import cached_property, partial
 
 import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
 from mlpbench.category_means import CategoryMeans
-from mlpbench.data.column_codes import QUANTITIES, Code, ColumnCode, Derived, Lookup, SideBySide, expand
+from mlpbench.data.column_codes import QUANTITIES, Code, ColumnCode, Derived, Lookup, Plan, SideBySide, expand
 from mlpbench.data.files import limits
 from mlpbench.data.schema import Column
 from mlpbench.data.variation import varies
@@ -86,12 +86,20 @@ class Encoder:
         columns = np.repeat(np.arange(len(widths)), widths)
         return self.means.rearranged(columns) if self.means else columns
 
+    @property
+    def width(self) -> int:
+        return self._plan.width
+
     def __call__(self, values: FloatArray) -> FloatArray:
-        parts = zip(self.codes, values.T, strict=True)
-        inputs = [(code.apply(column).T * self.scale).astype(np.float32) for code, column in parts]
-        # With no column at all, a net still learns the classes' shares from its biases.
-        x = np.vstack(inputs).T.copy() if inputs else np.zeros((len(values), 1), np.float32)
+        x = self._plan.inputs_of(values, self.scale)
         return self.means(x) if self.means else x
+
+    def __getstate__(self) -> dict[str, object]:
+        return {one.name: getattr(self, one.name) for one in fields(self)}
+
+    @cached_property
+    def _plan(self) -> Plan:
+        return Plan(self.codes)
 
 
 def crowded_columns(columns: Sequence[Column], rows: int) -> list[int]:

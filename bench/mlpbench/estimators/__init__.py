@@ -1,6 +1,7 @@
-"""The methods as scikit-learn classifiers. Released pickles look for the classes here."""
+"""The methods as scikit-learn estimators. Released pickles look for the classes here."""
 
 from mlpbench.estimators.auto_committee import AutoCommitteeClassifier
+from mlpbench.estimators.auto_regressor import AutoCommitteeRegressor
 from mlpbench.estimators.backprop import BackpropClassifier
 from mlpbench.estimators.committee import CommitteeClassifier
 from mlpbench.estimators.edr import EDRClassifier
@@ -9,6 +10,7 @@ from mlpbench.estimators.soft_targets import SoftTargetClassifier
 
 __all__ = [
     "AutoCommitteeClassifier",
+    "AutoCommitteeRegressor",
     "BackpropClassifier",
     "CommitteeClassifier",
     "EDRClassifier",

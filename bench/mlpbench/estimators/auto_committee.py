@@ -1,37 +1,27 @@
 """The strong committee as a scikit-learn classifier."""
 
-import warnings
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlpbench.arrays import BoolArray, FloatArray, IntArray
-from mlpbench.data.frames import as_frame, is_frame
-from mlpbench.data.training_rows import read_frame
 from mlpbench.errors import InputError
 from mlpbench.estimators.base import Classifier
-from mlpbench.estimators.parameters import number, seed_of, threads_of
+from mlpbench.estimators.frames import FrameEstimator, row_weights
+from mlpbench.estimators.parameters import number
 from mlpbench.estimators.rejecting import Rejecting
-from mlpbench.evaluation.setup import TableSetup
-from mlpbench.evaluation.splits import Splits
-from mlpbench.methods.auto.method import AUTO_COMMITTEE
 from mlpbench.methods.committee.rejection import below_threshold
-from mlpbench.methods.core.run import Space
-from mlpbench.models.fitting import Fitting, balanced
-from mlpbench.models.model import TrainedModel
-from mlpbench.target_scale import magnitude_of
+from mlpbench.models.fitting import balanced
 
 
-class AutoCommitteeClassifier(Rejecting, Classifier):
-    """A committee of small ReLU nets that needs no settings, and takes a DataFrame as it comes.
+class AutoCommitteeClassifier(Rejecting, Classifier, FrameEstimator):
+    """A committee of small nets and boosted trees that needs no settings, and takes a DataFrame as it comes.
 
-    Its members see the numeric columns in different ways and train at different rates and penalties, each in four
-    folds. They are blended, and the blend's confidence is set, on the rows that each net did not train on.
+    Its members see the columns in different ways and train at different rates and penalties. Four folds choose how
+    long each kind trains and how much it counts, and the final members then learn from all the rows.
 
     Parameters
     ----------
@@ -53,9 +43,10 @@ class AutoCommitteeClassifier(Rejecting, Classifier):
     n_features_in_, feature_names_in_
         As in scikit-learn.
     oof_proba_ : ndarray of shape (n_samples, n_classes)
-        Each training row's probabilities from the nets that did not train on it; NaN for a row of weight 0.
+        Each training row's probabilities from members that did not train on it; NaN for a row of weight 0.
     oof_score_, oof_log_loss_ : float
-        Their weighted accuracy, from 0 to 1, and log-loss. The blend was chosen on them, so they flatter it a little.
+        Their weighted accuracy, from 0 to 1, and log-loss. The members' lengths and weights were chosen on them,
+        which flatters them a little; but those members learnt from only three quarters of the rows.
     shares_ : dict
         The share of the vote of each kind of member.
 
@@ -82,12 +73,6 @@ class AutoCommitteeClassifier(Rejecting, Classifier):
         self.reject_label = reject_label
         self.n_jobs = n_jobs
         self.random_state = random_state
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        tags.input_tags.string = True
-        return tags
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
@@ -121,59 +106,26 @@ class AutoCommitteeClassifier(Rejecting, Classifier):
             labels = self._learn_classes(check_array(y, ensure_2d=False, dtype=None, input_name="y"))
             if number("threshold", self.threshold, 0, 1) > 0:
                 self._warn_of_reject_label()
-            self._train(frame, labels, self._weights(labels, sample_weight), target)
+            weights = self._weights(labels, sample_weight)
+            counted = weights > 0
+            if len(np.unique(labels[counted])) < 2:
+                raise InputError("training needs two classes or more, and only one class has a weight above zero")
+            self.oof_proba_ = self._train(frame, target, labels, weights)
+            is_right, of_true_class = (
+                self.oof_proba_.argmax(axis=1) == labels,
+                self.oof_proba_[counted, labels[counted]],
+            )
+            self.oof_score_ = float(np.average(is_right, weights=weights))
+            self.oof_log_loss_ = float(np.average(-np.log(of_true_class), weights=weights[counted]))
         return self
 
-    def _train(self, frame: pd.DataFrame, labels: IntArray, weights: FloatArray, target: object) -> None:
-        counted = np.flatnonzero(weights > 0)
-        if len(np.unique(labels[counted])) < 2:
-            raise InputError("training needs two classes or more, and only one class has a weight above zero")
-        if len(counted) < len(frame):
-            frame = frame.iloc[counted]
-        reading = read_frame("X", frame, self._class_names(), labels[counted], target, weights=weights[counted])
-        for sentence in reading.warnings:
-            warnings.warn(sentence, stacklevel=3)
-        splits = Splits(reading.table, TableSetup(dataset="X"), seed_of(self.random_state).root)
-        split = splits.without_test(AUTO_COMMITTEE.encoding)
-        fitting = Fitting(AUTO_COMMITTEE, reading.schema, reading.table.classes, Space(), threads_of(self.n_jobs))
-        run = fitting.run_of(split)
-        model, trained, rows = fitting.model(split, run), AUTO_COMMITTEE.trained(run), counted[split.rows]
-        self.schema_, self.encoder_, self.committee_ = model.layout, model.encoder, model.classifier
-        self.columns_, self.shares_ = reading.whole.columns, trained.shares
-        self.oof_proba_ = np.full((len(labels), len(self.classes_)), np.nan)
-        self.oof_proba_[rows] = trained.out_of_fold
-        of_true_class, is_right = (
-            self.oof_proba_[rows, labels[rows]],
-            trained.out_of_fold.argmax(axis=1) == labels[rows],
-        )
-        self.oof_score_ = float(np.average(is_right, weights=weights[rows]))
-        self.oof_log_loss_ = float(np.average(-np.log(of_true_class), weights=weights[rows]))
-
-    def _model(self) -> TrainedModel:
-        return TrainedModel(AUTO_COMMITTEE.name, self._class_names(), self.schema_, self.encoder_, self.committee_)
-
     def _weights(self, labels: IntArray, sample_weight: Any) -> FloatArray:
-        weights = np.ones(len(labels))
-        if sample_weight is not None:
-            weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
-        if weights.shape != labels.shape or (weights < 0).any() or not weights.any():
-            raise InputError("sample_weight must hold one weight for each row: none below zero, and not all zero")
-        weights = weights / magnitude_of(weights)
+        weights = row_weights(sample_weight, len(labels))
         if isinstance(self.class_weight, str) and self.class_weight == "balanced":
             return balanced(labels, weights)
         by_class = compute_class_weight(self.class_weight, classes=self.classes_, y=self.classes_)
         return np.asarray(weights * by_class[labels])
 
-    def _frame(self, X: Any, y: Any = "no_validation", *, reset: bool) -> pd.DataFrame:
-        if not is_frame(X):
-            # In a list, text would turn the numbers beside it into text too.
-            X = check_array(X, dtype=object if isinstance(X, list) else None, ensure_all_finite=False)
-        frame = as_frame(X)
-        validate_data(self, frame, y, skip_check_array=True, reset=reset)
-        return frame
-
     def _judge(self, X: Any) -> tuple[FloatArray, BoolArray]:
-        check_is_fitted(self)
-        model = self._model()
-        _, probabilities = model.answer(model.values_of(self._frame(X, reset=False), in_order=True))
+        _, probabilities = self._answer(X)
         return probabilities, below_threshold(probabilities, number("threshold", self.threshold, 0, 1))

@@ -18,8 +18,9 @@ from mlpbench.data.schema import Column, Schema, unused_name
 from mlpbench.errors import InputError
 from mlpbench.estimators.parameters import count, number, seed_of, threads_of
 from mlpbench.folds import hold_out
-from mlpbench.methods.core.fitted import OneNet, Predictor
+from mlpbench.methods.core.fitted import OneNet
 from mlpbench.methods.core.method import Method
+from mlpbench.methods.core.predictor import Predictor
 from mlpbench.methods.core.run import Run, Space
 from mlpbench.methods.core.selection import Winner, select
 from mlpbench.models.model import TrainedModel
@@ -29,7 +30,7 @@ from mlpbench.training.trial import Rows, Schedule, Trial
 PREDICTED_ROWS = 1 << 15
 
 
-class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class Estimator(BaseEstimator):  # type: ignore[misc]
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__({"n_jobs": None} | state)  # released pickles lack it
 
@@ -47,18 +48,13 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def as_model(self) -> TrainedModel:
         """What `save_model` writes."""
         check_is_fitted(self)
-        if getattr(self, "threshold", 0) > 0 or getattr(self, "quorum", 1) > 1:
-            warnings.warn("A saved model answers every row; `mlpbench predict --reject-below` rejects.", stacklevel=3)
-        typed = np.array(self.classes_.tolist()) if self.classes_.dtype == object else self.classes_
-        if typed.dtype == object:
-            raise InputError(f"a model file holds labels that are text or numbers, not {type(typed[0]).__name__}")
-        return replace(self._model(), typed_classes=None if typed.dtype.kind == "U" else typed)
+        return self._model()
 
     @abstractmethod
     def _model(self) -> TrainedModel: ...
 
     def _class_names(self) -> tuple[str, ...]:
-        return tuple(map(str, self.classes_))
+        return tuple(map(str, getattr(self, "classes_", ())))
 
     def _schema(self) -> Schema:
         """Of plain numbers."""
@@ -66,6 +62,17 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         names = [title.strip() or f"column {index}" for index, title in enumerate(titles)]
         target = unused_name("class", names)
         return Schema(tuple(map(Column, names)), target, (*names, target), hasattr(self, "feature_names_in_"))
+
+
+class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
+    def as_model(self) -> TrainedModel:
+        model = super().as_model()
+        if getattr(self, "threshold", 0) > 0 or getattr(self, "quorum", 1) > 1:
+            warnings.warn("A saved model answers every row; `mlpbench predict --reject-below` rejects.", stacklevel=3)
+        typed = np.array(self.classes_.tolist()) if self.classes_.dtype == object else self.classes_
+        if typed.dtype == object:
+            raise InputError(f"a model file holds labels that are text or numbers, not {type(typed[0]).__name__}")
+        return replace(model, typed_classes=None if typed.dtype.kind == "U" else typed)
 
     def _learn_classes(self, y: Array) -> IntArray:
         """Set `classes_`, and give each row's place in it."""

@@ -21,8 +21,7 @@ from mlpbench.evaluation.splits import Splits
 from mlpbench.evaluation.stored import PEERS
 from mlpbench.experiments.experiment import Experiment, Runs
 from mlpbench.frozen_model import Model
-from mlpbench.methods.auto.method import AutoCommitteeMethod
-from mlpbench.methods.auto.training import RECIPE
+from mlpbench.methods.auto.released.method import ReleasedCommitteeMethod
 from mlpbench.methods.baselines.library import LibraryMethod
 from mlpbench.methods.baselines.outside import OutsideMethod
 from mlpbench.methods.core.method import Method
@@ -123,11 +122,9 @@ class Comparison(Experiment):
     def all_methods(self) -> list[Method]:
         labels = [*(method.name for method in self.outside), *PEERS]
         names = resolve((name for name in (self.baseline, *self.methods) if name not in labels), TASKS[self.task])
-        committee = AutoCommitteeMethod(
-            replace(RECIPE, number=self.recipe), "standard" if self.encoding == 1 else "robust"
-        )
+        released = {ReleasedCommitteeMethod.name: ReleasedCommitteeMethod()} if self.recipe == 1 else {}
         return [
-            *(committee if name == committee.name else method_for(name, TASKS[self.task]) for name in names),
+            *(released.get(name) or method_for(name, TASKS[self.task]) for name in names),
             *self.outside,
         ]
 

@@ -19,7 +19,7 @@ from mlpbench.evaluation.setup import PLAIN_SCHEDULE, TableSetup
 from mlpbench.evaluation.stored import Terms
 from mlpbench.experiments.comparison import INTERCHANGEABLE, Comparison
 from mlpbench.experiments.stored_scores import StoredScores
-from mlpbench.methods.auto.method import AUTO_COMMITTEE
+from mlpbench.methods.auto.method import AutoCommitteeMethod
 from mlpbench.methods.registry import METHODS
 from mlpbench.records.record import Failure, Record
 from mlpbench.runner.runner import Runner
@@ -147,7 +147,7 @@ class Suite(Comparison):
     def _terms(self, method: str) -> Terms:
         terms: Terms = {"--seed": self.seed, "--folds": self.folds, "runs": self.runs}
         terms |= {"most training rows": self.max_training_rows, "encoding": self.encoding}
-        if method == AUTO_COMMITTEE.name:
+        if method == AutoCommitteeMethod.name:
             terms["recipe"] = self.recipe
         if method in METHODS and METHODS[method].takes_mlps_rate:
             choices = self.contenders.model_dump(mode="json")

@@ -21,6 +21,8 @@ from mlpbench.models.fitting import Fitting, balanced, with_class_order
 from mlpbench.models.model import TrainedModel
 from mlpbench.runner.runner import Runner
 
+BEST_METHOD = "auto_committee"
+
 
 @dataclass(frozen=True, eq=False)
 class Trained:
@@ -32,7 +34,7 @@ class Trained:
 @dataclass(frozen=True)
 class Training:
     source: Source
-    method_name: str | None  # None takes the best for the table's task
+    method_name: str | None  # None takes the best
     nets: NetOptions
     seed: int = 0
     balances_classes: bool = False
@@ -50,15 +52,17 @@ class Training:
             )
         if not self.method.is_nets:
             raise InputError(
-                f"--method {name}: a model file holds only mlpbench's own nets, such as {task.best_method} or mlp"
+                f"--method {name}: a model file holds only mlpbench's own nets, such as {BEST_METHOD} or mlp"
             )
+        if self.balances_classes and not self.source.reading.table.classes:
+            raise InputError("--class-weight is for classes, and the task is regression; drop it, or pass --task")
         if self.balances_classes and not self.method.takes_weights:
             raise InputError(f"--class-weight is for auto_committee, and {name} takes no weights; drop one of the two")
 
     @property
     def method(self) -> Method:
         task = self.source.reading.table.task
-        return method_for(self.method_name or task.best_method, task)
+        return method_for(self.method_name or BEST_METHOD, task)
 
     @cached_property
     def table(self) -> Table:

@@ -18,6 +18,8 @@ from mlpbench.arrays import FloatArray
 # The wide trainer's summation order depends on the width, so it is the same on every CPU.
 WIDTH = 16
 
+INVERSE_ROOT_BITS = 0x5F3759DF
+
 Vector: TypeAlias = Any
 
 FLOAT, INT = ir.FloatType(), ir.IntType(32)
@@ -167,6 +169,18 @@ def low_bits_as_exponent(_: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         integers = ir.VectorType(INT, WIDTH)
         return builder.bitcast(builder.shl(builder.bitcast(args[0], integers), integers([23] * WIDTH)), VECTOR)
+
+    return vector(vector), emit
+
+
+@intrinsic
+def rough_inverse_root(_: Any, value: Any) -> Any:
+    """1 / sqrt(value) within 4%, by halving the exponent. A CPU's own instruction gives other bits on each make."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        integers = ir.VectorType(INT, WIDTH)
+        halved = builder.lshr(builder.bitcast(args[0], integers), integers([1] * WIDTH))
+        return builder.bitcast(builder.sub(integers([INVERSE_ROOT_BITS] * WIDTH), halved), VECTOR)
 
     return vector(vector), emit
 

@@ -7,54 +7,49 @@ import zlib
 from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 
 from mlpbench.arrays import Array
 from mlpbench.atomic import atomic_write
-from mlpbench.category_means import CategoryMeans
-from mlpbench.data.column_codes import ColumnCode, Derived, Lookup, SideBySide
-from mlpbench.data.encoding import Encoder
-from mlpbench.data.schema import Column, Schema
+from mlpbench.data.column_codes import ColumnCode
 from mlpbench.errors import InputError
-from mlpbench.methods.auto.committee import AutoCommittee, ViewNets
-from mlpbench.methods.auto.views import View
-from mlpbench.methods.committee.members import Committee, Member
-from mlpbench.methods.core.amounts import NetAverage
-from mlpbench.methods.core.codes import Code
-from mlpbench.methods.core.fitted import OneNet
 from mlpbench.models.model import TrainedModel
-from mlpbench.target_scale import TargetScale
-from mlpbench.training.net import Net
 
 FORMAT_VERSION = 2
 HEADER = "model.json"
 MAX_UNPACKED_BYTES = 2_000_000_000
 
 # All that a file can describe. These names and the classes' fields are the format: a new field needs a default.
-KINDS: dict[str, Any] = {
-    "model": TrainedModel,
-    "layout": Schema,
-    "column": Column,
-    "encoder": Encoder,
-    "column code": ColumnCode,
-    "lookup": Lookup,
-    "derived": Derived,
-    "side by side": SideBySide,
-    "category means": CategoryMeans,
-    "net": Net,
-    "net average": NetAverage,
-    "target scale": TargetScale,
-    "one net": OneNet,
-    "code": Code,
-    "member": Member,
-    "committee": Committee,
-    "view": View,
-    "party": ViewNets,
-    "auto committee": AutoCommittee,
+# A class is loaded when it is needed, for some bring the compiler with them, which takes longer than all else.
+KINDS = {
+    "model": "models.model:TrainedModel",
+    "layout": "data.schema:Schema",
+    "column": "data.schema:Column",
+    "encoder": "data.encoding:Encoder",
+    "column code": "data.column_codes:ColumnCode",
+    "lookup": "data.column_codes:Lookup",
+    "derived": "data.column_codes:Derived",
+    "side by side": "data.column_codes:SideBySide",
+    "category means": "category_means:CategoryMeans",
+    "net": "training.net:Net",
+    "net average": "methods.core.amounts:NetAverage",
+    "target scale": "target_scale:TargetScale",
+    "one net": "methods.core.fitted:OneNet",
+    "code": "methods.core.codes:Code",
+    "member": "methods.committee.members:Member",
+    "committee": "methods.committee.members:Committee",
+    "view": "methods.auto.views:View",
+    "party": "methods.auto.released.committee:ViewNets",
+    "auto committee": "methods.auto.released.committee:AutoCommittee",
+    "blend": "methods.auto.blend:Blend",
+    "viewers": "methods.auto.blend:Viewers",
+    "deep nets": "training.deep_nets:DeepNets",
+    "trees": "training.trees:Trees",
 }
-_NAMES = {kind: name for name, kind in KINDS.items()}
+_NAMES = {f"mlpbench.{place}": name for name, place in KINDS.items()}
 
 # Arrays up to this size stand in the header, for a wide table has thousands of them.
 _INLINE_VALUES = 16
@@ -202,7 +197,7 @@ def _describe(value: Any, arrays: list[Array]) -> Any:
         return [_describe(item, arrays) for item in value]
     if value is None or isinstance(value, str | int | float):
         return value
-    return {"kind": _NAMES[type(value)]} | {
+    return {"kind": _NAMES[f"{type(value).__module__}:{type(value).__name__}"]} | {
         one.name: _describe(getattr(value, one.name), arrays) for one in fields(value)
     }
 
@@ -214,7 +209,7 @@ def _build(description: Any, archive: zipfile.ZipFile) -> Any:
         return description
     if "kind" in description:
         parts = {name: _build(part, archive) for name, part in description.items() if name != "kind"}
-        return KINDS[description["kind"]](**parts)
+        return resolve_name(f"mlpbench.{KINDS[description['kind']]}")(**parts)
     if "values" in description:
         return np.array(description["values"], description["type"])
     with archive.open(f"{description['array']}.npy") as entry:

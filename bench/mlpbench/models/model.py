@@ -9,9 +9,10 @@ import numpy as np
 from mlpbench.arrays import Array, FloatArray
 from mlpbench.data.encoding import Encoder
 from mlpbench.data.new_rows import read_new_rows
+from mlpbench.data.plain_rows import plain_values
 from mlpbench.data.schema import Schema
 from mlpbench.errors import InputError
-from mlpbench.methods.core.fitted import Predictor
+from mlpbench.methods.core.predictor import Predictor
 from mlpbench.tasks import CLASSIFICATION, REGRESSION, Task
 
 CHUNK_CELLS = 1 << 21
@@ -69,6 +70,8 @@ class TrainedModel:
         return self.answer(self.values_of(X))[1]
 
     def values_of(self, X: Any, in_order: bool = False) -> FloatArray:
+        if (values := plain_values(X, self.layout, in_order)) is not None:
+            return values
         rows = read_new_rows(X, self.layout, {}, in_order)
         for sentence in rows.warnings:
             warnings.warn(sentence, stacklevel=3)
@@ -80,7 +83,7 @@ class TrainedModel:
             np.empty(len(values), np.int64 if self.classes else float),
             np.empty((len(values), len(self.classes))),
         )
-        chunk_rows = max(1, CHUNK_CELLS // (len(self.encoder.column_of_input) + 8 * len(self.classes)))
+        chunk_rows = max(1, CHUNK_CELLS // (self.encoder.width + 8 * len(self.classes)))
         for first in range(0, len(values), chunk_rows):
             chunk = slice(first, first + chunk_rows)
             x = self.encoder(values[chunk])

@@ -10,9 +10,13 @@ import numpy as np
 from numba.core import event
 
 from mlpbench.kernels.cpu import HAS_FMA
+from mlpbench.kernels.deep_inputs import Inputs
 from mlpbench.kernels.jit import cache_folder
 from mlpbench.seeds import Seed
 from mlpbench.training import backprop, joint, lockstep, softmax
+from mlpbench.training.boosting import Growth, Ranked, train_trees, walk_compiled
+from mlpbench.training.deep import Descent, train_deep
+from mlpbench.training.lesson import Goal, Lesson
 from mlpbench.training.net import Net, random_net
 from mlpbench.training.trial import Rows, Schedule, Trial
 
@@ -96,7 +100,17 @@ def _tiny_net(outputs: int) -> Net:
 def compile_softmax(say: Callable[[str], None]) -> None:
     data = softmax.WeightedRows(_TWO_ROWS, 2, np.ones(2, np.float32), 1.0)
     start = softmax.random_net(data, 1, Seed(0))
-    with _watched("the strong committee's trainer", say):
+    with _watched("the trainer of the strong committee's first recipe", say):
         softmax.probabilities(
             softmax.train(start, data, np.arange(2), softmax.Descent(1, 0.1, 0), Seed(0)), data.rows.x
         )
+
+
+def compile_members(say: Callable[[str], None]) -> None:
+    x, zeros = _TWO_ROWS.x, np.zeros(4, np.float32)
+    lesson = Lesson(Goal.of_classes(_TWO_ROWS.labels, 2, np.ones(2)), _TWO_ROWS.labels == 0)
+    inputs = Inputs(x, x[:, :0].copy(), np.array([4], np.int32), zeros.astype(np.int32), zeros, zeros, 1.0)
+    with _watched("the strong committee's trainers", say):
+        train_deep(inputs, lesson, Descent(32, 16, 1, 0.1, 0, 0), Seed(0))
+        learnt = train_trees(Ranked.of(x), lesson, Growth(1, 2, 0.1, 1, 1, 5, True, 1, 1, 1, 0), Seed(0))
+        walk_compiled(learnt.member, x)

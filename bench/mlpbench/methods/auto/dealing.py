@@ -8,12 +8,13 @@ import numpy as np
 from mlpbench.arrays import Array, FloatArray, IntArray
 from mlpbench.folds import deal_folds
 from mlpbench.seeds import Seed
-from mlpbench.training.trial import Rows
+from mlpbench.training.trial import Rows, Trial
 from mlpbench.twins import distinct_rows
 
 FEW_VALUES = 16
 OFTEN, VERY_OFTEN = 3, 8  # rows for each pattern of inputs
-DISAGREEING_SHARE = 0.1  # of the patterns; copies never disagree about their class
+DISAGREEING_SHARE = 0.1  # of the patterns that recur; copies never disagree about their target
+FEWEST_DISAGREEMENTS = 10
 BY_CHANCE = 1.2  # up to this many times the twins of shuffled columns are no sign of copying
 
 
@@ -26,6 +27,10 @@ class Given:
     groups: IntArray | None = None
     column_of_input: IntArray | None = None
     numbered_inputs: Sequence[int] = ()  # as for `CategoryMeans`
+
+    @classmethod
+    def of(cls, trial: Trial) -> "Given":
+        return cls(trial.all_rows(), trial.weights, trial.groups, trial.column_of_input, trial.numbered_inputs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +60,9 @@ def deal(given: Given, slices: int, seed: Seed) -> Dealt:
 
 
 def merge_twins(rows: Rows, groups: IntArray | None = None) -> tuple[IntArray, IntArray]:
-    """As `distinct_rows`. Twins have the same inputs, class and group."""
-    more: list[Array] = [rows.labels] if groups is None else [rows.labels, groups]
+    """As `distinct_rows`. Twins have the same inputs, target and group."""
+    targets = rows.labels if rows.amounts is None else np.unique(rows.amounts, return_inverse=True)[1]
+    more: list[Array] = [targets] if groups is None else [targets, groups]
     return distinct_rows(np.column_stack([rows.x, np.column_stack(more).astype(np.float32)]))
 
 
@@ -73,9 +79,12 @@ def has_few_values(x: FloatArray) -> bool:
 def _repeat_by_nature(given: Given, in_order: IntArray, seed: Seed) -> bool:
     """Whether the twins are separate cases and no copies. New rows will then be twins too, so each fold needs some."""
     rows = given.rows.take(in_order)
-    x, patterns = rows.x, len(distinct_rows(rows.x)[0])
-    recur_often = len(x) >= OFTEN * patterns
-    if recur_often and len(merge_twins(rows)[0]) >= (1 + DISAGREEING_SHARE) * patterns:
+    x, counts = rows.x, np.bincount(distinct_rows(rows.x)[1])
+    patterns = len(counts)
+    if patterns == len(x):
+        return False
+    recur_often, disagreements = len(x) >= OFTEN * patterns, len(merge_twins(rows)[0]) - patterns
+    if disagreements >= max(DISAGREEING_SHARE * (counts > 1).sum(), 1 if recur_often else FEWEST_DISAGREEMENTS):
         return True
     if not has_few_values(np.delete(x, given.numbered_inputs, axis=1)):
         return False

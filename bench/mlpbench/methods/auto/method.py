@@ -1,33 +1,31 @@
 """The strong committee as a method."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from mlpbench.methods.auto.dealing import Given
-from mlpbench.methods.auto.training import RECIPE, Recipe, TrainedCommittee, train_auto_committee
+from mlpbench.methods.auto.recipe import RECIPES, Recipe
+from mlpbench.methods.auto.training import TrainedCommittee, train_auto_committee
 from mlpbench.methods.core.fitted import FittedApart
-from mlpbench.methods.core.method import Encoding, Method, NoSetting
+from mlpbench.methods.core.method import Method, NoSetting
 from mlpbench.methods.core.run import Run, Space
-from mlpbench.training.compiling import compile_softmax
-
-# For each row of an epoch on the reference core: nanoseconds, and more for each input, many-valued input and class.
-ROW, INPUT, RAMPED_INPUT, CLASS = 80, 3.2, 10, 10
+from mlpbench.tasks import Task
+from mlpbench.training.compiling import compile_members
 
 
 class AutoCommitteeMethod(Method):
     name = "auto_committee"
-    about = "Our extension: many small ReLU nets on varied views of the columns, blended on out-of-fold log-loss."
+    about = "Our extension: nets of two hidden layers and boosted trees, weighted on the rows that they did not see."
     takes_mlps_rate = False
     takes_weights = True
+    encoding = "robust"
 
-    def __init__(self, recipe: Recipe = RECIPE, encoding: Encoding = "robust") -> None:
-        self.recipe = recipe
-        self.encoding = encoding
-        self.signature = f"{recipe}/{encoding}"
+    def __init__(self, task: Task, recipe: Recipe) -> None:
+        self.tasks, self.recipe, self.signature = (task,), recipe, str(recipe)
 
     def compile(self, classes: int, say: Callable[[str], None]) -> None:
-        compile_softmax(say)
+        compile_members(say)
 
     def fit(self, run: Run, settings: Sequence[NoSetting]) -> FittedApart:
         return FittedApart.of_one(self.trained(run).committee)
@@ -36,30 +34,20 @@ class AutoCommitteeMethod(Method):
         """Once for each run. Its rows are the trial's `all_rows`."""
         trial = run.trial
 
-        def each(work: Callable[[Any], Any], kinds: Iterable[Any]) -> list[Any]:
-            return run.each(work, kinds, lambda _: self.cost(run, ()) / len(self.recipe.kinds))
+        def each(work: Callable[[Any], Any], jobs: Sequence[Any], share: float) -> list[Any]:
+            return run.each(work, jobs, lambda _: self.cost(run, ()) * share / len(jobs))
 
         def train() -> TrainedCommittee:
-            given = Given(trial.all_rows(), trial.weights, trial.groups, trial.column_of_input, trial.numbered_inputs)
-            return train_auto_committee(given, trial.classes, trial.seed.child(self.name), self.recipe, each)
+            return train_auto_committee(Given.of(trial), trial.classes, trial.seed.child(self.name), self.recipe, each)
 
         return run.shared(self.signature, train)
 
     def cost(self, run: Run, settings: Sequence[NoSetting]) -> float:
-        trial, recipe = run.trial, self.recipe
-        visits = len(recipe.kinds) * (recipe.folds - 1) * trial.row_count * recipe.epochs(trial.row_count)
-        return (
-            visits
-            * (ROW + INPUT * trial.inputs + RAMPED_INPUT * trial.many_valued_inputs + CLASS * trial.classes)
-            / 1e9
-        )
+        return 1.0
 
     def fixed_values(self, space: Space) -> dict[str, Any]:
-        return asdict(self.recipe) | {
-            "kinds": [kind._asdict() for kind in self.recipe.kinds],
-            "encoding": self.encoding,
-        }
+        return asdict(self.recipe) | {"kinds": [kind._asdict() for kind in self.recipe.kinds]}
 
 
-AUTO_COMMITTEE = AutoCommitteeMethod()
-METHODS = (AUTO_COMMITTEE,)
+AUTO_COMMITTEES = {task: AutoCommitteeMethod(task, recipe) for task, recipe in RECIPES.items()}
+METHODS = tuple(AUTO_COMMITTEES.values())

@@ -1,132 +1,122 @@
-"""Training the strong committee."""
+"""Training the strong committee. Folds choose each kind's length and weight, and all the rows train its members."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from mlpbench.arrays import FloatArray
+from mlpbench.arrays import FloatArray, IntArray
 from mlpbench.category_means import SLICES, CategoryMeans, class_targets, cross_fitted
 from mlpbench.errors import RunError
-from mlpbench.methods.auto.blending import best_sharpness, blend, sharpened
-from mlpbench.methods.auto.committee import AutoCommittee, ViewNets
+from mlpbench.methods.auto.blend import Blend, Viewers
 from mlpbench.methods.auto.dealing import Dealt, Given, deal
-from mlpbench.methods.auto.members import Kind, KindNets, TrainingSet, train_kind
-from mlpbench.methods.auto.released import deal_as_in_recipe_1
-from mlpbench.methods.auto.views import View, fit_views
+from mlpbench.methods.auto.recipe import SMALL, Kind, NetKind, Recipe
+from mlpbench.methods.auto.stacking import best_weights
+from mlpbench.methods.auto.workshop import ALL_ROWS, Job, Workshop
+from mlpbench.methods.core.predictor import Predictor
 from mlpbench.seeds import Seed
-from mlpbench.training.trial import Rows
+from mlpbench.target_scale import TargetScale
+from mlpbench.training.deep_nets import DeepNets
+from mlpbench.training.lesson import Goal, Learnt
+from mlpbench.training.trees import Trees
 
-Each: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]  # `map`, or a twin on threads
-
-HEAVIEST_VISIT = 2.0  # a heavier row is visited several times, for one large step could throw a net
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """Tuned on the development half of the suite alone."""
-
-    number: int = 2  # which records name
-    kinds: tuple[Kind, ...] = (
-        Kind("scaled", 0.04, 0.03),
-        Kind("scaled", 0.01, 4.0),
-        Kind("scaled", 0.03, 0.1, sparsity=0.7),
-        Kind("scaled", 0.03, 0.1, swaps=0.15),
-        Kind("ramps", 0.01, 4.0),
-        Kind("ramps", 0.03, 0.05, sparsity=0.3, swaps=0.1, favours_relevant=True),
-    )
-    hidden: int = 64
-    folds: int = 4
-    visits: int = 50_000  # rows times epochs, within the limits below
-    fewest_epochs: int = 32
-    most_epochs: int = 120
-    blends: bool = True  # or else a plain average
-    calibrates: bool = True
-
-    def epochs(self, rows: int) -> int:
-        return int(np.clip(self.visits / rows, self.fewest_epochs, self.most_epochs))
-
-
-RECIPE = Recipe()
+# Does the jobs, perhaps on threads. They are about that share of all the work.
+Each: TypeAlias = Callable[[Callable[[Job], Learnt[Any]], Sequence[Job], float], Sequence[Learnt[Any]]]
+FIRST_FOLD_SHARE, OTHER_FOLDS_SHARE, REFITS_SHARE = 0.2, 0.45, 0.35
 
 
 @dataclass(frozen=True, eq=False)
 class TrainedCommittee:
-    committee: AutoCommittee
-    out_of_fold: FloatArray  # [row, class]: from the nets that did not train on the row
-    shares: dict[Kind, float]
+    committee: Predictor
+    out_of_fold: FloatArray  # [row, class], or [row] amounts: from the members that did not train on the row
+    shares: dict[Any, float]  # by kind
+
+
+def in_turn(work: Callable[[Job], Learnt[Any]], jobs: Sequence[Job], _share: float) -> list[Learnt[Any]]:
+    return list(map(work, jobs))
 
 
 def train_auto_committee(
-    given: Given, classes: int, seed: Seed, recipe: Recipe = RECIPE, each: Each = map
+    given: Given, classes: int, seed: Seed, recipe: Recipe, each: Each = in_turn
 ) -> TrainedCommittee:
-    slices = SLICES if given.numbered_inputs else recipe.folds
-    dealt = (deal_as_in_recipe_1 if recipe.number == 1 else deal)(given, slices, seed.child("folds"))
-    labels, weights = dealt.rows.labels, dealt.weights / dealt.weights.mean()
-    means, inputs_by_fold = _with_category_means(given, dealt, classes, recipe.folds)
-    members = _train_kinds(inputs_by_fold, dealt, classes, seed, recipe, each)
+    dealt = deal(given, SLICES if given.numbered_inputs else recipe.folds, seed.child("folds"))
+    rows, row_weights, fold_of = dealt.rows, dealt.weights / dealt.weights.mean(), dealt.slice_of % recipe.folds
+    if rows.amounts is None:
+        scale, goal = None, Goal.of_classes(rows.labels, classes, row_weights)
+    else:
+        scale = TargetScale.of(rows.amounts)
+        goal = Goal.of_amounts(scale.standardised(rows.amounts), row_weights)
+    means, inputs = _with_category_means(
+        given, dealt, fold_of, goal.targets if scale else class_targets(rows.labels, classes)
+    )
+    columns = np.arange(rows.x.shape[1]) if given.column_of_input is None else given.column_of_input
+    workshop = Workshop(inputs, means.rearranged(columns) if means else columns, goal, fold_of, recipe, seed)
 
-    shares = dict.fromkeys(members, 1 / len(members))
-    if recipe.blends:
-        chosen = blend([member.out_of_fold for member in members.values()], labels, weights)
-        shares = {kind: share for kind, share in zip(members, chosen, strict=True) if share}
-    blended = np.sum([share * members[kind].out_of_fold.astype(np.float64) for kind, share in shares.items()], axis=0)
-    sharpness = best_sharpness(blended, labels, weights) if recipe.calibrates else 1.0
-    committee = AutoCommittee(_by_view(members, shares), sharpness, means)
-    return TrainedCommittee(committee, sharpened(blended, sharpness)[dealt.place_of], shares)
+    scores, lengths = _cross_validate(workshop, goal, fold_of, recipe, each)
+    weights = _weights_of_the_worthy(scores, goal, recipe)
+    shares = {kind: weight / sum(weights.values()) for kind, weight in weights.items()}
+    copies = {kind: max(1, round(recipe.refits * share)) for kind, share in shares.items()}
+    jobs = [Job(kind, ALL_ROWS, copy, lengths[kind]) for kind in weights for copy in range(copies[kind])]
+    members = [
+        (job.kind, learnt.member.times(weights[job.kind] / copies[job.kind]))
+        for job, learnt in zip(jobs, each(workshop.train, jobs, REFITS_SHARE), strict=True)
+    ]
+    trees = [member for _, member in members if isinstance(member, Trees)]
+    committee = Blend(_viewers(members, workshop), Trees.joined(trees) if trees else None, goal.outputs, means, scale)
+    answers = goal.answers(np.sum([weight * scores[kind] for kind, weight in weights.items()], axis=0))
+    return TrainedCommittee(committee, (scale.in_units(answers[:, 0]) if scale else answers)[dealt.place_of], shares)
 
 
 def _with_category_means(
-    given: Given, dealt: Dealt, classes: int, folds: int
+    given: Given, dealt: Dealt, fold_of: IntArray, targets: FloatArray
 ) -> tuple[CategoryMeans | None, list[FloatArray]]:
-    """The means for new rows; and for each fold, inputs that know nothing of the classes of the rows that it holds."""
-    x, inputs, fold_of = dealt.rows.x, given.numbered_inputs, dealt.slice_of % folds
+    """The means for new rows; and for each fold and then for all, inputs that hold no held row's target."""
+    x, inputs, folds = dealt.rows.x, given.numbered_inputs, [*range(fold_of.max() + 1), ALL_ROWS]
     if not inputs:
-        return None, [x] * (int(fold_of.max()) + 1)
-    targets, copies = class_targets(dealt.rows.labels, classes), np.bincount(dealt.place_of)
-    by_fold = [cross_fitted(x, inputs, targets, copies, dealt.slice_of, fold_of == fold) for fold in np.unique(fold_of)]
+        return None, [x] * len(folds)
+    copies = np.bincount(dealt.place_of)
+    by_fold = [cross_fitted(x, inputs, targets, copies, dealt.slice_of, fold_of == fold) for fold in folds]
     return CategoryMeans.fit(x, inputs, targets, copies), by_fold
 
 
-def _train_kinds(
-    inputs_by_fold: list[FloatArray], dealt: Dealt, classes: int, seed: Seed, recipe: Recipe, each: Each
-) -> dict[Kind, KindNets]:
-    """Those that did not diverge."""
-    weights = dealt.weights / dealt.weights.mean()
-    repeats = np.ceil(weights / HEAVIEST_VISIT).astype(np.int64)
-    views = fit_views(inputs_by_fold[0])
-    members: dict[Kind, KindNets] = {}
-    for name, view in views.items():
-        seen = {key: Rows(view(x), dealt.rows.labels) for key, x in {id(x): x for x in inputs_by_fold}.items()}
-        training_set = TrainingSet(
-            view=view,
-            rows_by_fold=[seen[id(x)] for x in inputs_by_fold],
-            classes=classes,
-            weights=weights / repeats,
-            repeats=repeats,
-            fold_of=dealt.slice_of % recipe.folds,
-            hidden=recipe.hidden,
-            epochs=recipe.epochs(len(weights)),
-        )
-        kinds = [kind for kind in recipe.kinds if name == (kind.view if kind.view in views else "scaled")]
-        members |= dict(zip(kinds, each(partial(train_kind, training_set, seed), kinds), strict=True))
-    members = {kind: member for kind, member in members.items() if np.isfinite(member.out_of_fold).all()}
-    if not members:
+def _cross_validate(
+    workshop: Workshop, goal: Goal, fold_of: IntArray, recipe: Recipe, each: Each
+) -> tuple[dict[Kind, FloatArray], dict[Kind, tuple[int, ...]]]:
+    """By kind, every row's score and each fold's length. Unless the table is small, a poor kind ends after one fold."""
+    scores: dict[Kind, FloatArray] = {kind: np.zeros(goal.targets.shape) for kind in workshop.kinds}
+    lengths: dict[Kind, tuple[int, ...]] = dict.fromkeys(scores, ())
+
+    def train(folds: Sequence[int], share: float) -> None:
+        jobs = [Job(kind, fold) for kind in scores for fold in folds]
+        for job, learnt in zip(jobs, each(workshop.train, jobs, share), strict=True):
+            scores[job.kind][fold_of == job.fold] = learnt.held_scores
+            lengths[job.kind] += (learnt.length,)
+
+    train([0], FIRST_FOLD_SHARE)
+    if len(fold_of) >= SMALL:
+        first = {kind: its[fold_of == 0] for kind, its in scores.items()}
+        scores = {kind: scores[kind] for kind in _weights_of_the_worthy(first, goal.take(fold_of == 0), recipe)}
+    train(range(1, fold_of.max() + 1), OTHER_FOLDS_SHARE)
+    return scores, lengths
+
+
+def _weights_of_the_worthy(scores: dict[Kind, FloatArray], goal: Goal, recipe: Recipe) -> dict[Kind, float]:
+    kinds = [kind for kind, its in scores.items() if np.isfinite(its).all()]
+    if not kinds:
         raise RunError("every member of the committee diverged")
-    return members
+    if not recipe.blends:
+        return dict.fromkeys(kinds, 1 / len(kinds))
+    weights = best_weights(np.array([scores[kind] for kind in kinds]), goal)
+    worthy = [kind for kind, weight in zip(kinds, weights, strict=True) if weight >= recipe.least_share * weights.sum()]
+    if worthy != kinds:
+        weights = best_weights(np.array([scores[kind] for kind in worthy]), goal)
+    return dict(zip(worthy, weights.tolist(), strict=True))
 
 
-def _by_view(members: dict[Kind, KindNets], shares: dict[Kind, float]) -> list[ViewNets]:
-    kinds_of: dict[View, list[Kind]] = {}
-    for kind in shares:
-        kinds_of.setdefault(members[kind].view, []).append(kind)
-    return [
-        ViewNets(
-            view,
-            [net for kind in kinds for net in members[kind].nets],
-            np.array([shares[kind] / len(members[kind].nets) for kind in kinds for _ in members[kind].nets]),
-        )
-        for view, kinds in kinds_of.items()
-    ]
+def _viewers(members: Sequence[tuple[Kind, Any]], workshop: Workshop) -> list[Viewers]:
+    alike: dict[str, dict[tuple[int, ...], list[DeepNets]]] = {}
+    for kind, net in members:
+        if isinstance(kind, NetKind):
+            alike.setdefault(kind.view, {}).setdefault(net.second.shape, []).append(net)
+    return [Viewers(workshop.views[view], list(map(DeepNets.joined, its.values()))) for view, its in alike.items()]

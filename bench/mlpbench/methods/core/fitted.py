@@ -6,20 +6,13 @@ from typing import Protocol
 
 import numpy as np
 
-from mlpbench.arrays import Array, FloatArray, IntArray
+from mlpbench.arrays import FloatArray, IntArray
 from mlpbench.methods.core.codes import MIN_PROBABILITY, classes_from, probabilities_from
+from mlpbench.methods.core.predictor import Predictor
 from mlpbench.training import backprop
 from mlpbench.training.lockstep import LaneFits
 from mlpbench.training.net import Fit, Net, activate
 from mlpbench.training.trial import Rows
-
-
-class Predictor(Protocol):
-    def predict(self, x: FloatArray) -> Array:
-        """A class number for each row, or in regression an amount."""
-
-    def probabilities(self, x: FloatArray) -> FloatArray | None:
-        """[row, class], or None if it has none to give."""
 
 
 class Fitted(Protocol):

@@ -9,8 +9,9 @@ import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
 from mlpbench.errors import DivergedError
-from mlpbench.methods.core.fitted import Fitted, Predictor
+from mlpbench.methods.core.fitted import Fitted
 from mlpbench.methods.core.method import Method
+from mlpbench.methods.core.predictor import Predictor
 from mlpbench.methods.core.run import Run
 from mlpbench.training.trial import Rows
 

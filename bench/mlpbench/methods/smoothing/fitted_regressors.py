@@ -8,7 +8,7 @@ import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
 from mlpbench.methods.core.codes import classes_from, probabilities_from, targets_of
-from mlpbench.methods.core.fitted import Predictor
+from mlpbench.methods.core.predictor import Predictor
 from mlpbench.training.trial import Rows, Trial
 
 # Kernel matrices and experts' outputs are made for this many rows at a time.

@@ -10,7 +10,7 @@ from mlpbench.arrays import Array
 from mlpbench.evaluation.splits import Splits
 from mlpbench.methods.committee.members import Committee, Member, similarities_of
 from mlpbench.methods.committee.negative_correlation import Candidate, FittedJointly, train_jointly
-from mlpbench.methods.core.fitted import Predictor
+from mlpbench.methods.core.predictor import Predictor
 from mlpbench.methods.core.run import Run, Space
 from mlpbench.methods.core.selection import Candidates, shared_winner
 from mlpbench.methods.mlp import at_selected_rate, selected_size

@@ -1,4 +1,4 @@
-"""The strong committee, fitted."""
+"""Recipe 1, fitted."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,8 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
-from mlpbench.category_means import CategoryMeans
-from mlpbench.methods.auto.blending import sharpened
+from mlpbench.methods.auto.released.blending import sharpened
 from mlpbench.methods.auto.views import View
 from mlpbench.training import softmax
 from mlpbench.training.net import Net
@@ -32,7 +31,6 @@ Party = ViewNets  # its name in released pickles
 class AutoCommittee:
     parties: Sequence[ViewNets]
     sharpness: float  # the power to which the blend is raised, so that it is as sure as it is right
-    means: CategoryMeans | None = None
 
     answers_its_likeliest: ClassVar[bool] = True
 
@@ -43,9 +41,8 @@ class AutoCommittee:
         blended = np.zeros((len(x), self.parties[0].nets[0].outputs))
         for first in range(0, len(x), PREDICTED_ROWS):
             chunk = slice(first, first + PREDICTED_ROWS)
-            inputs = self.means(x[chunk]) if self.means else x[chunk]
             for party in self.parties:
-                seen = party.view(inputs)
+                seen = party.view(x[chunk])
                 for net, share in zip(party.nets, party.shares, strict=True):
                     blended[chunk] += share * softmax.probabilities(net, seen).astype(np.float64)
         return sharpened(blended, self.sharpness)

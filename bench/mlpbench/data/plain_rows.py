@@ -1,0 +1,68 @@
+"""A shortcut for a few new rows in which no cell needs a second thought. It gives what the whole reader would."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from mlpbench.arrays import FloatArray
+from mlpbench.data.files.suspicions.frames import BLANKED_BY_PANDAS
+from mlpbench.data.schema import Column, Schema
+
+FEW_CELLS = 4000  # past this the whole reader, which takes a column at a time, is as quick
+LARGEST = 2.0**53
+
+
+class _NotPlainError(Exception):
+    pass
+
+
+def plain_values(X: Any, schema: Schema, in_order: bool) -> FloatArray | None:
+    """Of an array or a pandas frame with just the training table's features, in their order. Otherwise None."""
+    is_frame = hasattr(X, "iloc") and hasattr(X, "columns")
+    if not (is_frame or type(X) is np.ndarray) or X.ndim != 2 or not 0 < X.size <= FEW_CELLS:
+        return None
+    features = [name for name in schema.names if name != schema.target]
+    if X.shape[1] != len(features) or schema.missing or (is_frame and not in_order and X.columns.tolist() != features):
+        return None
+    if not is_frame and X.dtype.kind not in "biufO":
+        return None
+    try:
+        readers = _readers(schema, features)
+        rows = (X.to_numpy(object) if is_frame else X).tolist()
+        values = np.array([[read(row[at]) for at, read in readers] for row in rows], np.float64)
+    except _NotPlainError:
+        return None
+    return None if np.isnan(values).all(axis=1).any() else values
+
+
+def _readers(schema: Schema, features: list[str]) -> list[tuple[int, Callable[[object], float]]]:
+    places = {name: at for at, name in enumerate(features)}
+    if len(places) < len(features) or schema.decimal != ".":
+        raise _NotPlainError
+    return [(places[column.name], _reader(column)) for column in schema.columns]
+
+
+def _reader(column: Column) -> Callable[[object], float]:
+    if column.time or column.has_thousands_points or column.decimal == ",":
+        raise _NotPlainError
+    return _number if column.levels is None else partial(_category, column.levels)
+
+
+def _number(cell: Any) -> float:
+    if type(cell) not in (float, int, bool) or abs(cell) > LARGEST:
+        raise _NotPlainError
+    return cell  # type: ignore[no-any-return]
+
+
+def _category(levels: tuple[str, ...], cell: object) -> float:
+    if cell is None or (type(cell) is float and math.isnan(cell)):
+        if any(spelling in levels for spelling in ("", *BLANKED_BY_PANDAS)):
+            raise _NotPlainError
+        return math.nan
+    spelling = repr(cell).removesuffix(".0") if type(cell) in (float, int, bool) else cell
+    if type(spelling) is not str or spelling not in levels:
+        raise _NotPlainError
+    return levels.index(spelling)

@@ -1,0 +1,88 @@
+"""The strong committee as a scikit-learn regressor."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import RegressorMixin
+from sklearn.metrics import r2_score
+from sklearn.utils import check_array, check_consistent_length, column_or_1d
+
+from mlpbench.arrays import FloatArray
+from mlpbench.data.target import check_amounts
+from mlpbench.errors import InputError
+from mlpbench.estimators.frames import FrameEstimator, row_weights
+from mlpbench.target_scale import magnitude_of
+
+
+class AutoCommitteeRegressor(RegressorMixin, FrameEstimator):  # type: ignore[misc]
+    """A committee of small nets and boosted trees that estimates a number. It needs no settings.
+
+    It takes a DataFrame as `AutoCommitteeClassifier` does, and minimises the squared error.
+
+    Parameters
+    ----------
+    n_jobs : int, optional
+        Threads for training; -1 takes every core. It changes no number.
+    random_state : int, RandomState or None, default=0
+        Root of the folds, the initial weights and the sample orders.
+
+    Attributes
+    ----------
+    n_features_in_, feature_names_in_
+        As in scikit-learn.
+    oof_prediction_ : ndarray of shape (n_samples,)
+        Each training row's estimate from members that did not train on it; NaN for a row of weight 0.
+    oof_score_, oof_rmse_ : float
+        Their weighted R² and root mean squared error. The members' lengths and weights were chosen on them, which
+        flatters them a little; but those members learnt from only three quarters of the rows.
+    shares_ : dict
+        The share of the vote of each kind of member.
+
+    Examples
+    --------
+    >>> from mlpbench import read_table
+    >>> X, y = read_table("medium/fiat-500")
+    >>> committee = AutoCommitteeRegressor().fit(X, y)
+    >>> committee.oof_score_ > 0.8, committee.predict(X).shape
+    (True, (1538,))
+    """
+
+    def __init__(self, *, n_jobs: int | None = None, random_state: Any = 0) -> None:
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "AutoCommitteeRegressor":
+        """Train the committee.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_features)
+            As for `AutoCommitteeClassifier`.
+        y : array-like of shape (n_samples,)
+            Finite numbers, of any size.
+        sample_weight : array-like of shape (n_samples,), optional
+            How much each row counts in the loss; only their ratios matter, and 0 leaves a row out.
+
+        Returns
+        -------
+        self
+        """
+        with self._whole_or_as_before():
+            frame, target = self._frame(X, y, reset=True), getattr(y, "name", None)
+            amounts = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=np.float64, input_name="y")
+            check_consistent_length(frame, amounts)
+            weights = row_weights(sample_weight, len(amounts))
+            counted = weights > 0
+            if counted.sum() == 1:
+                raise InputError("training needs two rows or more, and there is only 1 sample")
+            check_amounts(amounts[counted], "y")
+            self.oof_prediction_ = self._train(frame, target, np.zeros(len(amounts), np.int64), weights, amounts)
+            unit = magnitude_of(amounts[counted])  # so that no square overflows
+            truth, estimates = amounts[counted] / unit, self.oof_prediction_[counted] / unit
+            self.oof_score_ = float(r2_score(truth, estimates, sample_weight=weights[counted]))
+            self.oof_rmse_ = unit * float(np.sqrt(np.average((estimates - truth) ** 2, weights=weights[counted])))
+        return self
+
+    def predict(self, X: Any) -> FloatArray:
+        """The estimate for each row of `X`, in the units of `y`."""
+        return self._answer(X)[0]

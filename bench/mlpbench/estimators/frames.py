@@ -1,0 +1,96 @@
+"""What the strong committee's two estimators share: a DataFrame as it comes, through the method that suites measure."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_array
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from mlpbench.arrays import Array, FloatArray, IntArray
+from mlpbench.data.frames import as_frame, is_frame
+from mlpbench.data.training_rows import read_frame
+from mlpbench.errors import InputError
+from mlpbench.estimators.base import Estimator
+from mlpbench.estimators.parameters import seed_of, threads_of
+from mlpbench.evaluation.setup import TableSetup
+from mlpbench.evaluation.splits import Splits
+from mlpbench.methods.auto.method import AUTO_COMMITTEES, AutoCommitteeMethod
+from mlpbench.methods.core.run import Space
+from mlpbench.models.fitting import Fitting
+from mlpbench.models.model import TrainedModel
+from mlpbench.target_scale import magnitude_of
+
+
+class FrameEstimator(Estimator):
+    n_jobs: int | None
+    random_state: Any
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
+        return tags
+
+    def _train(
+        self,
+        frame: pd.DataFrame,
+        target: object,
+        labels: IntArray,
+        weights: FloatArray,
+        amounts: FloatArray | None = None,
+    ) -> FloatArray:
+        """Returns each row's out-of-fold answer, which is NaN where its weight is 0."""
+        counted = np.flatnonzero(weights > 0)
+        if len(counted) < len(frame):
+            frame = frame.iloc[counted]
+        more = {"weights": weights[counted], "amounts": None if amounts is None else amounts[counted]}
+        reading = read_frame("X", frame, self._class_names(), labels[counted], target, **more)
+        for sentence in reading.warnings:
+            warnings.warn(sentence, stacklevel=3)
+        method = AUTO_COMMITTEES[reading.table.task]
+        splits = Splits(reading.table, TableSetup(dataset="X"), seed_of(self.random_state).root)
+        split = splits.without_test(method.encoding)
+        fitting = Fitting(method, reading.schema, reading.table.classes, Space(), threads_of(self.n_jobs))
+        run = fitting.run_of(split)
+        model, trained = fitting.model(split, run), method.trained(run)
+        self.schema_, self.encoder_, self.committee_ = model.layout, model.encoder, model.classifier
+        self.columns_, self.shares_ = reading.whole.columns, trained.shares
+        out_of_fold = np.full((len(labels), *trained.out_of_fold.shape[1:]), np.nan)
+        out_of_fold[counted[split.rows]] = trained.out_of_fold
+        return out_of_fold
+
+    def _model(self) -> TrainedModel:
+        return TrainedModel(AutoCommitteeMethod.name, self._class_names(), self.schema_, self.encoder_, self.committee_)
+
+    def _answer(self, X: Any) -> tuple[Array, FloatArray]:
+        if not self._is_as_in_fit(X):
+            check_is_fitted(self)
+            X = self._frame(X, reset=False)
+        model = self._model()
+        return model.answer(model.values_of(X, in_order=True))
+
+    def _is_as_in_fit(self, X: Any) -> bool:
+        """Then scikit-learn's checks would pass, and for one row they take longer than the answer."""
+        if names := getattr(self, "feature_names_in_", np.empty(0)).tolist():
+            return isinstance(X, pd.DataFrame) and X.columns.tolist() == names
+        is_plain = type(X) is np.ndarray and X.dtype.kind in "iuf" and X.ndim == 2 and len(X) > 0
+        return is_plain and X.shape[1] == getattr(self, "n_features_in_", None)
+
+    def _frame(self, X: Any, y: Any = "no_validation", *, reset: bool) -> pd.DataFrame:
+        if not is_frame(X):
+            # In a list, text would turn the numbers beside it into text too.
+            X = check_array(X, dtype=object if isinstance(X, list) else None, ensure_all_finite=False)
+        frame = as_frame(X)
+        validate_data(self, frame, y, skip_check_array=True, reset=reset)
+        return frame
+
+
+def row_weights(sample_weight: Any, rows: int) -> FloatArray:
+    weights = np.ones(rows)
+    if sample_weight is not None:
+        weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
+    if weights.shape != (rows,) or (weights < 0).any() or not weights.any():
+        raise InputError("sample_weight must hold one weight for each row: none below zero, and not all zero")
+    return np.asarray(weights / magnitude_of(weights))
