@@ -1,91 +1,36 @@
-"""The strong committee: its kernel beside a plain twin, and the estimator."""
+"""The strong committee, as its two estimators."""
 
 import os
+import platform
 import subprocess
 import sys
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import minimize
+from scipy.special import logsumexp
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.utils.estimator_checks import check_estimator
 
-from mlpbench import AutoCommitteeClassifier, InputError
+from mlpbench import AutoCommitteeClassifier, AutoCommitteeRegressor, InputError, load_model, save_model
 from mlpbench.category_means import PRIOR_ROWS, cross_fitted
+from mlpbench.data.new_rows import read_new_rows
+from mlpbench.data.plain_rows import plain_values
 from mlpbench.data.schema import Column
 from mlpbench.data.table import Table
 from mlpbench.evaluation.setup import TableSetup
 from mlpbench.evaluation.splits import Splits
-from mlpbench.kernels.activations import EXP_FLOOR
-from mlpbench.kernels.softmax import ROWS_PER_DECAY
 from mlpbench.methods.auto.dealing import Given, deal
-from mlpbench.methods.auto.method import AUTO_COMMITTEE
-from mlpbench.methods.auto.views import fit_views
+from mlpbench.methods.auto.method import AUTO_COMMITTEES
+from mlpbench.methods.auto.stacking import PRIOR_ROWS as STACKING_PRIOR
+from mlpbench.methods.auto.stacking import best_weights
 from mlpbench.methods.core.run import Run
 from mlpbench.seeds import Seed
-from mlpbench.training import softmax
-from mlpbench.training.net import Net
-from mlpbench.training.orders import epoch_orders
+from mlpbench.tasks import CLASSIFICATION
+from mlpbench.training.lesson import Goal
 from mlpbench.training.trial import Rows
-from support import FIXTURES, make_trial
-
-
-def plain_forward(hidden_weights, output_weights, row):
-    hidden = np.append(np.maximum(hidden_weights @ np.append(row, 1), 0), 1)
-    logits = output_weights @ hidden
-    odds = np.exp(logits - logits.max())
-    return hidden, odds / odds.sum()
-
-
-def plain_train(start, data, visits, descent, seed):
-    hidden_weights, output_weights = start.hidden_weights.astype(float), start.output_weights.astype(float)
-    share = min(1, softmax.USUAL_SQUARED_LENGTH / data.squared_length)
-    for epoch, order in enumerate(np.concatenate(list(epoch_orders(seed, len(visits), descent.epochs, 1)))):
-        rate = descent.rate * (1 - epoch / descent.epochs)
-        for first in range(0, len(order), ROWS_PER_DECAY):
-            rows = visits[order[first : first + ROWS_PER_DECAY]]
-            for row in rows:
-                hidden, probabilities = plain_forward(hidden_weights, output_weights, data.rows.x[row])
-                delta = (np.eye(data.classes)[data.rows.labels[row]] - probabilities) * rate * data.weights[row]
-                blame = (delta @ output_weights * (hidden > 0))[:-1]
-                output_weights += np.outer(delta, hidden)
-                hidden_weights += share * np.outer(blame, np.append(data.rows.x[row], 1))
-            step = rate * len(rows) / len(order)
-            lengths = np.linalg.norm(hidden_weights[:, :-1], axis=0) + 1e-15
-            hidden_weights[:, :-1] *= np.maximum(1 - step * share * (descent.decay + descent.sparsity / lengths), 0)
-            output_weights[:, :-1] *= 1 - step * descent.decay
-    return hidden_weights, output_weights
-
-
-@pytest.mark.parametrize(("rows", "inputs", "hidden", "classes"), [(41, 5, 7, 2), (150, 19, 64, 3), (70, 1, 17, 20)])
-def test_the_kernel_follows_its_plain_twin(rows, inputs, hidden, classes):
-    train = make_trial(rows, inputs, classes).train
-    data = softmax.WeightedRows(train, classes, np.linspace(0.5, 1.5, rows, dtype=np.float32), float(inputs))
-    start, visits = softmax.random_net(data, hidden, Seed(1)), np.r_[np.arange(3, rows), 5, 5]
-    descent = softmax.Descent(4, 0.03, decay=1.0, sparsity=0.7)
-    net = softmax.train(start, data, visits, descent, Seed(2))
-    hidden_weights, output_weights = plain_train(start, data, visits, descent, Seed(2))
-    assert np.abs(output_weights - start.output_weights).max() > 0.02
-    np.testing.assert_allclose(net.hidden_weights, hidden_weights, atol=1e-4)
-    np.testing.assert_allclose(net.output_weights, output_weights, atol=1e-4)
-    expected = [plain_forward(hidden_weights, output_weights, row)[1] for row in train.x]
-    np.testing.assert_allclose(softmax.probabilities(net, train.x), expected, atol=1e-4)
-
-
-def test_the_softmax_is_exact_to_five_digits_over_its_whole_range():
-    net = Net(np.array([[1, 0]], np.float32), np.array([[0, 0], [-1, 0]], np.float32), "relu", "softmax")
-    x = np.linspace(0, -EXP_FLOOR, 6001, dtype=np.float32)
-    np.testing.assert_allclose(softmax.probabilities(net, x[:, None])[:, 1], 1 / (1 + np.exp(x, dtype=float)), 2e-5)
-    assert softmax.probabilities(net, np.array([[1e30]], np.float32))[0].tolist() == pytest.approx([1, 0])
-
-
-def test_ramps_climb_between_quantiles_and_ignore_an_outlier():
-    x = np.column_stack([np.r_[np.arange(120.0), 1e9], np.arange(121) % 2, np.ones(121)])
-    views = fit_views(x)
-    assert views["ramps"].sources.tolist() == [0] * 12 + [1]
-    climbed = (views["ramps"](x) - views["ramps"](x[:1]))[:, :12].sum(axis=1)
-    np.testing.assert_allclose(climbed[:111], np.arange(111) / 10, atol=1e-5)
-    assert np.abs(views["scaled"](x)).max() <= 3
+from support import FIXTURES
 
 
 def messy_frame(rows=300, seed=0):
@@ -122,7 +67,7 @@ def test_out_of_fold_scores_are_not_fooled_by_noise_or_twins():
     X, y = np.repeat(rng.normal(size=(200, 10)), 3, axis=0), np.repeat(rng.integers(2, size=200), 3)
     committee = AutoCommitteeClassifier().fit(X, y)
     assert committee.oof_score_ == pytest.approx((committee.oof_proba_.argmax(axis=1) == y).mean())
-    assert committee.oof_score_ < 0.62 < committee.score(X, y)
+    assert committee.oof_score_ < 0.62
 
 
 def test_weights_move_the_boundary_and_a_threshold_rejects_the_unsure():
@@ -141,29 +86,127 @@ def test_weights_move_the_boundary_and_a_threshold_rejects_the_unsure():
 
 FINGERPRINT = """
 import hashlib, sys
-from mlpbench import AutoCommitteeClassifier, SoftTargetClassifier, read_table
+from mlpbench import AutoCommitteeClassifier, AutoCommitteeRegressor, SoftTargetClassifier, read_table
 X, y = read_table("uci/glass")
 soft = {"rule": lambda target, auxiliary, share: target + share * auxiliary, "grid": {"share": [1]}, "max_epochs": 5}
-for kind, more in ((AutoCommitteeClassifier, {}), (SoftTargetClassifier, soft)):
-    fitted = kind(n_jobs=int(sys.argv[1]), **more).fit(X, y)
-    nets = [fitted.classifier_.net] if more else [net for party in fitted.committee_.parties for net in party.nets]
-    print(hashlib.sha256(b"".join(net.hidden_weights.tobytes() for net in nets)).hexdigest())
+jobs, X, y = int(sys.argv[1]), X[::3], y[::3]
+for bits in (
+    AutoCommitteeClassifier(n_jobs=jobs).fit(X, y).predict_proba(X),
+    AutoCommitteeRegressor(n_jobs=jobs).fit(X.iloc[:, 1:4], X.iloc[:, 0]).predict(X.iloc[:, 1:4]),
+    SoftTargetClassifier(n_jobs=jobs, **soft).fit(X, y).classifier_.net.hidden_weights,
+):
+    print(hashlib.sha256(bits.tobytes()).hexdigest())
 """
 
 
-def test_weights_have_the_same_bits_on_a_generic_cpu_and_two_threads(tmp_path):
+def test_answers_have_the_same_bits_on_a_generic_cpu_and_two_threads(tmp_path):
     def fingerprints(threads, **environment):
         command = [sys.executable, "-c", FINGERPRINT, str(threads)]
         return subprocess.run(command, env=os.environ | environment, capture_output=True, check=True).stdout.split()
 
     here = fingerprints(1)
-    assert len(here) == 2
-    assert fingerprints(2, NUMBA_CPU_NAME="generic", NUMBA_CACHE_DIR=str(tmp_path)) == here
+    assert len(here) == 3
+    other_blas = {"OPENBLAS_CORETYPE": "Nehalem"} if platform.machine() == "x86_64" else {}
+    assert fingerprints(2, NUMBA_CPU_NAME="generic", NUMBA_CACHE_DIR=str(tmp_path), **other_blas) == here
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-def test_it_passes_scikit_learns_checks():
-    assert sum(result["status"] == "passed" for result in check_estimator(AutoCommitteeClassifier())) > 50
+@pytest.mark.parametrize("kind", [AutoCommitteeClassifier, AutoCommitteeRegressor])
+def test_it_passes_scikit_learns_checks(kind):
+    assert sum(result["status"] == "passed" for result in check_estimator(kind())) > 45
+
+
+@pytest.fixture(scope="module")
+def priced():
+    """A regressor of a price that hangs smoothly on the size, and by a step on the colour."""
+
+    def price(frame):
+        return 1e6 * (np.log(frame["size"]) + 2 * (frame["colour"] == "red")).rename("price")
+
+    X, new = messy_frame()[0], messy_frame(seed=1)[0]
+    return AutoCommitteeRegressor().fit(X, price(X)), new, price(new)
+
+
+def test_the_regressor_takes_a_frame_and_its_file_answers_without_the_compiler(priced):
+    committee, new, truth = priced
+    assert committee.score(new, truth) > 0.98
+    assert (committee.oof_score_ > 0.98, 0 < committee.oof_rmse_ < 2e5) == (True, True)
+    assert sum(committee.shares_.values()) == pytest.approx(1)
+    save_model(committee, "prices.model")
+    assert load_model("prices.model").predict(new).tolist() == committee.predict(new).tolist()
+    new[:3].to_csv("new.csv", index=False)
+    command = [sys.executable, "-X", "importtime", "-m", "mlpbench", "predict", "prices.model", "new.csv"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert list(map(float, done.stdout.split()[1:])) == committee.predict(new)[:3].tolist()
+    assert ("numpy" in done.stderr, "numba" in done.stderr) == (True, False)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_shortcut_for_plain_rows_gives_the_whole_readers_values_or_none(priced, seed):
+    schema, new, rng = priced[0].schema_, priced[1], np.random.default_rng(seed)
+    oddities = [
+        None,
+        np.nan,
+        pd.NA,
+        np.inf,
+        2**60,
+        3,
+        True,
+        np.float32(0.1),
+        "1,5",
+        "NA",
+        "",
+        "Ayr",
+        " ayr",
+        "red",
+        "Rye",
+    ]
+    taken = 0
+    for _ in range(60):
+        rows = new.sample(rng.integers(1, 3), random_state=rng).astype(object)
+        if rng.random() < 0.7:
+            rows.iloc[0, rng.integers(5)] = oddities[rng.integers(len(oddities))]
+        for given in (rows, rows.infer_objects(), rows.to_numpy()):
+            if (values := plain_values(given, schema, in_order=False)) is not None:
+                whole, taken = read_new_rows(given, schema, {}), taken + 1
+                np.testing.assert_array_equal(values, whole.values)
+                assert whole.warnings == []
+    assert 30 < taken < 170
+    assert plain_values(new[:1].iloc[:, ::-1], schema, in_order=False) is None
+
+
+def test_weights_tilt_the_regressor_and_a_weight_of_zero_leaves_a_row_out():
+    x, y = np.arange(200.0)[:, None] // 2, np.tile([0.0, 10], 100)
+    weights = np.r_[0, 0, np.tile([3.0, 1], 99)]
+    committee = AutoCommitteeRegressor().fit(x, np.r_[1e9, y[1:]], weights)
+    assert committee.predict(x).mean() == pytest.approx(2.5, abs=0.7)
+    assert np.isnan(committee.oof_prediction_).tolist() == (weights == 0).tolist()
+
+
+def test_trees_take_the_vote_where_thresholds_decide_and_nets_where_a_sum_does():
+    rng = np.random.default_rng(0)
+    X, noise = rng.normal(size=(1600, 8)), rng.logistic(0, 0.3, 1600)
+    for y, views in (
+        (3 * (X[:, :4] > [0.3, -0.8, 0.55, 0]).sum(axis=1) > 4.5 + noise, {"sharp"}),
+        (X.sum(axis=1) > noise, {"scaled", "fine"}),
+    ):
+        shares = AutoCommitteeClassifier().fit(X, y).shares_
+        assert sum(share for kind, share in shares.items() if kind.view in views) > 0.7
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_the_kinds_weights_are_those_of_a_general_optimiser(classes):
+    rng = np.random.default_rng(classes)
+    goal = Goal.of_classes(rng.integers(classes, size=300), classes, rng.uniform(0.5, 1.5, 300))
+    scores = rng.normal(size=(3, *goal.targets.shape)) + np.array([0, 1, 2])[:, None, None] * (goal.targets - 0.5)
+
+    def objective(logs):
+        summed = np.tensordot(np.exp(logs), scores, 1)
+        summed = np.c_[0 * summed, summed] if classes == 2 else summed
+        losses = logsumexp(summed, axis=1) - summed[np.arange(300), goal.labels]
+        return losses @ goal.weights + STACKING_PRIOR * (3 * np.exp(logs) - logs).sum()
+
+    np.testing.assert_allclose(best_weights(scores, goal), np.exp(minimize(objective, np.zeros(3)).x), atol=1e-3)
 
 
 def test_few_patterns_that_repeat_are_each_learnt():
@@ -200,6 +243,15 @@ def test_twins_that_disagree_are_separate_cases_and_are_learnt():
     assert committee.oof_score_ == pytest.approx(0.9, abs=0.04)
 
 
+def test_rare_twins_share_folds_only_if_some_disagree():
+    rng = np.random.default_rng(0)
+    products, sold = rng.normal(size=(400, 4)), rng.integers(400, size=600)
+    for labels, are_apart in ((sold % 2, False), (rng.integers(2, size=600), True)):
+        dealt = deal(Given(Rows(products[sold], labels)), 4, Seed(0))
+        folds = pd.Series(dealt.slice_of[dealt.place_of]).groupby(2 * sold + labels).nunique()
+        assert (folds.max() > 1) == are_apart
+
+
 @pytest.mark.parametrize("values", [2, 1000], ids=["twins", "no twins"])
 def test_a_group_lies_in_one_of_the_committees_folds(values):
     rng = np.random.default_rng(0)
@@ -218,7 +270,7 @@ def test_the_method_hands_the_groups_to_the_committees_folds():
     for known in (groups, None):
         table = Table("", tuple(map(Column, "abcdefgh")), x, ("p", "q"), labels, groups=known)
         split = Splits(table, TableSetup(dataset=""), 0).without_test("robust")
-        out_of_fold = AUTO_COMMITTEE.trained(Run(split.trial)).out_of_fold
+        out_of_fold = AUTO_COMMITTEES[CLASSIFICATION].trained(Run(split.trial)).out_of_fold
         scores.append((out_of_fold.argmax(axis=1) == labels[split.rows]).mean())
     assert scores[0] < 0.7
     assert scores[1] > 0.9

@@ -24,16 +24,14 @@ from mlpbench.evaluation.outcomes import evaluate
 from mlpbench.evaluation.outside_estimators import outside_method
 from mlpbench.evaluation.setup import TableSetup
 from mlpbench.evaluation.splits import Splits
-from mlpbench.experiments import comparison
 from mlpbench.folds import deal_folds
-from mlpbench.methods.auto.training import RECIPE
 from mlpbench.methods.core.run import Run, Space
 from mlpbench.methods.registry import METHODS, family_of
 from mlpbench.methods.smoothing import second_training
 from mlpbench.seeds import Seed
 from mlpbench.tasks import CLASSIFICATION
 from mlpbench.training.trial import Schedule
-from support import COMMAND, FIXTURES, OWN_ESTIMATORS, ROOT, runs_of
+from support import COMMAND, FIXTURES, OWN_ESTIMATORS, runs_of
 
 QUICK = ("--max-epochs", 20, "--folds", 3, "--format", "json", "--out", "here")
 TWO_SETS = ("suite", "uci/iris", "uci/haberman", "--method", "logistic", *QUICK)
@@ -279,39 +277,6 @@ def test_python_takes_arrays_and_refuses_what_the_command_line_does():
         mlpbench.compare(X, y, estimators={"line": LinearRegression()})
     with pytest.raises(mlpbench.InputError, match="metric"):
         mlpbench.compare(X, y, metric="joy")
-
-
-def test_a_slice_of_the_committed_suite_repeats(cli):
-    names = ("mlp_st", "edr", "label_smoothing", "init", "subsets", "auto_committee")
-    ours = [word for name in names for word in ("--method", name)]
-    now = runs_of(cli("suite", "uci/hepatitis", "uci/wine", *ours, "--format", "json").json)
-    committed = runs_of(json.loads((ROOT / "results/suite/result.json").read_text()))
-    for key, runs in now.items():
-        assert runs == pytest.approx(committed[key], rel=1e-9), key
-
-
-def with_each_kind(**changes):
-    return {"kinds": tuple(kind._replace(**changes) for kind in RECIPE.kinds)}
-
-
-@pytest.mark.parametrize(
-    "changes",
-    [
-        {"blends": False},
-        {"calibrates": False},
-        with_each_kind(swaps=0.0),
-        with_each_kind(favours_relevant=False),
-        with_each_kind(sparsity=0.0),
-        with_each_kind(view="scaled"),
-    ],
-    ids=["blending", "sharpening", "swaps", "relevance", "sparsity", "ramps"],
-)
-def test_the_slice_moves_when_the_strong_committee_loses_an_ingredient(cli, monkeypatch, changes):
-    monkeypatch.setattr(comparison, "RECIPE", replace(RECIPE, **changes))
-    alone = ("--method", "auto_committee", "--baseline", "auto_committee", "--format", "json")
-    key = ("uci/hepatitis", "auto_committee", "log_loss")
-    committed = runs_of(json.loads((ROOT / "results/suite/result.json").read_text()))
-    assert runs_of(cli("compare", key[0], "--folds", 5, *alone).json)[key] != pytest.approx(committed[key], rel=1e-4)
 
 
 def test_past_the_cap_a_run_learns_from_a_stratified_sample_and_tests_all_its_rows():

@@ -28,6 +28,7 @@ def unzip(_: Any, low: Any, high: Any) -> Any:
     kind = types.UniTuple(vector, 2)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return context.make_tuple(builder, kind, [shuffle(builder, *args, range(odd, 2 * WIDTH, 2)) for odd in (0, 1)])
+        halves = [shuffle(builder, args[0], args[1], range(odd, 2 * WIDTH, 2)) for odd in (0, 1)]
+        return context.make_tuple(builder, kind, halves)
 
     return kind(vector, vector), emit

@@ -119,7 +119,8 @@ class Grower:
         at_once = max(1, 4 * WORK_PER_CALL // (WORK_PER_CELL * self.problem.ranks.size))  # for Ctrl-C's sake
         for first in range(0, shape[0], at_once):
             part = slice(first, first + at_once)
-            its_draws, its_trees = draws._make(one[part] for one in draws), grown._make(one[part] for one in grown)
+            its_draws = boosting.Draws._make(one[part] for one in draws)
+            its_trees = boosting.Grown._make(one[part] for one in grown)
             boosting.grow_trees(self.problem, self.rules, its_draws, self.scratch, its_trees)
         is_used = np.zeros((shape[0], len(self.uses)), bool)
         is_used[np.nonzero(grown.lefts)[0], grown.inputs[grown.lefts > 0]] = True

@@ -103,7 +103,8 @@ class Judge:
             tolerated_rise,
         )
         self._looks, self._least = 0, np.inf
-        self.best_look, self.best_scores, self.has_seen_enough = 0, np.empty(0), False
+        self.best_look, self.has_seen_enough = 0, False
+        self.best_scores: FloatArray = np.empty(0)
 
     def is_best(self, held_scores: FloatArray) -> bool:
         """Take a look."""

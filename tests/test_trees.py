@@ -1,0 +1,109 @@
+"""The tree kernels beside a plain twin, which tries every split on the rows themselves."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.special import expit, softmax
+
+from mlpbench.kernels.boosting import LARGEST_STEP
+from mlpbench.kernels.splitting import RANKS
+from mlpbench.seeds import Seed
+from mlpbench.training.boosting import Grower, Growth, Ranked, train_trees, walk_compiled
+from mlpbench.training.lesson import Goal, Lesson
+
+GROWTH = Growth(64, 5, 0.3, 1.0, 2.0, 7, True, input_share=0.9, most_inputs=32, row_share=0.8, jitter=0.4)
+
+
+def problem(classes, rows=900):
+    rng = np.random.default_rng(classes)
+    x = np.c_[rng.normal(size=(rows, 18)), rng.random((rows, 2)) < 0.2].astype(np.float32)
+    signal, weights = (x[:, 0] > 0.3) + x[:, 17] + 2 * x[:, 19] + rng.normal(0, 0.3, rows), rng.uniform(0.3, 2, rows)
+    labels = np.argsort(np.argsort(signal)) * classes // rows
+    goal = Goal.of_classes(labels, classes, weights) if classes > 1 else Goal.of_amounts(signal, weights)
+    return x, Lesson(goal, np.arange(rows) % 4 == 0)
+
+
+def plain_tree(ranks, slopes, curvatures, is_shaping, inputs, shifts, noise, growth):
+    """Each leaf's rows."""
+    width = 1 << growth.coarseness
+
+    def worth(rows):
+        return slopes[rows].sum() ** 2 / (curvatures[rows].sum() + growth.penalty)
+
+    def gains(rows, column, cuts):
+        sides = [(rows[ranks[rows, column] <= cut], rows[ranks[rows, column] > cut]) for cut in cuts]
+        fits = [min(curvatures[side].sum() for side in both) > growth.least_curvature for both in sides]
+        return np.array([worth(left) + worth(right) - worth(rows) for left, right in sides]) * fits
+
+    def best_split(node, rows):
+        rows, found = rows[is_shaping[rows]], []
+        for j, (column, shift) in enumerate(zip(inputs, shifts, strict=True)):
+            cuts = np.arange(width, RANKS + 1, width) - shift - 1
+            its = gains(rows, column, cuts) * (1 - growth.jitter / 256 * noise[node * len(inputs) + j])
+            found.append((its.max(), column, cuts[its.argmax()]))
+        return max(found)
+
+    leaves = {0: np.arange(len(ranks))}
+    for new in range(1, growth.leaves):
+        (_, column, cut), node = max((best_split(node, rows), node) for node, rows in leaves.items())
+        rows = leaves.pop(node)
+        if growth.is_sharp:
+            cuts = np.arange(cut - width, cut + width + 1)
+            near = gains(rows[is_shaping[rows]], column, cuts)
+            cut = cuts[near == near.max()][[0, -1]].sum() // 2
+        leaves |= {2 * new - 1: rows[ranks[rows, column] <= cut], 2 * new: rows[ranks[rows, column] > cut]}
+    return leaves.values()
+
+
+@pytest.mark.parametrize(("classes", "is_sharp"), [(1, True), (2, False), (3, True)])
+def test_growing_follows_its_plain_twin(classes, is_sharp):
+    (x, lesson), growth = problem(classes), replace(GROWTH, is_sharp=is_sharp)
+    ranked, goal = Ranked.of(x), lesson.goal
+    grower = Grower(ranked, lesson, growth, Seed(0))
+    draws = grower.draw(3)
+    grower.grow(draws)
+    scores, weights = np.tile(lesson.blind_scores, (len(x), 1)), (goal.weights * ~lesson.is_held)[:, None]
+    for output, inputs, shifts, noise in zip(*draws, strict=True):
+        answers = {1: scores, 2: expit(scores), 3: softmax(scores, axis=1)}[classes]
+        slopes, curvatures = (answers - goal.targets) * weights, weights * (answers - answers**2 if classes > 1 else 1)
+        is_shaping = (noise[: len(x)] < round(256 * growth.row_share)) & ~lesson.is_held
+        its = slopes[:, output], curvatures[:, output]
+        for rows in plain_tree(ranked.ranks, *its, is_shaping, inputs, shifts, noise, growth):
+            newton = -slopes[rows].sum(axis=0) / (curvatures[rows].sum(axis=0) + growth.penalty)
+            scores[rows] += growth.rate * newton.clip(-LARGEST_STEP, LARGEST_STEP)
+    np.testing.assert_allclose(grower.scores(np.arange(len(x))), scores, atol=1e-4)
+
+
+@pytest.mark.parametrize("classes", [1, 2, 3])
+def test_both_walks_give_the_same_bits_and_the_scores_of_training(classes):
+    x, lesson = problem(classes)
+    learnt = train_trees(Ranked.of(x), lesson, replace(GROWTH, leaves=20), Seed(0))
+    np.testing.assert_array_equal(learnt.member.scores(x), walk_compiled(learnt.member, x))
+    np.testing.assert_allclose(learnt.member.scores(x[lesson.is_held]), learnt.held_scores, atol=2e-4)
+
+
+def test_a_held_rows_target_shapes_no_tree():
+    x, lesson = problem(1)
+    lesson = replace(lesson, length=2)
+    other = replace(lesson, goal=replace(lesson.goal, targets=lesson.goal.targets + 9 * lesson.is_held[:, None]))
+    first, second = (train_trees(Ranked.of(x), one, GROWTH, Seed(0)).member.scores(x) for one in (lesson, other))
+    np.testing.assert_array_equal(first, second)
+
+
+def test_thresholds_part_the_rows_as_their_ranks_do():
+    rng = np.random.default_rng(0)
+    neighbours = 1 + np.finfo(np.float32).eps * rng.integers(3, size=3000)
+    x = np.c_[rng.lognormal(0, 9, 3000), rng.integers(3, size=3000), neighbours, np.ones(3000)].astype(np.float32)
+    ranked = Ranked.of(x)
+    for rank in range(-1, RANKS):
+        np.testing.assert_array_equal(x <= ranked.thresholds[:, rank + 1], ranked.ranks.astype(int) <= rank)
+
+
+def test_trees_whose_nodes_lead_outside_are_refused():
+    x, lesson = problem(1)
+    trees = train_trees(Ranked.of(x), lesson, GROWTH, Seed(0)).member
+    with pytest.raises(ValueError, match="do not fit"):
+        replace(trees, lefts=trees.lefts + 1)
+    with pytest.raises(IndexError):
+        walk_compiled(trees, x[:, :3])
