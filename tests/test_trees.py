@@ -69,7 +69,7 @@ def test_growing_follows_its_plain_twin(classes, is_sharp):
         slopes, curvatures = (answers - goal.targets) * weights, weights * (answers - answers**2 if classes > 1 else 1)
         is_shaping = (noise[: len(x)] < round(256 * growth.row_share)) & ~lesson.is_held
         its = slopes[:, output], curvatures[:, output]
-        for rows in plain_tree(ranked.ranks, *its, is_shaping, inputs, shifts, noise, growth):
+        for rows in plain_tree(ranked.ranks.T, *its, is_shaping, inputs, shifts, noise, growth):
             newton = -slopes[rows].sum(axis=0) / (curvatures[rows].sum(axis=0) + growth.penalty)
             scores[rows] += growth.rate * newton.clip(-LARGEST_STEP, LARGEST_STEP)
     np.testing.assert_allclose(grower.scores(np.arange(len(x))), scores, atol=1e-4)
@@ -97,7 +97,7 @@ def test_thresholds_part_the_rows_as_their_ranks_do():
     x = np.c_[rng.lognormal(0, 9, 3000), rng.integers(3, size=3000), neighbours, np.ones(3000)].astype(np.float32)
     ranked = Ranked.of(x)
     for rank in range(-1, RANKS):
-        np.testing.assert_array_equal(x <= ranked.thresholds[:, rank + 1], ranked.ranks.astype(int) <= rank)
+        np.testing.assert_array_equal(x <= ranked.thresholds[:, rank + 1], ranked.ranks.T.astype(int) <= rank)
 
 
 def test_trees_whose_nodes_lead_outside_are_refused():

@@ -34,6 +34,7 @@ class Problem(NamedTuple):
     """The last five are [output, vector of rows, WIDTH], but for the weights, which have no outputs."""
 
     ranks: Array
+    ranks_by_row: Array
     commonest: IntArray
     has_classes: bool
     weights: FloatArray
@@ -88,7 +89,7 @@ def _put_slopes(problem: Problem) -> None:
 @inline
 def _start_tree(problem: Problem, noise: Array, rules: Rules, scratch: Scratch) -> None:
     shaping = others = 0
-    for row in range(len(problem.ranks)):
+    for row in range(problem.ranks.shape[1]):
         shapes = is_negative(noise[row] - rules.sampled - 1) & whole(scalar(problem.weights, (row,)) > 0)
         scratch.rows[0, unsigned(shaping)] = scratch.rows[1, unsigned(others)] = row
         shaping, others = shaping + shapes, others + 1 - shapes
@@ -103,7 +104,7 @@ def _partition(ranks: Array, chosen: int, cut: int, rows: IntArray, moved: IntAr
     left = 0
     for i in range(len(rows)):
         row = rows[unsigned(left)] = moved[unsigned(i - left)] = rows[i]
-        left += is_negative(whole(ranks[unsigned(row), unsigned(chosen)]) - cut - 1)
+        left += is_negative(whole(ranks[unsigned(chosen), unsigned(row)]) - cut - 1)
     for i in range(len(rows) - left):
         rows[unsigned(left + i)] = moved[i]
     return left
@@ -193,6 +194,7 @@ def grow_trees(problem: Problem, rules: Rules, draws: Draws, scratch: Scratch, g
         _start_tree(problem, noise, rules, scratch)
         sight = Sight(
             problem.ranks,
+            problem.ranks_by_row,
             problem.commonest,
             draws.inputs[tree],
             draws.shifts[tree],

@@ -16,6 +16,7 @@ from mlpbench.kernels.products import multiply, transpose
 from mlpbench.kernels.vector import WIDTH, fma, load, rough_inverse_root, splat, store, where_above
 
 GATE_REACH = 2.0  # a unit's sum passes through a gate that opens smoothly between minus and plus this
+CACHED_ROWS = 4000
 MOMENTUM, MEMORY = 0.9, 0.98  # how much Adam keeps of the gradient, and of its square
 # Added at every step, so that an idle weight's two means never turn denormal, which is very slow.
 MEAN_FLOOR, SQUARE_FLOOR = 1e-14, 2e-16
@@ -193,6 +194,9 @@ def train_batches(
             deep_inputs.swap(inputs, rows, learning.is_swapped, step, batch)
         else:
             deep_inputs.gather(inputs, rows, batch)
+        if number + 1 < len(batches) and len(inputs.plain) > CACHED_ROWS:
+            for values in (inputs.plain, inputs.places, learning.targets):
+                deep_inputs.fetch_ahead(values, batches[number + 1])
         deep_inputs.fill_table(inputs, net.first, net.gains, net.biases, state.table)
         _forward(net, batch, state)
         _put_errors(rows, state, learning, gradient)

@@ -13,7 +13,7 @@ from mlpbench.arrays import Array, FloatArray, IntArray
 from mlpbench.kernels.across import total
 from mlpbench.kernels.casts import single, unsigned, whole
 from mlpbench.kernels.jit import inline
-from mlpbench.kernels.vector import fma, load, scalar, splat, store
+from mlpbench.kernels.vector import WIDTH, fma, load, prefetch, scalar, splat, store
 
 SWAP_PATTERNS, PATTERN_STEP = 4096, 1237
 
@@ -42,6 +42,14 @@ def gather(inputs: Inputs, rows: IntArray, batch: Batch) -> None:
             batch.plain[i, j] = scalar(inputs.plain, (row, j))
         for column in range(inputs.places.shape[1]):
             _place(inputs, row, column, batch, i)
+
+
+@inline
+def fetch_ahead(values: FloatArray, rows: IntArray) -> None:
+    """A long table's rows are not in the cache."""
+    for row in rows:
+        for j in range(0, values.shape[1] + WIDTH - 1, WIDTH):
+            prefetch(values, (row, j))
 
 
 @inline

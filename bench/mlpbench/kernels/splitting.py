@@ -34,7 +34,8 @@ class Rules(NamedTuple):
 class Sight(NamedTuple):
     """What one tree sees."""
 
-    ranks: Array  # [row, input] of uint16
+    ranks: Array  # [input, row] of uint16
+    ranks_by_row: Array  # the same, as [row, input]
     commonest: IntArray  # [input]: a rank
     inputs: IntArray  # those that it may split on
     shifts: IntArray  # of their grids
@@ -61,7 +62,7 @@ def place_rows(sight: Sight, rows: IntArray, coarseness: int, histogram: FloatAr
         row, count = unsigned(rows[i]), 0
         for j in range(len(sight.inputs)):
             chosen = unsigned(sight.inputs[j])
-            rank = whole(sight.ranks[row, chosen])
+            rank = whole(sight.ranks_by_row[row, chosen])
             sight.places[row, unsigned(count + 1)] = _place(sight, j, rank, coarseness, histogram)
             count += is_negative(-(rank ^ sight.commonest[chosen]))
         sight.places[row, 0] = count
@@ -137,7 +138,7 @@ def exact_cut(
     slope = curvature = under_slope = under_curvature = single(0)
     for i in range(len(rows)):
         row = near[unsigned(count)] = unsigned(rows[i])
-        at = whole(sight.ranks[row, unsigned(chosen)]) - lowest
+        at = whole(sight.ranks[unsigned(chosen), row]) - lowest
         count += is_negative(at - last) - is_negative(at - 1)
         its_slope, its_curvature = scalar(sight.slopes, (row,)), scalar(sight.curvatures, (row,))
         is_under = scalar(SHARES, (is_negative(at - 1),))
@@ -148,7 +149,7 @@ def exact_cut(
     add_pair(window, (0,), under_slope, under_curvature)
     for i in range(count):
         row = unsigned(near[i])
-        at = whole(sight.ranks[row, unsigned(chosen)]) - lowest
+        at = whole(sight.ranks[unsigned(chosen), row]) - lowest
         add_pair(window, (at,), scalar(sight.slopes, (row,)), scalar(sight.curvatures, (row,)))
     left_slope = left_curvature = 0.0
     top, first, final = 0.0, line - lowest, line - lowest

@@ -42,27 +42,28 @@ class Growth:
 class Ranked:
     """Inputs as trees see them."""
 
-    ranks: Array  # [row, input] of uint16
+    ranks: Array  # [input, row] of uint16
+    ranks_by_row: Array
     commonest: IntArray  # [input]: a rank
     thresholds: FloatArray  # [input, rank + 1]: a value that parts the rows up to that rank from the others
 
     @classmethod
     def of(cls, x: FloatArray) -> "Ranked":
-        ranks, thresholds = np.empty(x.shape, np.uint16), np.empty((x.shape[1], RANKS + 1), np.float32)
+        ranks, thresholds = np.empty(x.T.shape, np.uint16), np.empty((x.shape[1], RANKS + 1), np.float32)
         for number, column in enumerate(x.T):
             values, places, counts = np.unique(column, return_inverse=True, return_counts=True)
             of_values = (2 * np.cumsum(counts) - counts) * RANKS // (2 * len(x))
             middles = values[:-1] / 2 + values[1:] / 2
             between = np.r_[-np.inf, np.where(middles < values[1:], middles, values[:-1]), np.inf]
-            ranks[:, number] = of_values[places]
+            ranks[number] = of_values[places]
             thresholds[number] = between[np.searchsorted(of_values, np.arange(-1, RANKS), "right")]
-        return cls(ranks, np.array([np.bincount(column).argmax() for column in ranks.T]), thresholds)
+        return cls(ranks, ranks.T.copy(), np.array([np.bincount(column).argmax() for column in ranks]), thresholds)
 
 
 class Grower:
     def __init__(self, ranked: Ranked, lesson: Lesson, growth: Growth, seed: Seed) -> None:
         self.growth, self.stream, self.count = growth, seed.stream(), 0
-        goal, (rows, inputs) = lesson.goal, ranked.ranks.shape
+        goal, (inputs, rows) = lesson.goal, ranked.ranks.shape
         self.seen_inputs = min(inputs, growth.most_inputs, max(2, round(growth.input_share * inputs)))
         self.offers, self.uses = (
             np.ones(inputs),
@@ -73,7 +74,7 @@ class Grower:
         targets.reshape(goal.outputs, -1)[:, :rows] = goal.targets.T
         scores[:] = lesson.blind_scores[:, None, None]
         self.problem = boosting.Problem(
-            ranked.ranks, ranked.commonest, goal.has_classes, weights[0], targets, scores, *slopes
+            ranked.ranks, ranked.ranks_by_row, ranked.commonest, goal.has_classes, weights[0], targets, scores, *slopes
         )
         self.rules = Rules(
             rate=float(growth.rate),
@@ -98,7 +99,7 @@ class Grower:
 
     def draw(self, trees: int) -> boosting.Draws:
         """An input that was often of use is offered more often."""
-        (rows, inputs), seen = self.problem.ranks.shape, self.seen_inputs
+        (inputs, rows), seen = self.problem.ranks.shape, self.seen_inputs
         bits = self.stream.random_raw((trees, inputs))
         noise_words = max(rows, 2 * self.growth.leaves * seen) // 8 + 1
         self.count += trees

@@ -5,13 +5,17 @@ from dataclasses import asdict
 from typing import Any
 
 from mlpbench.methods.auto.dealing import Given
-from mlpbench.methods.auto.recipe import RECIPES, Recipe
+from mlpbench.methods.auto.recipe import RECIPES, SMALL, NetKind, Recipe, TreeKind
 from mlpbench.methods.auto.training import TrainedCommittee, train_auto_committee
 from mlpbench.methods.core.fitted import FittedApart
 from mlpbench.methods.core.method import Method, NoSetting
 from mlpbench.methods.core.run import Run, Space
 from mlpbench.tasks import Task
 from mlpbench.training.compiling import compile_members
+
+# Microseconds for each row on the reference core, and more for each input, many-valued input and class. When members
+# stop hangs on the data, so one table may take half or twice that.
+ROW, INPUT, RAMPED_INPUT, CLASS, SMALL_TABLES_ROW = 105, 1.0, 2.5, 16, 260
 
 
 class AutoCommitteeMethod(Method):
@@ -43,10 +47,18 @@ class AutoCommitteeMethod(Method):
         return run.shared(self.signature, train)
 
     def cost(self, run: Run, settings: Sequence[NoSetting]) -> float:
-        return 1.0
+        trial = run.trial
+        for_a_row = ROW + INPUT * trial.inputs + RAMPED_INPUT * trial.many_valued_inputs + CLASS * (trial.classes - 1)
+        return (trial.row_count * for_a_row + SMALL_TABLES_ROW * min(trial.row_count, SMALL)) / 1e6
 
     def fixed_values(self, space: Space) -> dict[str, Any]:
-        return asdict(self.recipe) | {"kinds": [kind._asdict() for kind in self.recipe.kinds]}
+        """With the keys of released records: the weights calibrate, and a net's gains favour the relevant columns."""
+        kinds = self.recipe.kinds
+        return asdict(self.recipe) | {
+            "kinds": [kind._asdict() | {"favours_relevant": True} for kind in kinds if isinstance(kind, NetKind)],
+            "tree_kinds": [kind._asdict() for kind in kinds if isinstance(kind, TreeKind)],
+            "calibrates": self.recipe.blends,
+        }
 
 
 AUTO_COMMITTEES = {task: AutoCommitteeMethod(task, recipe) for task, recipe in RECIPES.items()}

@@ -8,6 +8,7 @@ import numpy as np
 from mlpbench.tasks import CLASSIFICATION, REGRESSION
 
 SMALL = 1500  # rows: below this, members are cheap and noisy, so more kinds take part
+LARGE = 20_000  # past this, fewer visits to each row will do
 MOST_RAMPS = 4096  # of a view, over all its columns
 
 
@@ -15,7 +16,7 @@ class NetKind(NamedTuple):
     view: str  # "scaled", or with "ramps", or with "fine" ones
     rate: float
     decay: float
-    gain_decay: float
+    sparsity: float  # the decay of the columns' gains
     swaps: float = 0.0
     is_wide: bool = False  # with twice the units, unless the table is small
     only_if_small: bool = False
@@ -42,6 +43,7 @@ class Recipe:
     visits: int  # rows times epochs, within the limits below
     fewest_epochs: int
     most_epochs: int
+    hidden: int = 32
     folds: int = 4
     refits: int = 6  # about how many members the kinds share; each has one at least
     least_share: float = 0.04  # a kind that earns less is dropped
@@ -50,8 +52,11 @@ class Recipe:
     def kinds_for(self, rows: int) -> list[Kind]:
         return [kind for kind in self.kinds if rows < SMALL or not kind.only_if_small]
 
+    def units(self, kind: NetKind, rows: int) -> int:
+        return 2 * self.hidden if kind.is_wide and rows >= SMALL else self.hidden
+
     def epochs(self, rows: int) -> int:
-        return int(np.clip(self.visits / rows, self.fewest_epochs, self.most_epochs))
+        return int(thrift(rows) * np.clip(self.visits / rows, self.fewest_epochs, self.most_epochs))
 
 
 RECIPES = {
@@ -88,14 +93,15 @@ RECIPES = {
 }
 
 
+def thrift(rows: int) -> float:
+    """The share of the epochs, of the rows that shape a tree, and of the final members that a table gets."""
+    return float(np.clip(np.sqrt(LARGE / rows), 0.45, 1))
+
+
 def ramps_of(view: str, columns: int) -> int:
     """For each column of numbers."""
     wanted = {"scaled": 0, "ramps": 10, "fine": int(np.clip(400 // columns, 12, 64))}[view]
     return min(wanted, MOST_RAMPS // columns)
-
-
-def units_of(kind: NetKind, rows: int) -> int:
-    return 64 if kind.is_wide and rows >= SMALL else 32
 
 
 def batch_of(rows: int) -> int:

@@ -11,7 +11,7 @@ from mlpbench.category_means import SLICES, CategoryMeans, class_targets, cross_
 from mlpbench.errors import RunError
 from mlpbench.methods.auto.blend import Blend, Viewers
 from mlpbench.methods.auto.dealing import Dealt, Given, deal
-from mlpbench.methods.auto.recipe import SMALL, Kind, NetKind, Recipe
+from mlpbench.methods.auto.recipe import SMALL, Kind, NetKind, Recipe, thrift
 from mlpbench.methods.auto.stacking import best_weights
 from mlpbench.methods.auto.workshop import ALL_ROWS, Job, Workshop
 from mlpbench.methods.core.predictor import Predictor
@@ -56,7 +56,7 @@ def train_auto_committee(
     scores, lengths = _cross_validate(workshop, goal, fold_of, recipe, each)
     weights = _weights_of_the_worthy(scores, goal, recipe)
     shares = {kind: weight / sum(weights.values()) for kind, weight in weights.items()}
-    copies = {kind: max(1, round(recipe.refits * share)) for kind, share in shares.items()}
+    copies = {kind: max(1, round(recipe.refits * thrift(len(rows)) * share)) for kind, share in shares.items()}
     jobs = [Job(kind, ALL_ROWS, copy, lengths[kind]) for kind in weights for copy in range(copies[kind])]
     members = [
         (job.kind, learnt.member.times(weights[job.kind] / copies[job.kind]))

@@ -8,7 +8,16 @@ import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
 from mlpbench.methods.auto.ramps import fit_view, kernel_inputs
-from mlpbench.methods.auto.recipe import Kind, NetKind, Recipe, TreeKind, batch_of, leaves_of, ramps_of, units_of
+from mlpbench.methods.auto.recipe import (
+    Kind,
+    NetKind,
+    Recipe,
+    TreeKind,
+    batch_of,
+    leaves_of,
+    ramps_of,
+    thrift,
+)
 from mlpbench.seeds import Seed
 from mlpbench.training.boosting import Growth, Ranked, train_trees
 from mlpbench.training.deep import LOOKS, Descent, train_deep
@@ -58,12 +67,12 @@ class Workshop:
         rows = len(self._fold_of)
         steps = self._recipe.epochs(rows) * int(lesson.repeats[~lesson.is_held].sum()) // batch_of(rows)
         return Descent(
-            hidden=units_of(kind, rows),
+            hidden=self._recipe.units(kind, rows),
             batch=batch_of(rows),
             steps=max(steps, FEWEST_STEPS),
             rate=kind.rate,
             decay=kind.decay,
-            gain_decay=kind.gain_decay,
+            gain_decay=kind.sparsity,
             swaps=kind.swaps,
         )
 
@@ -78,6 +87,6 @@ class Workshop:
             is_sharp=kind.view == "sharp",
             input_share=kind.input_share,
             most_inputs=MOST_INPUTS,
-            row_share=ROW_SHARE,
+            row_share=ROW_SHARE * thrift(len(self._fold_of)),
             jitter=kind.jitter,
         )
