@@ -23,7 +23,7 @@ from mlpbench.training.trial import Rows, Schedule, Trial
 from support import FIXTURES, runs_of
 
 QUICK = ("--folds", 2, "--max-epochs", 40, "--format", "json")
-METHODS = {"mlp", "init/average", "mean", "linear", "forest", "boosting"}
+METHODS = {"mlp", "init/average", "auto_committee", "mean", "linear", "forest", "boosting"}
 
 
 def prices(rows=150, seed=0):
