@@ -20,7 +20,9 @@ from mlpbench.render.claims import primary_table, sensitivity_table
 from mlpbench.render.independence import independence_tables
 from mlpbench.render.names import dataset_name, method_name
 from mlpbench.render.speed import speed_tables
-from mlpbench.render.suite import suite_tables
+from mlpbench.render.suite import cpu_seconds, per_cent, suite_tables
+from mlpbench.tasks import TASKS
+from mlpbench.evaluation.stored import PEERS
 from mlpbench.render.table import TextTable, as_markdown
 from mlpbench.render.table1 import committee_table, smoothing_table
 
@@ -93,33 +95,38 @@ def by_dataset(of: Record, method: str, metric: str) -> dict[str, float]:
     return {cell.dataset: cell.mean for cell in find(of.cells, method=method, metric=metric)}
 
 
-def beside_catboost() -> TextTable:
-    run, methods, rows = record("auto-committee/catboost"), ("auto_committee", "catboost", "forest"), []
-    for half in ("evaluation", "development"):
-        names = collections()[f"uci-{half}"].names
-        accuracy, loss = (
-            np.array([[by_dataset(run, method, metric)[name] for name in names] for method in methods])
-            for metric in ("accuracy", "log_loss")
-        )
-        ranks = rankdata(-accuracy.round(9), axis=0)
-        for at, method in enumerate(methods):
-            seconds = geometric_mean(run.provenance["cpu_seconds"][name][method] for name in names)
-            means = (f"{ranks[at].mean():.2f}", f"{accuracy[at].mean():.2f}", f"{loss[at].mean():.3f}")
-            rows.append(["" if at else half, method, *means, f"{seconds:.3f}"])
-    return TextTable("", ["half", "method", "rank", "accuracy %", "log-loss", "CPU s"], rows)
+def log_ratios(of: Record, method: str, other: str) -> np.ndarray:
+    ours, theirs = (by_dataset(of, name, of.settings["metric"]) for name in (method, other))
+    return np.log([ours[dataset] / theirs[dataset] for dataset in ours])
+
+
+def in_per_cent(logs: np.ndarray) -> str:
+    low, high = map(per_cent, ttest_1samp(logs, 0).confidence_interval())
+    return f"{signed(per_cent(logs.mean()), 1)}% {span((low, high), 1)}"
+
+
+def beside_peers() -> TextTable:
+    rows = []
+    for task in TASKS:
+        run = record(f"auto-committee/{task}")
+        for peer in PEERS:
+            logs, time = log_ratios(run, "auto_committee", peer), cpu_seconds(run, "auto_committee")
+            wins, times = f"{(logs < 0).sum()} of {len(logs)}", f"{time / cpu_seconds(run, peer):.2f}"
+            rows.append([task if peer == PEERS[0] else "", peer, in_per_cent(logs), wins, times])
+    return TextTable("", ["task", "peer", "our loss", "sets won", "our CPU time over its"], rows)
 
 
 def ingredients() -> TextTable:
-    run, rows = record("auto-committee/ingredients"), []
-    for name in ("ramps", "swaps", "relevance", "sparsity", "blending", "calibration"):
-        row = ["sharpening" if name == "calibration" else name]  # the docs keep that word for the papers' settings
-        for metric, sign, digits in (("accuracy", 1, 2), ("log_loss", -1, 4)):
-            whole, without = (by_dataset(run, method, metric) for method in ("whole", f"no_{name}"))
-            gains = [sign * (whole[dataset] - without[dataset]) for dataset in whole]
-            low, high = ttest_1samp(gains, 0).confidence_interval()
-            row.append(f"{signed(fmean(gains), digits)} {span((low, high), digits)}")
-        rows.append(row)
-    return TextTable("", ["ingredient", "accuracy points", "log-loss saved"], rows)
+    names = {
+        "no_trees": "trees",
+        "no_nets": "nets",
+        "no_ramps": "ramps",
+        "no_weighting": "weights for the kinds",
+        "no_copies": "more than one member of a kind",
+    }
+    runs = [record(f"auto-committee/ingredients-{task}") for task in TASKS]
+    rows = [[words, *(in_per_cent(log_ratios(run, name, "whole")) for run in runs)] for name, words in names.items()]
+    return TextTable("", ["without", "log-loss, 9 sets", "RMSE, 7 sets"], rows)
 
 
 TABLES = {
@@ -137,7 +144,7 @@ TABLES = {
     "leaderboard": lambda: suite_tables(record("suite"))[0],
     "medium classification": lambda: suite_tables(record("medium-classification"))[0],
     "medium regression": lambda: suite_tables(record("medium-regression"))[0],
-    "catboost": beside_catboost,
+    "peers": beside_peers,
     "ingredients": ingredients,
     "smoothing protocol": lambda: protocol("smoothing"),
     "committee protocol": lambda: protocol("committees"),

@@ -1,4 +1,4 @@
-"""Draw trust.png from the predictions of a suite run: python plots.py FOLDER."""
+"""Draw trust.png from the predictions of a run of `suite uci`: python plots.py FOLDER."""
 
 import sys
 from pathlib import Path
@@ -17,6 +17,7 @@ tables = []
 for name in collections()["uci-evaluation"].names:
     (path,) = folder.glob(f"**/*{name.removeprefix('uci/')}/predictions.csv.gz")
     rows = pd.read_csv(path, dtype={"label": str, "predicted": str}, keep_default_na=False)
+    rows = rows[rows.method != "majority"]
     top = rows.filter(regex="^p_").max(axis=1)
     tables.append(
         rows[["method"]].assign(dataset=name, top=top, right=rows.label == rows.predicted, weight=1 / len(rows))

@@ -21,6 +21,7 @@ from mlpbench.methods.core.run import Space
 from mlpbench.models.fitting import Fitting
 from mlpbench.models.model import TrainedModel
 from mlpbench.target_scale import magnitude_of
+from mlpbench.tasks import Task
 
 
 class FrameEstimator(Estimator):
@@ -49,7 +50,7 @@ class FrameEstimator(Estimator):
         reading = read_frame("X", frame, self._class_names(), labels[counted], target, **more)
         for sentence in reading.warnings:
             warnings.warn(sentence, stacklevel=3)
-        method = AUTO_COMMITTEES[reading.table.task]
+        method = self._method(reading.table.task)
         splits = Splits(reading.table, TableSetup(dataset="X"), seed_of(self.random_state).root)
         split = splits.without_test(method.encoding)
         fitting = Fitting(method, reading.schema, reading.table.classes, Space(), threads_of(self.n_jobs))
@@ -60,6 +61,9 @@ class FrameEstimator(Estimator):
         out_of_fold = np.full((len(labels), *trained.out_of_fold.shape[1:]), np.nan)
         out_of_fold[counted[split.rows]] = trained.out_of_fold
         return out_of_fold
+
+    def _method(self, task: Task) -> AutoCommitteeMethod:
+        return AUTO_COMMITTEES[task]
 
     def _model(self) -> TrainedModel:
         return TrainedModel(AutoCommitteeMethod.name, self._class_names(), self.schema_, self.encoder_, self.committee_)
