@@ -5,12 +5,11 @@ import sys
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from statistics import fmean, geometric_mean
 
 import numpy as np
-from scipy.stats import rankdata, ttest_1samp
+from scipy.stats import ttest_1samp
 
-from mlpbench.data.named.collections import collections
+from mlpbench.evaluation.stored import PEERS
 from mlpbench.papers.registry import papers
 from mlpbench.records.record import Record, read_record
 from mlpbench.render.audit import CHOICES
@@ -21,10 +20,9 @@ from mlpbench.render.independence import independence_tables
 from mlpbench.render.names import dataset_name, method_name
 from mlpbench.render.speed import speed_tables
 from mlpbench.render.suite import cpu_seconds, per_cent, suite_tables
-from mlpbench.tasks import TASKS
-from mlpbench.evaluation.stored import PEERS
 from mlpbench.render.table import TextTable, as_markdown
 from mlpbench.render.table1 import committee_table, smoothing_table
+from mlpbench.tasks import TASKS
 
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"(<!-- table: ([\w -]+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -74,7 +72,7 @@ def speed() -> TextTable:
 
 def epoch_times() -> TextTable:
     """The times that `speed` prints, turned to have a row for each shape."""
-    peers = ["jax", "torch", "fann", "numba loop", "scikit-learn"]
+    peers = ["c", "jax", "torch", "torch.compile", "fann", "numba loop", "scikit-learn"]
     headers = ["shape", "our trainer", "µs an epoch", *peers]
     rows = []
     for shape, trainer, _, time, ratio in speed_tables(record("speed"))[0].rows:

@@ -1,23 +1,27 @@
 """Names beside points, placed so that they cover as little as they can."""
 
-from collections.abc import Mapping
-from itertools import product
+from collections.abc import Mapping, Sequence
+from itertools import pairwise, product
 from typing import Any
 
 from matplotlib.transforms import Bbox
+
+Point = tuple[float, float]
 
 GAPS = (6, 15, 26)  # from the point, in typographic points; past the first, a line leads to it
 DIRECTIONS = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (1, -1), (-1, 1), (-1, -1))
 MARKER_PIXELS = 5
 
 
-def label_points(panel: Any, points: Mapping[str, tuple[float, float]], **style: Any) -> None:
-    """Call it last, for it fixes the figure's layout."""
+def label_points(panel: Any, points: Mapping[str, Point], steps: Sequence[Point], **style: Any) -> None:
+    """Call it last, for it fixes the figure's layout. Labels also keep off the line that goes in steps through `steps`."""
     figure = panel.figure
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
     pixels = {name: panel.transData.transform(point) for name, point in points.items()}
     taken = [Bbox([at, at]).padded(MARKER_PIXELS) for at in pixels.values()]
+    for (left, low), (right, high) in pairwise(map(panel.transData.transform, steps)):
+        taken += [Bbox([(left, low), (right, low)]).padded(1), Bbox([(right, low), (right, high)]).padded(1)]
     for name, point in points.items():
         label = panel.annotate(name, point, xytext=(0, 0), textcoords="offset points", **style)
         width, height = label.get_window_extent().size

@@ -121,5 +121,5 @@ def _score_and_time(record: Record, ranking: Ranking) -> Figure:
     panel.grid(color="0.94")
     panel.set_axisbelow(True)
     legend_below(figure, 4)
-    label_points(panel, points, fontsize=9)
+    label_points(panel, points, best, fontsize=9)
     return figure
