@@ -4,15 +4,18 @@ import errno
 import os
 import shutil
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import numba
 import pytest
 
+from mlpbench.errors import RunError
 from mlpbench.kernels.cache_files import SealedFiles
 from mlpbench.records.record import read_record
 from mlpbench.training import backprop, compiling
-from support import FIXTURES, TINY_SWEEP
+from support import FIXTURES, ROOT, TINY_SWEEP, spawn
 
 PETS = FIXTURES / "pets.csv"
 QUICK = ["--method", "mlp", "--runs", 2, "--max-epochs", 5]
@@ -100,3 +103,38 @@ def test_an_update_renews_the_files_beside_the_record(cli):
 def test_a_column_without_a_name_is_called_by_its_position(cli):
     Path("d.csv").write_text("1,2,a\n2,inf,b\n3,4,a\n")
     cli("inspect", "d.csv").refused("column 1: 'inf'")
+
+
+def test_without_the_compiler_training_says_so_and_the_rest_works():
+    spawn("reproduce", "table1", "--dataset", "ripley", NUMBA_DISABLE_JIT="1").refused("NUMBA_DISABLE_JIT")
+    assert spawn("show", ROOT / "results/table1", NUMBA_DISABLE_JIT="1").code == 0
+
+
+CHANGED_NUMBA = """
+import sys, numpy as np, numba.core.codegen as codegen
+{change}
+from mlpbench.kernels import jit, peak, vector
+values = vector.zeros(7) + 2
+peak.SPINS[6](values, 3)
+print(jit.Part is None, values[0, 0])
+"""
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "kept = codegen.JITCodeLibrary; del codegen.JITCodeLibrary",
+        "codegen.JITCodeLibrary = type('JITCodeLibrary', (), {})",
+    ],
+    ids=["class gone", "methods gone"],
+)
+def test_a_numba_without_the_private_classes_still_compiles(change, tmp_path):
+    command = [sys.executable, "-c", CHANGED_NUMBA.format(change=change)]
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    assert subprocess.run(command, env=environment, capture_output=True, text=True).stdout == "True 14.0\n"
+
+
+def test_a_numba_that_cannot_compile_us_is_named(monkeypatch):
+    monkeypatch.setattr(compiling.backprop, "train", lambda *_: None.library)
+    with pytest.raises(RunError, match=r"Numba .* could not compile .* install numba=="):
+        compiling.compile_wide(print)

@@ -19,7 +19,7 @@ def start_runner(execution: Execution, experiment: Experiment) -> Runner:
     if execution.scheduler and execution.jobs:
         warn("--jobs does nothing with --scheduler; the workers have their own threads.")
     if experiment.needs_the_trainer:
-        warm_up(runner.say)
+        warm_up(runner.say, with_lanes=experiment.needs_lanes and runner.threads > 1)
     return runner
 
 

@@ -43,6 +43,11 @@ class Experiment(Model):
         """Whether that is sure beforehand. Otherwise its methods compile what they need."""
         return True
 
+    @property
+    def needs_lanes(self) -> bool:
+        """Whether it is sure to need the trainer of many nets with one output."""
+        return False
+
     def label(self) -> str:
         """The readable part of the default folder's name."""
         return self.name

@@ -39,6 +39,10 @@ class Replication(WithSetups):
     def label(self) -> str:
         return f"{self.name}-{self.protocol}"
 
+    @property
+    def needs_lanes(self) -> bool:
+        return any(paper.space and self.setups_of(paper) for paper in papers())
+
     def setups_of(self, paper: Paper[Any]) -> tuple[Any, ...]:
         return tuple(getattr(self, paper.name))
 

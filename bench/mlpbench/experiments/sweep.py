@@ -40,6 +40,10 @@ class Sweep(Experiment):
     def checksums(self) -> dict[str, str]:
         return {self.setup.dataset: self.table.checksum}
 
+    @property
+    def needs_lanes(self) -> bool:
+        return True
+
     def label(self) -> str:
         return f"sweep-{self.file.stem if self.file else slug(self.setup.dataset)}"
 

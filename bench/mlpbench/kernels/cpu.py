@@ -16,8 +16,9 @@ def _x86_features() -> list[str] | None:
 _FEATURES = _x86_features()
 
 HAS_FMA = _FEATURES is None or "+fma" in _FEATURES
+HAS_AVX512 = "+avx512f" in (_FEATURES or ())
 
 # AVX-512 has two multiply-add units a whole vector wide, which need two hidden units' sums to stay busy.
 # Zen 4's are half as wide.
 _NAME = numba.config.CPU_NAME or binding.get_host_cpu_name()
-UNITS_PER_PASS = 2 if _FEATURES and "+avx512f" in _FEATURES and _NAME != "znver4" else 1
+UNITS_PER_PASS = 2 if HAS_AVX512 and _NAME != "znver4" else 1

@@ -45,3 +45,15 @@ class Part(CPUDispatcher):  # type: ignore[misc]
 
     def __call__(self, *_: object) -> None:
         raise TypeError(f"{self.py_func.__name__} has no machine code of its own; call it from a kernel")
+
+
+def _probe() -> None:
+    """Raise at import if Numba has lost what we override, or the way in which a part is made."""
+    for ours in (_PartLibrary, _PartCompiler, Part):
+        for name in vars(ours):
+            if not name.startswith(("__", "_abc")):
+                getattr(ours.__base__, name)
+    Part(lambda: None, {})
+
+
+_probe()

@@ -6,14 +6,19 @@ import tempfile
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
 
 import numba
 from platformdirs import user_cache_path
 
+from mlpbench.errors import InputError
 from mlpbench.fingerprint import code_fingerprint
 from mlpbench.kernels.cache_files import SealedFiles
-from mlpbench.kernels.inlining import Part
+
+try:
+    from mlpbench.kernels.inlining import Part
+except (ImportError, AttributeError, TypeError):  # it rests on Numba's private classes; without it, compiling is slower
+    Part = None  # type: ignore[assignment, misc]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -40,6 +45,8 @@ def cache_folder() -> Path | None:
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
+    if numba.config.DISABLE_JIT:
+        return cast(Function, _refuse_without_compiler)
     folder = cache_folder()
     others_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(folder or "")
@@ -47,11 +54,17 @@ def kernel(function: Function) -> Function:
         compiled = numba.njit(cache=folder is not None, no_cfunc_wrapper=True, **OPTIONS)(function)
     finally:
         numba.config.CACHE_DIR = others_folder
-    if folder:
+    if folder and hasattr(getattr(compiled, "_cache", None), "_cache_file"):
         compiled._cache._cache_file = SealedFiles(folder, f"{function.__module__}.{function.__name__}")
     return cast(Function, compiled)
 
 
 def inline(function: Function) -> Function:
     """Compile a function into the kernels that call it. Python cannot call it."""
+    if Part is None or numba.config.DISABLE_JIT:
+        return cast(Function, numba.njit(forceinline=True, **OPTIONS)(function))
     return cast(Function, Part(function, OPTIONS))
+
+
+def _refuse_without_compiler(*_: object) -> NoReturn:
+    raise InputError("NUMBA_DISABLE_JIT is set, but the trainers' vector instructions cannot run as Python; unset it")

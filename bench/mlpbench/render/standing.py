@@ -1,7 +1,7 @@
 """Where a user's own estimator stands in a suite."""
 
 import numpy as np
-from scipy.stats import rankdata
+import scipy
 
 from mlpbench.records.record import ALPHA, Pair, Ranking, Record
 from mlpbench.render.scores import deciding_metric, means_of
@@ -49,4 +49,4 @@ def own_verdict(record: Record, pair: Pair) -> str:
     scores = {pair.a: np.array([ours[one] for one in shared]), pair.b: np.array([theirs[one] for one in shared])}
     scores = log_losses(scores) if record.ranking and record.ranking.by_ratio else scores
     gains = metric.direction * (scores[pair.a] - scores[pair.b])
-    return "beats" if (np.sign(gains) * rankdata(np.abs(gains))).sum() > 0 else "loses to"
+    return "beats" if (np.sign(gains) * scipy.stats.rankdata(np.abs(gains))).sum() > 0 else "loses to"

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
-from scipy import stats
+import scipy  # its `stats` loads on first use, and takes half a second
 
 from mlpbench.arrays import FloatArray
 from mlpbench.metrics import Metric
@@ -68,7 +68,7 @@ def rank_methods(
     scores = log_losses(scores) if by_ratio else scores
     ranked = [method for method in scores if method not in unranked]
     goodness = metric.direction * np.array([scores[method] for method in ranked]).round(TIE_DIGITS)
-    ranks = stats.rankdata(-np.nan_to_num(goodness, nan=-np.finfo(float).max), axis=0)  # [method, dataset]
+    ranks = scipy.stats.rankdata(-np.nan_to_num(goodness, nan=-np.finfo(float).max), axis=0)  # [method, dataset]
     mean_ranks = dict(sorted(zip(ranked, ranks.mean(axis=1).tolist(), strict=True), key=lambda item: item[1]))
     order = [*mean_ranks, *unranked]
     pairs = [pair for a, b in combinations(order, 2) if (pair := compare_pair(a, b, scores[a] - scores[b], metric))]
@@ -116,7 +116,7 @@ def wilcoxon_p(differences: FloatArray) -> float:
     """
     if len(differences) < 2 or not differences.any():
         return 1.0
-    ranks, is_zero = stats.rankdata(np.abs(differences)), differences == 0
+    ranks, is_zero = scipy.stats.rankdata(np.abs(differences)), differences == 0
     has_ties = is_zero.any() or len(np.unique(ranks)) < len(ranks)
     if len(ranks) > (MOST_COUNTED_WITH_TIES if has_ties else MOST_COUNTED):
         return math.erfc(abs((np.sign(differences) * ranks).sum()) / math.sqrt(2 * np.square(ranks).sum()))
@@ -134,4 +134,4 @@ def _friedman_p(ranks: FloatArray) -> float | None:
         return None
     if not np.ptp(ranks):
         return 1.0
-    return float(stats.friedmanchisquare(*ranks).pvalue)
+    return float(scipy.stats.friedmanchisquare(*ranks).pvalue)

@@ -1,14 +1,21 @@
 """Compile the kernels, or load them from the cache, before any worker needs them."""
 
 import signal
+import subprocess
+import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 
+import numba
 import numpy as np
 from numba.core import event
+from numba.core.errors import NumbaError
 
+from mlpbench.errors import RunError
+from mlpbench.fingerprint import PACKAGE
+from mlpbench.kernels import lanes
 from mlpbench.kernels.cpu import HAS_FMA
 from mlpbench.kernels.deep_inputs import Inputs
 from mlpbench.kernels.jit import cache_folder
@@ -19,6 +26,8 @@ from mlpbench.training.deep import Descent, train_deep
 from mlpbench.training.lesson import Goal, Lesson
 from mlpbench.training.net import Net, random_net
 from mlpbench.training.trial import Rows, Schedule, Trial
+
+NEWEST_TESTED_NUMBA = "0.68"
 
 _TWO_ROWS = Rows(np.array([[-1.0], [1.0]]), np.array([0, 1]))
 _TINY_TRIAL = Trial(_TWO_ROWS, _TWO_ROWS, 2, Schedule(0.1, 1), Seed(0))
@@ -64,15 +73,39 @@ def _watched(trainer: str, say: Callable[[str], None]) -> Iterator[None]:
             signal.signal(signal.SIGINT, watcher.note_interrupt)
             stack.callback(signal.signal, signal.SIGINT, signal.default_int_handler)
         stack.enter_context(event.install_listener("numba:run_pass", watcher))
-        yield
+        try:
+            yield
+        except (AttributeError, TypeError, NumbaError) as error:
+            raise RunError(
+                f"Numba {numba.__version__} could not compile {trainer} ({str(error).strip().splitlines()[0]}); "
+                f"upgrade mlpbench, or install numba=={NEWEST_TESTED_NUMBA}.*"
+            ) from error
     watcher.stop_if_interrupted()
 
 
-def warm_up(say: Callable[[str], None]) -> None:
+@contextmanager
+def _lanes_compiled_meanwhile() -> Iterator[None]:
+    """Numba compiles one thing at a time in a process, but the cache is shared. If this fails, we compile later."""
+    folder = cache_folder()
+    if folder is None or any(folder.glob(f"{lanes.__name__}.*")):
+        yield
+        return
+    code = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import compile_lanes; compile_lanes(1, len)"
+    command = [sys.executable, "-c", code, *sys.path, str(PACKAGE.parent)]
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as helper:
+        try:
+            yield
+            helper.wait()
+        finally:
+            helper.kill()
+
+
+def warm_up(say: Callable[[str], None], with_lanes: bool = False) -> None:
     """The wide trainer, which every command that trains needs, if only for its estimate of the time."""
     if not HAS_FMA:
         say("Warning: compiling without fused multiply-add. The numbers are the same, but far slower.")
-    compile_wide(say)
+    with _lanes_compiled_meanwhile() if with_lanes else nullcontext():
+        compile_wide(say)
 
 
 def compile_wide(say: Callable[[str], None]) -> None:
