@@ -21,24 +21,39 @@ from mlpbench.papers.smoothing.protocol import search_of, smoothing_setup
 from mlpbench.papers.sweep_space import SweepSpace
 from mlpbench.records.record import Cell, Record
 from mlpbench.runner.runner import Runner
-from mlpbench.speed import ours, softmax_peers
+from mlpbench.speed import batch_peers, ours, softmax_peers
+from mlpbench.speed.batch_work import BatchWork
+from mlpbench.speed.c_peer import c_contenders
 from mlpbench.speed.fann_peer import fann_contenders
 from mlpbench.speed.jax_peer import jax_contenders
 from mlpbench.speed.race import Timed, checked_gap, fastest, in_turns
 from mlpbench.speed.single_peers import numba_contenders, sklearn_contenders
-from mlpbench.speed.torch_peer import torch_contenders
+from mlpbench.speed.torch_peer import compiled_contenders, torch_contenders
 from mlpbench.speed.work import Contender, Work
 
 SHAPES = {"ripley": Work(200, 50, 2), "ionosphere": Work(161, 40, 34), "tictactoe": Work(460, 115, 9)}
 DIGITS = Work(10_000, 5_000, 64, hidden=66, classes=10, unit="logistic", rate=0.5)
 MANY_CLASSES = (Work(400, 100, 9, 4, classes=3), Work(600, 150, 19, 8, classes=7), Work(1000, 250, 32, 16, classes=10))
 SOFTMAX = Work(1000, 250, 50, hidden=64, classes=5, unit="relu", rate=0.01)
+BATCHED = Work(2048, 128, 50, hidden=64, classes=5, rate=0.01, batch=64)
 
 Peers = dict[str, Callable[[Work], Iterator[Contender]]]
 LOOPS: Peers = {"fann": fann_contenders, "numba loop": numba_contenders}
-PEERS: Peers = {"jax": jax_contenders, "torch": torch_contenders, **LOOPS, "scikit-learn": sklearn_contenders}
-WIDE_PEERS: Peers = {"jax": partial(jax_contenders, batches=(1, 32)), **LOOPS}
+PEERS: Peers = {
+    "c": c_contenders,
+    "jax": jax_contenders,
+    "torch": torch_contenders,
+    "torch.compile": compiled_contenders,
+    **LOOPS,
+    "scikit-learn": sklearn_contenders,
+}
+WIDE_PEERS: Peers = {
+    "c": partial(c_contenders, batches=(1, 8, 16)),
+    "jax": partial(jax_contenders, batches=(1, 32)),
+    **LOOPS,
+}
 SOFTMAX_PEERS: Peers = {"jax": softmax_peers.jax_contenders, "numba loop": softmax_peers.numba_contenders}
+BATCH_PEERS: Peers = {"jax": batch_peers.jax_contenders, "torch.compile": batch_peers.torch_contenders}
 
 TWO_CORE_GRID = replace(GRIDS["full"], n_st=(4,), mu=(0.3, 1.0, 1.6))
 PEAK_STEPS = 20_000_000
@@ -57,6 +72,7 @@ def _races() -> dict[str, _Race]:
         DIGITS.shape: _Race("wide", ours.wide(DIGITS, epochs=4), WIDE_PEERS),
         MANY_CLASSES[1].shape: _Race("lanes", ours.lanes(MANY_CLASSES[1]), PEERS),
         SOFTMAX.shape: _Race("softmax", ours.wide(SOFTMAX, epochs=20), SOFTMAX_PEERS),
+        BATCHED.shape: _Race("batch", BatchWork(BATCHED).ours(), BATCH_PEERS),
     }
 
 
@@ -76,7 +92,7 @@ class Speed(Experiment):
                 contenders = {race.trainer: race.contender} | _installed(race, missing)
                 gaps += [100 * checked_gap(name, contender) for name, contender in contenders.items()]
                 cells += self._times(shape, contenders)
-            figures = [*_leads(cells), self._share_of_peak(), self._ten_times_the_rows(), *scaling]
+            figures = [*_leads(cells), *self._shares_of_peak(), self._ten_times_the_rows(), *scaling]
             figures += map(self._many_classes, MANY_CLASSES)
             figures.append(self.coupled_committees())
         figures.append(Cell.of(None, "every race", "largest gap from our error", "per cent of its change", [max(gaps)]))
@@ -104,10 +120,14 @@ class Speed(Experiment):
         slow, fast = map(min, in_turns([first, second], self.rounds))
         return slow / fast
 
-    def _share_of_peak(self) -> Cell:
-        work, spin = SHAPES["ionosphere"], min(map(_spin, peak.SPINS), key=lambda one: min(in_turns([one], 3)[0]))
-        share = 100 * work.multiply_adds * self._best_ratio(spin, _lanes(work))
-        return Cell.of(None, "ionosphere", "share of the core's FMA peak", "per cent", [share])
+    def _shares_of_peak(self) -> Iterator[Cell]:
+        spin = min(map(_spin, peak.SPINS), key=lambda one: min(in_turns([one], 3)[0]))
+        for words, shape, contender in (
+            ("share", "ionosphere", ours.lanes(SHAPES["ionosphere"])),
+            ("batch trainer's share", BATCHED.shape, BatchWork(BATCHED).ours()),
+        ):
+            share = 100 * contender.work.multiply_adds * self._best_ratio(spin, Timed.per_net_epoch(contender))
+            yield Cell.of(None, shape, f"{words} of the core's FMA peak", "per cent", [share])
 
     def _ten_times_the_rows(self) -> Cell:
         work = SHAPES["ionosphere"]
@@ -145,12 +165,15 @@ def _leads(times: list[Cell]) -> list[Cell]:
 
     digits, classes = DIGITS.shape, MANY_CLASSES[1].shape
     on_papers = statistics.geometric_mean(lead(shape, "lanes") for shape in SHAPES)
+    is_raced = any((BATCHED.shape, peer) in best for peer in BATCH_PEERS)
+    batch = [lead(BATCHED.shape, "batch")] if is_raced else []
     wide = {peer: best[digits, peer] / best[digits, "wide"] for peer in WIDE_PEERS if (digits, peer) in best}
     return [
         Cell.of(None, "geometric mean", "lanes over the fastest peer", "times", [on_papers]),
         *(Cell.of(None, digits, f"wide over {peer}", "times", [ratio]) for peer, ratio in wide.items()),
         Cell.of(None, classes, "many-class lanes over the fastest peer", "times", [lead(classes, "lanes")]),
         Cell.of(None, SOFTMAX.shape, "softmax over the fastest peer", "times", [lead(SOFTMAX.shape, "softmax")]),
+        *(Cell.of(None, BATCHED.shape, "batch over the fastest peer", "times", [ratio]) for ratio in batch),
     ]
 
 

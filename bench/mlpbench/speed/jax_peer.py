@@ -12,10 +12,12 @@ from typing import Any
 
 import numpy as np
 
+from mlpbench.kernels.cpu import HAS_AVX512
 from mlpbench.records.record import Params
+from mlpbench.speed.race import up_to_the_best_batch
 from mlpbench.speed.work import Contender, Work
 
-BATCHES = (32, 64, 128, 256)
+BATCHES = (32, 64, 128)
 FORMS = ("product", "unrolled", "sums")
 
 
@@ -28,7 +30,12 @@ def import_jax() -> ModuleType:
     return module
 
 
-def _trainer(work: Work, form: str) -> Any:
+def vector_widths() -> tuple[int, ...]:
+    """In bits. XLA prefers 256 even where the CPU has more."""
+    return (256, 512) if HAS_AVX512 else (256,)
+
+
+def _trainer(work: Work, form: str, width: int) -> Any:
     """From weights and orders to each net's lowest validation error."""
     jax = import_jax()
     jnp, (x, targets) = jax.numpy, map(jax.numpy.asarray, work.arrays())
@@ -57,15 +64,16 @@ def _trainer(work: Work, form: str) -> Any:
         misses = output_of(hidden[:, None] if several else hidden, second, bias) - targets[work.train :]
         return weights, (misses**2).reshape(-1, first.shape[-1]).sum(0) / work.validation
 
-    return jax.jit(lambda weights, orders: jax.lax.scan(epoch, weights, orders)[1].min(0))
+    options = {"xla_cpu_prefer_vector_width": width}
+    return jax.jit(lambda weights, orders: jax.lax.scan(epoch, weights, orders)[1].min(0), compiler_options=options)
 
 
 def jax_contenders(work: Work, batches: Sequence[int] = BATCHES) -> Iterator[Contender]:
-    def contender(form: str, nets: int) -> Contender:
+    def contender(nets: int, form: str, width: int) -> Contender:
         first, second, bias = map(import_jax().numpy.asarray, work.copies(nets))
         weights = (first, second, bias) if work.outputs > 1 else (first, second[0], bias[0, 0])
-        train, orders = _trainer(work, form), work.orders(max(1, 400_000 // work.train // nets // work.outputs))
-        params: Params = {"nets": nets, "form": form}
+        train, orders = _trainer(work, form, width), work.orders(max(1, 400_000 // work.train // nets // work.outputs))
+        params: Params = {"nets": nets, "form": form, "width": width}
         return Contender(work, lambda: float(np.asarray(train(weights, orders))[0]), len(orders), nets, params)
 
-    return (contender(form, nets) for form, nets in product(FORMS, batches))
+    return (up_to_the_best_batch(contender, batches, *form) for form in product(FORMS, vector_widths()))

@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from mlpbench.errors import RunError
+from mlpbench.speed.batch_work import BatchWork
 from mlpbench.speed.ours import wide
-from mlpbench.speed.work import Contender
+from mlpbench.speed.work import Contender, Work
 
 # Libraries round differently and have their own tanh. As a share of how far training moves our error.
 LARGEST_GAP = 0.01
+MOST_NETS = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -41,10 +43,23 @@ def fastest(contenders: Iterable[Contender]) -> Contender:
     return entries[best.index(min(best))]
 
 
+def up_to_the_best_batch(contender: Callable[..., Contender], batches: Sequence[int], *form: object) -> Contender:
+    """The fastest `contender(nets, *form)`. While that is the largest, twice as many nets are tried."""
+    best, largest = fastest(contender(nets, *form) for nets in batches), max(batches)
+    while best.nets == largest < MOST_NETS:
+        largest *= 2
+        best = fastest([best, contender(largest, *form)])
+    return best
+
+
+def _ours(work: Work, epochs: int) -> float:
+    return (BatchWork(work, epochs).ours() if work.batch > 1 else wide(work, epochs)).run()
+
+
 def checked_gap(name: str, contender: Contender) -> float:
-    """How far its error ends from the wide trainer's, as a share of how far that training moved it."""
+    """How far its error ends from that of our one net, as a share of how far that training moved it."""
     work = contender.work
-    untrained, ours = wide(work._replace(rate=1e-30), 1).run(), wide(work, contender.epochs).run()
+    untrained, ours = _ours(work._replace(rate=1e-30), 1), _ours(work, contender.epochs)
     theirs = contender.run()
     if not abs(theirs - ours) < LARGEST_GAP * abs(untrained - ours):
         raise RunError(

@@ -1,4 +1,4 @@
-"""Peers for the strong committee's trainer: ReLU units, a softmax, and a rate that falls with each epoch."""
+"""Peers for the strong committee's first trainer: ReLU units, a softmax, and a rate that falls with each epoch."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,8 +7,9 @@ import numba
 import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
-from mlpbench.speed.jax_peer import import_jax
+from mlpbench.speed.jax_peer import import_jax, vector_widths
 from mlpbench.speed.ours import log_loss
+from mlpbench.speed.race import up_to_the_best_batch
 from mlpbench.speed.single_peers import TIMED_ROW_EPOCHS
 from mlpbench.speed.work import Contender, Work
 
@@ -82,9 +83,10 @@ def jax_contenders(work: Work) -> Iterator[Contender]:
         blame = (delta @ second * (hidden > 0))[:-1]
         return (first + jnp.outer(blame, x[row]), second + jnp.outer(delta, hidden)), None
 
-    train_all = jax.jit(jax.vmap(lambda weights, steps: jax.lax.scan(learn, weights, steps)[0], (0, None)))
+    together = jax.vmap(lambda weights, steps: jax.lax.scan(learn, weights, steps)[0], (0, None))
 
-    def contender(nets: int) -> Contender:
+    def contender(nets: int, width: int) -> Contender:
+        train_all = jax.jit(together, compiler_options={"xla_cpu_prefer_vector_width": width})
         orders = work.orders(max(1, TIMED_ROW_EPOCHS // work.train // nets))
         steps = orders.ravel(), _rates(work, len(orders)).repeat(work.train)
         weights = tuple(jnp.stack([layer] * nets) for layer in (start.hidden_weights, start.output_weights))
@@ -93,6 +95,6 @@ def jax_contenders(work: Work) -> Iterator[Contender]:
             first, second = (np.asarray(layer)[0] for layer in train_all(weights, steps))
             return _validation_loss(work, first, second, *arrays)
 
-        return Contender(work, train, len(orders), nets, {"nets": nets})
+        return Contender(work, train, len(orders), nets, {"nets": nets, "width": width})
 
-    return map(contender, BATCHES)
+    return (up_to_the_best_batch(contender, BATCHES, width) for width in vector_widths())

@@ -18,7 +18,7 @@ ORDER_SEED = Seed(3)
 
 
 class Work(NamedTuple):
-    """With ReLU units it is the strong committee's: a softmax, a rate that falls, and one validation at the end."""
+    """With ReLU units it has a softmax, a rate that falls, and one validation at the end."""
 
     train: int
     validation: int
@@ -28,6 +28,7 @@ class Work(NamedTuple):
     unit: Unit = "tanh"
     rate: float = 1e-3
     linear_output: bool = False
+    batch: int = 1  # with more, it is the batch trainer's, and has two hidden layers
 
     @property
     def outputs(self) -> int:
@@ -35,12 +36,14 @@ class Work(NamedTuple):
 
     @property
     def shape(self) -> str:
-        return f"{self.inputs}-{self.hidden}-{self.outputs}"
+        return f"{self.inputs}{f'-{self.hidden}' * (1 + (self.batch > 1))}-{self.outputs}"
 
     @property
     def multiply_adds(self) -> int:
         """What an epoch needs by the textbook; nothing is counted for tanh or for our block corrections."""
         weights = self.hidden * (self.inputs + 1) + self.outputs * (self.hidden + 1)
+        if self.batch > 1:
+            return self.train * self.hidden * (2 * self.inputs + 3 * self.hidden + 3 * self.outputs)
         return (2 * self.train + self.validation) * weights + self.train * self.hidden * self.outputs
 
     def trial(self, epochs: int) -> Trial:
