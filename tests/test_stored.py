@@ -205,7 +205,7 @@ def test_no_label_in_the_plot_of_time_covers_another(mine):
         ("suite uci-small --stored", "--baseline catboost --metric log_loss"),
         ("suite medium-regression --stored", "--metric r2"),
         ("suite medium/steel-plates medium/coil2000 --stored", "--metric accuracy --baseline forest"),
-        ("compare uci/iris --method logistic --method majority --runs 3", "--baseline logistic"),
+        ("compare uci/iris --method logistic --method mlp --runs 3", "--baseline logistic"),
     ],
 )
 def test_show_judges_a_record_as_a_run_with_those_options_would(cli, command, change):
