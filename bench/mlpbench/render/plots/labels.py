@@ -14,7 +14,7 @@ MARKER_PIXELS = 5
 
 
 def label_points(panel: Any, points: Mapping[str, Point], steps: Sequence[Point], **style: Any) -> None:
-    """Call it last, for it fixes the figure's layout. Labels also keep off the line that goes in steps through `steps`."""
+    """Call it last, for it fixes the figure's layout. Labels keep off the stepped line through `steps`."""
     figure = panel.figure
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
