@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from mlpbench.arrays import Array, FloatArray, IntArray
 from mlpbench.kernels import blocks, tiles
 from mlpbench.kernels.across import total
@@ -18,8 +20,9 @@ class Problem(NamedTuple):
 
     x: FloatArray
     labels: IntArray
-    validation_x: FloatArray
+    validation_x: FloatArray  # with `stop_on_error_rate`, these rows are reordered
     validation_labels: IntArray
+    suspects: IntArray  # [1]: how many validation rows have ever been answered wrongly; they come first
     targets: FloatArray  # [class, chunk, WIDTH]
     signs: FloatArray  # the same shape: each class's codeword as ±1
     rate: float
@@ -68,22 +71,45 @@ def _scan(net: Wide, problem: Problem, order: IntArray) -> float:
 
 
 @inline
-def _mean_error(
-    net: Wide, problem: Problem, x: FloatArray, labels: IntArray, as_error_rate: bool, scratch: tiles.Scratch
-) -> float:
-    """Mean squared error or error rate. Leaves each row's own in `problem.row_errors`."""
+def _mean_squared_error(net: Wide, problem: Problem, x: FloatArray, labels: IntArray, scratch: tiles.Scratch) -> float:
+    """Leaves each row's own in `problem.row_errors`."""
     errors = 0.0
     for start in range(0, len(x), WIDTH):
         tiles.forward(net, x, start, scratch)
-        if as_error_rate:
-            store(scratch.errors, (0,), tiles.nearest_classes(net, problem.signs, scratch))
-        else:
-            store(scratch.errors, (0,), tiles.squared_errors(net, problem.targets, labels, start, scratch))
+        store(scratch.errors, (0,), tiles.squared_errors(net, problem.targets, labels, start, scratch))
         for row in range(start, min(start + WIDTH, len(x))):
-            found = scalar(scratch.errors, (0, row - start))
-            problem.row_errors[row] = found != labels[row] if as_error_rate else found
+            problem.row_errors[row] = scalar(scratch.errors, (0, row - start))
             errors += problem.row_errors[row]
     return errors / len(x)
+
+
+@inline
+def _error_rate(net: Wide, problem: Problem, to_beat: float, scratch: tiles.Scratch) -> float:
+    """On the validation rows. The count ends once it reaches `to_beat`, for that epoch is then no best one.
+
+    Most epochs end so, and early: a net's mistakes change little, and the rows that have had one are tried first.
+    """
+    x, labels, mistakes = problem.validation_x, problem.validation_labels, 0
+    for start in range(0, len(x), WIDTH):
+        tiles.forward(net, x, start, scratch)
+        store(scratch.errors, (0,), tiles.nearest_classes(net, problem.signs, scratch))
+        for row in range(start, min(start + WIDTH, len(x))):
+            if scalar(scratch.errors, (0, row - start)) != labels[row]:
+                mistakes += 1
+                _note_suspect(problem, row)
+        if mistakes / len(x) >= to_beat:
+            break
+    return mistakes / len(x)
+
+
+@inline
+def _note_suspect(problem: Problem, row: int) -> None:
+    x, labels, place = problem.validation_x, problem.validation_labels, problem.suspects[0]
+    if row >= place:
+        labels[row], labels[place] = labels[place], labels[row]
+        for j in range(x.shape[1]):
+            x[row, j], x[place, j] = x[place, j], x[row, j]
+        problem.suspects[0] += 1
 
 
 @inline
@@ -120,11 +146,12 @@ def train_epochs(
     weight_count = net.hidden * net.block.shape[1] + net.outputs * (net.hidden + 1)
     for epoch in range(len(orders)):
         if problem.scans > 1:
-            _mean_error(net, problem, problem.x, problem.labels, False, scratch)
+            _mean_squared_error(net, problem, problem.x, problem.labels, scratch)
         training_error = _train_epoch(net, problem, orders[epoch])
-        error = _mean_error(
-            net, problem, problem.validation_x, problem.validation_labels, problem.stop_on_error_rate, scratch
-        )
+        if problem.stop_on_error_rate:
+            error = _error_rate(net, problem, np.inf if len(problem.curves) else progress[0]["best_error"], scratch)
+        else:
+            error = _mean_squared_error(net, problem, problem.validation_x, problem.validation_labels, scratch)
         if len(problem.curves):
             note_errors(problem.curves, progress[0]["epochs"], training_error, error)
         mean_square = total(sum_of_squares(net.weights, 0)) / weight_count

@@ -24,16 +24,19 @@ def train(start: Net, trial: Trial, code: FloatArray, order_seed: Seed, scans: i
     if code.shape != (trial.classes, start.outputs) or start.inputs != trial.inputs:
         raise InputError("the net does not fit the data's inputs and classes")
     schedule, rows = trial.schedule, len(trial.train)
+    stop_on_error_rate = schedule.stop_on == "error_rate"
+    validation = trial.validation.take(np.arange(len(trial.validation))) if stop_on_error_rate else trial.validation
     problem = wide.Problem(
         x=trial.train.x,
         labels=trial.train.labels,
-        validation_x=trial.validation.x,
-        validation_labels=trial.validation.labels,
+        validation_x=validation.x,
+        validation_labels=validation.labels,
+        suspects=np.zeros(1, np.int64),
         targets=in_vectors(targets_for(start.output_unit, code)),
         signs=in_vectors(code),
         rate=float(schedule.learning_rate),
         patience=schedule.epochs_without_gain,
-        stop_on_error_rate=schedule.stop_on == "error_rate",
+        stop_on_error_rate=stop_on_error_rate,
         scans=int(scans),
         row_errors=np.zeros(max(rows, len(trial.validation))),
         scan_rows=np.zeros(rows, np.int32),
