@@ -55,8 +55,20 @@ def kernel(function: Function) -> Function:
     finally:
         numba.config.CACHE_DIR = others_folder
     if folder and hasattr(getattr(compiled, "_cache", None), "_cache_file"):
-        compiled._cache._cache_file = SealedFiles(folder, f"{function.__module__}.{function.__name__}")
+        compiled._cache._cache_file = SealedFiles(folder, _name_in_cache(function))
     return cast(Function, compiled)
+
+
+def is_compiled(compiled: Callable[..., Any]) -> bool:
+    """Whether that kernel is in this process or in the cache."""
+    if getattr(compiled, "signatures", ()):
+        return True
+    folder = cache_folder()
+    return folder is not None and any(folder.glob(f"{_name_in_cache(compiled)}-*"))
+
+
+def _name_in_cache(function: Callable[..., Any]) -> str:
+    return f"{function.__module__}.{function.__name__}"
 
 
 def inline(function: Function) -> Function:

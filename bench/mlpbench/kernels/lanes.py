@@ -99,8 +99,8 @@ def _learn_hidden(lanes: Lanes, scratch: Scratch, first_group: int, groups: int,
 
 
 @inline
-def _find_deltas(lanes: Lanes, scratch: Scratch, first_group: int, groups: int, k: int, row: int, rate: float) -> None:
-    """Turn sample k's sums into activations, leave its deltas in `scratch.outputs`, and update the output's bias."""
+def _find_output_sums(lanes: Lanes, scratch: Scratch, first_group: int, groups: int, k: int) -> None:
+    """Turn sample k's sums into activations, and leave its output sums in `scratch.outputs`."""
     weights, hidden, slots = lanes.weights, lanes.hidden, scratch.slots
     first_output = weights.shape[1] - hidden - 1
     for g in range(groups):
@@ -110,14 +110,28 @@ def _find_deltas(lanes: Lanes, scratch: Scratch, first_group: int, groups: int, 
             store(slots, slot(g * hidden + h, k), activation)
             z = fma(activation, load(weights, (first_group + g, first_output + h)), z)
         store(scratch.outputs, (g,), z)
+
+
+@inline
+def turn_into_deltas(lanes: Lanes, sums: FloatArray, first_group: int, groups: int, row: int, rate: float) -> None:
+    """`sums` are the output's, and its bias is updated."""
+    weights = lanes.weights
     for g in range(groups):
-        group, bias = first_group + g, (first_group + g, first_output + hidden)
-        output = activate(lanes.output_unit, load(scratch.outputs, (g,)))
+        group, bias = first_group + g, (first_group + g, weights.shape[1] - 1)
+        output = activate(lanes.output_unit, load(sums, (g,)))
         error = load(lanes.targets, (group, row)) - output
         note_square(lanes, group, error)
         delta = error * splat(rate) * slope(lanes.output_unit, output)
-        store(scratch.outputs, (g,), delta)
+        store(sums, (g,), delta)
         store(weights, bias, load(weights, bias) + delta)
+
+
+@inline
+def fetch_targets(lanes: Lanes, first_group: int, groups: int, order: IntArray, position: int) -> None:
+    """A row's targets lie far from the last row's, so they are asked for two samples ahead."""
+    coming = order[min(position + 2, len(order) - 1)]
+    for g in range(groups):
+        prefetch(lanes.targets, (first_group + g, coming, 0))
 
 
 @inline
@@ -127,11 +141,9 @@ def _learn_block(
     """Turn the sums in the slots into steps, sample by sample."""
     count = min(BLOCK, len(order) - start)
     for k in range(count):
-        # A row's targets lie far from the last row's, so they are asked for two samples ahead.
-        coming = order[min(start + k + 2, len(order) - 1)]
-        for g in range(groups):
-            prefetch(lanes.targets, (first_group + g, coming, 0))
-        _find_deltas(lanes, scratch, first_group, groups, k, order[start + k], rate)
+        fetch_targets(lanes, first_group, groups, order, start + k)
+        _find_output_sums(lanes, scratch, first_group, groups, k)
+        turn_into_deltas(lanes, scratch.outputs, first_group, groups, order[start + k], rate)
         # A constant gives each sample a loop of its own, with the corrections unrolled.
         if k == 0:
             _learn_hidden(lanes, scratch, first_group, groups, 0)

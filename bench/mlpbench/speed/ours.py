@@ -8,6 +8,7 @@ from mlpbench.methods.core.codes import standard_code, targets_of
 from mlpbench.seeds import Seed
 from mlpbench.speed.work import ORDER_SEED, Contender, Work
 from mlpbench.training import backprop, joint, lockstep, softmax
+from mlpbench.training.lane_kernels import expect_a_long_job
 
 LANES = 128
 MEMBERS = 5
@@ -20,6 +21,7 @@ def lanes(work: Work) -> Contender:
     original, stop_targets = (targets_of(rows.labels, work.classes) for rows in (trial.train, trial.validation))
     targets = original * Seed(2).uniform(0.5, 1, LANES, work.train, 1)
     targets[0] = original
+    expect_a_long_job(work.inputs)
 
     def train() -> float:
         fits = lockstep.train(start, trial, targets, stop_targets, ORDER_SEED)

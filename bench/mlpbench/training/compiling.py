@@ -18,7 +18,7 @@ from mlpbench.fingerprint import PACKAGE
 from mlpbench.kernels import lanes
 from mlpbench.kernels.cpu import HAS_FMA
 from mlpbench.kernels.deep_inputs import Inputs
-from mlpbench.kernels.jit import cache_folder
+from mlpbench.kernels.jit import cache_folder, is_compiled
 from mlpbench.seeds import Seed
 from mlpbench.training import backprop, joint, lockstep, softmax
 from mlpbench.training.boosting import Growth, Ranked, train_trees, walk_compiled
@@ -86,8 +86,7 @@ def _watched(trainer: str, say: Callable[[str], None]) -> Iterator[None]:
 @contextmanager
 def _lanes_compiled_meanwhile() -> Iterator[None]:
     """Numba compiles one thing at a time in a process, but the cache is shared. If this fails, we compile later."""
-    folder = cache_folder()
-    if folder is None or any(folder.glob(f"{lanes.__name__}.*")):
+    if cache_folder() is None or is_compiled(lanes.train_epochs):
         yield
         return
     code = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import compile_lanes; compile_lanes(1, len)"

@@ -14,6 +14,7 @@ from mlpbench.kernels.stopping import DIVERGED, fresh_progress
 from mlpbench.kernels.vector import WIDTH, in_lanes, vectors_for, zeros
 from mlpbench.seeds import Seed
 from mlpbench.spare_cores import borrowed
+from mlpbench.training.lane_kernels import train_epochs
 from mlpbench.training.net import Fit, Net
 from mlpbench.training.orders import epoch_orders
 from mlpbench.training.trial import Rows, Trial, as_inputs
@@ -112,13 +113,9 @@ def train(start: Net, trial: Trial, targets: FloatArray, validation_targets: Flo
 
 def _train_on_free_cores(state: lanes.Lanes, running: int, start: Net, trial: Trial, orders: IntArray) -> int:
     """Some epochs. No lane reads another, so threads can share them out. Returns how many still run."""
-    train_epochs = lanes.train_epochs if start.outputs == 1 else class_lanes.train_epochs
-    x, validation_x = trial.train.x, trial.validation.x
-    rate, patience = float(trial.schedule.learning_rate), trial.schedule.epochs_without_gain
 
     def train_share(first: int, stop: int) -> int:
-        scratch = lanes.scratch_for(start.inputs, start.hidden, start.outputs)
-        return train_epochs(state.from_lane(first), scratch, stop - first, x, validation_x, orders, rate, patience)
+        return train_epochs(state.from_lane(first), stop - first, start, trial, orders)
 
     with borrowed(running // FEWEST_LANES_FOR_A_THREAD - 1) as helpers:
         if not helpers:
