@@ -1,5 +1,7 @@
 """The `mlpbench` command. Each command imports what it needs when it runs, so `--help` is quick."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -11,6 +13,9 @@ from mlpbench.cli import check, compare, datasets, inspect, methods, models, pro
 from mlpbench.errors import MlpbenchError, is_out_of_memory
 
 INTERRUPTED = 130
+
+# Imports, the compiler and a grid make many objects that stay. By default Python searches them for garbage very often.
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -43,6 +48,8 @@ for command in (
 
 
 def main() -> NoReturn:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # spares the last search
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:

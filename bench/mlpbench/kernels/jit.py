@@ -22,6 +22,8 @@ except (ImportError, AttributeError, TypeError):  # it rests on Numba's private 
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+NEWEST_TESTED_NUMBA = "0.68"
+
 # No fastmath, so the bits are the same on every CPU. No runtime (_nrt), so passing an array costs no
 # reference count; the price is that callers allocate.
 OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
@@ -56,6 +58,9 @@ def kernel(function: Function) -> Function:
         numba.config.CACHE_DIR = others_folder
     if folder and hasattr(getattr(compiled, "_cache", None), "_cache_file"):
         compiled._cache._cache_file = SealedFiles(folder, _name_in_cache(function))
+        if numba.__version__.startswith(f"{NEWEST_TESTED_NUMBA}."):
+            # Numba would first load its whole library, for a third of a second. Compiled kernels call none of it.
+            compiled._cache.load_overload = compiled._cache._load_overload
     return cast(Function, compiled)
 
 

@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from scipy.special import stdtr, stdtrit
+import scipy  # its `special` loads on first use
 
 from mlpbench.records.record import ALPHA, Cell, Interval, Published
 
@@ -31,14 +31,14 @@ class Estimate:
     @property
     def interval(self) -> Interval:
         """At 95%."""
-        reach = float(stdtrit(self.freedom, 1 - ALPHA / 2)) * self.error
+        reach = float(scipy.special.stdtrit(self.freedom, 1 - ALPHA / 2)) * self.error
         return self.value - reach, self.value + reach
 
     def p_against(self, null: float) -> float:
         """Two-sided, so it is below 0.05 just where the interval excludes `null`."""
         if self.error == 0:
             return float(self.value == null)
-        return float(2 * stdtr(self.freedom, -abs(self.value - null) / self.error))
+        return float(2 * scipy.special.stdtr(self.freedom, -abs(self.value - null) / self.error))
 
 
 def welch(first: Cell | Published, first_runs: int, second: Published, second_runs: int) -> Estimate:

@@ -18,7 +18,7 @@ from mlpbench.fingerprint import PACKAGE
 from mlpbench.kernels import lanes
 from mlpbench.kernels.cpu import HAS_FMA
 from mlpbench.kernels.deep_inputs import Inputs
-from mlpbench.kernels.jit import cache_folder, is_compiled
+from mlpbench.kernels.jit import NEWEST_TESTED_NUMBA, cache_folder, is_compiled
 from mlpbench.seeds import Seed
 from mlpbench.training import backprop, joint, lockstep, softmax
 from mlpbench.training.boosting import Growth, Ranked, train_trees, walk_compiled
@@ -26,8 +26,6 @@ from mlpbench.training.deep import Descent, train_deep
 from mlpbench.training.lesson import Goal, Lesson
 from mlpbench.training.net import Net, random_net
 from mlpbench.training.trial import Rows, Schedule, Trial
-
-NEWEST_TESTED_NUMBA = "0.68"
 
 _TWO_ROWS = Rows(np.array([[-1.0], [1.0]]), np.array([0, 1]))
 _TINY_TRIAL = Trial(_TWO_ROWS, _TWO_ROWS, 2, Schedule(0.1, 1), Seed(0))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mlpbench.arrays import BoolArray, FloatArray
+from mlpbench.arrays import BoolArray, FloatArray, IntArray
 from mlpbench.methods.committee import rules
 from mlpbench.methods.committee.members import by_validation_error, weigh
 from mlpbench.methods.committee.rejection import below_quorum, least_sure
@@ -13,6 +13,7 @@ from mlpbench.papers.committees.protocol import TESTS
 
 THRESHOLD_RULES = ("average", "weighted", "probability", "product")
 REJECTION_RATES = np.linspace(0, 0.4, 41)
+CLEAR_LEAD = 1e-9  # far more than a rule's clipping and rounding can undo
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +28,25 @@ def mistakes(committee: DigitCommittee) -> dict[str, Mistakes]:
     """By test. Nets trained on all main digits have seen the easy test, so they get none."""
     result, weighed = {}, _on_validation(committee)
     for test in ("hard",) if committee.recipes[0].rows == "all" else TESTS:
-        opinions, labels = replace(weighed, similarities=committee.similarities(test)), committee.run.labels(test)
-        by_rule = {rule: opinions.decide(rule) != labels for rule in rules.RULES}
-        result[test] = Mistakes(by_rule, opinions.p.argmax(axis=-1) != labels)
+        wrong = all_answers(replace(weighed, similarities=committee.similarities(test))) != committee.run.labels(test)
+        by_rule, by_member = np.split(wrong, [len(rules.RULES)])
+        result[test] = Mistakes(dict(zip(rules.RULES, by_rule, strict=True)), by_member)
     return result
+
+
+def all_answers(opinions: rules.Opinions) -> IntArray:
+    """[each rule and then each member, row], from similarities between 0 and 1.
+
+    On most rows every member clearly prefers the same class, and so does every rule, unless a weight is negative.
+    """
+    similarities = opinions.similarities
+    favourite = similarities[0].argmax(axis=-1)
+    lags = similarities[:, np.arange(len(favourite)), favourite, None] - similarities
+    is_disputed = ((lags < CLEAR_LEAD).any(axis=0).sum(axis=-1) > 1) | (opinions.weights.min() < 0)
+    disputed = replace(opinions, similarities=similarities[:, is_disputed])
+    answers = np.tile(favourite, (len(rules.RULES) + len(similarities), 1))
+    answers[:, is_disputed] = [*map(disputed.decide, rules.RULES), *disputed.p.argmax(axis=-1)]
+    return answers
 
 
 def mistakes_by_size(committee: DigitCommittee) -> BoolArray:

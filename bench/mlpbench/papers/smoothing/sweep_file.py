@@ -1,6 +1,7 @@
 """A sweep's raw scores as one table: a row for each method, setting and run."""
 
 import gzip
+import io
 import math
 from pathlib import Path
 
@@ -13,14 +14,18 @@ AXES = ("n", "r", "n_t", "n_st", "mu", "alpha1", "alpha2", "activation")
 
 def write_sweep_file(boards: dict[str, Scoreboard], path: Path) -> None:
     """Every field is a number or a fixed word, so plain joins serve, and hold no copy of the table."""
-    with atomic_write(path) as file, gzip.GzipFile(SWEEP_FILE, "wb", 1, file, mtime=0) as packed:
-        packed.write(",".join(("method", *AXES, "run", *SCORES, "diverged")).encode() + b"\n")
+    with (
+        atomic_write(path) as file,
+        gzip.GzipFile(SWEEP_FILE, "wb", 1, file, mtime=0) as packed,
+        io.TextIOWrapper(packed, "ascii", newline="") as text,
+    ):
+        text.write(",".join(("method", *AXES, "run", *SCORES, "diverged")) + "\n")
         for method, board in boards.items():
-            for index, scores in enumerate(board.scores):
-                params = board.params(index)
-                setting = ",".join((method, *(str(params.get(axis, "")) for axis in AXES)))
-                rows = (f"{setting},{run},{_fields(*values)}\n" for run, values in enumerate(scores.tolist()))
-                packed.write("".join(rows).encode())
+            own_axes = list(board.params(0))
+            template = ",".join((method, *(f"{{{own_axes.index(axis)}}}" if axis in own_axes else "" for axis in AXES)))
+            for setting, scores in zip(board.settings, board.scores, strict=True):
+                start = template.format(*setting)
+                text.writelines([f"{start},{run},{_fields(*values)}\n" for run, values in enumerate(scores.tolist())])
 
 
 def _fields(validation_accuracy: float, validation_error: float, test_accuracy: float, best_epoch: float) -> str:
