@@ -15,6 +15,7 @@ from mlpbench.methods.mlp import train_mlp
 from mlpbench.methods.smoothing.edr import EDR, Repetition
 from mlpbench.methods.smoothing.emphasized import MLP_ST, emphasis, smoothed_target
 from mlpbench.methods.smoothing.grid import GRIDS, Setting
+from mlpbench.papers.committees.scores import all_answers
 from mlpbench.seeds import Seed
 from mlpbench.training import backprop
 from support import make_trial, same_weights
@@ -198,3 +199,18 @@ def test_error_correlation_is_pearsons():
 def test_a_grid_refuses_values_outside_the_method(axis, values):
     with pytest.raises(InputError, match=axis):
         replace(GRIDS["quick"], **{axis: values})
+
+
+@pytest.mark.parametrize("weights", [(0.2, 0.3, 0.5), (3.0, -1.0, -1.0)])
+@pytest.mark.parametrize("noise", [0, 1e-16, 0.3])
+def test_skipping_the_rows_that_members_agree_on_changes_no_answer(weights, noise):
+    rng = np.random.default_rng(0)
+    shared = rng.choice([0, 1e-13, 0.3, 0.6, 1 - 1e-13, 1], (2000, 4))  # with ties, and near ones that clipping ties
+    opinions = rules.Opinions((shared + rng.normal(0, noise, (3, 2000, 4))).clip(0, 1), np.array(weights), best=1)
+    plain = [*map(opinions.decide, rules.RULES), *opinions.p.argmax(axis=-1)]
+    np.testing.assert_array_equal(all_answers(opinions), plain)
+
+
+def test_members_may_agree_on_every_row():
+    opinions = rules.Opinions(np.stack([np.eye(3)] * 2), np.array([0.5, 0.5]), best=0)
+    assert all_answers(opinions).tolist() == [[0, 1, 2]] * (len(rules.RULES) + 2)

@@ -132,6 +132,25 @@ def corrected_sum(slots: FloatArray, unit: int, k: int, dots: FloatArray) -> Vec
 
 
 @inline
+def correct_early(slots: FloatArray, k: int, dots: FloatArray) -> None:
+    """`corrected_sum` in two parts. This one needs no step of sample k - 1, so it can fill that sample's waits."""
+    factors = splat_several(dots, (0, 0, k * WIDTH), BLOCK)
+    for unit in range(len(slots)):
+        z = load(slots, slot(unit, k))
+        for m in range(BLOCK - 2):
+            if m < k - 1:
+                z = fma(load(slots, slot(unit, m)), factors[m], z)
+        store(slots, slot(unit, k), z)
+
+
+@inline
+def corrected_late(slots: FloatArray, unit: int, k: int, dots: FloatArray) -> Vector:
+    """The other part."""
+    z = load(slots, slot(unit, k))
+    return fma(load(slots, slot(unit, k - 1)), splat(scalar(dots, (0, k, k - 1))), z) if k else z
+
+
+@inline
 def skip_from(slots: FloatArray, count: int) -> None:
     """Make the samples after the first `count` teach nothing: an epoch's last block may be short."""
     for k in range(count, BLOCK):

@@ -35,20 +35,25 @@ class Problem(NamedTuple):
 
 
 @inline
-def _learn_sample(net: Wide, k: int, targets: FloatArray, label: int, rate: float) -> Vector:
+def _learn_sample(net: Wide, problem: Problem, order: IntArray, start: int, k: int) -> Vector:
     """Finish sample k's forward pass, update the output layer, and leave the hidden steps in the slots.
 
     Returns the squared errors that it met.
     """
     slots, bands, squares = net.slots, len(net.is_unit), splat(0.0)
+    targets, label, rate = problem.targets, problem.labels[order[start + k]], problem.rate
     for band in range(bands):
-        z = blocks.corrected_sum(slots, band, k, net.dots)
+        z = blocks.corrected_late(slots, band, k, net.dots)
         store(slots, slot(band, k), activate(net.hidden_unit, z) * load(net.is_unit, (band,)))
     for chunk in range(len(net.logits)):
         output = activate(net.output_unit, output_sums(net, k, chunk))
         error, is_output = load(targets, (label, chunk)) - output, load(net.is_output, (chunk,))
         squares = fma(error * is_output, error, squares)
         learn_biases(net, chunk, error * (splat(rate) * is_output) * slope(net.output_unit, output))
+    # The deltas take long to arrive, and these two do not need them.
+    fetch_ahead(problem.x, problem.labels, order, start + k)
+    if 0 < k < BLOCK - 1:
+        blocks.correct_early(slots, k + 1, net.dots)
     for band in range(bands):
         activation = load(slots, slot(band, k))
         store(slots, slot(band, k), learn_band(net, band, activation) * slope(net.hidden_unit, activation))
@@ -63,8 +68,7 @@ def _scan(net: Wide, problem: Problem, order: IntArray) -> float:
         count = min(BLOCK, len(order) - start)
         begin_block(net, problem.x, order, start)
         for k in range(count):
-            fetch_ahead(problem.x, problem.labels, order, start + k)
-            squares = squares + _learn_sample(net, k, problem.targets, problem.labels[order[start + k]], problem.rate)
+            squares = squares + _learn_sample(net, problem, order, start, k)
         blocks.skip_from(net.slots, count)
         end_block(net)
     return float(total(squares))

@@ -28,9 +28,10 @@ def train_epochs(state: lanes.Lanes, running: int, net: Net, trial: Trial, order
         return class_lanes.train_epochs(state, lanes.scratch_for(net.inputs, net.hidden, net.outputs), *work)
     if _takes_own_kernel(net.inputs):
         return few_inputs.trainer_for(net.inputs)(state, few_inputs.scratch_for(net.inputs, net.hidden), *work)
-    started = time.thread_time()
+    was_compiled, started = is_compiled(lanes.train_epochs), time.thread_time()
     running = lanes.train_epochs(state, lanes.scratch_for(net.inputs, net.hidden, 1), *work)
-    _seconds_by_inputs[net.inputs] += time.thread_time() - started
+    if was_compiled:
+        _seconds_by_inputs[net.inputs] += time.thread_time() - started
     return running
 
 

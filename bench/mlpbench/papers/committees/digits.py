@@ -110,18 +110,23 @@ class Population:
     seed: int
     runner: Runner
 
+    def train(self, *ensembles: str, size: int = COMMITTEE_SIZE) -> list[Member]:
+        """Ensemble by ensemble and run by run. The more at once, the less a core waits for the last net."""
+        setup, runs = self.setup, digit_runs(self.setup, self.runs, self.seed)
+        nets = [(run, recipe) for ensemble in ensembles for run in runs for recipe in recipes(ensemble, size, setup)]
+        title = f"{setup.dataset}: {', '.join(ensembles)}"
+        return self.runner.run_once(title, [Task(train_recipe, net) for net in nets])
+
     def study(
         self, examine: Callable[[DigitCommittee], Result], ensemble: str, size: int = COMMITTEE_SIZE
     ) -> list[Result]:
         """Train that ensemble in each run, and examine it."""
         setup, wanted = self.setup, recipes(ensemble, size, self.setup)
+        members = iter(self.train(ensemble, size=size))
         runs = digit_runs(setup, self.runs, self.seed)
-        title = f"{setup.dataset}: {ensemble}"
-        members = iter(
-            self.runner.run_once(title, [Task(train_recipe, (run, recipe)) for run in runs for recipe in wanted])
-        )
         committees = [DigitCommittee(run, wanted, tuple(next(members) for _ in wanted)) for run in runs]
-        return self.runner.run_once(f"{title}, scoring", [Task(examine, (one,), len(wanted)) for one in committees])
+        tasks = [Task(examine, (one,), len(wanted)) for one in committees]
+        return self.runner.run_once(f"{setup.dataset}: {ensemble}, scoring", tasks)
 
 
 def train_recipe(run: DigitRun, recipe: Recipe) -> Member:

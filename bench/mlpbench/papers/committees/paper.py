@@ -12,6 +12,8 @@ AUDITED_CODE_BITS = (4, 6, 10, 16)
 
 def table(scope: Scope[CommitteeSetup]) -> Findings:
     populations = [Population(setup, scope.runs, scope.seed, scope.runner) for setup in scope.setups]
+    for population in populations:
+        population.train(*TABLE_ENSEMBLES)
     cells = [cell for one in populations for ensemble in TABLE_ENSEMBLES for cell in rule_cells(one, ensemble)]
     notes = committee_notes(scope.setups) + [single_net_note(one) for one in populations]
     return Findings(cells, notes={"committees": notes})

@@ -1,0 +1,75 @@
+import os
+import subprocess
+import sys
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from mlpbench.fingerprint import data_fingerprint
+from mlpbench.kernels import few_inputs, lanes
+from mlpbench.methods.core.codes import targets_of
+from mlpbench.seeds import Seed
+from mlpbench.training import lane_kernels, lockstep
+from mlpbench.training.net import random_net
+from mlpbench.training.trial import Schedule
+from support import ROOT, make_trial
+
+
+def fingerprint(rows=41, inputs=2, hidden=5, output="tanh", rate=0.05):
+    """Of all that 150 nets learnt. They stop at different epochs, so lanes are repacked."""
+    trial = replace(make_trial(rows, inputs, 2, Schedule(rate, 40, patience=3)), keeps_curves=True)
+    original, stop_targets = (targets_of(part.labels, 2) for part in (trial.train, trial.validation))
+    targets = original + np.random.default_rng(2).normal(0, 1, (150, *original.shape))
+    fits = lockstep.train(random_net(trial, hidden, 1, "tanh", output, Seed(1)), trial, targets, stop_targets, Seed(7))
+    curves = np.array(fits.curves)[~np.isnan(fits.validation_errors)]
+    return data_fingerprint(fits.best, fits.lane_of, curves, np.array(fits.progress.tolist()))
+
+
+@pytest.fixture
+def new_process(monkeypatch):
+    """As where nothing has been trained, and only the general kernel is compiled."""
+    monkeypatch.setattr(lane_kernels, "_seconds_by_inputs", defaultdict(float))
+    monkeypatch.setattr(lane_kernels, "is_compiled", lambda kernel: kernel.__module__ == lanes.__name__)
+
+
+@pytest.mark.usefixtures("new_process")
+@pytest.mark.parametrize("inputs", [1, 2, few_inputs.MOST_INPUTS])
+@pytest.mark.parametrize(
+    ("rows", "hidden", "output", "rate"),
+    [
+        (41, 5, "tanh", 0.05),
+        (42, 1, "linear", 0.05),
+        (43, 16, "tanh", 0.02),
+        (5, 33, "linear", 0.02),
+        (40, 4, "linear", 0.6),
+    ],
+)
+def test_it_gives_the_bits_of_the_general_kernel(monkeypatch, inputs, rows, hidden, output, rate):
+    general = fingerprint(rows, inputs, hidden, output, rate)
+    lane_kernels.expect_a_long_job(inputs)
+    monkeypatch.delattr(lanes, "train_epochs")
+    assert fingerprint(rows, inputs, hidden, output, rate) == general
+
+
+@pytest.mark.usefixtures("new_process")
+def test_only_a_long_job_waits_for_it_to_compile(monkeypatch):
+    calls, scratch_for = [], few_inputs.scratch_for
+    monkeypatch.setattr(few_inputs, "scratch_for", lambda *shape: calls.append(shape) or scratch_for(*shape))
+    fingerprint()
+    assert not calls
+    monkeypatch.setattr(lane_kernels, "LONG_JOB_SECONDS", 1e-9)
+    fingerprint(inputs=few_inputs.MOST_INPUTS + 1)
+    fingerprint(inputs=few_inputs.MOST_INPUTS + 1)
+    assert not calls
+    fingerprint()
+    assert calls
+
+
+def test_a_generic_cpu_gives_the_same_bits_and_a_short_job_finds_it_in_the_cache(tmp_path):
+    start = "import test_few_inputs as tests; del tests.lanes.train_epochs"
+    environment = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    for job in ("tests.lane_kernels.expect_a_long_job(2)", "pass"):
+        command = [sys.executable, "-c", f"{start}; {job}; print(tests.fingerprint())"]
+        assert subprocess.check_output(command, cwd=ROOT / "tests", env=environment, text=True).strip() == fingerprint()
