@@ -9,6 +9,7 @@ from scipy.special import expit, softmax
 
 from mlpbench.kernels import deep
 from mlpbench.kernels.deep_inputs import PATTERN_STEP, SWAP_PATTERNS
+from mlpbench.kernels.gate import GATE_REACH
 from mlpbench.kernels.vector import INVERSE_ROOT_BITS
 from mlpbench.methods.auto.ramps import fit_view, kernel_inputs
 from mlpbench.seeds import Seed
@@ -50,9 +51,9 @@ class Twin:
 
     def forward(self, parts, x):
         def activate(z):
-            way = (z / (2 * deep.GATE_REACH) + 0.5).clip(0, 1)
+            way = (z / (2 * GATE_REACH) + 0.5).clip(0, 1)
             gate = way**2 * (3 - 2 * way)
-            return z * gate, gate + z * 6 * way * (1 - way) / (2 * deep.GATE_REACH)
+            return z * gate, gate + z * 6 * way * (1 - way) / (2 * GATE_REACH)
 
         first, second, last, biases, output_biases, gains = parts
         lower, lower_slopes = activate(x * gains[self.columns] @ first + biases[0])

@@ -10,12 +10,12 @@ from mlpbench.kernels import deep_inputs
 from mlpbench.kernels.across import total
 from mlpbench.kernels.casts import single, unsigned
 from mlpbench.kernels.deep_inputs import Batch, Inputs
+from mlpbench.kernels.gate import GATE_REACH
 from mlpbench.kernels.jit import inline, kernel
 from mlpbench.kernels.links import put_probabilities
 from mlpbench.kernels.products import multiply, transpose
 from mlpbench.kernels.vector import WIDTH, fma, load, rough_inverse_root, splat, store, where_above
 
-GATE_REACH = 2.0  # a unit's sum passes through a gate that opens smoothly between minus and plus this
 CACHED_ROWS = 4000
 MOMENTUM, MEMORY = 0.9, 0.98  # how much Adam keeps of the gradient, and of its square
 # Added at every step, so that an idle weight's two means never turn denormal, which is very slow.

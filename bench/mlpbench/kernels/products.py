@@ -14,7 +14,6 @@ from mlpbench.kernels.vector import WIDTH, load, scalar, splat
 
 TILE_ROWS = 4
 TILE_BANDS = UNITS_PER_PASS  # with the rows, eight registers of sums on AVX2 and on AVX-512 alike
-BANDS_TOGETHER = 2
 
 
 @inline

@@ -8,6 +8,7 @@ import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
 from mlpbench.kernels import deep
+from mlpbench.kernels.gate import GATE_REACH
 from mlpbench.methods.auto.ramps import fit_view, kernel_inputs
 from mlpbench.speed.work import ORDER_SEED, Contender, Work
 from mlpbench.training.deep import Descent, Trainer
@@ -73,9 +74,9 @@ def forward(weights: Any, x: Any) -> tuple[Any, ...]:
     """For any library's arrays: each layer's activations and slopes, and the scores."""
 
     def activate(z: Any) -> tuple[Any, Any]:
-        way = (z * (0.5 / deep.GATE_REACH) + 0.5).clip(0, 1)
+        way = (z * (0.5 / GATE_REACH) + 0.5).clip(0, 1)
         gate = way * way * (3 - 2 * way)
-        return z * gate, gate + z * (3 / deep.GATE_REACH) * way * (1 - way)
+        return z * gate, gate + z * (3 / GATE_REACH) * way * (1 - way)
 
     first, second, last, first_biases, second_biases, last_biases, gains = weights
     lower, lower_slopes = activate(x @ (gains[:, None] * first) + first_biases)

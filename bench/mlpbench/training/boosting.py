@@ -167,7 +167,7 @@ def as_trees(grown: boosting.Grown, ranked: Ranked, start: FloatArray) -> Trees:
         roots=roots.astype(np.int32),
         depths=depths.max(axis=1),
     )
-    return Trees.joined([trees_as_grown])
+    return Trees.joined([trees_as_grown])  # which puts the deepest first
 
 
 def walk_compiled(trees: Trees, x: FloatArray) -> FloatArray:

@@ -7,9 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from mlpbench.arrays import FloatArray
+from mlpbench.kernels.gate import GATE_REACH
 from mlpbench.training.scoring import ACTIVATION_GRID, LARGEST_ACTIVATION, as_weights, on_grid
-
-GATE_REACH = 2.0  # as in the kernel
 
 
 @dataclass(frozen=True, eq=False)
