@@ -15,6 +15,7 @@ from mlpbench.errors import RunError
 from mlpbench.kernels.cache_files import SealedFiles
 from mlpbench.records.record import read_record
 from mlpbench.training import backprop, compiling
+from mlpbench.training.watching import watched
 from support import FIXTURES, ROOT, TINY_SWEEP, spawn
 
 PETS = FIXTURES / "pets.csv"
@@ -38,7 +39,7 @@ def test_ctrl_c_stops_the_compiler_even_where_python_would_swallow_it():
 
     compiled = []
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    with pytest.raises(KeyboardInterrupt), compiling._watched("a sum", print):
+    with pytest.raises(KeyboardInterrupt), watched("a sum", print):
         compiled.append(numba.njit(lambda x: x + 1)(Swallower() and 1))
     signal.signal(signal.SIGINT, previous)
     assert compiled == []

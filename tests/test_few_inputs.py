@@ -23,7 +23,7 @@ def fingerprint(rows=41, inputs=2, hidden=5, output="tanh", rate=0.05):
     original, stop_targets = (targets_of(part.labels, 2) for part in (trial.train, trial.validation))
     targets = original + np.random.default_rng(2).normal(0, 1, (150, *original.shape))
     fits = lockstep.train(random_net(trial, hidden, 1, "tanh", output, Seed(1)), trial, targets, stop_targets, Seed(7))
-    curves = np.array(fits.curves)[~np.isnan(fits.validation_errors)]
+    curves = np.nan_to_num(fits.curves, nan=-1, posinf=-1)  # an exploded net may end in either
     return data_fingerprint(fits.best, fits.lane_of, curves, np.array(fits.progress.tolist()))
 
 
@@ -35,7 +35,7 @@ def new_process(monkeypatch):
 
 
 @pytest.mark.usefixtures("new_process")
-@pytest.mark.parametrize("inputs", [1, 2, few_inputs.MOST_INPUTS])
+@pytest.mark.parametrize("inputs", few_inputs.TRAINERS)
 @pytest.mark.parametrize(
     ("rows", "hidden", "output", "rate"),
     [
@@ -44,6 +44,7 @@ def new_process(monkeypatch):
         (43, 16, "tanh", 0.02),
         (5, 33, "linear", 0.02),
         (40, 4, "linear", 0.6),
+        (13, 7, "linear", 5.0),
     ],
 )
 def test_it_gives_the_bits_of_the_general_kernel(monkeypatch, inputs, rows, hidden, output, rate):

@@ -49,7 +49,7 @@ for command in (
 
 def main() -> NoReturn:
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)  # spares the last search
+    atexit.register(gc.freeze)  # or it would search them all once more, only to exit
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:

@@ -145,7 +145,7 @@ def correct_early(slots: FloatArray, k: int, dots: FloatArray) -> None:
 
 @inline
 def corrected_late(slots: FloatArray, unit: int, k: int, dots: FloatArray) -> Vector:
-    """The other part."""
+    """Sample k's sum after `correct_early`, with the step of sample k - 1 applied too."""
     z = load(slots, slot(unit, k))
     return fma(load(slots, slot(unit, k - 1)), splat(scalar(dots, (0, k, k - 1))), z) if k else z
 

@@ -1,4 +1,4 @@
-"""The lane trainer for one-output nets with very few inputs, compiled for their number. The bits are the same.
+"""The lane trainer for one-output nets with very few inputs, compiled for their number. It trains the same nets.
 
 There the first layer is too small to be worth passes of its own. So one pass over the units learns from a sample and
 sums the next, and all that a unit needs lies side by side, in its cell. `scratch.slots` [unit, place, WIDTH] holds the
@@ -6,7 +6,6 @@ cells of the groups that train together. Inner loops count to a constant and ski
 """
 
 from collections.abc import Callable
-from functools import cache
 
 from numba.cpython.unsafe.tuple import tuple_setitem
 
@@ -27,13 +26,13 @@ LAST = BLOCK - 1
 SIGNAL, OUTGOING, STEPS = range(3)
 INCOMING = STEPS + LAST
 
-# So many cells fit a first-level cache of 32 kB. The more groups train together, the less any waits.
-MOST_CELLS = 48
+# The more groups train together, the less any waits, until their cells outgrow the first-level cache.
+CELLS_TOGETHER = 48
 FEWEST_GROUPS, MOST_GROUPS = 2, 8
 
 
 def scratch_for(inputs: int, hidden: int) -> Scratch:
-    groups = min(max(MOST_CELLS // hidden, FEWEST_GROUPS), MOST_GROUPS)
+    groups = min(max(CELLS_TOGETHER // hidden, FEWEST_GROUPS), MOST_GROUPS)
     return Scratch(
         block=blocks.empty_block(inputs),
         previous_block=blocks.empty_block(inputs),
@@ -121,6 +120,15 @@ def _output_sum(inputs: int, lanes: Lanes, cells: FloatArray, first_group: int, 
 
 
 @inline
+def _skip_sample(inputs: int, scratch: Scratch, hidden: int, groups: int) -> None:
+    """Deltas and activations that teach nothing."""
+    for g in range(groups):
+        store(scratch.outputs, (g,), splat(0.0))
+    for unit in range(groups * hidden):
+        store(scratch.slots, _at(inputs, unit, SIGNAL), splat(0.0))
+
+
+@inline
 def _train_pack(
     inputs: int,
     lanes: Lanes,
@@ -131,7 +139,7 @@ def _train_pack(
     order: IntArray,
     rate: float,
 ) -> None:
-    """One epoch. Before the first sample and after the last the deltas are zero, which teaches nothing."""
+    """One epoch. It starts a sample early, to find the first sums, and goes on to the end of a block."""
     block, previous, hidden = scratch.block, scratch.previous_block, lanes.hidden
     for position in range(-1, (len(order) + LAST) // BLOCK * BLOCK):
         if 0 <= position < len(order):
@@ -140,8 +148,7 @@ def _train_pack(
                 store(scratch.outputs, (g,), _output_sum(inputs, lanes, scratch.slots, first_group, g))
             turn_into_deltas(lanes, scratch.outputs, first_group, groups, order[position], rate)
         else:
-            for g in range(groups):
-                store(scratch.outputs, (g,), splat(0.0))
+            _skip_sample(inputs, scratch, hidden, groups)
         # A constant gives each sample a loop of its own, with the corrections unrolled.
         k = position % BLOCK
         if k == 0:
@@ -195,8 +202,7 @@ def _validate_pack(inputs: int, lanes: Lanes, scratch: Scratch, first_group: int
             store(scratch.outputs, (g,), fma(error, error, load(scratch.outputs, (g,))))
 
 
-@cache
-def trainer_for(inputs: int) -> Callable[..., int]:
+def _trainer_for(inputs: int) -> Callable[..., int]:
     """A kernel like `lanes.train_epochs`."""
 
     def train_epochs(
@@ -223,5 +229,8 @@ def trainer_for(inputs: int) -> Callable[..., int]:
             running = repack(lanes, running)
         return running
 
-    train_epochs.__name__ = f"train_epochs_on_{inputs}"  # its name in the cache
+    train_epochs.__name__ = train_epochs.__qualname__ = f"train_epochs_on_{inputs}"  # in the cache, and to the linker
     return kernel(train_epochs)
+
+
+TRAINERS = {inputs: _trainer_for(inputs) for inputs in range(1, MOST_INPUTS + 1)}

@@ -65,7 +65,7 @@ def kernel(function: Function) -> Function:
 
 
 def is_compiled(compiled: Callable[..., Any]) -> bool:
-    """Whether that kernel is in this process or in the cache."""
+    """Whether that kernel is in this process or in the cache. A file for another CPU counts too."""
     if getattr(compiled, "signatures", ()):
         return True
     folder = cache_folder()

@@ -22,7 +22,7 @@ class Problem(NamedTuple):
     labels: IntArray
     validation_x: FloatArray  # with `stop_on_error_rate`, these rows are reordered
     validation_labels: IntArray
-    suspects: IntArray  # [1]: how many validation rows have ever been answered wrongly; they come first
+    suspects: IntArray  # [1]: how many validation rows have ever been found wrong; they come first
     targets: FloatArray  # [class, chunk, WIDTH]
     signs: FloatArray  # the same shape: each class's codeword as ±1
     rate: float

@@ -8,6 +8,7 @@ from mlpbench.kernels import class_lanes, few_inputs, lanes
 from mlpbench.kernels.jit import is_compiled
 from mlpbench.training.net import Net
 from mlpbench.training.trial import Trial
+from mlpbench.training.watching import watched
 
 # A kernel for few inputs takes about three seconds to compile, so only a job that is already longer waits for one.
 LONG_JOB_SECONDS = 5.0
@@ -27,7 +28,8 @@ def train_epochs(state: lanes.Lanes, running: int, net: Net, trial: Trial, order
     if net.outputs > 1:
         return class_lanes.train_epochs(state, lanes.scratch_for(net.inputs, net.hidden, net.outputs), *work)
     if _takes_own_kernel(net.inputs):
-        return few_inputs.trainer_for(net.inputs)(state, few_inputs.scratch_for(net.inputs, net.hidden), *work)
+        with watched("the trainer for few inputs", say=lambda _: None):
+            return few_inputs.TRAINERS[net.inputs](state, few_inputs.scratch_for(net.inputs, net.hidden), *work)
     was_compiled, started = is_compiled(lanes.train_epochs), time.thread_time()
     running = lanes.train_epochs(state, lanes.scratch_for(net.inputs, net.hidden, 1), *work)
     if was_compiled:
@@ -38,4 +40,4 @@ def train_epochs(state: lanes.Lanes, running: int, net: Net, trial: Trial, order
 def _takes_own_kernel(inputs: int) -> bool:
     if inputs > few_inputs.MOST_INPUTS:
         return False
-    return _seconds_by_inputs[inputs] >= LONG_JOB_SECONDS or is_compiled(few_inputs.trainer_for(inputs))
+    return _seconds_by_inputs[inputs] >= LONG_JOB_SECONDS or is_compiled(few_inputs.TRAINERS[inputs])

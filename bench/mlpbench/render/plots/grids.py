@@ -54,7 +54,7 @@ def _validation_and_test(sweep: SweepSummary) -> Figure:
     by_test, test_edges = without_stripes(by_validation.T, np.array(sweep.plots["test_edges"]))
     shades = LogNorm(0.3, max(2, by_test.max()) * 3)  # no shade is as pale as the page or as dark as a marker
     mesh = panel.pcolormesh(validation_edges, test_edges, np.ma.masked_equal(by_test, 0), cmap="Greys", norm=shades)
-    figure.colorbar(mesh, label="settings", format="%g")
+    figure.colorbar(mesh, label="settings", format="%g").minorticks_off()
     for label, ranked in (_optima(sweep) | {OMNISCIENT: sweep.omniscient}).items():
         panel.plot(ranked.validation_accuracy, ranked.test_accuracy, **_mark(label))
     panel.set(xlabel="mean validation accuracy, %", ylabel="mean test accuracy, %")
