@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from mlpbench.speed.batch_work import BatchWork, forward, step
-from mlpbench.speed.jax_peer import import_jax, vector_widths
+from mlpbench.speed.jax_peer import import_jax, jitted, vector_widths
 from mlpbench.speed.race import up_to_the_best_batch
 from mlpbench.speed.torch_peer import import_torch
 from mlpbench.speed.work import Contender, Work
@@ -23,8 +23,7 @@ def jax_contenders(work: Work) -> Iterator[Contender]:
         return forward(jax.lax.scan(learn, state, (batches, rates))[0][-1], x[work.train :])[-1]
 
     def contender(nets: int, width: int) -> Contender:
-        options = {"xla_cpu_prefer_vector_width": width}
-        train = jax.jit(jax.vmap(train_one) if nets > 1 else train_one, compiler_options=options)
+        train = jitted(jax.vmap(train_one) if nets > 1 else train_one, width)
         weights = [jax.numpy.asarray([part] * nets if nets > 1 else part) for part in race.weights]
 
         def run() -> float:

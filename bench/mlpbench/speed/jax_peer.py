@@ -35,6 +35,10 @@ def vector_widths() -> tuple[int, ...]:
     return (256, 512) if HAS_AVX512 else (256,)
 
 
+def jitted(function: Any, width: int) -> Any:
+    return import_jax().jit(function, compiler_options={"xla_cpu_prefer_vector_width": width})
+
+
 def _trainer(work: Work, form: str, width: int) -> Any:
     """From weights and orders to each net's lowest validation error."""
     jax = import_jax()
@@ -64,8 +68,7 @@ def _trainer(work: Work, form: str, width: int) -> Any:
         misses = output_of(hidden[:, None] if several else hidden, second, bias) - targets[work.train :]
         return weights, (misses**2).reshape(-1, first.shape[-1]).sum(0) / work.validation
 
-    options = {"xla_cpu_prefer_vector_width": width}
-    return jax.jit(lambda weights, orders: jax.lax.scan(epoch, weights, orders)[1].min(0), compiler_options=options)
+    return jitted(lambda weights, orders: jax.lax.scan(epoch, weights, orders)[1].min(0), width)
 
 
 def jax_contenders(work: Work, batches: Sequence[int] = BATCHES) -> Iterator[Contender]:

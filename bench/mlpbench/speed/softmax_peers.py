@@ -7,7 +7,7 @@ import numba
 import numpy as np
 
 from mlpbench.arrays import FloatArray, IntArray
-from mlpbench.speed.jax_peer import import_jax, vector_widths
+from mlpbench.speed.jax_peer import import_jax, jitted, vector_widths
 from mlpbench.speed.ours import log_loss
 from mlpbench.speed.race import up_to_the_best_batch
 from mlpbench.speed.single_peers import TIMED_ROW_EPOCHS
@@ -86,7 +86,7 @@ def jax_contenders(work: Work) -> Iterator[Contender]:
     together = jax.vmap(lambda weights, steps: jax.lax.scan(learn, weights, steps)[0], (0, None))
 
     def contender(nets: int, width: int) -> Contender:
-        train_all = jax.jit(together, compiler_options={"xla_cpu_prefer_vector_width": width})
+        train_all = jitted(together, width)
         orders = work.orders(max(1, TIMED_ROW_EPOCHS // work.train // nets))
         steps = orders.ravel(), _rates(work, len(orders)).repeat(work.train)
         weights = tuple(jnp.stack([layer] * nets) for layer in (start.hidden_weights, start.output_weights))
