@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from sklearn.naive_bayes import GaussianNB
 
 import mlpbench
@@ -19,6 +20,7 @@ from mlpbench.experiments.rerun import experiment_of
 from mlpbench.methods.auto.method import AUTO_COMMITTEES
 from mlpbench.methods.auto.recipe import RECIPES, NetKind, TreeKind
 from mlpbench.methods.registry import default_names, family_of
+from mlpbench.render.plots.labels import label_points
 from mlpbench.render.plots.suite import frontier, suite_figures
 from mlpbench.stats.intervals import holm
 from mlpbench.tasks import CLASSIFICATION
@@ -187,15 +189,35 @@ def test_latex_has_one_table_of_datasets_by_methods_with_the_best_in_bold(mine):
         assert set(means[["textbf" in cell for cell in cells]]) == {means.max()}
 
 
-def test_no_label_in_the_plot_of_time_covers_another(mine):
-    figure = suite_figures(mine)["score-time"]
+def any_overlap(texts):
+    return any(a.overlaps(b) for a, b in combinations([text.get_window_extent() for text in texts], 2))
+
+
+@pytest.mark.parametrize("seconds", [0.0075, 316])  # each squeezes the stored methods into a crowd
+def test_no_label_in_the_plot_of_time_covers_another(mine, seconds):
+    times = {dataset: its | {"mine": seconds} for dataset, its in mine.provenance["cpu_seconds"].items()}
+    record = mine.model_copy(update={"provenance": mine.provenance | {"cpu_seconds": times}})
+    figure = suite_figures(record)["score-time"]
     figure.draw_without_rendering()
     (panel,) = figure.axes
     low, high = panel.get_xlim()
     ticks = [tick for tick in panel.get_xticklabels(which="both") if low <= tick.get_position()[0] <= high]
     texts = [text for text in (*panel.texts, *ticks) if text.get_text()]
     assert {text.get_text() for text in texts} > set(mine.ranking.mean_ranks)
-    assert not any(a.get_window_extent().overlaps(b.get_window_extent()) for a, b in combinations(texts, 2))
+    assert not any_overlap(texts)
+
+
+@pytest.mark.parametrize(("middle", "spread"), [(0.5, 0), (0.5, 0.05), (0.97, 0.01)])
+def test_labels_in_a_crowd_find_free_places_inside_the_frame(middle, spread):
+    panel = Figure((8, 5)).add_subplot(xlim=(0, 1), ylim=(0, 1))
+    crowd = np.random.default_rng(0).normal(middle, spread, (25, 2))
+    label_points(panel, {f"method_{number}": tuple(point) for number, point in enumerate(crowd)}, [], fontsize=9)
+    labels = [text for text in panel.texts if text.get_text()]
+    assert len(labels) == len(crowd) and not any_overlap(labels)
+    assert all(panel.bbox.count_contains(label.get_window_extent().corners()) == 4 for label in labels)
+
+
+def test_the_frontier_holds_what_no_quicker_method_equals():
     assert frontier([(3, 5), (1, 2), (2, 1), (4, 5), (1, 1)], direction=1) == [(1, 2), (3, 5)]
 
 
