@@ -106,17 +106,21 @@ def test_stopping_on_the_error_rate_follows_its_twin(code):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_a_count_of_mistakes_that_ends_early_changes_no_net_and_no_row(monkeypatch, seed):
-    monkeypatch.setattr(orders, "ROWS_PER_CALL", 200)
+@pytest.mark.parametrize("count", [100, 500])  # few validation rows give many ties
+@pytest.mark.parametrize("patience", [1, 12, 30, None])
+def test_a_count_of_mistakes_that_ends_early_changes_no_net_and_no_row(monkeypatch, patience, count, seed):
     rng = np.random.default_rng(seed)
-    x = rng.normal(size=(500, 6))
-    rows = Rows(x, (x[:, :3] + rng.normal(0, 0.4, (500, 3))).argmax(axis=1))
-    schedule = Schedule(0.5, 80, patience=12, stop_on="error_rate")
-    trial = Trial(rows.take(np.arange(60)), rows.take(np.arange(60, 500)), 3, schedule, Seed(0))
+    x = rng.normal(size=(count, 6))
+    rows = Rows(x, (x[:, :3] + rng.normal(0, 0.4, (count, 3))).argmax(axis=1))
+    schedule = Schedule(0.5, 80, patience=patience, stop_on="error_rate")
+    trial = Trial(rows.take(np.arange(60)), rows.take(np.arange(60, count)), 3, schedule, Seed(0))
     start = random_net(trial, 9, 3, "logistic", "logistic", Seed(1))
     early = backprop.train(start, trial, one_hot(3).words, ORDER)
+    noted = backprop.train(start, replace(trial, keeps_curves=True), one_hot(3).words, ORDER)
+    monkeypatch.setattr(orders, "WORK_PER_CALL", 1)  # so that each epoch is judged before the next
     whole = backprop.train(start, replace(trial, keeps_curves=True), one_hot(3).words, ORDER)
     assert same_weights(early.net, whole.net)
+    np.testing.assert_array_equal(noted.curves, whole.curves)
     assert (early.best_epoch, early.epochs) == (whole.curves[:, 1].argmin() + 1, whole.epochs)
     assert early.validation_error == (backprop.logits(early.net, x[60:]).argmax(axis=1) != rows.labels[60:]).mean()
     np.testing.assert_array_equal(trial.validation.x, rows.x[60:])

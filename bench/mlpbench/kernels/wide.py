@@ -2,17 +2,24 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from mlpbench.arrays import Array, FloatArray, IntArray
-from mlpbench.kernels import blocks, tiles
+from mlpbench.kernels import blocks, error_rates, tiles
 from mlpbench.kernels.across import total
 from mlpbench.kernels.activations import activate, slope
 from mlpbench.kernels.blocks import BLOCK, slot
 from mlpbench.kernels.jit import inline, kernel
-from mlpbench.kernels.stopping import RUNNING, end_epoch, note_errors, sum_of_squares
+from mlpbench.kernels.stopping import RUNNING, end_epoch, sum_of_squares
 from mlpbench.kernels.vector import WIDTH, Vector, fma, load, scalar, splat, store
-from mlpbench.kernels.wide_net import Wide, begin_block, end_block, fetch_ahead, learn_band, learn_biases, output_sums
+from mlpbench.kernels.wide_net import (
+    Wide,
+    begin_block,
+    copy_weights,
+    end_block,
+    fetch_ahead,
+    learn_band,
+    learn_biases,
+    output_sums,
+)
 
 
 class Problem(NamedTuple):
@@ -20,18 +27,17 @@ class Problem(NamedTuple):
 
     x: FloatArray
     labels: IntArray
-    validation_x: FloatArray  # with `stop_on_error_rate`, these rows are reordered
+    validation_x: FloatArray
     validation_labels: IntArray
-    suspects: IntArray  # [1]: how many validation rows have ever been found wrong; they come first
     targets: FloatArray  # [class, chunk, WIDTH]
-    signs: FloatArray  # the same shape: each class's codeword as ±1
     rate: float
     patience: int
     stop_on_error_rate: bool
+    tally: error_rates.Tally  # empty without that
     scans: int  # EDR's R; 1 is plain backpropagation
     row_errors: FloatArray  # working space, as long as the longer of the training and the validation rows
     scan_rows: IntArray  # working space, [row]
-    curves: FloatArray  # [epoch, 2] for `stopping.note_errors`, or empty
+    curves: FloatArray  # [epoch, 2]: training and validation error, or empty
 
 
 @inline
@@ -88,35 +94,6 @@ def _mean_squared_error(net: Wide, problem: Problem, x: FloatArray, labels: IntA
 
 
 @inline
-def _error_rate(net: Wide, problem: Problem, to_beat: float, scratch: tiles.Scratch) -> float:
-    """On the validation rows. The count ends once it reaches `to_beat`, for that epoch is then no best one.
-
-    Most epochs end so, and early: a net's mistakes change little, and the rows that have had one are tried first.
-    """
-    x, labels, mistakes = problem.validation_x, problem.validation_labels, 0
-    for start in range(0, len(x), WIDTH):
-        tiles.forward(net, x, start, scratch)
-        store(scratch.errors, (0,), tiles.nearest_classes(net, problem.signs, scratch))
-        for row in range(start, min(start + WIDTH, len(x))):
-            if scalar(scratch.errors, (0, row - start)) != labels[row]:
-                mistakes += 1
-                _note_suspect(problem, row)
-        if mistakes / len(x) >= to_beat:
-            break
-    return mistakes / len(x)
-
-
-@inline
-def _note_suspect(problem: Problem, row: int) -> None:
-    x, labels, place = problem.validation_x, problem.validation_labels, problem.suspects[0]
-    if row >= place:
-        labels[row], labels[place] = labels[place], labels[row]
-        for j in range(x.shape[1]):
-            x[row, j], x[place, j] = x[place, j], x[row, j]
-        problem.suspects[0] += 1
-
-
-@inline
 def _train_epoch(net: Wide, problem: Problem, order: IntArray) -> float:
     """Scan 0 takes every row. EDR's scan k takes those whose error e > k·max(e)/R in `problem.row_errors`.
 
@@ -137,6 +114,16 @@ def _train_epoch(net: Wide, problem: Problem, order: IntArray) -> float:
     return first_squares / len(order)
 
 
+@inline
+def _judge_epoch(net: Wide, problem: Problem, error: float, best: FloatArray, progress: Array) -> None:
+    """Cross-stopping, given the validation error of the net as it stands."""
+    if len(problem.curves):
+        problem.curves[progress[0]["epochs"], 1] = error
+    weight_count = net.hidden * net.block.shape[1] + net.outputs * (net.hidden + 1)
+    if end_epoch(progress, 0, error, total(sum_of_squares(net.weights, 0)) / weight_count, problem.patience):
+        copy_weights(net.weights, 0, best, 0)
+
+
 @kernel
 def train_epochs(
     net: Wide,
@@ -146,21 +133,27 @@ def train_epochs(
     best: FloatArray,
     progress: Array,
 ) -> None:
-    """Train on `orders` [epoch, row] until cross-stopping ends it. Changes `net`, `best` and `progress`."""
-    weight_count = net.hidden * net.block.shape[1] + net.outputs * (net.hidden + 1)
+    """Train on `orders` [epoch, row] until cross-stopping ends it. Changes `net`, `best` and `progress`.
+
+    By the error rate, the epochs are judged after the last. They must fit the tally, and the patience that is left.
+    """
+    tally, earlier_epochs = problem.tally, progress[0]["epochs"]
     for epoch in range(len(orders)):
         if problem.scans > 1:
             _mean_squared_error(net, problem, problem.x, problem.labels, scratch)
         training_error = _train_epoch(net, problem, orders[epoch])
-        if problem.stop_on_error_rate:
-            error = _error_rate(net, problem, np.inf if len(problem.curves) else progress[0]["best_error"], scratch)
-        else:
-            error = _mean_squared_error(net, problem, problem.validation_x, problem.validation_labels, scratch)
         if len(problem.curves):
-            note_errors(problem.curves, progress[0]["epochs"], training_error, error)
-        mean_square = total(sum_of_squares(net.weights, 0)) / weight_count
-        if end_epoch(progress, 0, error, mean_square, problem.patience):
-            for index in range(best.shape[1]):
-                store(best, (0, index), load(net.weights, (0, index)))
+            problem.curves[earlier_epochs + epoch, 0] = training_error
+        if problem.stop_on_error_rate:
+            copy_weights(net.weights, 0, tally.held, epoch)
+            continue
+        error = _mean_squared_error(net, problem, problem.validation_x, problem.validation_labels, scratch)
+        _judge_epoch(net, problem, error, best, progress)
         if progress[0]["state"] != RUNNING:
             return
+    if problem.stop_on_error_rate:
+        error_rates.count(net, tally, len(orders), progress[0]["best_error"], len(problem.curves) > 0, scratch)
+        for epoch in range(len(orders)):
+            if progress[0]["state"] == RUNNING:
+                copy_weights(tally.held, epoch, net.weights, 0)
+                _judge_epoch(net, problem, tally.rates[epoch], best, progress)

@@ -44,6 +44,13 @@ def first_bias_of(net: Wide) -> int:
 
 
 @inline
+def copy_weights(source: FloatArray, row: int, target: FloatArray, target_row: int) -> None:
+    """Both are [row, vector, WIDTH]."""
+    for index in range(source.shape[1]):
+        store(target, (target_row, index), load(source, (row, index)))
+
+
+@inline
 def _whole_bands(net: Wide) -> int:
     """The last band is no whole one if its units fit half a vector."""
     return (net.hidden + HALF_WIDTH - 1) // WIDTH

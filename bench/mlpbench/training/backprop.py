@@ -6,7 +6,7 @@ import numpy as np
 
 from mlpbench.arrays import FloatArray
 from mlpbench.errors import InputError
-from mlpbench.kernels import tiles, wide
+from mlpbench.kernels import error_rates, tiles, wide
 from mlpbench.kernels.across import QUAD
 from mlpbench.kernels.activations import UNITS
 from mlpbench.kernels.blocks import BLOCK, empty_block
@@ -16,39 +16,53 @@ from mlpbench.kernels.wide_net import Wide
 from mlpbench.seeds import Seed
 from mlpbench.training.net import Fit, Net, activate, targets_for
 from mlpbench.training.orders import epoch_orders
-from mlpbench.training.trial import Trial, as_inputs
+from mlpbench.training.trial import Rows, Trial, as_inputs
 
 
 def train(start: Net, trial: Trial, code: FloatArray, order_seed: Seed, scans: int = 1) -> Fit:
     """Backpropagate from `start`, which is left as it is. `code` [class, output] holds each class's targets."""
     if code.shape != (trial.classes, start.outputs) or start.inputs != trial.inputs:
         raise InputError("the net does not fit the data's inputs and classes")
-    schedule, rows = trial.schedule, len(trial.train)
+    schedule, rows, packed = trial.schedule, len(trial.train), pack(start)
     stop_on_error_rate = schedule.stop_on == "error_rate"
-    validation = trial.validation.take(np.arange(len(trial.validation))) if stop_on_error_rate else trial.validation
     problem = wide.Problem(
         x=trial.train.x,
         labels=trial.train.labels,
-        validation_x=validation.x,
-        validation_labels=validation.labels,
-        suspects=np.zeros(1, np.int64),
+        validation_x=trial.validation.x,
+        validation_labels=trial.validation.labels,
         targets=in_vectors(targets_for(start.output_unit, code)),
-        signs=in_vectors(code),
         rate=float(schedule.learning_rate),
         patience=schedule.epochs_without_gain,
         stop_on_error_rate=stop_on_error_rate,
+        tally=_tally(packed, trial.validation, code, stop_on_error_rate),
         scans=int(scans),
         row_errors=np.zeros(max(rows, len(trial.validation))),
         scan_rows=np.zeros(rows, np.int32),
         curves=np.zeros((schedule.max_epochs if trial.keeps_curves else 0, 2), np.float32),
     )
-    packed = pack(start)
     scratch, progress, best = tiles.scratch_for(packed), fresh_progress(1), np.zeros_like(packed.weights)
-    for orders in epoch_orders(order_seed, rows, schedule.max_epochs, best.size * scans):
+
+    def sure_to_run() -> int:
+        return min(int(progress["best_epoch"][0] - progress["epochs"][0]) + problem.patience, error_rates.MOST_HELD)
+
+    wanted = sure_to_run if stop_on_error_rate else None
+    for orders in epoch_orders(order_seed, rows, schedule.max_epochs, best.size * scans, wanted):
         wide.train_epochs(packed, problem, scratch, orders, best, progress)
         if progress["state"][0] != RUNNING:
             break
     return Fit.from_progress(unpack(best, start), progress[0], problem.rate, problem.curves)
+
+
+def _tally(net: Wide, validation: Rows, code: FloatArray, is_used: bool) -> error_rates.Tally:
+    rows, epochs = (len(validation), error_rates.MOST_HELD) if is_used else (0, 0)
+    return error_rates.Tally(
+        x=validation.x[:rows].copy(),
+        labels=validation.labels[:rows].copy(),
+        suspects=np.zeros(1, np.int64),
+        signs=in_vectors(code),
+        held=zeros(epochs, net.weights.shape[1]),
+        rates=np.zeros(epochs),
+    )
 
 
 def logits(net: Net, x: FloatArray) -> FloatArray:

@@ -1,6 +1,6 @@
 """A fresh sample order for each epoch, handed out a few epochs at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -13,12 +13,17 @@ WORK_PER_CALL = 1 << 30
 ROWS_PER_CALL = 1 << 15
 
 
-def epoch_orders(seed: Seed, rows: int, epochs: int, work_per_row: int) -> Iterator[IntArray]:
-    """Tables [epoch, row] that add up to `epochs`. An epoch's order does not depend on how they are cut."""
+def epoch_orders(
+    seed: Seed, rows: int, epochs: int, work_per_row: int, wanted: Callable[[], int] | None = None
+) -> Iterator[IntArray]:
+    """Tables [epoch, row] that add up to `epochs`. An epoch's order does not depend on how they are cut.
+
+    `wanted` is asked before each table for the most epochs that it may hold.
+    """
     stream = seed.stream()
-    rows_per_call = min(ROWS_PER_CALL, WORK_PER_CALL // work_per_row)
-    epochs_per_call = max(1, rows_per_call // rows)
-    for done in range(0, epochs, epochs_per_call):
-        orders = np.zeros((min(epochs_per_call, epochs - done), rows), np.int32)
+    while epochs > 0:
+        most = min(wanted() if wanted else ROWS_PER_CALL // rows, WORK_PER_CALL // work_per_row // rows, epochs)
+        orders = np.zeros((max(1, most), rows), np.int32)
         fill_orders(stream.random_raw(orders.shape), orders)
+        epochs -= len(orders)
         yield orders
