@@ -6,7 +6,7 @@ import pytest
 
 from mlpbench.errors import DivergedError, InputError
 from mlpbench.methods.committee import rejection, rules
-from mlpbench.methods.committee.members import error_correlation, subset, weigh
+from mlpbench.methods.committee.members import Member, error_correlation, subset, weigh
 from mlpbench.methods.core import run as run_module
 from mlpbench.methods.core.codes import Code, one_hot, random_code
 from mlpbench.methods.core.run import Ledger, Run
@@ -18,6 +18,7 @@ from mlpbench.methods.smoothing.grid import GRIDS, Setting
 from mlpbench.papers.committees.scores import all_answers
 from mlpbench.seeds import Seed
 from mlpbench.training import backprop
+from mlpbench.training.net import Net
 from support import make_trial, same_weights
 
 
@@ -201,16 +202,32 @@ def test_a_grid_refuses_values_outside_the_method(axis, values):
         replace(GRIDS["quick"], **{axis: values})
 
 
+def members_with(codes):
+    net = Net(np.zeros((1, 2)), np.zeros((codes[0].bits, 2)), "logistic", "logistic")
+    return [Member(net, code) for code in codes]
+
+
 @pytest.mark.parametrize("weights", [(0.2, 0.3, 0.5), (3.0, -1.0, -1.0)])
-@pytest.mark.parametrize("noise", [0, 1e-16, 0.3])
-def test_skipping_the_rows_that_members_agree_on_changes_no_answer(weights, noise):
-    rng = np.random.default_rng(0)
-    shared = rng.choice([0, 1e-13, 0.3, 0.6, 1 - 1e-13, 1], (2000, 4))  # with ties, and near ones that clipping ties
-    opinions = rules.Opinions((shared + rng.normal(0, noise, (3, 2000, 4))).clip(0, 1), np.array(weights), best=1)
+@pytest.mark.parametrize("codes", [[one_hot(4)] * 3, [random_code(4, 3, Seed(member)) for member in range(3)]])
+def test_skipping_the_rows_that_members_agree_on_changes_no_answer(weights, codes):
+    rng, committee = np.random.default_rng(0), members_with(codes)
+    labels = rng.integers(4, size=5000)
+    # With ties, near ones that rounding ties, and outputs that are clipped.
+    sureness = [-40, -1, 0, 1e-20, 0.002, 0.002, 0.002, 1, 1, 1, 40, 40, 40]
+    logits = [(code.words[labels] * rng.choice(sureness, (5000, code.bits))).astype(np.float32) for code in codes]
+    similarities = np.stack(list(map(Member.similarity_from, committee, logits)))
+    opinions = rules.Opinions(similarities, np.array(weights), best=1)
     plain = [*map(opinions.decide, rules.RULES), *opinions.p.argmax(axis=-1)]
-    np.testing.assert_array_equal(all_answers(opinions), plain)
+    np.testing.assert_array_equal(all_answers(committee, logits, opinions), plain)
+
+
+def test_a_class_is_spelt_only_by_outputs_that_are_all_clear():
+    logits = np.array([[2, -1, -3], [-1, -1, 0.01], [2, 1, -3], [2, -1e-5, -3], [-1, -1, -1]])
+    assert np.argwhere(one_hot(3).is_spelt_by(logits)).tolist() == [[0, 0], [2, 1]]
 
 
 def test_members_may_agree_on_every_row():
-    opinions = rules.Opinions(np.stack([np.eye(3)] * 2), np.array([0.5, 0.5]), best=0)
-    assert all_answers(opinions).tolist() == [[0, 1, 2]] * (len(rules.RULES) + 2)
+    code = one_hot(3)
+    weighed = rules.Opinions(np.stack([code.ideal] * 2), np.array([0.5, 0.5]), best=0)
+    answers = all_answers(members_with([code] * 2), [code.words] * 2, weighed)
+    assert answers.tolist() == [[0, 1, 2]] * (len(rules.RULES) + 2)

@@ -1,5 +1,6 @@
 """`mlpbench reproduce` and `mlpbench audit`."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -56,8 +57,14 @@ def reproduce(what: str, execution: Execution, **request: Any) -> None:
     `beyond` judges their claims and proposals across the forty UCI sets. `independence` trains committees to err
     differently, on those sets and the digits. Both resume when run again.
     """
-    from mlpbench.cli.perform import perform
-    from mlpbench.experiments.request import Request
+    from mlpbench.data.named.load import load_digits
+
+    with ThreadPoolExecutor() as meanwhile:
+        if request["paper"] != "smoothing" and not request["datasets"]:
+            # Unpacking them takes half as long as these imports. A fault shows when they are asked for again.
+            meanwhile.submit(load_digits, "nist")
+        from mlpbench.cli.perform import perform
+        from mlpbench.experiments.request import Request
 
     if what in ("beyond", "independence"):
         from mlpbench.experiments.beyond import Beyond

@@ -11,7 +11,7 @@ from mlpbench.methods.committee.rules import RULES, Opinions, fit_weights, norma
 from mlpbench.methods.core.codes import Code
 from mlpbench.seeds import Seed
 from mlpbench.training import backprop
-from mlpbench.training.net import Fit, Net, Unit, random_net
+from mlpbench.training.net import Fit, Net, Unit, activate, random_net
 from mlpbench.training.trial import Rows, Trial
 
 
@@ -22,7 +22,10 @@ class Member:
     curves: FloatArray | None = None  # those of its fit
 
     def similarity(self, x: FloatArray) -> FloatArray:
-        return self.code.similarity(backprop.outputs(self.net, x), self.net.output_unit)
+        return self.similarity_from(backprop.logits(self.net, x))
+
+    def similarity_from(self, logits: FloatArray) -> FloatArray:
+        return self.code.similarity(activate(self.net.output_unit, logits), self.net.output_unit)
 
 
 @dataclass(frozen=True, eq=False)

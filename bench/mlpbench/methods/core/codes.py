@@ -5,12 +5,13 @@ from itertools import count
 
 import numpy as np
 
-from mlpbench.arrays import FloatArray, IntArray
+from mlpbench.arrays import BoolArray, FloatArray, IntArray
 from mlpbench.errors import InputError
 from mlpbench.seeds import Seed
 from mlpbench.training.net import Unit
 
 MIN_PROBABILITY = 1e-12
+CLEAR_LOGIT = 1e-3  # far more than a rule's clipping and rounding can undo
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,11 @@ class Code:
         signed = 2 * outputs - 1 if unit == "logistic" else outputs
         # einsum, not BLAS, whose summation order depends on the CPU.
         return np.asarray((1 + np.einsum("br,cb->rc", signed.T.copy(), self.words) / self.bits) / 2)
+
+    def is_spelt_by(self, logits: FloatArray) -> BoolArray:
+        """[class, row]: whether all outputs are clearly on the codeword's side, which makes it the most similar."""
+        signs = ((logits > CLEAR_LOGIT).astype(np.int8) - (logits < -CLEAR_LOGIT)).T.copy()
+        return np.array([(signs == word[:, None]).all(axis=0) for word in self.words.astype(np.int8)])
 
 
 def one_hot(classes: int) -> Code:

@@ -17,6 +17,7 @@ from mlpbench.papers.committees.protocol import CommitteeSetup, DigitSplit
 from mlpbench.runner.runner import Runner
 from mlpbench.runner.task import Task
 from mlpbench.seeds import Seed
+from mlpbench.training import backprop
 from mlpbench.training.trial import Rows, Schedule, Trial
 
 CLASSES = 10
@@ -72,7 +73,7 @@ class DigitRun:
         return load_digits(self.dataset).inputs(scaling, self.rows(part))
 
     def samples(self, part: str, scaling: str) -> Rows:
-        return Rows(self.inputs(part, scaling), self.labels(part))
+        return _samples(load_digits(self.dataset), self, part, scaling)
 
 
 def digit_runs(setup: CommitteeSetup, runs: int, seed: int) -> list[DigitRun]:
@@ -90,17 +91,27 @@ def _main_rows(digits: Digits, split: DigitSplit, seed: Seed) -> dict[str, IntAr
     return {"validation": validation, "train": train, "easy": easy, "all": shuffled[ends[0] :]}
 
 
+@lru_cache(maxsize=2)  # a run's nets are trained one after another, on the same two parts
+def _samples(digits: Digits, run: DigitRun, part: str, scaling: str) -> Rows:
+    rows = run.rows(part)
+    return Rows(digits.inputs(scaling, rows), digits.labels[rows])
+
+
 @dataclass(frozen=True)
 class DigitCommittee:
     run: DigitRun
     recipes: tuple[Recipe, ...]
     members: tuple[Member, ...]
 
-    def similarities(self, part: str) -> FloatArray:
-        """[member, row, class]."""
+    def logits(self, part: str) -> list[FloatArray]:
+        """Each member's, [row, bit]."""
         inputs = {scaling: self.run.inputs(part, scaling) for scaling in {recipe.scaling for recipe in self.recipes}}
         pairs = zip(self.recipes, self.members, strict=True)
-        return np.stack([member.similarity(inputs[recipe.scaling]) for recipe, member in pairs])
+        return [backprop.logits(member.net, inputs[recipe.scaling]) for recipe, member in pairs]
+
+    def similarities(self, part: str) -> FloatArray:
+        """[member, row, class]."""
+        return np.stack(list(map(Member.similarity_from, self.members, self.logits(part))))
 
 
 @dataclass(frozen=True)

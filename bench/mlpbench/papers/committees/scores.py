@@ -1,19 +1,19 @@
 """What is measured on a trained committee: its mistakes by rule, by size and under rejection."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mlpbench.arrays import BoolArray, FloatArray, IntArray
 from mlpbench.methods.committee import rules
-from mlpbench.methods.committee.members import by_validation_error, weigh
+from mlpbench.methods.committee.members import Member, by_validation_error, weigh
 from mlpbench.methods.committee.rejection import below_quorum, least_sure
 from mlpbench.papers.committees.digits import DigitCommittee
 from mlpbench.papers.committees.protocol import TESTS
 
 THRESHOLD_RULES = ("average", "weighted", "probability", "product")
 REJECTION_RATES = np.linspace(0, 0.4, 41)
-CLEAR_LEAD = 1e-9  # far more than a rule's clipping and rounding can undo
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,24 +28,23 @@ def mistakes(committee: DigitCommittee) -> dict[str, Mistakes]:
     """By test. Nets trained on all main digits have seen the easy test, so they get none."""
     result, weighed = {}, _on_validation(committee)
     for test in ("hard",) if committee.recipes[0].rows == "all" else TESTS:
-        wrong = all_answers(replace(weighed, similarities=committee.similarities(test))) != committee.run.labels(test)
+        wrong = all_answers(committee.members, committee.logits(test), weighed) != committee.run.labels(test)
         by_rule, by_member = np.split(wrong, [len(rules.RULES)])
         result[test] = Mistakes(dict(zip(rules.RULES, by_rule, strict=True)), by_member)
     return result
 
 
-def all_answers(opinions: rules.Opinions) -> IntArray:
-    """[each rule and then each member, row], from similarities between 0 and 1.
+def all_answers(members: Sequence[Member], logits: Sequence[FloatArray], weighed: rules.Opinions) -> IntArray:
+    """[each rule and then each member, row].
 
-    On most rows every member clearly prefers the same class, and so does every rule, unless a weight is negative.
+    On most rows every member spells the same class. Every rule then chooses it, unless a weight is negative.
     """
-    similarities = opinions.similarities
-    favourite = similarities[0].argmax(axis=-1)
-    lags = similarities[:, np.arange(len(favourite)), favourite, None] - similarities
-    is_disputed = ((lags < CLEAR_LEAD).any(axis=0).sum(axis=-1) > 1) | (opinions.weights.min() < 0)
-    disputed = replace(opinions, similarities=similarities[:, is_disputed])
-    answers = np.tile(favourite, (len(rules.RULES) + len(similarities), 1))
-    answers[:, is_disputed] = [*map(disputed.decide, rules.RULES), *disputed.p.argmax(axis=-1)]
+    pairs = list(zip(members, logits, strict=True))
+    is_agreed = np.all([member.code.is_spelt_by(sums) for member, sums in pairs], axis=0)  # [class, row]
+    rows = np.flatnonzero(~is_agreed.any(axis=0) | (weighed.weights.min() < 0))
+    disputed = replace(weighed, similarities=np.stack([member.similarity_from(sums[rows]) for member, sums in pairs]))
+    answers = np.tile(is_agreed.argmax(axis=0), (len(rules.RULES) + len(members), 1))
+    answers[:, rows] = [*map(disputed.decide, rules.RULES), *disputed.p.argmax(axis=-1)]
     return answers
 
 
