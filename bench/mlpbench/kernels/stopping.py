@@ -41,7 +41,7 @@ def end_epoch(progress: Array, net: int, error: float, mean_square_weight: float
     """Note one more epoch of a net. True if these are its best weights so far."""
     entry = progress[net]
     entry["epochs"] += 1
-    if not (mean_square_weight < MAX_RMS_WEIGHT**2 and error < np.inf):
+    if not (mean_square_weight < MAX_RMS_WEIGHT * MAX_RMS_WEIGHT and error < np.inf):
         entry["state"] = DIVERGED
         return False
     if error < entry["best_error"]:
