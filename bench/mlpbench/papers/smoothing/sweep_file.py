@@ -3,13 +3,19 @@
 import gzip
 import io
 import math
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import product, repeat
+from operator import attrgetter
 from pathlib import Path
 
+from mlpbench.arrays import FloatArray
 from mlpbench.atomic import atomic_write
 from mlpbench.evaluation.search import SCORES, Scoreboard
 
 SWEEP_FILE = "sweep.csv.gz"
 AXES = ("n", "r", "n_t", "n_st", "mu", "alpha1", "alpha2", "activation")
+ROWS_AT_ONCE = 10_000
 
 
 def write_sweep_file(boards: dict[str, Scoreboard], path: Path) -> None:
@@ -21,14 +27,28 @@ def write_sweep_file(boards: dict[str, Scoreboard], path: Path) -> None:
     ):
         text.write(",".join(("method", *AXES, "run", *SCORES, "diverged")) + "\n")
         for method, board in boards.items():
-            own_axes = list(board.params(0))
-            template = ",".join((method, *(f"{{{own_axes.index(axis)}}}" if axis in own_axes else "" for axis in AXES)))
-            for setting, scores in zip(board.settings, board.scores, strict=True):
-                start = template.format(*setting)
-                text.writelines([f"{start},{run},{_fields(*values)}\n" for run, values in enumerate(scores.tolist())])
+            at_once = max(1, ROWS_AT_ONCE // board.scores.shape[1])
+            for first in range(0, len(board.settings), at_once):
+                part = slice(first, first + at_once)
+                rows = zip(_keys(method, board, part), _results(board.scores[part]), strict=True)
+                text.write("".join([f"{key},{result}\n" for key, result in rows]))
 
 
-def _fields(validation_accuracy: float, validation_error: float, test_accuracy: float, best_epoch: float) -> str:
-    if math.isnan(best_epoch):
-        return ",,,,True"
-    return f"{validation_accuracy},{validation_error},{test_accuracy},{best_epoch:.0f},False"
+def _keys(method: str, board: Scoreboard, part: slice) -> Iterator[str]:
+    """Each row's method, setting and run."""
+    settings, own_axes = board.settings[part], board.params(0)
+    columns = [_as_text(map(attrgetter(axis), settings)) if axis in own_axes else repeat("") for axis in AXES]
+    starts = map(",".join, zip(repeat(method), *columns))
+    return map(",".join, product(starts, map(str, range(board.scores.shape[1]))))
+
+
+def _results(scores: FloatArray) -> list[str]:
+    """Each row's scores, and whether it diverged."""
+    *measures, best_epochs = scores.reshape(-1, len(SCORES)).T.tolist()
+    rows = zip(map(",".join, zip(*map(_as_text, measures), strict=True)), best_epochs, strict=True)
+    return [",,,,True" if math.isnan(epoch) else f"{measured},{int(epoch)},False" for measured, epoch in rows]
+
+
+def _as_text(column: Iterable[object]) -> Iterator[str]:
+    """Most columns have few values, and a float is slow to spell."""
+    return map(lru_cache(maxsize=None, typed=True)(str), column)

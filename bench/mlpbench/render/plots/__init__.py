@@ -47,5 +47,5 @@ def save_figures(record: Record, folder: Path) -> list[str]:
         for kind in ("png", "pdf"):
             with atomic_write(folder / f"{name}.{kind}") as file:
                 file.write(picture(figure, kind))
-            figure.set_layout_engine("none")  # it stays laid out, which takes longer than drawing it
+            figure.set_layout_engine(None)  # it stays laid out; "none" would still draw it twice
     return list(figures)
