@@ -13,6 +13,7 @@ from mlpbench.arrays import FloatArray, IntArray
 from mlpbench.kernels import blocks
 from mlpbench.kernels.activations import TANH, activate, slope, tanh
 from mlpbench.kernels.blocks import BLOCK
+from mlpbench.kernels.cpu import HAS_AVX512
 from mlpbench.kernels.jit import inline, kernel
 from mlpbench.kernels.lanes import Lanes, Scratch, cross_stop, fetch_targets, repack, turn_into_deltas
 from mlpbench.kernels.tuples import Vectors, fma_each, repeated, splat_several
@@ -27,7 +28,7 @@ SIGNAL, OUTGOING, STEPS = range(3)
 INCOMING = STEPS + LAST
 
 # The more groups train together, the less any waits, until their cells outgrow the first-level cache.
-CELLS_TOGETHER = 48
+CELLS_TOGETHER = 48 if HAS_AVX512 else 36
 FEWEST_GROUPS, MOST_GROUPS = 2, 8
 
 
