@@ -8,6 +8,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from filelock import FileLock
@@ -17,8 +18,10 @@ from mlpbench.evaluation import search
 from mlpbench.evaluation.splits import Splits
 from mlpbench.methods.core.run import Run
 from mlpbench.methods.core.selection import train_candidates
+from mlpbench.methods.mlp import Size
 from mlpbench.methods.registry import METHODS
 from mlpbench.methods.smoothing import grid, second_training
+from mlpbench.papers.smoothing import sweep_file
 from mlpbench.papers.smoothing.protocol import smoothing_setup
 from mlpbench.runner import checkpoints
 from support import COMMAND, TINY_SWEEP, runs_of
@@ -35,6 +38,22 @@ def raw(folder="here"):
 
 def saved(folder="here"):
     return sorted(Path(folder).rglob("*.checkpoint"))
+
+
+@pytest.mark.parametrize("rows_at_once", [1, 4, 100])
+def test_the_sweep_file_has_a_row_for_each_setting_and_run(monkeypatch, tmp_path, rows_at_once):
+    monkeypatch.setattr(sweep_file, "ROWS_AT_ONCE", rows_at_once)
+    scores = np.array([[[50 + n, 0.1 * n, 100 / 3, run + 1] for run in range(2)] for n in range(3)])
+    scores[1, 0] = np.nan
+    board = search.Scoreboard([Size(n) for n in (4, 6, 8)], scores, 0.1)
+    sweep_file.write_sweep_file({"mlp": board}, tmp_path / "sweep.csv.gz")
+    rows = raw(tmp_path)
+    assert list(zip(rows.method, rows.n, rows.run, strict=True)) == [
+        ("mlp", n, run) for n in (4, 6, 8) for run in (0, 1)
+    ]
+    assert rows.diverged.tolist() == [False, False, True, False, False, False]
+    assert rows.mu.isna().all()
+    np.testing.assert_array_equal(rows[list(search.SCORES)], scores.reshape(6, 4))
 
 
 @pytest.fixture

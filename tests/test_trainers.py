@@ -289,6 +289,12 @@ def test_divergence_is_reported_with_its_rate(output):
             fit.raise_if_diverged()
 
 
+def test_divergence_ends_a_run_of_epochs_that_are_judged_together():
+    trial = make_trial(60, 6, 3, Schedule(1e6, 30, patience=12, stop_on="error_rate"))
+    fit = backprop.train(random_net(trial, 9, 3, "tanh", "tanh", Seed(1)), trial, one_hot(3).words, ORDER)
+    assert (fit.diverged, fit.epochs) == (True, 1)
+
+
 @pytest.mark.parametrize("hidden", [1, 4, 16, 17])
 @pytest.mark.parametrize(("weight", "diverged"), [(99.0, False), (101.0, True)])
 def test_both_trainers_draw_the_line_of_divergence_at_the_same_weights(hidden, weight, diverged):
