@@ -295,6 +295,21 @@ def test_divergence_ends_a_run_of_epochs_that_are_judged_together():
     assert (fit.diverged, fit.epochs) == (True, 1)
 
 
+def test_epochs_from_a_divergence_on_change_no_earlier_best(monkeypatch):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(500, 6))
+    rows = Rows(x, (x[:, :3] + rng.normal(0, 0.4, (500, 3))).argmax(axis=1))
+    schedule = Schedule(60, 16, stop_on="error_rate")
+    trial = Trial(rows.take(np.arange(60)), rows.take(np.arange(60, 500)), 3, schedule, Seed(0))
+    start = random_net(trial, 9, 3, "tanh", "tanh", Seed(1))
+    together = backprop.train(start, trial, one_hot(3).words, Seed(2))
+    monkeypatch.setattr(orders, "WORK_PER_CALL", 1)  # so that each epoch is judged before the next
+    in_turn = backprop.train(start, trial, one_hot(3).words, Seed(2))
+    assert in_turn.diverged and in_turn.epochs > 2
+    assert (together.best_epoch, together.epochs) == (in_turn.best_epoch, in_turn.epochs)
+    assert same_weights(together.net, in_turn.net)
+
+
 @pytest.mark.parametrize("hidden", [1, 4, 16, 17])
 @pytest.mark.parametrize(("weight", "diverged"), [(99.0, False), (101.0, True)])
 def test_both_trainers_draw_the_line_of_divergence_at_the_same_weights(hidden, weight, diverged):

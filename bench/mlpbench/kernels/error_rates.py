@@ -11,8 +11,9 @@ import numpy as np
 from mlpbench.arrays import FloatArray, IntArray
 from mlpbench.kernels import tiles
 from mlpbench.kernels.jit import inline
+from mlpbench.kernels.stopping import MAX_MEAN_SQUARE
 from mlpbench.kernels.vector import WIDTH, scalar, store
-from mlpbench.kernels.wide_net import Wide, copy_weights
+from mlpbench.kernels.wide_net import Wide, copy_weights, mean_square_weight
 
 MOST_HELD = 16
 
@@ -27,13 +28,17 @@ class Tally(NamedTuple):
 
 
 @inline
-def count(net: Wide, tally: Tally, epochs: int, to_beat: float, in_full: bool, scratch: tiles.Scratch) -> None:
-    """Fill `tally.rates`. The first of the lowest is exact if it is below `to_beat`. Writes over the net's weights."""
+def count(net: Wide, tally: Tally, epochs: int, best_rate: float, in_full: bool, scratch: tiles.Scratch) -> None:
+    """Fill `tally.rates`. The first of the lowest is exact if it is below `best_rate`. Overwrites the net's weights."""
+    to_beat = best_rate
     for epoch in range(epochs - 1, -1, -1):
         copy_weights(tally.held, epoch, net.weights, 0)
         tally.rates[epoch] = _error_rate(net, tally, np.inf if in_full else to_beat, scratch)
-        # Half a mistake more, for a tie goes to the earlier epoch.
-        to_beat = min(to_beat, tally.rates[epoch] + 0.5 / len(tally.x))
+        if mean_square_weight(net) < MAX_MEAN_SQUARE:
+            # Half a mistake more, for a tie goes to the earlier epoch.
+            to_beat = min(to_beat, tally.rates[epoch] + 0.5 / len(tally.x))
+        else:
+            to_beat = best_rate  # training ends at a divergence, so no epoch from here on counts
 
 
 @inline

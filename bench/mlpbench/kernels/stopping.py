@@ -11,6 +11,7 @@ RUNNING, STOPPED, DIVERGED = range(3)
 
 # Saturated units hide an explosion behind finite outputs, so the weights themselves are watched.
 MAX_RMS_WEIGHT = 100.0
+MAX_MEAN_SQUARE = MAX_RMS_WEIGHT**2
 
 PROGRESS = np.dtype([("best_error", "f8"), ("best_epoch", "i8"), ("epochs", "i8"), ("state", "i8")])
 
@@ -41,7 +42,7 @@ def end_epoch(progress: Array, net: int, error: float, mean_square_weight: float
     """Note one more epoch of a net. True if these are its best weights so far."""
     entry = progress[net]
     entry["epochs"] += 1
-    if not (mean_square_weight < MAX_RMS_WEIGHT * MAX_RMS_WEIGHT and error < np.inf):
+    if not (mean_square_weight < MAX_MEAN_SQUARE and error < np.inf):
         entry["state"] = DIVERGED
         return False
     if error < entry["best_error"]:

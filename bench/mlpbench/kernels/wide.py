@@ -8,7 +8,7 @@ from mlpbench.kernels.across import total
 from mlpbench.kernels.activations import activate, slope
 from mlpbench.kernels.blocks import BLOCK, slot
 from mlpbench.kernels.jit import inline, kernel
-from mlpbench.kernels.stopping import RUNNING, end_epoch, sum_of_squares
+from mlpbench.kernels.stopping import RUNNING, end_epoch
 from mlpbench.kernels.vector import WIDTH, Vector, fma, load, scalar, splat, store
 from mlpbench.kernels.wide_net import (
     Wide,
@@ -18,6 +18,7 @@ from mlpbench.kernels.wide_net import (
     fetch_ahead,
     learn_band,
     learn_biases,
+    mean_square_weight,
     output_sums,
 )
 
@@ -119,8 +120,7 @@ def _judge_epoch(net: Wide, problem: Problem, error: float, best: FloatArray, pr
     """Cross-stopping, given the validation error of the net as it stands."""
     if len(problem.curves):
         problem.curves[progress[0]["epochs"], 1] = error
-    weight_count = net.hidden * net.block.shape[1] + net.outputs * (net.hidden + 1)
-    if end_epoch(progress, 0, error, total(sum_of_squares(net.weights, 0)) / weight_count, problem.patience):
+    if end_epoch(progress, 0, error, mean_square_weight(net), problem.patience):
         copy_weights(net.weights, 0, best, 0)
 
 

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from mlpbench.arrays import FloatArray, IntArray
 from mlpbench.kernels import blocks
-from mlpbench.kernels.across import HALF_WIDTH, QUAD, four_totals, lane_numbers
+from mlpbench.kernels.across import HALF_WIDTH, QUAD, four_totals, lane_numbers, total
 from mlpbench.kernels.blocks import BLOCK, slot
 from mlpbench.kernels.jit import inline
+from mlpbench.kernels.stopping import sum_of_squares
 from mlpbench.kernels.tuples import fma_each, load_several, repeated
 from mlpbench.kernels.vector import WIDTH, Vector, fma, load, prefetch, scalar, splat, store, where_above
 
@@ -48,6 +49,12 @@ def copy_weights(source: FloatArray, row: int, target: FloatArray, target_row: i
     """Both are [row, vector, WIDTH]."""
     for index in range(source.shape[1]):
         store(target, (target_row, index), load(source, (row, index)))
+
+
+@inline
+def mean_square_weight(net: Wide) -> float:
+    weight_count = net.hidden * net.block.shape[1] + net.outputs * (net.hidden + 1)
+    return float(total(sum_of_squares(net.weights, 0)) / weight_count)
 
 
 @inline
