@@ -1,6 +1,5 @@
 """`mlpbench reproduce` and `mlpbench audit`."""
 
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -57,10 +56,12 @@ def reproduce(what: str, execution: Execution, **request: Any) -> None:
     `beyond` judges their claims and proposals across the forty UCI sets. `independence` trains committees to err
     differently, on those sets and the digits. Both resume when run again.
     """
+    from concurrent.futures import ThreadPoolExecutor
+
     from mlpbench.data.named.load import load_digits
 
     with ThreadPoolExecutor() as meanwhile:
-        if request["paper"] != "smoothing" and not request["datasets"]:
+        if what != "beyond" and request["paper"] != "smoothing" and not request["datasets"]:
             # Unpacking them takes half as long as these imports. A fault shows when they are asked for again.
             meanwhile.submit(load_digits, "nist")
         from mlpbench.cli.perform import perform

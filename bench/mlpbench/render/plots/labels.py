@@ -31,7 +31,7 @@ def label_points(panel: Any, points: Mapping[str, Point], steps: Sequence[Point]
     """
     figure = panel.figure
     figure.draw_without_rendering()
-    figure.set_layout_engine("none")
+    figure.set_layout_engine(None)
     pixels = {name: panel.transData.transform(point) for name, point in points.items()}
     taken = [Bbox([at, at]).padded(MARKER_PIXELS) for at in pixels.values()]
     for (left, low), (right, high) in pairwise(map(panel.transData.transform, steps)):
