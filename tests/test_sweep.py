@@ -8,6 +8,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
@@ -54,6 +55,18 @@ def test_the_sweep_file_has_a_row_for_each_setting_and_run(monkeypatch, tmp_path
     assert rows.diverged.tolist() == [False, False, True, False, False, False]
     assert rows.mu.isna().all()
     np.testing.assert_array_equal(rows[list(search.SCORES)], scores.reshape(6, 4))
+
+
+@pytest.mark.parametrize("setting", ["figure.autolayout", "figure.constrained_layout.use"])
+def test_a_users_layout_setting_changes_no_picture(cli, setting):
+    cli(*SWEEP)
+    usual = {path: path.read_bytes() for path in Path("here").glob("grid-*")}
+    for path in usual:
+        path.unlink()
+    with matplotlib.rc_context({setting: True}):
+        cli(*SWEEP)
+    assert len(usual) == 4
+    assert [path for path in usual if path.read_bytes() != usual[path]] == []
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from mlpbench.render.plots.differences import compare_figures
 from mlpbench.render.plots.grids import sweep_figures
 from mlpbench.render.plots.independence import independence_figures
 from mlpbench.render.plots.smoothing import smoothing_figures
-from mlpbench.render.plots.style import picture
+from mlpbench.render.plots.style import keep_layout, picture
 from mlpbench.render.plots.suite import suite_figures
 
 
@@ -47,5 +47,5 @@ def save_figures(record: Record, folder: Path) -> list[str]:
         for kind in ("png", "pdf"):
             with atomic_write(folder / f"{name}.{kind}") as file:
                 file.write(picture(figure, kind))
-            figure.set_layout_engine(None)  # it stays laid out; "none" would still draw it twice
+            keep_layout(figure)
     return list(figures)

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from matplotlib.path import Path
 from matplotlib.transforms import Bbox
 
+from mlpbench.render.plots.style import keep_layout
+
 Point = tuple[float, float]
 
 GAPS = range(6, 300, 9)  # from the point, in typographic points; past the first, a line leads to it
@@ -31,7 +33,7 @@ def label_points(panel: Any, points: Mapping[str, Point], steps: Sequence[Point]
     """
     figure = panel.figure
     figure.draw_without_rendering()
-    figure.set_layout_engine(None)
+    keep_layout(figure)
     pixels = {name: panel.transData.transform(point) for name, point in points.items()}
     taken = [Bbox([at, at]).padded(MARKER_PIXELS) for at in pixels.values()]
     for (left, low), (right, high) in pairwise(map(panel.transData.transform, steps)):

@@ -4,6 +4,7 @@ import io
 import warnings
 from typing import Any
 
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from mlpbench.render.table import printable
@@ -30,6 +31,12 @@ def new_figure(
     for panel in panels:
         panel.spines[["top", "right"]].set_visible(False)
     return figure, panels
+
+
+def keep_layout(figure: Figure) -> None:
+    """Leave a drawn figure as it is laid out. The engine "none" would too, but is drawn twice for each picture."""
+    with rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False}):  # None defers to these
+        figure.set_layout_engine(None)
 
 
 def legend_below(figure: Figure, columns: int) -> None:
