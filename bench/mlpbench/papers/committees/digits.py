@@ -14,6 +14,7 @@ from mlpbench.errors import InputError
 from mlpbench.methods.committee.members import Member, subset, train_member
 from mlpbench.methods.core.codes import one_hot, random_code
 from mlpbench.papers.committees.protocol import CommitteeSetup, DigitSplit
+from mlpbench.papers.committees.voting import TieRule
 from mlpbench.runner.runner import Runner
 from mlpbench.runner.task import Task
 from mlpbench.seeds import Seed
@@ -102,6 +103,7 @@ class DigitCommittee:
     run: DigitRun
     recipes: tuple[Recipe, ...]
     members: tuple[Member, ...]
+    vote_ties: TieRule
 
     def logits(self, part: str) -> list[FloatArray]:
         """Each member's, [row, bit]."""
@@ -135,7 +137,7 @@ class Population:
         setup, wanted = self.setup, recipes(ensemble, size, self.setup)
         members = iter(self.train(ensemble, size=size))
         runs = digit_runs(setup, self.runs, self.seed)
-        committees = [DigitCommittee(run, wanted, tuple(next(members) for _ in wanted)) for run in runs]
+        committees = [DigitCommittee(run, wanted, tuple(next(members) for _ in wanted), setup.vote_ties) for run in runs]
         tasks = [Task(examine, (one,), len(wanted)) for one in committees]
         return self.runner.run_once(f"{setup.dataset}: {ensemble}, scoring", tasks)
 

@@ -1,9 +1,12 @@
 """How the committee paper is read: every setting, under the `paper` and the `plain` protocol, and its origin."""
 
+from typing import Literal
+
 from pydantic import Field, PositiveInt
 
 from mlpbench.evaluation.setup import Protocol, Setup
 from mlpbench.frozen_model import Model
+from mlpbench.papers.committees.voting import TieRule
 from mlpbench.papers.paper import Choice
 from mlpbench.training.trial import Schedule
 
@@ -19,16 +22,19 @@ class DigitSplit(Model):
 
 
 class CommitteeSetup(Setup):
-    """The defaults are the `plain` protocol."""
+    """The defaults are those of the independence study, and of a record that names no tie rule."""
 
     schedule: Schedule = Schedule(0.5, max_epochs=100, patience=15, init_range=0.3, stop_on="error_rate")
     split: DigitSplit = DigitSplit()
     hidden: PositiveInt = 66
     code_bits: int = Field(default=10, ge=4, le=256)
+    vote_ties: TieRule = "probability"
+    resampled: Literal["digits", "writers"] = "digits"  # of the hard test, for the claims' intervals
 
 
 def committee_setup(dataset: str, protocol: Protocol) -> CommitteeSetup:
-    plain = CommitteeSetup(dataset=dataset)
+    names_its_writers = dataset != "nist"
+    plain = CommitteeSetup(dataset=dataset, vote_ties="rank", resampled="writers" if names_its_writers else "digits")
     return plain if protocol == "plain" else plain.but(protocol="paper", code_bits=4)
 
 
@@ -45,10 +51,10 @@ CHOICES = (
     Choice("training", "assumed", "squared error, rate 0.5, weights U[-0.3, 0.3], update after each sample"),
     Choice("stopping", "assumed", "at most 100 epochs, patience 15 on the validation error rate"),
     Choice("random codes", "assumed", "distinct codewords, no constant bit, a new code for each member"),
-    Choice("code length", "calibrated", "4 bits, on the `codes` cells of the hard test", "10 bits"),
+    Choice("code length", "calibrated", "4 bits, on the `codes` cells of the hard test, with MNIST's digits", "10 bits"),
     Choice("similarity", "assumed", "one-hot: the output; codes: (1 + dot/bits)/2 on ±1 values"),
     Choice("rules", "stated", "equations 1 to 4, weighted average, vote with a quorum"),
-    Choice("vote ties", "assumed", "go to the higher mean probability"),
+    Choice("vote ties", "assumed", "go to the tied label of the member with the lowest validation error"),
     Choice("best member", "assumed", "lowest validation error"),
     Choice("runs", "assumed", "ten, each with its own split and nets; the paper has one"),
 )

@@ -11,6 +11,8 @@ from mlpbench.methods.committee.members import Member, by_validation_error, weig
 from mlpbench.methods.committee.rejection import below_quorum, least_sure
 from mlpbench.papers.committees.digits import DigitCommittee
 from mlpbench.papers.committees.protocol import TESTS
+from mlpbench.papers.committees.voting import plurality, vote_mistakes
+from mlpbench.stats.bootstrap import percent
 
 THRESHOLD_RULES = ("average", "weighted", "probability", "product")
 REJECTION_RATES = np.linspace(0, 0.4, 41)
@@ -22,15 +24,19 @@ class Mistakes:
 
     by_rule: dict[str, BoolArray]
     by_member: BoolArray  # [member, row]
+    tied_votes: float  # per cent of the rows
 
 
 def mistakes(committee: DigitCommittee) -> dict[str, Mistakes]:
     """By test. Nets trained on all main digits have seen the easy test, so they get none."""
-    result, weighed = {}, _on_validation(committee)
+    result = {}
+    weighed, best_first = _on_validation(committee)
     for test in ("hard",) if committee.recipes[0].rows == "all" else TESTS:
-        wrong = all_answers(committee.members, committee.logits(test), weighed) != committee.run.labels(test)
-        by_rule, by_member = np.split(wrong, [len(rules.RULES)])
-        result[test] = Mistakes(dict(zip(rules.RULES, by_rule, strict=True)), by_member)
+        labels, answers = committee.run.labels(test), all_answers(committee.members, committee.logits(test), weighed)
+        by_rule, by_member = dict(zip(rules.RULES, answers, strict=False)), answers[len(rules.RULES) :]
+        wrong = {rule: its_answers != labels for rule, its_answers in by_rule.items()}
+        wrong["vote"] = vote_mistakes(by_member[best_first], by_rule["vote"], labels, committee.vote_ties)
+        result[test] = Mistakes(wrong, by_member != labels, float(percent(plurality(by_member)[1])))
     return result
 
 
@@ -64,10 +70,12 @@ class Rejections:
 
 
 def rejections(committee: DigitCommittee) -> Rejections:
-    opinions = replace(_on_validation(committee), similarities=committee.similarities("hard"))
+    weighed, best_first = _on_validation(committee)
+    opinions = replace(weighed, similarities=committee.similarities("hard"))
     labels = committee.run.labels("hard")
     outvoted = np.array([below_quorum(opinions.p, quorum) for quorum in range(1, len(committee.members) + 1)])
-    at_quorum = {"vote": (opinions.decide("vote") != labels) & ~outvoted}
+    answers = opinions.p.argmax(axis=-1)[best_first]
+    at_quorum = {"vote": vote_mistakes(answers, opinions.decide("vote"), labels, committee.vote_ties) & ~outvoted}
     curves = {"vote": np.column_stack([outvoted.mean(axis=1), at_quorum["vote"].mean(axis=1)])}
     for rule in THRESHOLD_RULES:
         support = rules.RULES[rule](opinions)
@@ -78,6 +86,8 @@ def rejections(committee: DigitCommittee) -> Rejections:
     return Rejections(curves, at_quorum)
 
 
-def _on_validation(committee: DigitCommittee) -> rules.Opinions:
+def _on_validation(committee: DigitCommittee) -> tuple[rules.Opinions, IntArray]:
+    """Also the members' numbers, best first."""
     codes = [member.code for member in committee.members]
-    return weigh(codes, committee.similarities("validation"), committee.run.labels("validation"))
+    similarities, labels = committee.similarities("validation"), committee.run.labels("validation")
+    return weigh(codes, similarities, labels), by_validation_error(similarities, labels)
