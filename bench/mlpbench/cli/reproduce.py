@@ -63,7 +63,7 @@ def reproduce(what: str, execution: Execution, **request: Any) -> None:
     with ThreadPoolExecutor() as meanwhile:
         if what != "beyond" and request["paper"] != "smoothing" and not request["datasets"]:
             # Unpacking them takes half as long as these imports. A fault shows when they are asked for again.
-            meanwhile.submit(load_digits, "nist")
+            meanwhile.submit(load_digits, "nist-1992")
         from mlpbench.cli.perform import perform
         from mlpbench.experiments.request import Request
 
@@ -91,7 +91,7 @@ def reproduce(what: str, execution: Execution, **request: Any) -> None:
 @options.paper
 @datasets
 @protocol
-@options.runs("50; 10 for the code length")
+@options.runs("50; 10 on the digits")
 @options.seed
 @options.execution()
 def audit(execution: Execution, **request: Any) -> None:

@@ -95,6 +95,7 @@ class Digits:
     images: Array  # [digit, scaling, 64] of uint8, in the order of SCALINGS
     labels: IntArray
     is_hard: BoolArray
+    writers: IntArray | None = None  # NIST's number for each digit's writer
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -104,4 +105,5 @@ class Digits:
 
     @cached_property
     def checksum(self) -> str:
+        """Without the writers, whom the records of earlier releases did not count."""
         return data_fingerprint(self.images, self.labels, self.is_hard)

@@ -16,8 +16,9 @@ from mlpbench.data.source import FileSource, Source
 from mlpbench.errors import InputError
 from mlpbench.frozen_model import Model
 from mlpbench.methods.registry import METHODS
+from mlpbench.migrations import with_todays_defaults
 from mlpbench.records.provenance import provenance
-from mlpbench.records.record import RECORD_NAME, MethodEntry, Record, read_record
+from mlpbench.records.record import FORMAT_VERSION, RECORD_NAME, MethodEntry, Record, read_record
 from mlpbench.runner.runner import Runner
 
 MAX_RUNS = 10_000
@@ -100,29 +101,45 @@ class Experiment(Model):
 
     def run_and_save(self, runner: Runner, folder: Path) -> Record:
         with _locked(folder):
-            self.refuse_other_results(folder)
+            superseded = self.refuse_other_results(folder)
             record = self.run(runner, folder)
+            if superseded:
+                superseded.write(kept := folder / f"result-format-{superseded.format_version}.json")
+                runner.warn(f"The folder's record was made with an earlier release's defaults. It is kept as {kept}.")
             self.save(record, folder, runner)
         return record
 
     def save(self, record: Record, folder: Path, runner: Runner) -> None:
         record.write(folder / RECORD_NAME)
 
-    def refuse_other_results(self, folder: Path) -> None:
+    def refuse_other_results(self, folder: Path) -> Record | None:
+        """Returns the folder's record if it must be kept: that of the same command, under earlier defaults."""
         path = folder / RECORD_NAME
         if not path.exists():
-            return
+            return None
         try:
             record = read_record(path)
         except InputError as error:
             raise InputError(f"{error}; remove it or choose another --out") from error
         old = self._same_experiment_in(record)
+        if old is None and self._has_todays_defaults_of(record):
+            return record
         if old is None:
             raise InputError(
                 f"{path} holds a different experiment ({record.experiment}, with other settings or data); "
                 "remove it or choose another --out"
             )
         self.refuse_to_replace(old, path)
+        return None
+
+    def _has_todays_defaults_of(self, record: Record) -> bool:
+        if record.experiment != self.name or record.format_version == FORMAT_VERSION:
+            return False
+        try:
+            renewed = [self.model_validate(settings) for settings in with_todays_defaults(record.settings)]
+        except ValidationError:
+            return False
+        return any(one.defining_settings() == self.defining_settings() for one in renewed)
 
     def has_data_of(self, record: Record) -> bool:
         return bool(record.provenance.get("data") == self.checksums())

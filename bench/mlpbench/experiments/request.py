@@ -88,11 +88,11 @@ class Request:
         return [paper.setup(name, protocol) for protocol in protocols for name in self._datasets(paper)]
 
     def _datasets(self, paper: Paper[Any]) -> list[str]:
-        """Those that were named, or else all that are bundled."""
+        """Those that were named, or else the defaults."""
         named = {papers_dataset(name) for name in self.datasets}
         for name in sorted(named):
             if self.paper not in (None, CATALOGUE[name].paper):
                 raise InputError(f"{name} is not a dataset of the {self.paper} paper; drop --paper or --dataset")
         if named:
             return [name for name in paper.datasets if name in named]
-        return [name for name in paper.datasets if CATALOGUE[name].bundled and self.paper in (None, paper.name)]
+        return [name for name in paper.datasets if CATALOGUE[name].is_default and self.paper in (None, paper.name)]

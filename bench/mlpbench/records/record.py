@@ -17,7 +17,7 @@ from mlpbench.frozen_model import Model, first_problem
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 RECORD_NAME = "result.json"
 
 ALPHA = 0.05  # of every test, and what every interval leaves out

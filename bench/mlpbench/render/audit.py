@@ -2,8 +2,11 @@
 
 from mlpbench.records.record import Cell, Record
 from mlpbench.render.cells import distinct, find, scope, signed, span, spread, value_of, without_repeats
-from mlpbench.render.names import dataset_name, method_name
+from mlpbench.render.names import RULES, dataset_name, method_name
 from mlpbench.render.table import TextTable
+from mlpbench.render.table1 import LETTERS, MEMBERS_NOTE, PRINTED_RULES
+from mlpbench.stats.intervals import prediction_interval
+from mlpbench.wording import counted
 
 METHODS = ("mlp", "mlp_st", "mlp_continued", "edr")
 STAR = "* marks the protocol's own value."
@@ -17,6 +20,9 @@ CHOICES = {
     "split": "split",
     "edr_r": "EDR's R",
     "code_bits": "bits",
+    "vote_ties": "tied votes",
+    "init_range": "starting weights ±",
+    "learning_rate": "rate",
 }
 
 
@@ -32,7 +38,9 @@ def varied_value(cell: Cell) -> str:
 def audit_tables(record: Record) -> list[TextTable]:
     datasets = distinct(cell.dataset for cell in find(record.cells, paper="smoothing"))
     tables = [choices_table(record, dataset, with_notes=dataset == datasets[-1]) for dataset in datasets]
-    return tables + ([code_length_table(record)] if find(record.cells, paper="committees") else [])
+    digits = distinct(cell.dataset.partition("/")[0] for cell in find(record.cells, paper="committees"))
+    tables += [table for dataset in digits for table in (misses_table(record, dataset), digits_table(record, dataset))]
+    return [table for table in tables if table.rows] + ([code_length_table(record)] if digits else [])
 
 
 def choices_table(record: Record, dataset: str, with_notes: bool) -> TextTable:
@@ -56,9 +64,81 @@ def choices_table(record: Record, dataset: str, with_notes: bool) -> TextTable:
     return TextTable(title, headers, without_repeats(rows, 1), notes if with_notes else ())
 
 
+def printed_reductions(record: Record, dataset: str) -> dict[tuple[str, str], list[Cell]]:
+    """By the rule and the column of the paper's table, that cell under each variation."""
+    reductions = find(record.cells, metric="error_reduction")
+    return {
+        (rule, f"{letter} {test}"): find(reductions, dataset=f"{dataset}/{test}", method=f"{ensemble}/{rule}")
+        for rule in PRINTED_RULES
+        for letter, ensemble in LETTERS.items()
+        for test in ("easy", "hard")
+    }
+
+
+def reaches_published(cell: Cell) -> bool:
+    """Whether our 95% interval for one run holds the paper's figure."""
+    if cell.std is None or cell.published is None:
+        return False
+    low, high = prediction_interval(cell)
+    return low <= cell.published.mean <= high
+
+
+def misses_table(record: Record, dataset: str) -> TextTable:
+    """The published figures that the protocol misses, and the changes that would reach them."""
+    rows, explained = [], 0
+    for (rule, column), cells in printed_reductions(record, dataset).items():
+        ours = next((cell for cell in cells if cell.params["is_protocol"]), None)
+        if ours is None or ours.std is None or reaches_published(ours):
+            continue
+        means = [cell.mean for cell in cells]
+        reaching = [f"{varied_choice(cell)} {varied_value(cell)}" for cell in cells if reaches_published(cell)]
+        explained += bool(reaching)
+        figures = [spread(ours.published, 0), f"{ours.mean:z.0f}", f"{min(means):z.0f} to {max(means):z.0f}"]
+        rows.append([f"{RULES[rule]}, {column}", *figures, "; ".join(reaching) or "none"])
+    lead = (
+        f"On {dataset_name(dataset)} we miss {counted(len(rows), 'published figure')}, calibrated ones included. "
+        f"Changing one unstated choice reaches {explained} of them."
+    )
+    notes = [
+        "A change reaches a figure if our 95% interval for one run then holds it. Many changes are tried on the same "
+        "test digits, so this shows what could explain a miss, and not what the authors did."
+    ]
+    headers = ["cell", "published", "ours", "range of our means", "changes that reach it"]
+    title = f"Audit of {dataset_name(dataset)}: the misses, in % of the best member's error removed"
+    return TextTable(title, headers, rows, notes, lead)
+
+
+def digits_table(record: Record, dataset: str) -> TextTable:
+    """The paper's table under each variation."""
+    by_cell, rows = printed_reductions(record, dataset), []
+    columns = distinct(column for _, column in by_cell)
+    for rule in PRINTED_RULES:
+        its = [{(varied_choice(one), varied_value(one)): one for one in by_cell[rule, column]} for column in columns]
+        published = [spread(next(iter(cells.values())).published, 0) if cells else "-" for cells in its]
+        rows += [[RULES[rule]], ["published", "", *published]]
+        for variation in distinct(variation for cells in its for variation in cells):
+            rows.append(
+                [*variation, *(f"{cells[variation].mean:z.0f}" if variation in cells else "-" for cells in its)]
+            )
+    notes = [STAR, MEMBERS_NOTE]
+    tied = [cell.mean for cell in find(record.cells, metric="tied") if cell.dataset.startswith(f"{dataset}/")]
+    if tied:
+        notes.append(
+            "A tied vote goes by validation rank or by mean probability; or it gets no answer, which is no error "
+            f"(rejected) or is one (wrong). Votes are tied on {min(tied):.1f} to {max(tied):.1f}% of the digits."
+        )
+    title = f"Audit of {dataset_name(dataset)}: % of the best member's error removed"
+    return TextTable(title, ["choice", "value", *columns], without_repeats(rows, 1), notes)
+
+
+def code_length_gains(record: Record) -> list[Cell]:
+    gains = find(record.cells, method="codes/average", metric="error_reduction")
+    return [cell for cell in gains if cell.params["varied"] == "code_bits"]
+
+
 def code_length_table(record: Record) -> TextTable:
     rows = []
-    for gain in find(record.cells, method="codes/average", metric="error_reduction"):
+    for gain in code_length_gains(record):
         errors = _alike(find(record.cells, dataset=gain.dataset, metric="error"), gain)
         scores = [spread(errors["codes/best"]), spread(errors["codes/average"]), spread(gain, 0)]
         rows.append([dataset_name(gain.dataset), varied_value(gain), *scores, spread(gain.published, 0)])

@@ -17,6 +17,11 @@ MARKS = {"consistent": "=", "above": "↑", "below": "↓", "calibrated": "†"}
 MARKS_NOTE = "Ours is: = consistent with the paper's, ↑ above, ↓ below; † calibrated on it, so no evidence."
 WELCH_NOTE = "Welch's test at 5%: consistent means that the two cannot be told apart."
 ONE_RUN_NOTE = "The paper has one run, so a cell is consistent if our 95% interval for one run holds it."
+MEMBERS_NOTE = f"The five nets differ in: {'; '.join(f'{key}, {ENSEMBLES[name]}' for key, name in LETTERS.items())}."
+DIGITS_NOTES = {
+    "nist-1992": "These are the paper's own digits (nist-1992), prepared from a coarser rendering than its authors had.",
+    "nist": "The digits are a substitute: MNIST, drawn from the same two NIST collections as the paper's.",
+}
 
 
 def table1_tables(record: Record) -> list[TextTable]:
@@ -74,10 +79,8 @@ def committee_table(record: Record, dataset: str) -> TextTable:
         rows.append([RULES[rule], "ours", *(_marked(cell, f"{cell.mean:z.0f}") for cell in row)])
         rows.append(["", "published", *(_unmarked(spread(cell.published, 0)) for cell in row)])
         shown += row
-    key = "; ".join(f"{letter}, {ENSEMBLES[ensemble]}" for letter, ensemble in LETTERS.items())
-    notes = [f"The five nets differ in: {key}.", MARKS_NOTE, ONE_RUN_NOTE]
-    if dataset == "nist":
-        notes.append("The digits are a substitute: MNIST, drawn from the same two NIST collections as the paper's.")
+    notes = [MEMBERS_NOTE, MARKS_NOTE, ONE_RUN_NOTE]
+    notes += [DIGITS_NOTES[dataset]] if dataset in DIGITS_NOTES else []
     title = f"Committees on {dataset_name(dataset)}: % of the best member's error removed ({scope(record)})"
     headers = ["", "", *(f"{letter} {test}" for letter, test in columns)]
     return TextTable(title, headers, rows, notes, tally(shown), f"committees-{dataset}")

@@ -1,14 +1,15 @@
 """A paired bootstrap over runs and test rows.
 
 Many runs on 150 fixed rows would make less than one row look significant, so both are resampled. Every method meets
-the same resamples, so any function of their means is paired.
+the same resamples, so any function of their means is paired. Rows that are not independent, such as one writer's
+digits, are resampled as whole groups.
 """
 
 from typing import TypeAlias
 
 import numpy as np
 
-from mlpbench.arrays import Array, FloatArray
+from mlpbench.arrays import Array, FloatArray, IntArray
 from mlpbench.seeds import Seed
 from mlpbench.stats.intervals import Estimate
 
@@ -31,22 +32,30 @@ def percent(marked: Array) -> FloatArray:
 class Bootstrap:
     """Where each run draws its own test rows, the runs already vary by that, so only they are resampled."""
 
-    def __init__(self, runs: int, rows: int, seed: Seed, *, shared_rows: bool = True) -> None:
+    def __init__(
+        self, runs: int, rows: int, seed: Seed, *, shared_rows: bool = True, groups: IntArray | None = None
+    ) -> None:
         self.runs = runs
         self.rows = rows
         self._run_counts = _resample_counts(runs, seed.child("runs"))
-        self._row_counts = _resample_counts(rows, seed.child("rows")) if shared_rows else None
+        self._groups = None if groups is None else np.unique(groups, return_inverse=True)[1]
+        self._group_sizes = np.ones(rows, np.int64) if self._groups is None else np.bincount(self._groups)
+        self._group_counts = _resample_counts(len(self._group_sizes), seed.child("rows")) if shared_rows else None
 
     def percent(self, marked: Array) -> Draws:
         """100 times the mean of `marked` [run, row], which holds truth values or their differences."""
-        if self._row_counts is None:
+        if self._group_counts is None:
             return self.mean(percent(marked))
+        rows: int | Array = self.rows
+        if self._groups is not None:
+            marked = np.array([np.bincount(self._groups, weights=run) for run in marked])
+            rows = self._group_counts @ self._group_sizes  # a resample of groups has its own number of rows
         counts = np.zeros((DRAWS + 1, self.runs))
-        for first in range(0, self.rows, ROW_CHUNK):
+        for first in range(0, marked.shape[1], ROW_CHUNK):
             chunk = slice(first, first + ROW_CHUNK)
             # Small whole numbers, so float32 products are exact in any order.
-            counts += self._row_counts[:, chunk].astype(np.float32) @ marked[:, chunk].T.astype(np.float32)
-        return np.asarray(100 * (counts * self._run_counts).sum(axis=1) / (self.runs * self.rows))
+            counts += self._group_counts[:, chunk].astype(np.float32) @ marked[:, chunk].T.astype(np.float32)
+        return np.asarray(100 * (counts * self._run_counts).sum(axis=1) / (self.runs * rows))
 
     def mean(self, per_run: Array) -> Draws:
         """The mean of a quantity that has no test rows."""

@@ -20,14 +20,19 @@ RETRIES = 2
 TIMEOUT_SECONDS = 20
 
 # Where a web mirror may keep a dataset's files, beside its top level.
-MIRROR_SUBFOLDERS = {"nist": "mnist", "nist-full": "qmnist"}
+MIRROR_SUBFOLDERS = {"nist-1992": "sd19", "nist": "mnist", "nist-full": "qmnist"}
 
 
 def fetch(name: str, mirror: str | None = None, progress: bool = False) -> Path:
     """Returns the prepared file. Upstream files that are cached and intact are not downloaded again."""
     entry = CATALOGUE[name]
+    if not (entry.upstream or mirror):
+        raise InputError(
+            f"{name} is bundled, so it needs no fetching. No server has its source; to prepare it again, pass a "
+            f"folder that holds {', '.join(entry.sha256)} as --mirror"
+        )
     pooch.get_logger().setLevel("ERROR")
-    store = pooch.Pooch(cache_folder() / "upstream", entry.upstream, entry.sha256, retry_if_failed=RETRIES)
+    store = pooch.Pooch(cache_folder() / "upstream", entry.upstream or "/", entry.sha256, retry_if_failed=RETRIES)
     download = _downloader(name, mirror, progress)
     try:
         sources = [_retrieve(store, entry, file, download, mirror) for file in entry.sha256]
@@ -46,9 +51,10 @@ def _retrieve(store: Any, entry: Entry, file: str, download: Callable[..., None]
     try:
         return Path(store.fetch(file, downloader=download))
     except (requests.RequestException, _NotInMirrorError) as error:
+        origin = f" (from {entry.upstream})" if entry.upstream else ""
         raise InputError(
-            f"cannot get {file} from {source} ({_reason(error)}). Put {', '.join(entry.sha256)} "
-            f"(from {entry.upstream}) in a folder or on a server, and pass it as --mirror"
+            f"cannot get {file} from {source} ({_reason(error)}). Put {', '.join(entry.sha256)}{origin} "
+            "in a folder or on a server, and pass it as --mirror"
         ) from error
     except ValueError as error:
         raise RunError(

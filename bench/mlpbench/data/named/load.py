@@ -1,11 +1,11 @@
 """Open the named datasets."""
 
 import csv
-import lzma
-import zipfile
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from mlpbench.data.table import Digits, Table
 from mlpbench.data.training_rows import read_file
 from mlpbench.errors import InputError
 from mlpbench.tasks import TaskName
+
+Data = TypeVar("Data", Table, Digits)
 
 FIRST_TEST_ROW = {"ripley": 250, "ionosphere": 201}
 
@@ -38,6 +40,10 @@ def load_table(name: str, task: TaskName | None = None) -> Table:
     if task:
         raise InputError(f"{name} is one of the papers' sets, which hold classes; drop --task")
     _require_paper(name, "smoothing")
+    return _checked(_read_table, name)
+
+
+def _read_table(name: str) -> Table:
     with path_of(name).open(encoding="ascii", newline="") as file:
         header, *rows = csv.reader(file)
     cells = np.array(rows)
@@ -62,18 +68,34 @@ def _load_bundled(bundled: BundledSet, task: TaskName | None) -> Table:
 def load_digits(name: str) -> Digits:
     _require_paper(name, "committees")
     path = path_of(name)
-    if not path.exists():
+    if not path.exists() and not CATALOGUE[name].bundled:
         raise InputError(f"{name} is not on this machine yet; run `mlpbench fetch {name}`")
-    return _read_digits(name, path, path.stat().st_mtime_ns)
+    return _cached_digits(name, path, path.stat().st_mtime_ns if path.exists() else None)
 
 
 @cache
-def _read_digits(name: str, path: Path, _modified: int) -> Digits:
+def _cached_digits(name: str, _path: Path, _modified: int | None) -> Digits:
+    return _checked(_read_digits, name)
+
+
+def _read_digits(name: str) -> Digits:
+    with path_of(name).open("rb") as file, np.load(file) as arrays:
+        images = np.ascontiguousarray(arrays["images"])
+        return Digits(name, images, arrays["labels"], arrays["is_hard"], arrays.get("writers"))
+
+
+def _checked(read: Callable[[str], Data], name: str) -> Data:
+    entry = CATALOGUE[name]
+    remedy = "install mlpbench again" if entry.bundled else f"run `mlpbench fetch {name}` again"
     try:
-        with np.load(path) as arrays:
-            return Digits(name, arrays["images"], arrays["labels"], arrays["is_hard"])
-    except (zipfile.BadZipFile, lzma.LZMAError, EOFError, KeyError, ValueError) as error:
-        raise InputError(f"{path} is damaged ({error}); run `mlpbench fetch {name}` again") from error
+        data = read(name)
+    except MemoryError:
+        raise
+    except Exception as error:  # a torn archive can raise almost anything
+        raise InputError(f"{path_of(name)} is damaged or missing ({error}); {remedy}") from error
+    if entry.bundled and data.checksum != entry.checksum:
+        raise InputError(f"{path_of(name)} is damaged (its data has the wrong checksum); {remedy}")
+    return data
 
 
 def _require_paper(name: str, paper: str) -> None:

@@ -3,17 +3,18 @@
 import gzip
 import lzma
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 
 from mlpbench.arrays import Array, BoolArray
-from mlpbench.data.named.scaling import scale_digits
+from mlpbench.data.named.scaling import restore_scans, scale_digits
 from mlpbench.data.table import SCALINGS
 
 HARD_SERIES = 4
+CHUNK = 1_000  # digits that are scaled at once
 
 
 def ripley(sources: Sequence[Path], file: BinaryIO) -> None:
@@ -30,19 +31,26 @@ def tictactoe(sources: Sequence[Path], file: BinaryIO) -> None:
     _write_csv(file, squares, [line.split(",") for line in _lines(sources[0])])
 
 
+def femnist(sources: Sequence[Path], file: BinaryIO) -> None:
+    with np.load(sources[0]) as arrays:
+        images, labels, series, writers = (arrays[name] for name in ("images", "labels", "hsf", "writer"))
+    _write_digits(file, map(restore_scans, _in_chunks(images)), labels, series == HARD_SERIES, writers)
+
+
 def mnist(sources: Sequence[Path], file: BinaryIO) -> None:
     train_images, train_labels, test_images, test_labels = map(read_idx, sources)
     train, test = np.arange(len(train_labels)), np.arange(len(test_labels))
     # Where MNIST's makers put the digits of NIST's series 4; QMNIST's labels agree on every row.
     is_hard = np.concatenate([(train % 2 == 0) & (train < 58_100), test < 5_001])
-    _write_digits(file, np.concatenate([train_images, test_images]), np.append(train_labels, test_labels), is_hard)
+    images = np.concatenate([train_images, test_images])
+    _write_digits(file, _in_chunks(images), np.append(train_labels, test_labels), is_hard)
 
 
 def xnist(sources: Sequence[Path], file: BinaryIO) -> None:
     images, details = map(read_idx, sources)
-    labels, series = details[:, 0], details[:, 1]
-    in_contest = series <= HARD_SERIES
-    _write_digits(file, images[in_contest], labels[in_contest], series[in_contest] == HARD_SERIES)
+    in_contest = details[:, 1] <= HARD_SERIES
+    labels, series, writers = details[in_contest, :3].T
+    _write_digits(file, _in_chunks(images[in_contest]), labels, series == HARD_SERIES, writers)
 
 
 def read_idx(path: Path) -> Array:
@@ -61,11 +69,20 @@ def _write_csv(file: BinaryIO, features: list[str], rows: list[list[str]]) -> No
     file.write("".join(",".join(row) + "\n" for row in [[*features, "class"], *rows]).encode())
 
 
-def _write_digits(file: BinaryIO, images: Array, labels: Array, is_hard: BoolArray) -> None:
+def _in_chunks(images: Array) -> list[Array]:
+    return [images[first : first + CHUNK] for first in range(0, len(images), CHUNK)]
+
+
+def _write_digits(
+    file: BinaryIO, chunks: Iterable[Array], labels: Array, is_hard: BoolArray, writers: Array | None = None
+) -> None:
     # A digit's two scalings lie side by side, where the compressor sees how alike they are.
-    scaled = np.stack([scale_digits(images, scaling == "distorting") for scaling in SCALINGS], axis=1)
+    scaled = [np.stack([scale_digits(chunk, one == "distorting") for one in SCALINGS], axis=1) for chunk in chunks]
+    arrays = {"images": np.concatenate(scaled), "labels": labels.astype(np.uint8), "is_hard": is_hard}
+    if writers is not None:
+        arrays["writers"] = writers.astype(np.int16)
     with zipfile.ZipFile(file, "w") as archive:
-        for name, array in {"images": scaled, "labels": labels.astype(np.uint8), "is_hard": is_hard}.items():
+        for name, array in arrays.items():
             # An .npz with no timestamps, and LZMA, which packs these images tighter than NumPy's deflate.
             entry = zipfile.ZipInfo(f"{name}.npy")
             entry.compress_type = zipfile.ZIP_LZMA

@@ -5,16 +5,24 @@ import numpy as np
 from mlpbench.arrays import Array, IntArray
 
 SIDE = 8
-CHUNK = 10_000
+SCAN_SIDE = 128  # of NIST's black-and-white images
+
+
+def restore_scans(images: Array) -> Array:
+    """Undo FEMNIST's shrinking of NIST's frames to 28×28, as far as that can be done.
+
+    Its filter leaves faint ringing around a digit, which a crop would take for ink. So each image is enlarged again,
+    and cut at half its strongest ink.
+    """
+    from PIL import Image  # only `fetch` needs it
+
+    size = (SCAN_SIDE, SCAN_SIDE)
+    enlarged = np.array([Image.fromarray(image).resize(size, Image.Resampling.LANCZOS) for image in images])
+    return np.asarray(enlarged >= enlarged.max(axis=(1, 2), keepdims=True) / 2, np.uint8) * np.uint8(255)
 
 
 def scale_digits(images: Array, distorting: bool) -> Array:
     """[digit, height, width] to [digit, 64]: stretched to all four borders, or centred in a square."""
-    chunks = (images[first : first + CHUNK] for first in range(0, len(images), CHUNK))
-    return np.concatenate([_scale(chunk, distorting) for chunk in chunks])
-
-
-def _scale(images: Array, distorting: bool) -> Array:
     top, bottom = _ink_extent(images.max(axis=2) > 0)
     left, right = _ink_extent(images.max(axis=1) > 0)
     height, width = bottom - top, right - left

@@ -38,6 +38,15 @@ def rule_cells(population: Population, ensemble: str) -> list[Cell]:
     return cells
 
 
+def tie_cells(population: Population, ensemble: str) -> list[Cell]:
+    """The per cent of the digits on which the vote is tied."""
+    runs, dataset = population.study(mistakes, ensemble), population.setup.dataset
+    return [
+        Cell.of("committees", f"{dataset}/{test}", f"{ensemble}/vote", "tied", [run[test].tied_votes for run in runs])
+        for test in TESTS
+    ]
+
+
 def single_net_note(population: Population) -> str:
     runs = [run for ensemble in TABLE_ENSEMBLES for run in population.study(mistakes, ensemble)]
     ranges = []
@@ -50,7 +59,9 @@ def single_net_note(population: Population) -> str:
 def committee_notes(setups: Sequence[CommitteeSetup]) -> list[str]:
     notes = []
     if any(setup.dataset == "nist" for setup in setups):
-        notes.append("The digits are a substitute: MNIST, drawn from the same two NIST collections as the paper's.")
+        notes.append("MNIST is a substitute, drawn from the same two NIST collections as the paper's digits.")
+    if any(setup.dataset == "nist-1992" for setup in setups):
+        notes.append("The digits are the contest's own, prepared from a coarser rendering than the authors had.")
     if any(setup.protocol == "paper" for setup in setups):
-        notes.append("The 4-bit random codes were calibrated on the hard test. The easy test inherits that.")
+        notes.append("The 4-bit random codes were calibrated on MNIST's hard test. The easy test inherits that.")
     return notes

@@ -30,7 +30,11 @@ WHOLE = f"first_{POPULATION_SIZE}"
 
 
 def claims(scope: Scope[CommitteeSetup]) -> Findings:
-    findings = Findings(notes={"committee claims": committee_notes(scope.setups)})
+    resampling = [
+        f"Intervals on the hard test of {setup.dataset} resample the runs and the {setup.resampled}."
+        for setup in scope.setups
+    ]
+    findings = Findings(notes={"committee claims": committee_notes(scope.setups) + resampling})
     for setup in scope.setups:
         population = Population(setup, scope.costly_runs, scope.seed, scope.runner)
         easy, hard = table_errors(population, "easy"), hard_errors(population)

@@ -81,6 +81,16 @@ def digit_runs(setup: CommitteeSetup, runs: int, seed: int) -> list[DigitRun]:
     return [DigitRun(setup.dataset, setup.split, setup.schedule, Seed(seed).child("run", n)) for n in range(runs)]
 
 
+def hard_writers(setup: CommitteeSetup) -> IntArray | None:
+    """Who wrote each hard digit, if the intervals resample writers."""
+    if setup.resampled == "digits":
+        return None
+    digits = load_digits(setup.dataset)
+    if digits.writers is None:
+        raise InputError(f"this copy of {digits.name} does not name its writers; run `mlpbench fetch {digits.name}`")
+    return digits.writers[digits.is_hard]
+
+
 @lru_cache(maxsize=32)
 def _main_rows(digits: Digits, split: DigitSplit, seed: Seed) -> dict[str, IntArray]:
     main = np.flatnonzero(~digits.is_hard)
@@ -137,7 +147,9 @@ class Population:
         setup, wanted = self.setup, recipes(ensemble, size, self.setup)
         members = iter(self.train(ensemble, size=size))
         runs = digit_runs(setup, self.runs, self.seed)
-        committees = [DigitCommittee(run, wanted, tuple(next(members) for _ in wanted), setup.vote_ties) for run in runs]
+        committees = [
+            DigitCommittee(run, wanted, tuple(next(members) for _ in wanted), setup.vote_ties) for run in runs
+        ]
         tasks = [Task(examine, (one,), len(wanted)) for one in committees]
         return self.runner.run_once(f"{setup.dataset}: {ensemble}, scoring", tasks)
 

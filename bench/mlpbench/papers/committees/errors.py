@@ -6,7 +6,7 @@ import numpy as np
 
 from mlpbench.arrays import BoolArray, FloatArray
 from mlpbench.methods.committee.members import error_correlation
-from mlpbench.papers.committees.digits import COMMITTEE_SIZE, POPULATION_SIZE, Population
+from mlpbench.papers.committees.digits import COMMITTEE_SIZE, POPULATION_SIZE, Population, hard_writers
 from mlpbench.papers.committees.protocol import GROWING_ENSEMBLES, TABLE_ENSEMBLES
 from mlpbench.papers.committees.scores import mistakes, mistakes_by_size, rejections
 from mlpbench.records.record import Cell
@@ -72,8 +72,11 @@ def table_errors(population: Population, test: str) -> Errors:
     """Table 1's committees."""
     by_ensemble = {name: [run[test] for run in population.study(mistakes, name)] for name in TABLE_ENSEMBLES}
     rows = len(by_ensemble["init"][0].by_rule["best"])
-    # Each run draws its own easy test from the main digits.
-    bootstrap = Bootstrap(population.runs, rows, Seed(population.seed).child("bootstrap"), shared_rows=test == "hard")
+    seed = Seed(population.seed).child("bootstrap")
+    if test == "easy":  # each run draws its own from the main digits
+        bootstrap = Bootstrap(population.runs, rows, seed, shared_rows=False)
+    else:
+        bootstrap = Bootstrap(population.runs, rows, seed, groups=hard_writers(population.setup))
     errors = Errors(f"{population.setup.dataset}/{test}", bootstrap)
     for ensemble, runs in by_ensemble.items():
         for rule in runs[0].by_rule:

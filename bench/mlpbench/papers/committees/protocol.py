@@ -51,7 +51,9 @@ CHOICES = (
     Choice("training", "assumed", "squared error, rate 0.5, weights U[-0.3, 0.3], update after each sample"),
     Choice("stopping", "assumed", "at most 100 epochs, patience 15 on the validation error rate"),
     Choice("random codes", "assumed", "distinct codewords, no constant bit, a new code for each member"),
-    Choice("code length", "calibrated", "4 bits, on the `codes` cells of the hard test, with MNIST's digits", "10 bits"),
+    Choice(
+        "code length", "calibrated", "4 bits, on the `codes` cells of the hard test, with MNIST's digits", "10 bits"
+    ),
     Choice("similarity", "assumed", "one-hot: the output; codes: (1 + dot/bits)/2 on ±1 values"),
     Choice("rules", "stated", "equations 1 to 4, weighted average, vote with a quorum"),
     Choice("vote ties", "assumed", "go to the tied label of the member with the lowest validation error"),

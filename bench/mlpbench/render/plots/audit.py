@@ -2,34 +2,35 @@
 
 from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from mlpbench.records.record import Cell, Record
 from mlpbench.render.audit import METHODS, varied_choice, varied_value
 from mlpbench.render.cells import distinct, find
-from mlpbench.render.names import dataset_name, method_name
+from mlpbench.render.names import ENSEMBLES, dataset_name, method_name
 from mlpbench.render.plots.differences import draw_interval, label_rows
 from mlpbench.render.plots.style import new_figure, series_style
+from mlpbench.render.table1 import LETTERS
 
 DATASET_HEIGHT = 4.6
-CODES_HEIGHT = 2.2
 
 
 def audit_figures(record: Record) -> dict[str, Figure]:
     if not record.cells:
         return {}
     datasets = distinct(cell.dataset for cell in find(record.cells, metric="gain"))
-    codes = find(record.cells, method="codes/average", metric="error_reduction")
-    heights = [DATASET_HEIGHT] * len(datasets) + ([CODES_HEIGHT] if codes else [])
+    reductions = [cell for cell in find(record.cells, metric="error_reduction") if cell.published]
+    digits = distinct(cell.dataset for cell in reductions)  # the easy and the hard test of each
+    heights = [DATASET_HEIGHT] * (len(datasets) + len(digits) // 2)
     title = "Audit: one unstated choice at a time (* is the protocol's value)"
     caption = "What each choice that the papers leave unsaid does to the scores. Nothing is chosen from this."
     size = (10, 0.5 + sum(heights))
     figure, panels = new_figure(title, caption, size, 2, len(heights), sharey="row", height_ratios=heights)
     for row, dataset in enumerate(datasets):
         _draw_dataset(find(record.cells, dataset=dataset), panels[2 * row], panels[2 * row + 1])
-    if codes:
-        for test, panel in zip(("easy", "hard"), panels[-2:], strict=True):
-            _draw_codes([cell for cell in codes if cell.dataset.endswith(test)], panel)
+    for test, panel in zip(digits, panels[2 * len(datasets) :], strict=True):
+        _draw_digits(find(reductions, dataset=test), panel)
     return {"audit": figure}
 
 
@@ -49,11 +50,23 @@ def _draw_dataset(cells: list[Cell], score_panel: Any, gain_panel: Any) -> None:
     _finish(gain_panel, gains, "MLP_ST minus MLP, points")
 
 
-def _draw_codes(cells: list[Cell], panel: Any) -> None:
-    means, deviations = [cell.mean for cell in cells], [cell.std or 0 for cell in cells]
-    panel.errorbar(means, range(len(cells)), xerr=deviations, label="ours ± sd", **series_style(0, linestyle=""))
-    _draw_published(panel, cells[0])
-    _finish(panel, cells, f"{dataset_name(cells[0].dataset)}: error reduction by averaging, %")
+def _draw_digits(cells: list[Cell], panel: Any) -> None:
+    """The output average, and under the tie rules the vote."""
+    shown = [cell for cell in cells if cell.method.endswith("/average") or cell.params["varied"] == "vote_ties"]
+    shown.sort(key=lambda cell: cell.params["varied"] == "vote_ties")
+    variations = {(varied_choice(cell), varied_value(cell)): cell for cell in shown}
+    rows = {variation: row for row, variation in enumerate(variations)}
+    for index, ensemble in enumerate(LETTERS.values()):
+        its = [cell for cell in shown if cell.method.startswith(f"{ensemble}/")]
+        if not its:
+            continue
+        places = [rows[varied_choice(cell), varied_value(cell)] for cell in its]
+        style = series_style(index, linestyle="", fillstyle="none")
+        panel.plot([cell.mean for cell in its], places, label=ENSEMBLES[ensemble], **style)
+        published = [cell.published.mean for cell in its if cell.published]
+        panel.vlines(published, np.array(places) - 0.5, np.array(places) + 0.5, color=style["color"], linewidth=1)
+    quantity = "% of error removed by the output average,\nor for tied votes by the vote (lines: published)"
+    _finish(panel, list(variations.values()), f"{dataset_name(cells[0].dataset)}: {quantity}")
 
 
 def _draw_published(panel: Any, cell: Cell) -> None:
