@@ -79,7 +79,7 @@ def cached_files():
 @pytest.mark.parametrize("name", [name for name, entry in CATALOGUE.items() if entry.bundled])
 def test_fetching_gives_the_bundled_data(cli, name):
     fetched = Path(cli("fetch", name, "--mirror", UPSTREAM_COPY).out.strip())
-    if name == "nist":
+    if fetched.suffix == ".npz":
         np.testing.assert_equal(dict(np.load(fetched)), dict(np.load(bundled_path(fetched.name))))
     else:
         assert fetched.read_text() == bundled_path(fetched.name).read_text()

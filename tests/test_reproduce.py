@@ -89,9 +89,9 @@ def test_single_digit_nets_err_as_those_of_an_independent_implementation_do(cli)
     ours = runs_of(cli("reproduce", "table1", "--paper", "committees", "--runs", 1, "--format", "json").json)
     for test, (low, high) in {"easy": (2.0, 5.3), "hard": (8.0, 14.0)}.items():
         for ensemble in ("init", "codes", "subsets"):
-            (best,), (vote,) = (ours[f"nist/{test}", f"{ensemble}/{rule}", "error"] for rule in ("best", "vote"))
+            (best,), (vote,) = (ours[f"nist-1992/{test}", f"{ensemble}/{rule}", "error"] for rule in ("best", "vote"))
             assert low < best < high
-            assert ours[f"nist/{test}", f"{ensemble}/vote", "error_reduction"] == [
+            assert ours[f"nist-1992/{test}", f"{ensemble}/vote", "error_reduction"] == [
                 pytest.approx(100 * (1 - vote / best))
             ]
 

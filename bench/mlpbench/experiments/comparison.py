@@ -1,6 +1,5 @@
 """What `compare` and `suite` share: methods against a baseline, on the same splits of each table."""
 
-import hashlib
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -10,7 +9,6 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import AfterValidator, Field, InstanceOf, PositiveFloat, PositiveInt
 
-from mlpbench.atomic import atomic_write
 from mlpbench.data.table import Table
 from mlpbench.errors import InputError
 from mlpbench.evaluation.contest import Contest
@@ -29,7 +27,7 @@ from mlpbench.methods.core.run import Space
 from mlpbench.methods.registry import method_for, resolve
 from mlpbench.methods.smoothing.grid import GRIDS, Grid
 from mlpbench.metrics import METRICS, Metric, Predictions
-from mlpbench.records.record import RECORD_NAME, MethodEntry, Record, read_record
+from mlpbench.records.record import MethodEntry
 from mlpbench.runner.runner import Runner
 from mlpbench.tasks import TASKS, TaskName
 from mlpbench.wording import listed
@@ -177,17 +175,6 @@ class Comparison(Experiment):
         if (metric := self.deciding_metric).is_loss and metric.needs_probabilities:
             yield f"The plain nets' probabilities can be too sure or too modest, which {metric.words} punishes."
 
-    def save(self, record: Record, folder: Path, runner: Runner) -> None:
-        """An earlier record that says something which the new one does not is kept beside it."""
-        path = folder / RECORD_NAME
-        if path.exists() and not _repeats(record, read_record(path)):
-            content = path.read_bytes()
-            kept = folder / f"earlier-{hashlib.sha256(content).hexdigest()[:8]}.json"
-            with atomic_write(kept) as file:
-                file.write(content)
-            runner.say(f"The folder's last record had results that this one lacks. It is kept as {kept}.")
-        super().save(record, folder, runner)
-
 
 def entries_of(outside: Sequence[OutsideMethod]) -> dict[str, EstimatorEntry]:
     return {
@@ -202,8 +189,3 @@ def _entry(method: Method, space: Space) -> MethodEntry:
     if method.takes_mlps_rate:
         candidates["learning_rate"] = list(space.learning_rates)
     return MethodEntry(about=method.about, candidates=candidates, fixed=method.fixed_values(space))
-
-
-def _repeats(new: Record, old: Record) -> bool:
-    runs = {cell.name: cell.runs for cell in new.cells}
-    return all(runs.get(cell.name) == cell.runs for cell in old.cells)

@@ -12,6 +12,7 @@ from typing import Annotated, Any, ClassVar, Self, TypeAlias
 from filelock import FileLock, Timeout
 from pydantic import Field, ValidationError
 
+from mlpbench.atomic import atomic_write
 from mlpbench.data.source import FileSource, Source
 from mlpbench.errors import InputError
 from mlpbench.frozen_model import Model
@@ -101,36 +102,29 @@ class Experiment(Model):
 
     def run_and_save(self, runner: Runner, folder: Path) -> Record:
         with _locked(folder):
-            superseded = self.refuse_other_results(folder)
+            self.refuse_other_results(folder)
             record = self.run(runner, folder)
-            if superseded:
-                superseded.write(kept := folder / f"result-format-{superseded.format_version}.json")
-                runner.warn(f"The folder's record was made with an earlier release's defaults. It is kept as {kept}.")
-            self.save(record, folder, runner)
+            _keep_what_would_be_lost(folder / RECORD_NAME, record, runner)
+            record.write(folder / RECORD_NAME)
         return record
 
-    def save(self, record: Record, folder: Path, runner: Runner) -> None:
-        record.write(folder / RECORD_NAME)
-
-    def refuse_other_results(self, folder: Path) -> Record | None:
-        """Returns the folder's record if it must be kept: that of the same command, under earlier defaults."""
+    def refuse_other_results(self, folder: Path) -> None:
         path = folder / RECORD_NAME
         if not path.exists():
-            return None
+            return
         try:
             record = read_record(path)
         except InputError as error:
             raise InputError(f"{error}; remove it or choose another --out") from error
         old = self._same_experiment_in(record)
         if old is None and self._has_todays_defaults_of(record):
-            return record
+            return
         if old is None:
             raise InputError(
                 f"{path} holds a different experiment ({record.experiment}, with other settings or data); "
                 "remove it or choose another --out"
             )
         self.refuse_to_replace(old, path)
-        return None
 
     def _has_todays_defaults_of(self, record: Record) -> bool:
         if record.experiment != self.name or record.format_version == FORMAT_VERSION:
@@ -153,6 +147,18 @@ class Experiment(Model):
         except ValidationError:
             return None
         return old if old.defining_settings() == self.defining_settings() else None
+
+
+def _keep_what_would_be_lost(path: Path, new: Record, runner: Runner) -> None:
+    """An earlier record that says something which the new one does not is kept beside it."""
+    runs = {cell.name: cell.runs for cell in new.cells}
+    if not path.exists() or all(runs.get(cell.name) == cell.runs for cell in read_record(path).cells):
+        return
+    content = path.read_bytes()
+    kept = path.with_name(f"earlier-{hashlib.sha256(content).hexdigest()[:8]}.json")
+    with atomic_write(kept) as file:
+        file.write(content)
+    runner.say(f"The folder's last record had results that this one lacks. It is kept as {kept}.")
 
 
 @contextmanager

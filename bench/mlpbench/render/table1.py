@@ -19,7 +19,7 @@ WELCH_NOTE = "Welch's test at 5%: consistent means that the two cannot be told a
 ONE_RUN_NOTE = "The paper has one run, so a cell is consistent if our 95% interval for one run holds it."
 MEMBERS_NOTE = f"The five nets differ in: {'; '.join(f'{key}, {ENSEMBLES[name]}' for key, name in LETTERS.items())}."
 DIGITS_NOTES = {
-    "nist-1992": "These are the paper's own digits (nist-1992), prepared from a coarser rendering than its authors had.",
+    "nist-1992": "These are the paper's own digits (nist-1992), from a coarser rendering than its authors had.",
     "nist": "The digits are a substitute: MNIST, drawn from the same two NIST collections as the paper's.",
 }
 
