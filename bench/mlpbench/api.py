@@ -18,7 +18,6 @@ from mlpbench.errors import InputError
 from mlpbench.evaluation.outside_estimators import outside_method
 from mlpbench.experiments.comparison_request import ComparisonRequest, with_options
 from mlpbench.experiments.experiment import Experiment
-from mlpbench.experiments.net_options import NetOptions
 from mlpbench.experiments.rejudging import rejudged
 from mlpbench.experiments.suite import left_out_warnings
 from mlpbench.frozen_model import first_problem
@@ -243,12 +242,13 @@ def _request(
         "time_limit",
     }:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    nets = NetOptions(np.atleast_1d(given.pop("hidden")).tolist() if "hidden" in given else None, schedule)
+    if "hidden" in given:
+        given["hidden"] = np.atleast_1d(given["hidden"]).tolist()
     if methods is not None:
         methods = _as_list(methods) or [given.get("baseline", "mlp")]
     outside = [outside_method(label, estimator) for label, estimator in (estimators or {}).items()]
     outside = with_options(outside, _as_list(given.pop("raw", ())), given.pop("time_limit", None))
-    return ComparisonRequest(methods=methods or (), outside=outside, nets=nets, stored=stored, **given)
+    return ComparisonRequest(methods=methods or (), outside=outside, schedule=schedule, stored=stored, **given)
 
 
 def _task(options: dict[str, Any]) -> str | None:

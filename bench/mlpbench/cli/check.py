@@ -7,6 +7,7 @@ import click
 
 from mlpbench.cli import options
 from mlpbench.cli.options import Execution
+from mlpbench.errors import InputError
 from mlpbench.wording import counted
 
 
@@ -36,13 +37,19 @@ def check(
     from mlpbench.atomic import atomic_write
     from mlpbench.cli.perform import start_runner
     from mlpbench.cli.saving import refresh_beside
-    from mlpbench.experiments.rerun import experiment_of
-    from mlpbench.records.drift import additions, compare_records, corrected_claims, junit_report
+    from mlpbench.experiments.rerun import experiment_of, without_earlier_recipe
+    from mlpbench.records.drift import added_count, compare_records, corrected_claims, junit_report
     from mlpbench.records.record import RECORD_NAME, read_record, record_path
     from mlpbench.render.table import printable
 
     path = record_path(record)
-    old = read_record(path)
+    stored = read_record(path)
+    old = without_earlier_recipe(stored) or stored
+    if old is not stored and not old.cells and not update:
+        raise InputError(
+            f"{path} holds only an earlier recipe of auto_committee, which cannot be trained again, so nothing can be "
+            "checked; --update renews it with today's"
+        )
     outside = options.load_estimators(estimators, (), time_limit)
     experiment = experiment_of(old).with_estimators(outside)
     for method in outside:
@@ -57,8 +64,9 @@ def check(
     moved = [comparison for comparison in comparisons if comparison.drift]
     for comparison in moved:
         click.echo(printable(f"{comparison.name}: {comparison.drift}"))
-    for sentence in experiment.corrections():
-        click.echo(printable(sentence))
+    if old is not stored:
+        left = counted(len(stored.cells) - len(old.cells), "cell") + (" and the ranking" if stored.ranking else "")
+        click.echo(f"Not checked: {left}, which rest on an earlier recipe of auto_committee. --update renews them.")
     if junit:
         with atomic_write(junit) as file:
             file.write(junit_report(f"mlpbench.{old.experiment}", comparisons))
@@ -67,11 +75,11 @@ def check(
             f"This release has corrected the statistics of {counted(len(corrected), 'claim')}, so only the runs "
             "underneath them were compared. Run the record's command again for the new verdicts."
         )
-    if added := additions(old, new):
+    if added := added_count(stored, new):
         click.echo(f"This release also measures {counted(added, 'thing')} that the record lacks. That is no drift.")
     how = "exactly" if tolerance is None else f"within {tolerance:g} points"
-    if not moved:
-        click.echo(f"OK: all {len(old.cells)} cells of {path} repeat {how}.")
+    if not moved and not (update and old is not stored):
+        click.echo(f"OK: all {len(old.cells)}{' other' * (old is not stored)} cells of {path} repeat {how}.")
         return 0
     if scratch:
         if path.name == RECORD_NAME:

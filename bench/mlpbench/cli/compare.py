@@ -117,12 +117,10 @@ def suite(
 
 def _request(contest: dict[str, Any], schedule: dict[str, Any]) -> "ComparisonRequest":
     from mlpbench.experiments.comparison_request import ComparisonRequest
-    from mlpbench.experiments.net_options import NetOptions
 
     outside = options.load_estimators(contest.pop("estimators"), contest.pop("raw"), contest.pop("time_limit"))
     contest["metric"] = options.unless_default("metric", contest["metric"])
-    nets = NetOptions(contest.pop("hidden"), schedule)
-    request = ComparisonRequest(**contest, outside=outside, nets=nets)
+    request = ComparisonRequest(**contest, outside=outside, schedule=schedule)
     for sentence in request.idle_options():
         options.warn(sentence)
     return request

@@ -55,7 +55,7 @@ def train(
     """Score a method on a held-out fifth of SOURCE, then fit it to all the rows and save it for `predict`."""
     from mlpbench.cli.perform import introduce
     from mlpbench.data.source import source_of
-    from mlpbench.experiments.net_options import NetOptions
+    from mlpbench.experiments.comparison_request import idle_net_options
     from mlpbench.experiments.train import Training
     from mlpbench.models.file import refuse_to_replace, save_model
     from mlpbench.render.table import printable
@@ -63,11 +63,9 @@ def train(
     from mlpbench.runner.runner import Runner
 
     refuse_to_replace(path)
-    data, nets = source_of(source, **reading), NetOptions(hidden, schedule)
-    training = Training(
-        data, options.unless_default("method", method), nets, seed, balances_classes=class_weight == "balanced"
-    )
-    for sentence in nets.idle([training.method]):
+    data, name = source_of(source, **reading), options.unless_default("method", method)
+    training = Training(data, name, hidden, schedule, seed, balances_classes=class_weight == "balanced")
+    for sentence in idle_net_options([training.method], hidden, schedule):
         options.warn(sentence)
     introduce(data, execution)
     trained = training.run(Runner(execution.jobs, quiet=execution.quiet))

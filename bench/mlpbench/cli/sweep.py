@@ -10,6 +10,7 @@ import click
 from mlpbench.cli import options
 from mlpbench.cli.options import Execution
 from mlpbench.errors import InputError
+from mlpbench.wording import counted
 
 if TYPE_CHECKING:
     from mlpbench.data.source import FileSource
@@ -114,17 +115,17 @@ def _named(dataset: str, reading: dict[str, Any]) -> str:
 
 
 def _describe(experiment: "Sweep", runner: "Runner", form: str) -> None:
-    from mlpbench.evaluation.estimate import describe, search_seconds
+    from mlpbench.papers.smoothing.dry_run import core_seconds
 
     search = experiment.search()
     settings = len(search.space.grid)
-    nets = search.net_counts()
+    nets = search.net_counts
     search.compile(runner.say)
-    core_seconds = search_seconds(search)
+    seconds = max(0.1, round(core_seconds(search) / runner.threads, 1))
     if form == "json":
-        seconds = round(core_seconds / runner.threads, 1)
         click.echo(json.dumps({"settings": settings, "runs": search.runs, "nets": nets, "estimated_seconds": seconds}))
         return
     others = ", ".join(f"{count:,} {method}" for method, count in nets.items() if method != "mlp_st")
     click.echo(f"{settings:,} settings × {search.runs} runs = {nets['mlp_st']:,} MLP_ST nets, plus {others}.")
-    click.echo(f"Estimated time: {describe(core_seconds, runner.threads)}.")
+    time = f"{seconds:.0f} s" if 1 <= seconds < 100 else f"{seconds} s" if seconds < 1 else f"{seconds / 60:,.0f} min"
+    click.echo(f"Estimated time: about {time} on {counted(runner.threads, 'core')}.")

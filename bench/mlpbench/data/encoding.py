@@ -15,6 +15,9 @@ from mlpbench.data.variation import varies
 from mlpbench.target_scale import magnitude_of
 from mlpbench.twins import distinct_rows
 
+# Records name it, and stored scores hang on it. Raise it when tables are read or encoded otherwise.
+ENCODING_VERSION = 2
+
 # In the robust encoding, a column of more categories than this has flags only for those with this share of the rows.
 MOST_FLAGS, FLAGGED_SHARE = 100, 0.01
 

@@ -83,12 +83,6 @@ class Reading:
         counts = np.bincount(table.labels[table.training_rows], minlength=len(table.classes))
         return dict(zip(table.classes, counts.tolist(), strict=bool(table.classes)))
 
-    @property
-    def once_misread(self) -> list[str]:
-        """The columns that encoding 1 took for categories or measurements."""
-        columns = enumerate(self.whole.columns)
-        return [one.name for number, one in columns if self.left_out.get(number, one.time) not in (None, CONSTANT)]
-
     def description(self) -> dict[str, Any]:
         targets, missing = self.table.targets[self.table.training_rows], self.missing
         rows = len(targets)

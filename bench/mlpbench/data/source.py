@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 from pydantic import Field, InstanceOf
 
@@ -79,8 +79,6 @@ class FileSource(ReadOptions, Source):
 
 
 class NamedSource(Source):
-    additions: ClassVar[tuple[str, ...]] = ("task",)
-
     dataset: str
     task: TaskName | None = None  # where it is not the set's own
 

@@ -100,13 +100,13 @@ class Judged:
         if not splits.has_fixed_test or runs == 1:
             return resplit_interval(cell, theirs, self.metric, self.sizes)
         if not marks:
-            return self._jackknife(cell).interval
+            return self._jackknife(cell)
         pairs = zip(self.answers[cell.method], self.answers[self.baseline], strict=True)
         gains = np.array([marks(first).astype(np.int8) - marks(second) for first, second in pairs])
         bootstrap = Bootstrap(runs, self.sizes.test_rows[0], Seed(splits.seed).child("bootstrap"))
         return bootstrap.estimate(bootstrap.percent(gains)).interval
 
-    def _jackknife(self, cell: Cell) -> Estimate:
+    def _jackknife(self, cell: Cell) -> Interval | None:
         """For shared test rows and a metric that is no mean over rows: leave out one block of them at a time."""
         splits = self.contest.splits
         metric, labels = self.metric.measure, splits.table.labels[splits.test_rows(0)]
@@ -118,11 +118,12 @@ class Judged:
             return float(np.mean(np.array(values, float)))
 
         left_out = [mean_without(cell.method, one) - mean_without(self.baseline, one) for one in range(blocks)]
-        from_rows = (blocks - 1) * float(np.nanvar(left_out)) if blocks > 1 else 0.0
+        if np.isnan(left_out).any():
+            return None  # the metric rests on one block, as AUC does on a class's only row
+        from_rows = (blocks - 1) * float(np.var(left_out)) if blocks > 1 else 0.0
         over_runs = Estimate.of_mean(cell.runs)
-        return Estimate(
-            cell.mean, math.sqrt(from_rows + over_runs.error**2), min(over_runs.freedom, max(blocks - 1, 1))
-        )
+        freedom = min(over_runs.freedom, max(blocks - 1, 1))
+        return Estimate(cell.mean, math.sqrt(from_rows + over_runs.error**2), freedom).interval
 
 
 def measures_of(judged: Sequence[Judged]) -> dict[str, Any]:

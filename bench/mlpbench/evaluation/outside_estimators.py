@@ -26,13 +26,6 @@ from mlpbench.methods.baselines.outside import OutsideMethod
 from mlpbench.runner.worker import kept_in_bounds
 from mlpbench.tasks import TASKS, Task
 
-# The methods of the second release. Any newer name may be in use as a user's label, which then shadows it.
-TAKEN_LABELS = (
-    *("mlp", "mlp_st", "mlp_continued", "edr", "label_smoothing", "mlp_reordered", "mlp_label_smoothed"),
-    *("mlp_distilled", "init", "subsets", "codes", "features", "smoothed", "mlp_wide", "auto_committee"),
-    *("gp", "gp_st", "experts", "experts_st", "majority", "logistic", "forest", "boosting"),
-)
-
 
 def outside_method(
     label: str, given: Any, local_modules: Sequence[ModuleType] = (), importer: Callable[[], Any] | None = None
@@ -40,8 +33,6 @@ def outside_method(
     """It is checked here, so that a mistake shows before any training."""
     if not label.strip() or "/" in label:
         raise InputError(f"{label!r} cannot label an estimator; use a name without a slash")
-    if label in TAKEN_LABELS:
-        raise InputError(f"the label {label!r} is taken by one of mlpbench's methods; choose another")
     with kept_in_bounds():
         estimator, tasks = _as_estimator(label, given)
         kind, source_hash = type(estimator), _signature(estimator, local_modules)

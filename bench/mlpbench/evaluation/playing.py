@@ -1,19 +1,16 @@
 """Training the contests: what is left to do, in which tasks, and which finished fits may be reused."""
 
 import hashlib
-import time
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from threadpoolctl import ThreadpoolController
 
 from mlpbench.evaluation.contest import Contest, Outcomes, by_encoding
-from mlpbench.evaluation.forecast import Forecast, Work
 from mlpbench.evaluation.outcomes import Outcome, evaluate, evaluate_outside
 from mlpbench.evaluation.splits import Splits
 from mlpbench.methods.baselines.library import LibraryMethod
@@ -26,14 +23,6 @@ from mlpbench.runner.runner import Runner
 from mlpbench.runner.task import Task
 from mlpbench.runner.workers import Workers
 from mlpbench.wording import counted, listed, slug
-
-# A run that takes longer than this on the reference core is split into tasks, at the price of encoding it again.
-LONG_RUN_SECONDS = 5.0
-
-
-class Played(NamedTuple):
-    outcomes: dict[str, Outcome]
-    seconds: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,13 +46,11 @@ class _Round:
             self.checkpoints.save(f"run{self.number}-{_stem(method)}", outcome.as_arrays())
 
     def pieces(self) -> list["_Piece"]:
-        """What is missing. The nets share work, so they stay together; an outside estimator is always alone."""
-        missing = [method for method in self.contest.suited if method.name not in self.outcomes]
-        is_long = sum(self.contest.costs(missing).values()) > LONG_RUN_SECONDS
+        """What is missing. The nets share work, so they stay together; any other method is a task of its own."""
         together: dict[str | None, list[Method]] = {}
-        for method in missing:
-            is_alone = isinstance(method, OutsideMethod) or (is_long and not method.takes_mlps_rate)
-            together.setdefault(method.name if is_alone else None, []).append(method)
+        for method in self.contest.suited:
+            if method.name not in self.outcomes:
+                together.setdefault(None if method.takes_mlps_rate else method.name, []).append(method)
         return [_Piece(self, methods) for methods in together.values()]
 
 
@@ -75,13 +62,13 @@ class _Piece:
     methods: list[Method]
 
     @property
-    def work(self) -> Work:
-        return Work(self.round.contest.dataset, self.round.contest.costs(self.methods))
+    def weight(self) -> int:
+        return self.round.contest.weight(self.methods)
 
-    def task(self, workers: Workers) -> Task[Played]:
+    def task(self, workers: Workers) -> Task[dict[str, Outcome]]:
         contest = self.round.contest
         arguments = (contest.splits, self.methods, contest.space, self.round.number, workers)
-        return Task(_play, arguments, weight=1 + int(1000 * self.work.seconds))
+        return Task(_play, arguments, self.weight)
 
 
 def play(contests: Sequence[Contest], runner: Runner, folder: Path | None) -> list[Outcomes]:
@@ -115,12 +102,12 @@ def _forget_unless_it_repeats(
 ) -> None:
     """No hash of source can know all that an estimator reads, so one of its finished fits is made again."""
     finished = sorted(
-        (one for one in rounds if method.name in one.outcomes), key=lambda one: one.contest.costs([method])[method.name]
+        (one for one in rounds if method.name in one.outcomes), key=lambda one: one.contest.weight([method])
     )
     if finished:
         probe = finished[len(finished) // 2]  # large enough to show a change, and not the slowest
-        (played,) = runner.run(f"Fitting {method.name} again", [_Piece(probe, [method]).task(workers)])
-        again, where = played.outcomes[method.name], f"run {probe.number} on {probe.contest.dataset}"
+        (outcomes,) = runner.run(f"Fitting {method.name} again", [_Piece(probe, [method]).task(workers)])
+        again, where = outcomes[method.name], f"run {probe.number} on {probe.contest.dataset}"
         if again.repeats(probe.outcomes[method.name]):
             runner.say(f"{method.name} repeats its {where}, so its finished fits are reused.")
             return
@@ -140,15 +127,12 @@ def _train(rounds: list[_Round], runner: Runner, workers: Workers) -> None:
         for method in {family_of(method.name): method for method in contest.suited}.values():
             method.compile(len(contest.splits.table.classes), runner.say)
     # The longest go first, so that no core waits long at the end.
-    pieces = sorted((piece for one in rounds for piece in one.pieces()), key=lambda piece: -piece.work.seconds)
+    pieces = sorted((piece for one in rounds for piece in one.pieces()), key=lambda piece: -piece.weight)
     _say_what_is_reused(rounds, pieces, runner)
-    all_outside = all(isinstance(piece.methods[0], OutsideMethod) for piece in pieces)
-    forecast = Forecast([piece.work for piece in pieces], runner, are_guesses=all_outside)
     with _thread_pools(_libraries([method for piece in pieces for method in piece.methods])).limit(limits=1):
-        for index, played in runner.each("Training", [piece.task(workers) for piece in pieces], unit=None):
+        for index, outcomes in runner.each("Training", [piece.task(workers) for piece in pieces], unit=None):
             for method in pieces[index].methods:
-                pieces[index].round.keep(method, played.outcomes[method.name])
-            forecast.finished(index, played.seconds)
+                pieces[index].round.keep(method, outcomes[method.name])
 
 
 def _say_what_is_reused(rounds: list[_Round], pieces: list[_Piece], runner: Runner) -> None:
@@ -167,11 +151,9 @@ def _stem(method: Method) -> str:
     return f"{slug(method.name)[:40]}-{digest[:12]}"
 
 
-def _play(splits: Splits, methods: Sequence[Method], space: Space, number: int, workers: Workers) -> Played:
-    started = time.perf_counter()
+def _play(splits: Splits, methods: Sequence[Method], space: Space, number: int, workers: Workers) -> dict[str, Outcome]:
     if isinstance(methods[0], OutsideMethod):
-        outcome = evaluate_outside(methods[0], splits, number, workers)
-        return Played({methods[0].name: outcome}, time.perf_counter() - started)
+        return {methods[0].name: evaluate_outside(methods[0], splits, number, workers)}
     # OpenMP's limit holds for one thread only, so each task sets it.
     _thread_pools(_libraries(methods)).limit(limits=1)
     outcomes: dict[str, Outcome] = {}
@@ -179,7 +161,7 @@ def _play(splits: Splits, methods: Sequence[Method], space: Space, number: int, 
         split = splits.of_run(number, encoding)
         run = Run(split.trial, space)
         outcomes |= {method.name: evaluate(method, run, split.test.x) for method in its_methods}
-    return Played(outcomes, time.perf_counter() - started)
+    return outcomes
 
 
 def _libraries(methods: Sequence[Method]) -> frozenset[str]:

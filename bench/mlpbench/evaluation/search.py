@@ -1,7 +1,7 @@
 """Train every candidate of each method in every run, and select across the runs, as the smoothing paper does."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -20,6 +20,7 @@ from mlpbench.runner.task import Task
 from mlpbench.training.net import Fit, Net
 
 SCORES = ("validation_accuracy", "validation_error", "test_accuracy", "best_epoch")
+LONG_JOB = 5e9  # nets times rows times epochs, which is about 30,000 of Ripley's nets
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +63,7 @@ class Search:
         """Of the MLPs to train: as candidates, auxiliary nets or starting points."""
         return sorted({*self.space.sizes, *self.space.grid.sizes})
 
+    @cached_property
     def net_counts(self) -> dict[str, int]:
         per_run = {method.name: len(method.settings(self.space)) for method in self.methods}
         return {name: count * self.runs for name, count in ({MLP.name: len(self.mlp_sizes)} | per_run).items()}
@@ -136,7 +138,8 @@ def _train_mlp(search: Search, number: int, n: int) -> dict[str, Array]:
 
 def _score_shares(search: Search, number: int, shares: Sequence[Share], mlps: Sequence[Fit]) -> dict[str, Array]:
     split = search.splits.of_run(number)
-    run = Run(split.trial, search.space)
+    work = sum(search.net_counts.values()) * len(split.trial.train) * split.trial.schedule.max_epochs
+    run = Run(replace(split.trial, is_long_job=work >= LONG_JOB), search.space)
     for fit in mlps:
         share_mlp(run, fit)
     return {share.method.name: _scores(share, run, split) for share in shares}

@@ -4,11 +4,12 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import AfterValidator, Field, InstanceOf, PositiveFloat, PositiveInt
+from pydantic import AfterValidator, Field, InstanceOf, PositiveInt
 
+from mlpbench.data.encoding import ENCODING_VERSION
 from mlpbench.data.table import Table
 from mlpbench.errors import InputError
 from mlpbench.evaluation.contest import Contest
@@ -19,56 +20,24 @@ from mlpbench.evaluation.splits import Splits
 from mlpbench.evaluation.stored import PEERS
 from mlpbench.experiments.experiment import Experiment, Runs
 from mlpbench.frozen_model import Model
-from mlpbench.methods.auto.released.method import ReleasedCommitteeMethod
+from mlpbench.methods.auto.recipe import RECIPE_VERSION
 from mlpbench.methods.baselines.library import LibraryMethod
 from mlpbench.methods.baselines.outside import OutsideMethod
 from mlpbench.methods.core.method import Method
 from mlpbench.methods.core.run import Space
 from mlpbench.methods.registry import method_for, resolve
-from mlpbench.methods.smoothing.grid import GRIDS, Grid
 from mlpbench.metrics import METRICS, Metric, Predictions
 from mlpbench.records.record import MethodEntry
 from mlpbench.runner.runner import Runner
 from mlpbench.tasks import TASKS, TaskName
 from mlpbench.wording import listed
 
-# What a record of format 1 ran. It does not list them.
-_FORMAT_1_RULES = ("best", "average", "weighted", "probability", "product", "vote")
-FORMAT_1_METHODS = (
-    *("mlp", "mlp_st", "mlp_continued", "edr", "majority", "logistic"),
-    *(f"{ensemble}/{rule}" for ensemble in ("init", "subsets") for rule in _FORMAT_1_RULES),
-)
-
 # These may change between runs into one folder, which then reuse each other's finished work.
 INTERCHANGEABLE = {"methods", "estimators", "baseline", "metric", "encoding", "recipe"}
-
-# What made a record of format 1 or 2, which does not say.
-BEFORE_FORMAT_3 = {"encoding": 1, "recipe": 1}
-
-
-class Contenders(Model):
-    """What the net methods select from."""
-
-    sizes: tuple[PositiveInt, ...] = Field(default=(4, 8, 16), min_length=1)
-    learning_rates: tuple[PositiveFloat, ...] = Field(default=(0.001, 0.01), min_length=1)
-    grid: Grid = GRIDS["quick"]
-    members: PositiveInt = 5
-
-    def space(self, setup: TableSetup) -> Space:
-        return Space(
-            sizes=self.sizes,
-            edr_sizes=self.sizes,
-            edr_r=setup.edr_r,
-            grid=self.grid,
-            members=self.members,
-            learning_rates=self.learning_rates,
-        )
 
 
 class EstimatorEntry(Model):
     """All that a record keeps of an outside estimator. It is never used to import anything."""
-
-    additions: ClassVar[tuple[str, ...]] = ("raw",)
 
     params: dict[str, Any]
     version: str
@@ -82,20 +51,17 @@ def _known_metric(name: str) -> str:
 
 
 class Comparison(Experiment):
-    additions: ClassVar[tuple[str, ...]] = ("folds", "estimators", "max_training_rows", "task")
-
     runs: Runs  # with folds, their number times the repeats
     folds: int | None = Field(default=None, ge=2)
     max_training_rows: PositiveInt | None = None
-    contenders: Contenders = Contenders()
-    methods: tuple[str, ...] = FORMAT_1_METHODS
+    contenders: Space = Space.for_tables()
+    methods: tuple[str, ...]
     estimators: dict[str, EstimatorEntry] = {}
     baseline: str = "mlp"
     metric: Annotated[str, AfterValidator(_known_metric)] = "accuracy"
     task: TaskName = "classification"
-    # Encoding 1 read dates and identifiers as categories, and gave the strong committee the standard inputs.
-    encoding: Literal[1, 2] = 2
-    recipe: Literal[1, 2] = 2  # the strong committee's
+    encoding: int = Field(default=ENCODING_VERSION, ge=1, le=ENCODING_VERSION)
+    recipe: int = Field(default=RECIPE_VERSION, ge=1, le=RECIPE_VERSION)  # the strong committee's
     outside: tuple[InstanceOf[OutsideMethod], ...] = Field(default=(), exclude=True)  # the estimators themselves
 
     @property
@@ -120,20 +86,7 @@ class Comparison(Experiment):
     def all_methods(self) -> list[Method]:
         labels = [*(method.name for method in self.outside), *PEERS]
         names = resolve((name for name in (self.baseline, *self.methods) if name not in labels), TASKS[self.task])
-        released = {ReleasedCommitteeMethod.name: ReleasedCommitteeMethod()} if self.recipe == 1 else {}
-        return [
-            *(released.get(name) or method_for(name, TASKS[self.task]) for name in names),
-            *self.outside,
-        ]
-
-    def corrections(self) -> Iterator[str]:
-        for source in self.all_sources() if self.encoding == 1 else ():
-            if names := source.reading.once_misread:
-                yield (
-                    f"The release that made this record misread {listed(map(repr, names))} of {source.name}. Dates and "
-                    "times are now read as such, and identifiers and free text are left out. That correction moves "
-                    "the numbers; run the record's command again."
-                )
+        return [*(method_for(name, TASKS[self.task]) for name in names), *self.outside]
 
     def contest(self, table: Table, setup: TableSetup) -> Contest:
         """It refuses what could not be split or scored."""
@@ -147,7 +100,7 @@ class Comparison(Experiment):
                     f"{setup.dataset}: {metric.words} needs {metric.needs} in every test set; "
                     "use fewer --folds, or another --metric"
                 )
-        return Contest(splits, self.all_methods(), self.contenders.space(setup), self.runs)
+        return Contest(splits, self.all_methods(), self.contenders, self.runs)
 
     def judge(self, contests: Sequence[Contest], runner: Runner, folder: Path | None) -> list[Judged]:
         outcomes = play(contests, runner, folder)

@@ -1,6 +1,6 @@
 """A user's options, from the command line or from Python, to a `compare` or a `suite` with every setting resolved."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,10 +12,12 @@ from mlpbench.evaluation.setup import PLAIN_SCHEDULE, TableSetup
 from mlpbench.evaluation.stored import PEERS
 from mlpbench.experiments.compare import Compare
 from mlpbench.experiments.comparison import entries_of
-from mlpbench.experiments.net_options import NetOptions
 from mlpbench.experiments.suite import Suite
 from mlpbench.frozen_model import first_problem
 from mlpbench.methods.baselines.outside import OutsideMethod
+from mlpbench.methods.core.method import Method
+from mlpbench.methods.core.run import Space
+from mlpbench.methods.mlp import MLP
 from mlpbench.methods.registry import METHODS, default_names, family_of, method_for, resolve
 from mlpbench.metrics import METRICS
 from mlpbench.tasks import CLASSIFICATION, Task
@@ -36,6 +38,13 @@ def with_options(outside: Sequence[OutsideMethod], raw: Sequence[str], time_limi
     return [replace(method, is_raw=method.name in raw, time_limit=time_limit) for method in outside]
 
 
+def idle_net_options(methods: Iterable[Method], hidden: object, schedule: Iterable[str]) -> Iterator[str]:
+    """A sentence for each option of the plain nets that does nothing."""
+    if not any(method.takes_mlps_rate for method in methods):
+        for option in (*schedule, *(["hidden"] if hidden else [])):
+            yield f"--{option.replace('_', '-')} does nothing for these methods."
+
+
 @dataclass(frozen=True)
 class ComparisonRequest:
     """What is None or empty takes the default of the tables' collection, or else of their task."""
@@ -47,7 +56,8 @@ class ComparisonRequest:
     runs: int | None = None
     folds: int | None = None
     repeats: int | None = None
-    nets: NetOptions = field(default_factory=NetOptions)
+    hidden: Sequence[int] | None = None
+    schedule: Mapping[str, Any] = field(default_factory=dict)  # learning_rate, max_epochs and patience, where given
     seed: int = 0
     task: Task = CLASSIFICATION
     stored: bool = False
@@ -64,7 +74,7 @@ class ComparisonRequest:
             raise InputError(f"--baseline {self.baseline}: no such method or estimator; see `mlpbench methods`")
         if self.metric not in (None, *METRICS):
             raise InputError(f"metric must be one of {', '.join(METRICS)}, not {self.metric!r}")
-        self._names()
+        self._refuse_labels_of_needed_methods()
 
     def compare(self, source: AnySource) -> Compare:
         request = self._for([source])
@@ -74,7 +84,7 @@ class ComparisonRequest:
             raise InputError("--test fixes the test rows, so it cannot go with --folds")
         split = "fixed" if source.table.is_test is not None and request.folds is None else "random"
         setup = TableSetup.model_validate(
-            {"dataset": source.name, "schedule": self.nets.plain_schedule(), "split": split}
+            {"dataset": source.name, "schedule": replace(PLAIN_SCHEDULE, **self.schedule), "split": split}
         )
         experiment: Compare = request._build(Compare, request.folds, file=source, setup=setup)
         experiment.refuse_impossible()
@@ -88,8 +98,8 @@ class ComparisonRequest:
             title=title,
             sources=sources,
             unread=unread,
-            max_epochs=self.nets.schedule.get("max_epochs", PLAIN_SCHEDULE.max_epochs),
-            patience=self.nets.schedule.get("patience", SUITE_PATIENCE),
+            max_epochs=self.schedule.get("max_epochs", PLAIN_SCHEDULE.max_epochs),
+            patience=self.schedule.get("patience", SUITE_PATIENCE),
             listed=request._listed(all_rules, named=self.methods),
         )
         experiment = experiment.without_the_impossible()
@@ -100,7 +110,7 @@ class ComparisonRequest:
         return experiment.with_stored_scores(peers, needed=self._named_peers)
 
     def idle_options(self) -> Iterator[str]:
-        return self.nets.idle(METHODS[name] for name in self._names())
+        return idle_net_options([METHODS[name] for name in self._names()], self.hidden, self.schedule)
 
     @property
     def _labels(self) -> list[str]:
@@ -164,7 +174,7 @@ class ComparisonRequest:
                 seed=self.seed,
                 runs=runs,
                 folds=folds,
-                contenders=self.nets.contenders(),
+                contenders=Space.for_tables(self.hidden, self.schedule.get("learning_rate")),
                 methods=self._names(),
                 estimators=entries_of(self.outside),
                 outside=self.outside,
@@ -180,7 +190,22 @@ class ComparisonRequest:
     def _names(self) -> list[str]:
         """Of our own methods."""
         asked = (self.baseline, *(self.methods or default_names(self.task)))
-        return resolve((name for name in asked if name not in self._not_ours), self.task)
+        return resolve((name for name in asked if family_of(name) not in self._not_ours), self.task)
+
+    def _refuse_labels_of_needed_methods(self) -> None:
+        """A label shadows the method or the family of that name, unless the run cannot do without it."""
+        needed = {}
+        if self.baseline == MLP.name or "/" in self.baseline:
+            needed[family_of(self.baseline)] = "the baseline"
+        for method in map(METHODS.__getitem__, self._names()):
+            for family in (*method.trains_on_from, *([MLP.name] if method.takes_mlps_rate else [])):
+                needed.setdefault(family, f"the training of {method.name}")
+        for label in self._labels:
+            if label in needed:
+                raise InputError(
+                    f"the label {label!r} is taken by one of mlpbench's methods, which this run needs for "
+                    f"{needed[label]}; choose another"
+                )
 
     def _listed(self, all_rules: bool, named: Sequence[str]) -> list[str]:
         """Without the trivial method, and with one rule for each committee unless others were `named`."""

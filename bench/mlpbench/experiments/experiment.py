@@ -19,7 +19,7 @@ from mlpbench.frozen_model import Model
 from mlpbench.methods.registry import METHODS
 from mlpbench.migrations import with_todays_defaults
 from mlpbench.records.provenance import provenance
-from mlpbench.records.record import FORMAT_VERSION, RECORD_NAME, MethodEntry, Record, read_record
+from mlpbench.records.record import RECORD_NAME, MethodEntry, Record, read_record
 from mlpbench.runner.runner import Runner
 
 MAX_RUNS = 10_000
@@ -70,10 +70,6 @@ class Experiment(Model):
         """Those that `seen_from` has redirected."""
         files = [source for source in self.all_sources() if isinstance(source, FileSource)]
         return [file.directory / file.path for file in files if file.directory != Path()]
-
-    def corrections(self) -> Iterator[str]:
-        """A sentence for each misread of an earlier release that its record holds."""
-        yield from ()
 
     def with_estimators(self, given: Sequence[Any]) -> Self:
         """The same experiment, with the outside estimators that its record names but does not hold."""
@@ -127,7 +123,7 @@ class Experiment(Model):
         self.refuse_to_replace(old, path)
 
     def _has_todays_defaults_of(self, record: Record) -> bool:
-        if record.experiment != self.name or record.format_version == FORMAT_VERSION:
+        if record.experiment != self.name:
             return False
         try:
             renewed = [self.model_validate(settings) for settings in with_todays_defaults(record.settings)]

@@ -8,7 +8,7 @@ from pathlib import Path
 from mlpbench.data.named.load import load
 from mlpbench.errors import InputError
 from mlpbench.evaluation.setup import Setup
-from mlpbench.records.record import RECORD_NAME, Record, SweepSummary, read_record, record_path
+from mlpbench.records.record import RECORD_NAME, SweepSummary, read_record, record_path
 
 LOOK_IN = (Path("runs"), Path("results"))
 
@@ -50,13 +50,4 @@ def _lying_about() -> Iterator[FinishedSweep]:
 def _sweeps_in(path: Path) -> list[FinishedSweep]:
     record = read_record(path)
     is_copy = record.experiment not in ("sweep", "table1")
-    sweeps = [sweep if is_copy else _with_continued(sweep, record) for sweep in record.sweeps if sweep.is_papers_search]
-    return [FinishedSweep(sweep, path, is_copy) for sweep in sweeps]
-
-
-def _with_continued(sweep: SweepSummary, record: Record) -> SweepSummary:
-    """Format 1 keeps the selected continued training only in its cell."""
-    for cell in record.cells:
-        if (cell.dataset, cell.method) == (sweep.dataset, "mlp_continued"):
-            return sweep.but(continued=cell.params)
-    return sweep
+    return [FinishedSweep(sweep, path, is_copy) for sweep in record.sweeps if sweep.is_papers_search]

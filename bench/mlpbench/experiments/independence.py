@@ -1,6 +1,7 @@
 """`reproduce independence`: committees trained for independence, on the UCI suite and the digits."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, ClassVar, Self, TypeAlias
 
@@ -11,9 +12,9 @@ from mlpbench.data.source import NamedSource
 from mlpbench.evaluation.setup import PLAIN_SCHEDULE, TableSetup
 from mlpbench.evaluation.splits import Splits
 from mlpbench.experiments.beyond import uci_sets_named
-from mlpbench.experiments.comparison import Contenders
 from mlpbench.experiments.experiment import MAX_RUNS, Experiment
 from mlpbench.methods.committee.negative_correlation import COUPLINGS
+from mlpbench.methods.core.run import Space
 from mlpbench.papers.beyond import plan as beyond_plan
 from mlpbench.papers.committees.digits import digit_runs
 from mlpbench.papers.committees.protocol import CommitteeSetup
@@ -29,6 +30,9 @@ from mlpbench.seeds import Seed
 from mlpbench.training.compiling import compile_joint
 from mlpbench.training.trial import Schedule
 from mlpbench.wording import slug
+
+# As it was planned. The study takes no vote, and MNIST does not name its writers.
+DIGIT_SETUP = CommitteeSetup(dataset=plan.DIGITS, vote_ties="probability", resampled="digits")
 
 
 def _has_the_claims_values(couplings: tuple[float, ...]) -> tuple[float, ...]:
@@ -58,7 +62,7 @@ class Independence(Experiment):
         """On the named sets, collections or digits, or else on all forty sets and the digits."""
         names = datasets or ["uci", plan.DIGITS]
         tables = [name for name in names if name.lower() != plan.DIGITS]
-        digits = CommitteeSetup(dataset=plan.DIGITS) if len(tables) < len(names) else None
+        digits = DIGIT_SETUP if len(tables) < len(names) else None
         return cls(seed=seed, tables=uci_sets_named(tables, f"the UCI sets and {plan.DIGITS}"), digits=digits)
 
     def checksums(self) -> dict[str, str]:
@@ -84,7 +88,7 @@ class Independence(Experiment):
         for name in self.tables:
             setup = TableSetup(dataset=name, schedule=self.schedule, split="random")
             splits = Splits(NamedSource(dataset=name).table, setup, self.seed, self.folds, self.max_training_rows)
-            space = Contenders(members=plan.MEMBERS).space(setup)
+            space = replace(Space.for_tables(), members=plan.MEMBERS)
             tasks += [
                 Task(measure_table, (splits, space, fold, self.couplings), nets, f"{slug(name)}-run{fold}")
                 for fold in range(self.folds)

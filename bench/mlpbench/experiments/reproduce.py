@@ -91,7 +91,6 @@ class Table1(Replication):
 class DrawsOnSweeps(Replication):
     """It uses the summaries of finished sweeps, and says which."""
 
-    additions: ClassVar[tuple[str, ...]] = ("sweep_records",)
     sweeps: tuple[SweepSummary, ...] = ()
     sweep_records: dict[str, str] = {}  # where each came from, by its `key`
 

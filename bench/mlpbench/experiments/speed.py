@@ -21,7 +21,7 @@ from mlpbench.papers.smoothing.protocol import search_of, smoothing_setup
 from mlpbench.papers.sweep_space import SweepSpace
 from mlpbench.records.record import Cell, Record
 from mlpbench.runner.runner import Runner
-from mlpbench.speed import batch_peers, ours, softmax_peers
+from mlpbench.speed import batch_peers, ours
 from mlpbench.speed.batch_work import BatchWork
 from mlpbench.speed.c_peer import c_contenders
 from mlpbench.speed.fann_peer import fann_contenders
@@ -34,7 +34,6 @@ from mlpbench.speed.work import Contender, Work
 SHAPES = {"ripley": Work(200, 50, 2), "ionosphere": Work(161, 40, 34), "tictactoe": Work(460, 115, 9)}
 DIGITS = Work(10_000, 5_000, 64, hidden=66, classes=10, unit="logistic", rate=0.5)
 MANY_CLASSES = (Work(400, 100, 9, 4, classes=3), Work(600, 150, 19, 8, classes=7), Work(1000, 250, 32, 16, classes=10))
-SOFTMAX = Work(1000, 250, 50, hidden=64, classes=5, unit="relu", rate=0.01)
 BATCHED = Work(2048, 128, 50, hidden=64, classes=5, rate=0.01, batch=64)
 
 Peers = dict[str, Callable[[Work], Iterator[Contender]]]
@@ -52,7 +51,6 @@ WIDE_PEERS: Peers = {
     "jax": partial(jax_contenders, batches=(1, 32)),
     **LOOPS,
 }
-SOFTMAX_PEERS: Peers = {"jax": softmax_peers.jax_contenders, "numba loop": softmax_peers.numba_contenders}
 BATCH_PEERS: Peers = {"jax": batch_peers.jax_contenders, "torch.compile": batch_peers.torch_contenders}
 
 TWO_CORE_GRID = replace(GRIDS["full"], n_st=(4,), mu=(0.3, 1.0, 1.6))
@@ -71,7 +69,6 @@ def _races() -> dict[str, _Race]:
     return {shape: _Race("lanes", ours.lanes(work), PEERS) for shape, work in SHAPES.items()} | {
         DIGITS.shape: _Race("wide", ours.wide(DIGITS, epochs=4), WIDE_PEERS),
         MANY_CLASSES[1].shape: _Race("lanes", ours.lanes(MANY_CLASSES[1]), PEERS),
-        SOFTMAX.shape: _Race("softmax", ours.wide(SOFTMAX, epochs=20), SOFTMAX_PEERS),
         BATCHED.shape: _Race("batch", BatchWork(BATCHED).ours(), BATCH_PEERS),
     }
 
@@ -172,7 +169,6 @@ def _leads(times: list[Cell]) -> list[Cell]:
         Cell.of(None, "geometric mean", "lanes over the fastest peer", "times", [on_papers]),
         *(Cell.of(None, digits, f"wide over {peer}", "times", [ratio]) for peer, ratio in wide.items()),
         Cell.of(None, classes, "many-class lanes over the fastest peer", "times", [lead(classes, "lanes")]),
-        Cell.of(None, SOFTMAX.shape, "softmax over the fastest peer", "times", [lead(SOFTMAX.shape, "softmax")]),
         *(Cell.of(None, BATCHED.shape, "batch over the fastest peer", "times", [ratio]) for ratio in batch),
     ]
 

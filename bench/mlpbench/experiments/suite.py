@@ -31,7 +31,6 @@ from mlpbench.wording import slug
 
 class Suite(Comparison):
     name: ClassVar[str] = "suite"
-    additions: ClassVar[tuple[str, ...]] = (*Comparison.additions, "stored", "wanted_peers")
     title: str  # the sources as they were named
     sources: dict[str, AnySource] = Field(min_length=1)
     unread: dict[str, str] = {}  # the tables that could not be read or scored, each with its reason
@@ -150,8 +149,9 @@ class Suite(Comparison):
         if method == AutoCommitteeMethod.name:
             terms["recipe"] = self.recipe
         if method in METHODS and METHODS[method].takes_mlps_rate:
-            choices = self.contenders.model_dump(mode="json")
-            terms |= {"--hidden": choices.pop("sizes"), "--learning-rate": choices.pop("learning_rates"), **choices}
+            space = self.model_dump(mode="json", include={"contenders"})["contenders"]
+            terms |= {"--hidden": space["sizes"], "--learning-rate": space["learning_rates"]}
+            terms |= {"grid": space["grid"], "members": space["members"]}
             terms |= {"--max-epochs": self.max_epochs, "--patience": self.patience}
         return terms
 

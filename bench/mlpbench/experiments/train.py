@@ -1,7 +1,9 @@
 """`train`: score a method on held-out rows, and fit it to all the rows for later use."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -9,12 +11,10 @@ from mlpbench.data.source import Source
 from mlpbench.data.table import Table
 from mlpbench.data.target import sorted_classes
 from mlpbench.errors import InputError
-from mlpbench.evaluation.estimate import describe, reference_seconds, slowness
-from mlpbench.evaluation.setup import TableSetup
+from mlpbench.evaluation.setup import PLAIN_SCHEDULE, TableSetup
 from mlpbench.evaluation.splits import Splits, TrainingSplit
-from mlpbench.experiments.net_options import NetOptions
 from mlpbench.methods.core.method import Method
-from mlpbench.methods.mlp import MLP
+from mlpbench.methods.core.run import Space
 from mlpbench.methods.registry import METHODS, method_for
 from mlpbench.metrics import Predictions
 from mlpbench.models.fitting import Fitting, balanced, with_class_order
@@ -35,7 +35,8 @@ class Trained:
 class Training:
     source: Source
     method_name: str | None  # None takes the best
-    nets: NetOptions
+    hidden: Sequence[int] | None = None
+    schedule: Mapping[str, Any] = field(default_factory=dict)  # learning_rate, max_epochs and patience, where given
     seed: int = 0
     balances_classes: bool = False
 
@@ -72,31 +73,29 @@ class Training:
 
     def run(self, runner: Runner) -> Trained:
         """A fixed test set never joins the training rows."""
-        setup = TableSetup(dataset=self.source.name, schedule=self.nets.plain_schedule())
-        splits, space = Splits(self.table, setup, self.seed), self.nets.contenders().space(setup)
+        setup = TableSetup(dataset=self.source.name, schedule=replace(PLAIN_SCHEDULE, **self.schedule))
+        splits, space = (
+            Splits(self.table, setup, self.seed),
+            Space.for_tables(self.hidden, self.schedule.get("learning_rate")),
+        )
         splits.refuse_too_few_rows()
         fitting = Fitting(self.method, self.source.reading.schema, self.table.classes, space, runner.threads)
         scored = splits.of_run(0, self.method.encoding)
-        seconds = self._reference_seconds(fitting, scored)
-        refit_seconds = seconds * len(self.table) / scored.trial.row_count if self.table.is_test is None else 0.0
         self.method.compile(len(self.table.classes), runner.say)
-        if not runner.quiet:
-            runner.say(f"Estimated time: {describe(slowness(runner.say) * (seconds + refit_seconds), runner.threads)}.")
+        searches = 1 + len(space.learning_rates) * self.method.takes_mlps_rate  # first the MLP's, at each rate
 
-        def fit(split: TrainingSplit, title: str, cost: float) -> TrainedModel:
-            with runner.progress(title, cost) as advance:
+        def fit(split: TrainingSplit, title: str) -> TrainedModel:
+            with runner.progress(title, searches) as advance:
                 model = fitting.model(split, fitting.run_of(self._weighted(split), advance))
             return with_class_order(model, sorted_classes(model.classes))
 
-        model = fit(scored, f"Training on {scored.trial.row_count:,} rows, to score it on the others", seconds)
+        model = fit(scored, f"Training on {scored.trial.row_count:,} rows, to score it on the others")
         test_rows, targets = splits.test_rows(0), self.table.with_classes(model.classes).targets
         held_out = Predictions(targets[test_rows], *model.answer(self.table.values[test_rows]))
         learnt = targets[scored.rows]
         trivial = np.full(len(test_rows), np.bincount(learnt).argmax() if model.classes else scored.trial.scale.mean)
-        if refit_seconds:
-            model = fit(
-                splits.without_test(self.method.encoding), f"Training on all {len(self.table):,} rows", refit_seconds
-            )
+        if self.table.is_test is None:
+            model = fit(splits.without_test(self.method.encoding), f"Training on all {len(self.table):,} rows")
         return Trained(model, held_out, Predictions(held_out.labels, trivial))
 
     def _weighted(self, split: TrainingSplit) -> TrainingSplit:
@@ -104,7 +103,3 @@ class Training:
             return split
         weights = balanced(self.table.labels[split.rows], np.ones(len(split.rows)))
         return replace(split, trial=replace(split.trial, weights=weights))
-
-    def _reference_seconds(self, fitting: Fitting, split: TrainingSplit) -> float:
-        methods = {self.method, MLP} if self.method.takes_mlps_rate else {self.method}
-        return sum(reference_seconds(method, fitting.run_of(split)) for method in methods)

@@ -4,8 +4,7 @@ from mlpbench.kernels.jit import inline
 from mlpbench.kernels.vector import Vector, fma, low_bits_as_exponent, splat, where_above
 
 LINEAR, TANH, LOGISTIC = range(3)
-# The softmax trainer has its two built in.
-UNITS = {"linear": LINEAR, "tanh": TANH, "logistic": LOGISTIC, "relu": -1, "softmax": -1}
+UNITS = {"linear": LINEAR, "tanh": TANH, "logistic": LOGISTIC}
 
 # Just short of where the fraction below passes 1.
 TANH_CLAMP = 5.04
@@ -38,12 +37,6 @@ def exp(x: Vector) -> Vector:
     square = rest * rest
     high_terms = fma(fma(rest, splat(1 / 120), splat(1 / 24)), square, fma(rest, splat(1 / 6), splat(1 / 2)))
     return fma(high_terms, square, rest + splat(1.0)) * low_bits_as_exponent(rounded)
-
-
-@inline
-def relu(z: Vector) -> Vector:
-    """NaN stays NaN."""
-    return where_above(splat(0.0), z, splat(0.0), z)
 
 
 @inline

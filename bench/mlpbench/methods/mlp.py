@@ -14,7 +14,6 @@ from mlpbench.methods.core.run import Run, Space
 from mlpbench.methods.core.selection import rank, shared_winner, train_candidates
 from mlpbench.tasks import CLASSIFICATION, REGRESSION
 from mlpbench.training import backprop
-from mlpbench.training.cost import wide_seconds
 from mlpbench.training.net import Fit, Unit, random_net
 from mlpbench.training.trial import Trial
 
@@ -35,10 +34,6 @@ def train_mlp(
     return backprop.train(start, trial, code.words * target_size, seed.child("order"), scans)
 
 
-def mlp_seconds(run: Run, n: int) -> float:
-    return wide_seconds(run.trial, n, standard_code(run.trial.classes).bits)
-
-
 def shared_mlp(run: Run, n: int) -> Fit:
     """The run's MLP of that size, which is trained once."""
     return run.shared(("mlp", n), lambda: train_mlp(run.trial, n, run.space.output))
@@ -53,6 +48,7 @@ class PlainMLP(Method):
     name = "mlp"
     about = "One hidden layer of tanh units, trained by backpropagation. The baseline."
     tasks = (CLASSIFICATION, REGRESSION)
+    weight = 1.0
 
     def settings(self, space: Space) -> list[Size]:
         return [Size(n) for n in space.sizes]
@@ -63,9 +59,6 @@ class PlainMLP(Method):
         if run.trial.task == REGRESSION:
             return replace(fitted, classifiers=[NetAverage([fit.net], run.trial.scale) for fit in fits])
         return fitted
-
-    def cost(self, run: Run, settings: Sequence[Size]) -> float:
-        return sum(mlp_seconds(run, n) for (n,) in settings) * max(1, len(run.space.learning_rates))
 
 
 MLP = PlainMLP()

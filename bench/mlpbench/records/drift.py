@@ -55,7 +55,7 @@ def corrected_claims(old: Record, new: Record) -> set[str]:
     return {claim.id for claim in old.claims if revisions.get(claim.id, 0) > claim.evidence.revision}
 
 
-def additions(old: Record, new: Record) -> int:
+def added_count(old: Record, new: Record) -> int:
     """How many cells, claims and series only the new run has."""
     old_names = {cell.name for cell in old.cells} | set(_derived(old))
     return len(({cell.name for cell in new.cells} | set(_derived(new))) - old_names)

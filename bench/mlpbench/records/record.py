@@ -6,13 +6,14 @@ from collections import Counter
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 from pydantic import Field, ValidationError, model_validator
 
 from mlpbench.atomic import atomic_write
 from mlpbench.errors import InputError
 from mlpbench.frozen_model import Model, first_problem
+from mlpbench.migrations import migrated_record
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -79,18 +80,6 @@ class Cell(Model):
 class Test(Model):
     """One comparison that a claim rests on."""
 
-    additions: ClassVar[tuple[str, ...]] = (
-        "words",
-        "p",
-        "p_holm",
-        "wins",
-        "ties",
-        "losses",
-        "asserts",
-        "p_wilcoxon",
-        "p_wilcoxon_holm",
-    )
-
     protocol: str
     label: str
     words: str | None = None  # the label for people
@@ -111,8 +100,6 @@ class Test(Model):
 
 
 class Evidence(Model):
-    additions: ClassVar[tuple[str, ...]] = ("revision",)
-
     published: str
     tests: list[Test] = []
     verdicts: dict[str, ClaimVerdict] = {}  # by protocol
@@ -122,22 +109,14 @@ class Evidence(Model):
 
 
 class Claim(Model):
-    additions: ClassVar[tuple[str, ...]] = ("statement", "data", "role")
-
     id: str
     paper: str
     text: str  # the statement and the data together
-    statement: str | None = None
-    data: str | None = None
+    statement: str
+    data: str
     role: Literal["primary", "exploratory"] | None = None
     verdict: ClaimVerdict
     evidence: Evidence
-
-    def with_subject(self) -> "Claim":
-        """Format 1 holds the statement and the data only inside `text` and `id`."""
-        if self.statement:
-            return self
-        return self.but(statement=self.text.rpartition(" (")[0] or self.text, data=self.id.partition("/")[2])
 
 
 class Ranked(Model):
@@ -151,8 +130,6 @@ class Ranked(Model):
 
 
 class SweepSummary(Model):
-    additions: ClassVar[tuple[str, ...]] = ("continued",)
-
     dataset: str
     protocol: str
     checksum: str
@@ -191,8 +168,6 @@ class Pair(Model):
 
 
 class Ranking(Model):
-    additions: ClassVar[tuple[str, ...]] = ("by_ratio", "own_pairs")
-
     metric: str
     by_ratio: bool = False  # whether the pairs' differences are natural logs of the ratio of two losses
     datasets: int
@@ -243,7 +218,7 @@ class Record(Model):
     ranking : Ranking or None
         A suite's `mean_ranks`, `friedman_p` and `pairs`.
     claims, sweeps, series, notes, origins, failures
-        As docs/commands.md describes them.
+        As docs/reference.md describes them.
 
     Examples
     --------
@@ -252,8 +227,6 @@ class Record(Model):
     >>> record.experiment, record.cells[0].method, len(record.cells[0].runs)
     ('table1', 'mlp', 10)
     """
-
-    additions: ClassVar[tuple[str, ...]] = ("methods", "failures", "ranking")
 
     format_version: int = FORMAT_VERSION
     experiment: str
@@ -352,7 +325,9 @@ def read_record(path: str | PathLike[str]) -> Record:
             f"{file} has format version {version}, newer than this mlpbench's {FORMAT_VERSION}; upgrade mlpbench"
         )
     try:
-        return Record.model_validate(content)
+        return Record.model_validate(migrated_record(content) | {"format_version": FORMAT_VERSION})
+    except (LookupError, TypeError, AttributeError) as error:
+        raise InputError(f"{file} is damaged: it lacks part of a record of format {version} ({error!r})") from error
     except ValidationError as error:
         raise InputError(f"{file} is damaged: {first_problem(error)}") from error
 

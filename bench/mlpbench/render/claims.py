@@ -48,7 +48,7 @@ def primary_table(record: Record, paper: str) -> TextTable:
                 for test in _tests(claim, protocol)
             ]
             if not _tests(claim, protocol):
-                rows.append([dataset_name(str(claim.data)), "waits", "", "", "", verdict_under(claim, other)])
+                rows.append([dataset_name(claim.data), "waits", "", "", "", verdict_under(claim, other)])
     notes = [
         _units(claims),
         "Intervals are plain 95% ones. A verdict follows p, which has Holm's correction within this table. These "
@@ -65,7 +65,7 @@ def verdict_table(record: Record, paper: str) -> TextTable:
     claims = _claims(record, paper)
     others = [claim for claim in claims if claim.role != "primary"]
     rows = [
-        [statement, dataset_name(str(claim.data)), *(verdict_under(claim, name) for name in PROTOCOLS)]
+        [statement, dataset_name(claim.data), *(verdict_under(claim, name) for name in PROTOCOLS)]
         for statement, group in _by_statement(others).items()
         for claim in group
     ]
@@ -125,13 +125,13 @@ def _papers(record: Record) -> list[str]:
 
 
 def _claims(record: Record, paper: str) -> list[Claim]:
-    return [claim.with_subject() for claim in record.claims if claim.paper == paper]
+    return [claim for claim in record.claims if claim.paper == paper]
 
 
 def _by_statement(claims: list[Claim]) -> dict[str, list[Claim]]:
     groups: dict[str, list[Claim]] = {}
     for claim in claims:
-        groups.setdefault(str(claim.statement), []).append(claim)
+        groups.setdefault(claim.statement, []).append(claim)
     return groups
 
 
@@ -140,7 +140,7 @@ def _tests(claim: Claim, protocol: str) -> list[Test]:
 
 
 def _subject(claim: Claim, test: Test) -> str:
-    data = dataset_name(str(claim.data))
+    data = dataset_name(claim.data)
     if len(_tests(claim, test.protocol)) == 1:
         return data  # the claim itself says what a lone contrast compares
     return f"{data}, {test.words or test.label}"
@@ -170,4 +170,4 @@ def _published(claims: list[Claim]) -> str:
     if len({claim.evidence.published for claim in claims}) == 1:
         return f"Published: {claims[0].evidence.published}"
     shown = [claim for claim in claims if claim.data != "ripley/mixture"]
-    return " ".join(f"Published, {dataset_name(str(claim.data))}: {claim.evidence.published}" for claim in shown)
+    return " ".join(f"Published, {dataset_name(claim.data)}: {claim.evidence.published}" for claim in shown)

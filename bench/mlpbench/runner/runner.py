@@ -45,7 +45,7 @@ class Runner:
         """Says what begins, and gives a function that adds some of its `total` to a bar."""
         self.say(f"{title}.")
         with tqdm(total=total, bar_format=TIMED_BAR, leave=False, disable=self.quiet or None) as bar:
-            yield lambda done: bar.update(min(done, 0.99 * total - bar.n))  # costs are only estimates
+            yield lambda done: bar.update(min(done, 0.99 * total - bar.n))  # shares are only rough
 
     def run(self, title: str, tasks: Sequence[Task[Result]], checkpoints: Checkpoints | None = None) -> list[Result]:
         """Results in the tasks' order. With checkpoints, tasks have names and return dictionaries of arrays."""

@@ -1,14 +1,12 @@
 """Our trainers as contenders. Each is timed on its whole call: shuffling, packing and keeping the best weights too."""
 
-import numpy as np
+from dataclasses import replace
 
-from mlpbench.arrays import FloatArray, IntArray
 from mlpbench.methods.committee.negative_correlation import COUPLINGS
 from mlpbench.methods.core.codes import standard_code, targets_of
 from mlpbench.seeds import Seed
 from mlpbench.speed.work import ORDER_SEED, Contender, Work
-from mlpbench.training import backprop, joint, lockstep, softmax
-from mlpbench.training.lane_kernels import expect_a_long_job
+from mlpbench.training import backprop, joint, lockstep
 
 LANES = 128
 MEMBERS = 5
@@ -17,11 +15,10 @@ LANE_ROW_EPOCHS = 60_000
 
 def lanes(work: Work) -> Contender:
     """No two nets share targets. The first has the work's own."""
-    trial, start = work.trial(LANE_ROW_EPOCHS // work.train), work.start()
+    trial, start = replace(work.trial(LANE_ROW_EPOCHS // work.train), is_long_job=True), work.start()
     original, stop_targets = (targets_of(rows.labels, work.classes) for rows in (trial.train, trial.validation))
     targets = original * Seed(2).uniform(0.5, 1, LANES, work.train, 1)
     targets[0] = original
-    expect_a_long_job(work.inputs)
 
     def train() -> float:
         fits = lockstep.train(start, trial, targets, stop_targets, ORDER_SEED)
@@ -43,16 +40,4 @@ def coupled(work: Work) -> Contender:
 
 def wide(work: Work, epochs: int) -> Contender:
     trial, start, words = work.trial(epochs), work.start(), standard_code(work.classes).words
-    if work.unit != "relu":
-        return Contender(work, lambda: backprop.train(start, trial, words, ORDER_SEED).validation_error, epochs)
-    data = softmax.WeightedRows(trial.train, work.classes, np.ones(work.train, np.float32), squared_length=1.0)
-
-    def train() -> float:
-        net = softmax.train(start, data, np.arange(work.train), softmax.Descent(epochs, work.rate, 0), ORDER_SEED)
-        return log_loss(softmax.probabilities(net, trial.validation.x), trial.validation.labels)
-
-    return Contender(work, train, epochs)
-
-
-def log_loss(probabilities: FloatArray, labels: IntArray) -> float:
-    return float(-np.log(probabilities[np.arange(len(labels)), labels]).mean())
+    return Contender(work, lambda: backprop.train(start, trial, words, ORDER_SEED).validation_error, epochs)

@@ -18,8 +18,6 @@ ORDER_SEED = Seed(3)
 
 
 class Work(NamedTuple):
-    """With ReLU units it has a softmax, a rate that falls, and one validation at the end."""
-
     train: int
     validation: int
     inputs: int
@@ -67,7 +65,7 @@ class Work(NamedTuple):
         return np.concatenate(list(epoch_orders(ORDER_SEED, self.train, epochs, 1)))
 
     def start(self) -> Net:
-        output_unit = "softmax" if self.unit == "relu" else "linear" if self.linear_output else self.unit
+        output_unit = "linear" if self.linear_output else self.unit
         return random_net(self.trial(1), self.hidden, self.outputs, self.unit, output_unit, Seed(1))
 
     def copies(self, nets: int) -> list[FloatArray]:

@@ -13,7 +13,7 @@ from mlpbench.kernels.cpu import HAS_FMA
 from mlpbench.kernels.deep_inputs import Inputs
 from mlpbench.kernels.jit import cache_folder, is_compiled
 from mlpbench.seeds import Seed
-from mlpbench.training import backprop, joint, lockstep, softmax
+from mlpbench.training import backprop, joint, lockstep
 from mlpbench.training.boosting import Growth, Ranked, train_trees, walk_compiled
 from mlpbench.training.deep import Descent, train_deep
 from mlpbench.training.lesson import Goal, Lesson
@@ -42,7 +42,7 @@ def _lanes_compiled_meanwhile() -> Iterator[None]:
 
 
 def warm_up(say: Callable[[str], None], with_lanes: bool = False) -> None:
-    """The wide trainer, which every command that trains needs, if only for its estimate of the time."""
+    """The wide trainer, which nearly every command that trains needs."""
     if not HAS_FMA:
         say("Warning: compiling without fused multiply-add. The numbers are the same, but far slower.")
     with _lanes_compiled_meanwhile() if with_lanes else nullcontext():
@@ -69,15 +69,6 @@ def compile_joint(say: Callable[[str], None]) -> None:
 
 def _tiny_net(outputs: int) -> Net:
     return random_net(_TINY_TRIAL, 1, outputs, "tanh", "tanh", Seed(0))
-
-
-def compile_softmax(say: Callable[[str], None]) -> None:
-    data = softmax.WeightedRows(_TWO_ROWS, 2, np.ones(2, np.float32), 1.0)
-    start = softmax.random_net(data, 1, Seed(0))
-    with watched("the trainer of the strong committee's first recipe", say):
-        softmax.probabilities(
-            softmax.train(start, data, np.arange(2), softmax.Descent(1, 0.1, 0), Seed(0)), data.rows.x
-        )
 
 
 def compile_members(say: Callable[[str], None]) -> None:

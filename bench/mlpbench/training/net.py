@@ -11,7 +11,7 @@ from mlpbench.kernels.stopping import DIVERGED
 from mlpbench.seeds import Seed
 from mlpbench.training.trial import Trial
 
-Unit: TypeAlias = Literal["linear", "tanh", "logistic", "relu", "softmax"]
+Unit: TypeAlias = Literal["linear", "tanh", "logistic"]
 
 MAX_UNITS = 4096
 

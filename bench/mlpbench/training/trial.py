@@ -82,6 +82,7 @@ class Trial:
     weights: FloatArray | None = None  # of `all_rows`, above 0
     numbered_inputs: tuple[int, ...] = ()  # those that only number categories, in the robust encoding
     keeps_curves: bool = False  # whether fits note their errors after each epoch
+    is_long_job: bool = False  # whether a faster kernel is worth the wait for its compiling
 
     def __post_init__(self) -> None:
         if self.train.x.shape[1] != self.validation.x.shape[1]:
@@ -92,12 +93,6 @@ class Trial:
     @property
     def inputs(self) -> int:
         return int(self.train.x.shape[1])
-
-    @property
-    def many_valued_inputs(self) -> int:
-        """About how many are measurements, and no flags or small counts. They cost trees and ramps far more."""
-        sample = np.sort(self.train.x[:: 1 + len(self.train) // 200], axis=0)
-        return int(((np.diff(sample, axis=0) != 0).sum(axis=0) > 10).sum())
 
     @property
     def row_count(self) -> int:

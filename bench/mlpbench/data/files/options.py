@@ -1,6 +1,6 @@
 """How to read a file, where the file alone does not say."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 from pydantic import Field
 
@@ -14,17 +14,6 @@ LAYOUT_OPTIONS = ("encoding", "header", "delimiter", "skip_rows", "sheet")
 
 class ReadOptions(Model):
     """None means: work it out from the file, or stop and ask."""
-
-    additions: ClassVar[tuple[str, ...]] = (
-        "group",
-        "keep_twins_together",
-        "relabel",
-        "drop_classes_under",
-        "keep",
-        "date_order",
-        "drop_unlabelled",
-        "task",
-    )
 
     target: str | None = None
     ignore: tuple[str, ...] = ()

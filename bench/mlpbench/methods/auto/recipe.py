@@ -7,6 +7,9 @@ import numpy as np
 
 from mlpbench.tasks import CLASSIFICATION, REGRESSION
 
+# Records name it. Once a recipe is released, a change to its numbers needs the next.
+RECIPE_VERSION = 2
+
 SMALL = 1500  # rows: below this, members are cheap and noisy, so more kinds take part
 LARGE = 20_000  # past this, fewer visits to each row will do
 MOST_RAMPS = 4096  # of a view, over all its columns

@@ -25,15 +25,13 @@ class ClassShares:
 class Majority(Method):
     name = "majority"
     about = "Always answers the largest training class."
+    weight = 0.01
     takes_mlps_rate = False
     is_nets = False
 
     def fit(self, run: Run, settings: Sequence[NoSetting]) -> FittedApart:
         labels = run.trial.all_rows().labels
         return FittedApart.of_one(ClassShares(np.bincount(labels, minlength=run.trial.classes) / len(labels)))
-
-    def cost(self, run: Run, settings: Sequence[NoSetting]) -> float:
-        return 0.0
 
 
 METHODS = (Majority(),)

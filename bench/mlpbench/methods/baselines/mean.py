@@ -26,15 +26,13 @@ class Constant:
 class Mean(Method):
     name = "mean"
     about = "Always answers the training rows' mean."
+    weight = 0.01
     tasks = (REGRESSION,)
     takes_mlps_rate = False
     is_nets = False
 
     def fit(self, run: Run, settings: Sequence[NoSetting]) -> FittedApart:
         return FittedApart.of_one(Constant(run.trial.scale.mean))
-
-    def cost(self, run: Run, settings: Sequence[NoSetting]) -> float:
-        return 0.0
 
 
 METHODS = (Mean(),)

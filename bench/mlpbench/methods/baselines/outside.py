@@ -9,8 +9,6 @@ from mlpbench.methods.core.method import Method, NoSetting
 from mlpbench.methods.core.run import Run, Space
 from mlpbench.tasks import Task
 
-GUESSED_SECONDS_PER_CELL = 3e-6
-
 
 @dataclass(eq=False, kw_only=True)
 class OutsideMethod(Method):
@@ -39,9 +37,6 @@ class OutsideMethod(Method):
 
     def fit(self, run: Run, settings: Sequence[NoSetting]) -> Fitted:
         raise TypeError("its fitted estimator never leaves the worker; see `evaluate_outside`")
-
-    def cost(self, run: Run, settings: Sequence[NoSetting]) -> float:
-        return 0.05 + GUESSED_SECONDS_PER_CELL * run.trial.row_count * run.trial.inputs
 
     def fixed_values(self, space: Space) -> dict[str, Any]:
         return self.params

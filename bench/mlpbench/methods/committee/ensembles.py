@@ -10,7 +10,7 @@ from mlpbench.methods.core.codes import standard_code
 from mlpbench.methods.core.fitted import FittedApart
 from mlpbench.methods.core.method import Method, NoSetting
 from mlpbench.methods.core.run import Run, Space
-from mlpbench.methods.mlp import mlp_seconds, selected_size
+from mlpbench.methods.mlp import selected_size
 from mlpbench.methods.smoothing.emphasized import MLP_ST
 from mlpbench.seeds import Seed
 from mlpbench.training.net import Fit
@@ -33,7 +33,6 @@ class Ensemble:
     about: str
     train: Callable[[Run, int, int, Seed], Member]  # from the run, the size, the member's number and its seed
     is_default: bool = True
-    mlps_per_member: float = 1.0  # its cost
     starts_from: "Ensemble | None" = None  # whose members it trains again, in lanes
 
     def committee(self, run: Run) -> Committee:
@@ -51,6 +50,8 @@ class Ensemble:
 
 
 class CommitteeMethod(Method):
+    weight = 0.3  # the six rules share their members
+
     def __init__(self, ensemble: Ensemble, rule: str) -> None:
         self.ensemble = ensemble
         self.rule = rule
@@ -58,15 +59,13 @@ class CommitteeMethod(Method):
         self.about = f"{ensemble.about}: {RULE_WORDS[rule]}."
         self.is_default = ensemble.is_default
         self.builds_on_mlps = ensemble.starts_from is not None
+        self.trains_on_from = (ensemble.starts_from.name,) if ensemble.starts_from else ()
 
     def obstacle(self, run: Run) -> str | None:
         return MLP_ST.obstacle(run) if self.builds_on_mlps else None
 
     def fit(self, run: Run, settings: Sequence[NoSetting]) -> FittedApart:
         return FittedApart.of_one(replace(self.ensemble.committee(run), rule=self.rule))
-
-    def cost(self, run: Run, settings: Sequence[NoSetting]) -> float:
-        return run.space.members * self.ensemble.mlps_per_member * mlp_seconds(run, max(run.space.sizes))
 
     def fixed_values(self, space: Space) -> dict[str, Any]:
         return {"members": space.members, "rule": self.rule}
@@ -96,6 +95,6 @@ def _on_a_share_of_the_rows(run: Run, hidden: int, number: int, seed: Seed) -> M
 
 
 INIT = Ensemble("init", "Five nets with different initial weights", _on_all_rows)
-SUBSETS = Ensemble("subsets", "Five nets, each on a fifth of the rows", _on_a_share_of_the_rows, mlps_per_member=0.4)
+SUBSETS = Ensemble("subsets", "Five nets, each on a fifth of the rows", _on_a_share_of_the_rows)
 
 METHODS = (*INIT.methods(), *SUBSETS.methods())

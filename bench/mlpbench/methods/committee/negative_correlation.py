@@ -21,7 +21,6 @@ from mlpbench.methods.core.selection import shared_winner
 from mlpbench.methods.mlp import selected_size
 from mlpbench.training import joint
 from mlpbench.training.compiling import compile_joint
-from mlpbench.training.cost import lane_seconds
 from mlpbench.training.net import Fit, Unit, random_net
 from mlpbench.training.trial import Rows, Trial
 
@@ -106,10 +105,6 @@ class NegativeCorrelation(Method):
             return train_jointly(run.trial, run.space.members, selected_size(run), "tanh", candidates)
 
         return replace(run.shared((FAMILY, *settings), train_all), rule=self.rule)
-
-    def cost(self, run: Run, settings: Sequence[Coupling]) -> float:
-        outputs = standard_code(run.trial.classes).bits
-        return run.space.members * lane_seconds(run.trial, max(run.space.sizes), outputs, len(settings))
 
     def fixed_values(self, space: Space) -> dict[str, Any]:
         return {"members": space.members, "rule": self.rule}

@@ -55,7 +55,6 @@ SMOOTHED = Ensemble(
     "Our extension. Five nets trained again on smoothed targets",
     _smoothed,
     is_default=False,
-    mlps_per_member=3,
     starts_from=INIT,
 )
 

@@ -6,7 +6,7 @@ from typing import Any
 from mlpbench.methods.core.fitted import FittedApart
 from mlpbench.methods.core.method import Method, NoSetting
 from mlpbench.methods.core.run import Run
-from mlpbench.methods.mlp import mlp_seconds, selected_size, shared_mlp
+from mlpbench.methods.mlp import selected_size, shared_mlp
 
 
 class WideMLP(Method):
@@ -16,9 +16,6 @@ class WideMLP(Method):
 
     def fit(self, run: Run, settings: Sequence[NoSetting]) -> FittedApart:
         return FittedApart.of_nets([shared_mlp(run, self.derived_values(run)["n"])])
-
-    def cost(self, run: Run, settings: Sequence[NoSetting]) -> float:
-        return mlp_seconds(run, run.space.members * max(run.space.sizes))
 
     def derived_values(self, run: Run) -> dict[str, Any]:
         return {"n": run.space.members * selected_size(run)}

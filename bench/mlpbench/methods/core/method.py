@@ -1,4 +1,4 @@
-"""What a method is. docs/extending.md shows how to add one."""
+"""What a method is. docs/contributing.md shows how to add one."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -40,6 +40,8 @@ class Method(ABC):
     builds_on_mlps = False  # whether it trains on from other nets, which a sweep then trains first
     is_nets = True  # whether its winner is made of our own nets, which a model file can hold
     takes_weights = False  # whether it heeds the trial's
+    trains_on_from: tuple[str, ...] = ()  # the families whose nets it starts from, beside the MLP's
+    weight = 2.0  # about how many times as long as the MLP it takes; only the progress bar and the tasks' order use it
     encoding: Encoding = "standard"
     signature = ""  # what a saved result depends on beside mlpbench's own source
 
@@ -75,10 +77,6 @@ class Method(ABC):
     @abstractmethod
     def fit(self, run: Run, settings: Sequence[Any]) -> Fitted:
         """One candidate for each setting of a batch."""
-
-    @abstractmethod
-    def cost(self, run: Run, settings: Sequence[Any]) -> float:
-        """About how many seconds `fit` takes on the reference core of `training.cost`, without the shared MLPs."""
 
     def fixed_values(self, space: Space) -> dict[str, Any]:
         """What a record should say that the method used, beside the settings that it selects from."""

@@ -1,11 +1,12 @@
 """One run as a method sees it: the trial, the values to choose from, and the work that methods share."""
 
 import time
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import joblib
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from mlpbench.methods.smoothing.grid import GRIDS, Activation, Grid
 from mlpbench.training.trial import Trial
@@ -25,16 +26,25 @@ def on_threads(threads: int, work: Callable[[Item], Value], items: Iterable[Item
 
 @dataclass(frozen=True)
 class Space:
-    """The values that the net methods make their settings from."""
+    """The values that the net methods make their settings from. Records of `compare` and `suite` hold it."""
 
-    sizes: tuple[int, ...] = (4, 8, 16)
-    edr_sizes: tuple[int, ...] = (4, 8, 16)
-    edr_r: tuple[int, ...] = EDR_SCANS
+    sizes: Annotated[tuple[PositiveInt, ...], Field(min_length=1)] = (4, 8, 16)
+    learning_rates: tuple[PositiveFloat, ...] = ()  # with none, the trial's own
     grid: Grid = GRIDS["quick"]
-    members: int = 5
-    learning_rates: tuple[float, ...] = ()  # with none, the trial's own
+    members: PositiveInt = 5
+    edr_sizes: tuple[PositiveInt, ...] = ()  # with none, the MLP's
+    edr_r: Annotated[tuple[PositiveInt, ...], Field(min_length=1)] = EDR_SCANS
     output: Activation = "tanh"  # of MLP and EDR
     stop_on_smoothed: bool = False
+
+    @classmethod
+    def for_tables(cls, hidden: Sequence[int] | None = None, learning_rate: float | None = None) -> "Space":
+        """That of `compare`, `suite` and `train`, with what the user has fixed."""
+        space = cls(learning_rates=(0.001, 0.01) if learning_rate is None else (learning_rate,))
+        if hidden is None:
+            return space
+        grid = replace(space.grid, n_t=tuple(hidden), n_st=tuple(hidden))
+        return replace(space, sizes=grid.sizes, grid=grid)
 
 
 @dataclass(frozen=True)
@@ -90,19 +100,19 @@ class Run:
     space: Space = Space()
     ledger: Ledger = field(default_factory=Ledger)
     threads: int = 1  # with more, the ledger's times mean nothing
-    advance: Callable[[float], object] | None = None  # told of work that is done, in a method's `cost`
+    advance: Callable[[float], object] | None = None  # told of each share of a method's work that is done
 
     @property
     def learning_rate(self) -> float:
         return self.trial.schedule.learning_rate
 
-    def each(
-        self, work: Callable[[Item], Value], items: Iterable[Item], cost: Callable[[Item], float] | None = None
-    ) -> list[Value]:
+    def each(self, work: Callable[[Item], Value], items: Sequence[Item], share: float = 0) -> list[Value]:
+        """On the run's threads. Together the items are that share of a method's work."""
+
         def work_and_report(item: Item) -> Value:
             value = work(item)
-            if self.advance and cost:
-                self.advance(cost(item))
+            if self.advance:
+                self.advance(share / len(items))
             return value
 
         return on_threads(self.threads, work_and_report, items)

@@ -109,7 +109,7 @@ def train_candidates(method: Method, run: Run, settings: Sequence[Any] | None = 
     batches = method.batches(run, method.settings(run.space) if settings is None else settings)
     in_batch_order = [setting for batch in batches for setting in batch.settings]
     method.prepare(run, in_batch_order)
-    fitted = run.each(lambda one: method.fit(run, one.settings), batches, lambda one: method.cost(run, one.settings))
+    fitted = run.each(lambda one: method.fit(run, one.settings), batches, share=1)
     return Candidates(run, in_batch_order, fitted)
 
 

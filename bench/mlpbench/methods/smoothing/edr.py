@@ -11,10 +11,7 @@ from typing import NamedTuple
 from mlpbench.methods.core.fitted import FittedApart
 from mlpbench.methods.core.method import Method
 from mlpbench.methods.core.run import Run, Space
-from mlpbench.methods.mlp import mlp_seconds, train_mlp
-
-# The share of the rows that a later scan typically repeats.
-REPEATED_SHARE = 0.1
+from mlpbench.methods.mlp import train_mlp
 
 
 class Repetition(NamedTuple):
@@ -27,13 +24,10 @@ class ErrorDependentRepetition(Method):
     about = "An MLP that repeats the rows with large errors in each epoch. Our reconstruction of Cachin's method."
 
     def settings(self, space: Space) -> list[Repetition]:
-        return [Repetition(n, r) for n in space.edr_sizes for r in space.edr_r]
+        return [Repetition(n, r) for n in space.edr_sizes or space.sizes for r in space.edr_r]
 
     def fit(self, run: Run, settings: Sequence[Repetition]) -> FittedApart:
         return FittedApart.of_nets([train_mlp(run.trial, n, run.space.output, scans=r) for n, r in settings])
-
-    def cost(self, run: Run, settings: Sequence[Repetition]) -> float:
-        return sum(mlp_seconds(run, n) * (1.3 + REPEATED_SHARE * r) for n, r in settings)
 
 
 EDR = ErrorDependentRepetition()

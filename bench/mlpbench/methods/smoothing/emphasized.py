@@ -61,6 +61,7 @@ def smoothings_in(space: Space) -> list[Smoothing]:
 class TargetSmoothing(SecondTraining):
     name = "mlp_st"
     about = "The smoothing paper's: an MLP trained again, on softened targets. Past two classes, our extension."
+    weight = 6.0
 
     def settings(self, space: Space) -> list[Setting]:
         return space.grid.settings

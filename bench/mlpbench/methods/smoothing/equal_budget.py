@@ -11,7 +11,7 @@ from mlpbench.methods.core.codes import standard_code, targets_of
 from mlpbench.methods.core.fitted import FittedApart
 from mlpbench.methods.core.method import Method
 from mlpbench.methods.core.run import Run, Space
-from mlpbench.methods.mlp import mlp_seconds, shared_mlp
+from mlpbench.methods.mlp import shared_mlp
 from mlpbench.methods.smoothing.emphasized import smoothed_target
 from mlpbench.methods.smoothing.grid import Activation
 from mlpbench.methods.smoothing.second_training import SecondTraining, auxiliary_outputs
@@ -45,9 +45,6 @@ class Reordered(Method):
 
     def fit(self, run: Run, settings: Sequence[Reordering]) -> FittedApart:
         return FittedApart.of_nets([self._train_again(run, setting) for setting in settings])
-
-    def cost(self, run: Run, settings: Sequence[Reordering]) -> float:
-        return sum(mlp_seconds(run, setting.n_st) for setting in settings) / 2
 
     def _train_again(self, run: Run, setting: Reordering) -> Fit:
         first = shared_mlp(run, setting.n_st)

@@ -102,9 +102,6 @@ class MixtureOfExperts(Method):
         starts = [em.start(targets, count, trial.seed.child("experts", count)) for (count,) in settings]
         return FittedRegressions.one_each(trial, [em.improve(start, targets, STEPS) for start in starts])
 
-    def cost(self, run: Run, settings: Sequence[Any]) -> float:
-        return sum(STEPS * count * _step_seconds(run) for (count,) in settings)
-
 
 class SmoothedMixtureOfExperts(MixtureOfExperts):
     name = "experts_st"
@@ -129,21 +126,12 @@ class SmoothedMixtureOfExperts(MixtureOfExperts):
         mixtures = [em.improve(first.regressor, targets, SECOND_STEPS) for targets in by_setting]
         return FittedRegressions.one_each(run.trial, mixtures)
 
-    def cost(self, run: Run, settings: Sequence[Any]) -> float:
-        return len(settings) * SECOND_STEPS * max(EXPERT_COUNTS) * _step_seconds(run)
-
     def derived_values(self, run: Run) -> dict[str, Any]:
         return shared_winner(EXPERTS, run).params
 
 
 EXPERTS = MixtureOfExperts()
 METHODS = (EXPERTS, SmoothedMixtureOfExperts())
-
-
-def _step_seconds(run: Run) -> float:
-    """For one expert."""
-    trial = run.trial
-    return 5e-5 + len(trial.train) * (4e-11 * trial.inputs**2 + 2e-9 * (trial.inputs + 2 * trial.classes + 30))
 
 
 def _with_bias(x: FloatArray) -> FloatArray:

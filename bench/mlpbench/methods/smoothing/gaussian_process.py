@@ -44,10 +44,6 @@ class GaussianProcess(Method):
         targets = targets_of(rows.labels, run.trial.classes)
         return FittedRegressions.one_each(run.trial, [_fit_process(kernel, rows, targets) for kernel in settings])
 
-    def cost(self, run: Run, settings: Sequence[Any]) -> float:
-        rows = min(len(run.trial.train), MAX_ROWS)
-        return 0.003 + 1e-9 * rows * (rows + len(run.trial.validation)) * (20 + run.trial.inputs / 2)
-
     def fixed_values(self, space: Space) -> dict[str, Any]:
         return {"max_rows": MAX_ROWS}
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from mlpbench.methods.core.fitted import FittedApart
 from mlpbench.methods.core.method import Method
 from mlpbench.methods.core.run import Run, Space
-from mlpbench.methods.mlp import mlp_seconds, train_mlp
+from mlpbench.methods.mlp import train_mlp
 
 EPSILONS = (0.05, 0.1, 0.2)
 
@@ -29,9 +29,6 @@ class LabelSmoothing(Method):
         # Smaller targets give smaller errors, which must not win them the ties.
         scales = [(1 - epsilon) ** 2 for _, epsilon in settings]
         return replace(fitted, validation_errors=fitted.validation_errors / scales)
-
-    def cost(self, run: Run, settings: Sequence[Shrinkage]) -> float:
-        return sum(mlp_seconds(run, n) for n, _ in settings)
 
 
 METHODS = (LabelSmoothing(),)

@@ -17,7 +17,6 @@ from mlpbench.methods.core.run import Run
 from mlpbench.methods.mlp import shared_mlp
 from mlpbench.methods.smoothing.grid import Start
 from mlpbench.training import backprop, lockstep
-from mlpbench.training.cost import lane_seconds
 from mlpbench.training.lockstep import LaneFits
 from mlpbench.training.trial import Rows
 
@@ -89,9 +88,6 @@ class SecondTraining(Method):
         seconds_per_vector = (time.thread_time() - started) / vectors_for(len(fits))  # what it would cost alone
         run.share(("continued", start), fits.take(slice(1)), seconds_per_vector)
         return fits.take(slice(1, None))
-
-    def cost(self, run: Run, settings: Sequence[Any]) -> float:
-        return lane_seconds(run.trial, settings[0].n_st, _outputs(run), len(settings))
 
 
 def auxiliary_outputs(run: Run, n_t: int, rows: Rows) -> FloatArray:

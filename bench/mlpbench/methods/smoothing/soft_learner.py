@@ -50,9 +50,6 @@ class RuleRegression(Method):
         frozen = clone(self.learner).set_params(kernel=kernel, optimizer=None, n_targets=None)
         return FittedRegressions.side_by_side(trial, lambda targets: self._fit(frozen, run, targets), by_setting)
 
-    def cost(self, run: Run, settings: Sequence[LearnerSetting]) -> float:
-        return 1e-6 * len(settings) * run.trial.row_count * run.trial.inputs
-
     def _fit(self, learner: Any, run: Run, targets: FloatArray) -> Any:
         regressor = seeded(clone(learner), run.trial.seed.child("learner"))
         if targets.shape[1] > 1 and not get_tags(regressor).target_tags.multi_output:

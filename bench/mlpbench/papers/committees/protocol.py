@@ -22,19 +22,19 @@ class DigitSplit(Model):
 
 
 class CommitteeSetup(Setup):
-    """The defaults are those of the independence study, and of a record that names no tie rule."""
+    """The defaults are the `plain` protocol."""
 
     schedule: Schedule = Schedule(0.5, max_epochs=100, patience=15, init_range=0.3, stop_on="error_rate")
     split: DigitSplit = DigitSplit()
     hidden: PositiveInt = 66
     code_bits: int = Field(default=10, ge=4, le=256)
-    vote_ties: TieRule = "probability"
-    resampled: Literal["digits", "writers"] = "digits"  # of the hard test, for the claims' intervals
+    vote_ties: TieRule = "rank"
+    resampled: Literal["digits", "writers"] = "writers"  # of the hard test, for the claims' intervals
 
 
 def committee_setup(dataset: str, protocol: Protocol) -> CommitteeSetup:
     names_its_writers = dataset != "nist"
-    plain = CommitteeSetup(dataset=dataset, vote_ties="rank", resampled="writers" if names_its_writers else "digits")
+    plain = CommitteeSetup(dataset=dataset, resampled="writers" if names_its_writers else "digits")
     return plain if protocol == "plain" else plain.but(protocol="paper", code_bits=4)
 
 
