@@ -9,20 +9,22 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import ttest_1samp
 
-from mlpbench.evaluation.stored import PEERS
+from mlpbench.benchmark.output.suite_tables import cpu_seconds, per_cent, suite_tables
+from mlpbench.benchmark.stored.files import PEERS
+from mlpbench.core.records.record import Record, read_record
+from mlpbench.core.task_types import TASKS
+from mlpbench.papers.beyond.tables import beyond_tables
+from mlpbench.papers.cell_tables import CHOICES
+from mlpbench.papers.claim_tables import primary_table, sensitivity_table
+from mlpbench.papers.committees.tables import committee_table
+from mlpbench.papers.independence.tables import independence_tables
+from mlpbench.papers.names import dataset_name, method_name
 from mlpbench.papers.registry import papers
-from mlpbench.records.record import Record, read_record
-from mlpbench.render.audit import CHOICES
-from mlpbench.render.beyond import beyond_tables
-from mlpbench.render.cells import find, part, signed, span
-from mlpbench.render.claims import primary_table, sensitivity_table
-from mlpbench.render.independence import independence_tables
-from mlpbench.render.names import dataset_name, method_name
-from mlpbench.render.speed import speed_tables
-from mlpbench.render.suite import cpu_seconds, per_cent, suite_tables
-from mlpbench.render.table import TextTable, as_markdown
-from mlpbench.render.table1 import committee_table, smoothing_table
-from mlpbench.tasks import TASKS
+from mlpbench.papers.smoothing.tables import smoothing_table
+from mlpbench.papers.tables import part
+from mlpbench.report.cells import find, signed, span
+from mlpbench.report.table import TextTable, as_markdown
+from mlpbench.speed.tables import speed_tables
 
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"(<!-- table: ([\w -]+) -->\n).*?(<!-- end -->)", re.DOTALL)

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from mlpbench.seeds import Seed
-from mlpbench.training.trial import Rows, Schedule, Trial
+from mlpbench.core.seeds import Seed
+from mlpbench.nets.trial import Rows, Schedule, Trial
 
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"

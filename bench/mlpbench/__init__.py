@@ -4,12 +4,11 @@ import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from mlpbench.released_names import MovedModules
-
 if TYPE_CHECKING:
     from mlpbench.api import compare, format_record, read_table, suite
-    from mlpbench.data.named.samples import load_dataset
-    from mlpbench.errors import DivergedError, InputError
+    from mlpbench.core.errors import DivergedError, InputError
+    from mlpbench.core.records.record import read_record
+    from mlpbench.data.datasets.samples import load_dataset
     from mlpbench.estimators import (
         AutoCommitteeClassifier,
         AutoCommitteeRegressor,
@@ -21,9 +20,16 @@ if TYPE_CHECKING:
     )
     from mlpbench.methods.smoothing.target_rules import distillation, emphasized_smoothing
     from mlpbench.models.file import load_model, save_model
-    from mlpbench.records.record import read_record
 
-sys.meta_path.append(MovedModules())
+
+class _MovedModules:
+    """Asked last, for a module that does not exist. Pickles of earlier releases name some that have moved."""
+
+    def find_spec(self, name: str, *_: object) -> Any:
+        return import_module("mlpbench.migrations").spec_of_moved(name) if name.startswith("mlpbench.") else None
+
+
+sys.meta_path.append(_MovedModules())
 
 __all__ = [
     "AutoCommitteeClassifier",
@@ -50,11 +56,11 @@ __all__ = [
 # The rest are in `estimators`.
 _HOMES = {
     **dict.fromkeys(("compare", "format_record", "read_table", "suite"), "api"),
-    **dict.fromkeys(("DivergedError", "InputError"), "errors"),
+    **dict.fromkeys(("DivergedError", "InputError"), "core.errors"),
     **dict.fromkeys(("distillation", "emphasized_smoothing"), "methods.smoothing.target_rules"),
-    "load_dataset": "data.named.samples",
+    "load_dataset": "data.datasets.samples",
     **dict.fromkeys(("load_model", "save_model"), "models.file"),
-    "read_record": "records.record",
+    "read_record": "core.records.record",
 }
 
 

@@ -10,21 +10,21 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
+from mlpbench.benchmark.options import ComparisonRequest, with_options
+from mlpbench.benchmark.outside.loading import outside_method
+from mlpbench.benchmark.rescoring import rescored
+from mlpbench.benchmark.suite import left_out_warnings
+from mlpbench.core.errors import InputError
+from mlpbench.core.experiment import Experiment
+from mlpbench.core.frozen_model import first_problem
+from mlpbench.core.records.record import Record
+from mlpbench.core.runner.runner import Runner
+from mlpbench.core.task_types import TASKS
+from mlpbench.data.arrays import read_arrays
 from mlpbench.data.frames import frame_of
-from mlpbench.data.gathering import Gathered, gather
-from mlpbench.data.given_arrays import read_arrays
 from mlpbench.data.source import ArraySource, source_of
-from mlpbench.errors import InputError
-from mlpbench.evaluation.outside_estimators import outside_method
-from mlpbench.experiments.comparison_request import ComparisonRequest, with_options
-from mlpbench.experiments.experiment import Experiment
-from mlpbench.experiments.rejudging import rejudged
-from mlpbench.experiments.suite import left_out_warnings
-from mlpbench.frozen_model import first_problem
-from mlpbench.records.record import Record
-from mlpbench.render.document import render
-from mlpbench.runner.runner import Runner
-from mlpbench.tasks import TASKS
+from mlpbench.data.suite_sources import SuiteSources, gather
+from mlpbench.experiments.documents import render
 
 Place: TypeAlias = str | os.PathLike[str]
 
@@ -182,7 +182,7 @@ def suite(
     task = _task(options)
     request = _request(methods, estimators, options, stored)
     if isinstance(sources, Mapping):
-        gathered = Gathered({name: _array_source(name, task, *arrays) for name, arrays in sources.items()})
+        gathered = SuiteSources({name: _array_source(name, task, *arrays) for name, arrays in sources.items()})
         gathered.warnings = [f"{name}: {one}" for name, its in gathered.sources.items() for one in its.reading.warnings]
         names = list(sources)
     else:
@@ -218,7 +218,7 @@ def format_record(
     >>> format_record(read_record("results/table1")).partition(".")[0]
     'The paper gives 9 numbers'
     """
-    return render(rejudged(record, baseline, metric), form, detail)
+    return render(rescored(record, baseline, metric), form, detail)
 
 
 def _request(

@@ -1,21 +1,240 @@
-"""All that opens what earlier releases stored."""
+"""All that opens what earlier releases stored: records, model files and pickles. tests/fixtures/ has some of each.
 
-from typing import Any
+Every layer may call on it, so it imports none of them, and names their classes only as text.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, is_dataclass, replace
+from functools import partial
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any, ClassVar, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Model = TypeVar("Model")
+
+# Records
+
+_FORMAT_1_RULES = ("best", "average", "weighted", "probability", "product", "vote")
+_FORMAT_1_METHODS = (
+    *("mlp", "mlp_st", "mlp_continued", "edr", "majority", "logistic"),
+    *(f"{ensemble}/{rule}" for ensemble in ("init", "subsets") for rule in _FORMAT_1_RULES),
+)
+_PARTS_OF_ALL = {"table1", "figures", "claims", "audit"}
+_DIGITS_UP_TO_FORMAT_3 = {"vote_ties": "probability", "resampled": "digits"}
+
+
+def migrated_record(record: dict[str, Any]) -> dict[str, Any]:
+    """Its content in today's format. A step only adds what its release left unsaid; other new keys have defaults."""
+    for step in (_record_from_1, _record_from_2, _record_from_3)[record["format_version"] - 1 :]:
+        record = step(record)
+    return record
+
+
+def _record_from_1(record: dict[str, Any]) -> dict[str, Any]:
+    """A claim's statement and data stood only in its text and id, and a sweep's control only in its cell."""
+    claims = [
+        {"statement": claim["text"].rpartition(" (")[0] or claim["text"], "data": claim["id"].partition("/")[2]} | claim
+        for claim in record.get("claims", ())
+    ]
+    controls = {
+        cell["dataset"]: {"continued": cell["params"]}
+        for cell in record["cells"]
+        if cell["method"] == "mlp_continued" and record["experiment"] in ("sweep", "table1")
+    }
+    sweeps = [controls.get(sweep["dataset"], {}) | sweep for sweep in record.get("sweeps", ())]
+    record = record | {"claims": claims, "sweeps": sweeps}
+    return _with_settings(record, methods=list(_FORMAT_1_METHODS)) if record["experiment"] == "compare" else record
+
+
+def _record_from_2(record: dict[str, Any]) -> dict[str, Any]:
+    is_comparison = record["experiment"] in ("compare", "suite", "beyond")
+    return _with_settings(record, encoding=1, recipe=1) if is_comparison else record
+
+
+def _record_from_3(record: dict[str, Any]) -> dict[str, Any]:
+    settings = _with_digit_setups(record.get("settings", {}), lambda setup: _DIGITS_UP_TO_FORMAT_3 | setup)
+    if record["experiment"] == "independence" and settings["digits"]:
+        settings["digits"] = _DIGITS_UP_TO_FORMAT_3 | settings["digits"]
+    return record | {"settings": settings}
 
 
 def with_todays_defaults(settings: dict[str, Any]) -> list[dict[str, Any]]:
-    """What the command that made a record of the digits up to format 3 means today, if it named `nist` and if not."""
+    """What the command that made a record of the digits up to format 3 means today: if it named `nist`, and if not."""
 
-    def renewed(part: Any, default_digits: str) -> Any:
-        if not isinstance(part, dict):
-            return part
-        setups = []
-        for setup in part.get("committees", ()):
-            dataset = default_digits if setup["dataset"] == "nist" else setup["dataset"]
-            resampled = "digits" if dataset == "nist" else "writers"
-            setups.append(setup | {"dataset": dataset, "vote_ties": "rank", "resampled": resampled})
-        inner = {key: renewed(value, default_digits) for key, value in part.items()}  # `all` has four parts
-        return inner | ({"committees": setups} if setups else {})
+    def renewed(default_digits: str, setup: dict[str, Any]) -> dict[str, Any]:
+        if setup.get("vote_ties") != "probability":
+            return setup
+        dataset = default_digits if setup["dataset"] == "nist" else setup["dataset"]
+        resampled = "digits" if dataset == "nist" else "writers"
+        return setup | {"dataset": dataset, "vote_ties": "rank", "resampled": resampled}
 
-    candidates = [renewed(settings, default_digits) for default_digits in ("nist", "nist-1992")]
+    candidates = [_with_digit_setups(settings, partial(renewed, digits)) for digits in ("nist", "nist-1992")]
     return [candidate for candidate in candidates if candidate != settings]
+
+
+def _with_settings(record: dict[str, Any], **unsaid: Any) -> dict[str, Any]:
+    return record | {"settings": unsaid | record["settings"]}
+
+
+def _with_digit_setups(settings: dict[str, Any], change: Callable[[dict[str, Any]], dict[str, Any]]) -> dict[str, Any]:
+    """Also in the four parts of a record of `all`."""
+    parts = {key: _with_digit_setups(settings[key], change) for key in settings.keys() & _PARTS_OF_ALL}
+    setups = {"committees": list(map(change, settings["committees"]))} if "committees" in settings else {}
+    return settings | parts | setups
+
+
+# Model files
+
+# By the name under which a field is stored, what its class calls it today.
+RENAMED_FIELDS = {"layout": "schema", "classifier": "predictor", "is_tick": "is_indicator", "viewers": "net_groups"}
+
+
+def migrated_model(model: Model, version: int) -> Model:
+    """In format 1 only the encoder knew how large a column's numbers were: below twice their `magnitude`."""
+    if version > 1:
+        return model
+    old: Any = model
+    columns = [
+        replace(column, reaches_hundreds=2 * getattr(code, "magnitude", 0) > 100)
+        for column, code in zip(old.schema.columns, old.encoder.codes, strict=True)
+    ]
+    new: Model = replace(old, schema=replace(old.schema, columns=tuple(columns)))
+    return new
+
+
+class FirstRecipeKind(NamedTuple):
+    """A key of `shares_`."""
+
+    view: str
+    rate: float
+    decay: float
+    sparsity: float
+    swaps: float
+    favours_relevant: bool
+
+
+@dataclass(frozen=True, eq=False)
+class FirstRecipeNets:
+    """The nets that share a view, each with its share of the vote. They have ReLU units and a softmax."""
+
+    view: Any
+    nets: Sequence[Any]
+    shares: NDArray[Any]
+
+    def weighted_probabilities(self, x: NDArray[Any]) -> NDArray[Any]:
+        seen, total = self.view(x).astype(np.float64), np.zeros((len(x), self.nets[0].outputs))
+        for net, share in zip(self.nets, self.shares, strict=True):
+            hidden = np.maximum(seen @ net.hidden_weights[:, :-1].T + net.hidden_weights[:, -1], 0)
+            logits = hidden @ net.output_weights[:, :-1].T + net.output_weights[:, -1]
+            odds = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -30))
+            total += share * odds / odds.sum(axis=1, keepdims=True)
+        return total
+
+
+@dataclass(frozen=True, eq=False)
+class FirstRecipeCommittee:
+    """The strong committee of model format 1. It can answer, and no longer be trained."""
+
+    parties: Sequence[FirstRecipeNets]
+    sharpness: float  # the power to which the blend is raised
+
+    answers_its_likeliest: ClassVar[bool] = True
+
+    def predict(self, x: NDArray[Any]) -> NDArray[Any]:
+        return np.asarray(self.probabilities(x).argmax(axis=1))
+
+    def probabilities(self, x: NDArray[Any]) -> NDArray[Any]:
+        blended = np.sum([party.weighted_probabilities(x) for party in self.parties], axis=0)
+        odds = (blended**self.sharpness).clip(1e-12)
+        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+
+# Pickles. Those of the first three releases name inner classes. Later ones name none, so these tables are complete.
+
+_MOVED_MODULES = {
+    "category_means": "core.category_means",
+    "data.column_codes": "data.preprocessing.column_encoders",
+    "data.dataset": "data.columns.schema",
+    "data.encoding": "data.preprocessing.encoder",
+    "data.files.new_rows": "data.columns.schema",
+    "data.named.samples": "data.datasets.samples",
+    "data.samples": "data.datasets.samples",
+    "data.schema": "data.columns.schema",
+    "errors": "core.errors",
+    "methods.auto.blend": "auto_committee.committee",
+    "methods.auto.committee": "migrations",
+    "methods.auto.members": "migrations",
+    "methods.auto.recipe": "auto_committee.recipe",
+    "methods.auto.released.committee": "migrations",
+    "methods.auto.released.members": "migrations",
+    "methods.auto.views": "auto_committee.views",
+    "methods.committee": "methods.ensembles.members",
+    "methods.committee.members": "methods.ensembles.members",
+    "methods.core.amounts": "methods.net_regression",
+    "methods.core.codes": "methods.codes",
+    "methods.core.fitted": "methods.fitted",
+    "methods.net": "nets.net",
+    "methods.regression": "methods.smoothing.fitted_regressors",
+    "methods.target_rules": "methods.smoothing.target_rules",
+    "models.model": "models.trained_model",
+    "records.record": "core.records.record",
+    "target_scale": "core.target_scale",
+    "training.deep_nets": "auto_committee.nets",
+    "training.net": "nets.net",
+    "training.trees": "auto_committee.trees",
+}
+_RENAMED_CLASSES = {
+    "AutoCommittee": "FirstRecipeCommittee",
+    "Blend": "StackedCommittee",
+    "ColumnCode": "ScaledColumn",
+    "_ColumnCode": "ScaledColumn",
+    "DeepNets": "TwoLayerNets",
+    "FileLayout": "Schema",
+    "Kind": "FirstRecipeKind",
+    "Party": "FirstRecipeNets",
+    "ViewNets": "FirstRecipeNets",
+    "Viewers": "NetGroup",
+}
+
+
+def spec_of_moved(name: str) -> ModuleSpec | None:
+    """For the import system: a stand-in for a module that has moved, or for a package that held one."""
+    is_known = any(f"mlpbench.{old}.".startswith(f"{name}.") for old in _MOVED_MODULES)
+    return ModuleSpec(name, _StandInLoader(), is_package=True) if is_known else None  # type: ignore[arg-type]
+
+
+class _StandInLoader:
+    def create_module(self, _spec: ModuleSpec) -> None:
+        """A blank one will do."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        if home := _MOVED_MODULES.get(module.__name__.removeprefix("mlpbench.")):
+            vars(module)["__getattr__"] = partial(_moved_object, import_module(f"mlpbench.{home}"))
+
+
+def _moved_object(home: ModuleType, name: str) -> Any:
+    if name.startswith("__"):
+        raise AttributeError(name)
+    found = getattr(home, _RENAMED_CLASSES.get(name, name))
+    if not (isinstance(found, type) and is_dataclass(found)):
+        return found
+
+    def become_todays(self: Any, state: dict[str, Any]) -> None:
+        object.__setattr__(self, "__class__", found)
+        vars(self).update({RENAMED_FIELDS.get(field, field): value for field, value in state.items()})
+
+    return type(name, (found,), {"__setstate__": become_todays})
+
+
+def migrate_estimator(estimator: Any) -> None:
+    """Give it what the first releases' estimators lacked."""
+    attributes = vars(estimator)
+    attributes.setdefault("n_jobs", None)
+    if "columns_" in attributes and "schema_" not in attributes:
+        schema = estimator._schema()
+        columns = [replace(old, name=name) for old, name in zip(attributes["columns_"], schema.names, strict=False)]
+        attributes["schema_"] = replace(schema, columns=tuple(columns))

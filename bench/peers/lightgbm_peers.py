@@ -7,9 +7,9 @@ import lightgbm
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
-from mlpbench.arrays import Array, FloatArray, IntArray
-from mlpbench.folds import deal_folds
-from mlpbench.seeds import Seed
+from mlpbench.core.arrays import Array, FloatArray, IntArray
+from mlpbench.core.folds import assign_folds
+from mlpbench.core.seeds import Seed
 
 FOLDS = 4
 FEW_ROWS = 3000  # below this one fold is too small to judge a setting, so two do
@@ -55,7 +55,7 @@ class TunedLightGBM(BaseEstimator):  # type: ignore[misc]
     def _search(self, x: Any, y: Array, strata: IntArray, groups: IntArray | None, objective: dict[str, Any]) -> Self:
         seed = self.random_state or 0
         fixed = objective | {"seed": seed, "bagging_freq": 1, "num_threads": 1, "verbose": -1, "force_col_wise": True}
-        fold_of = deal_folds(strata, FOLDS, Seed(seed), groups)
+        fold_of = assign_folds(strata, FOLDS, Seed(seed), groups)
         whole = lightgbm.Dataset(x, y, params={"feature_pre_filter": False, "verbose": -1}, free_raw_data=False)
         whole.construct()
         folds = [

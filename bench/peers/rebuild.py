@@ -13,12 +13,12 @@ from pathlib import Path
 
 import click
 
-from mlpbench.data.named.collections import collections
-from mlpbench.evaluation.stored import PEERS, store
-from mlpbench.experiments.rerun import experiment_of
-from mlpbench.experiments.suite import Suite
+from mlpbench.benchmark.stored.files import PEERS, store
+from mlpbench.benchmark.suite import Suite
+from mlpbench.core.records.record import Record, read_record
+from mlpbench.data.datasets.collections import collections
+from mlpbench.experiments.registry import experiment_of
 from mlpbench.methods.registry import default_names, family_of
-from mlpbench.records.record import Record, read_record
 
 HERE = Path(__file__).parent
 COLLECTIONS = ("medium-regression", "medium-classification", "uci")

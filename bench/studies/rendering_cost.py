@@ -12,16 +12,16 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from mlpbench.arrays import Array
-from mlpbench.data.named.load import load_digits
-from mlpbench.data.named.prepare import read_idx
-from mlpbench.data.named.scaling import SCAN_SIDE, restore_scans, scale_digits
-from mlpbench.methods.committee.members import train_member
-from mlpbench.methods.core.codes import one_hot
+from mlpbench.core.arrays import Array
+from mlpbench.core.seeds import Seed
+from mlpbench.core.stats.intervals import Estimate
+from mlpbench.data.datasets.load import load_digits
+from mlpbench.data.datasets.prepare import read_idx
+from mlpbench.data.datasets.scaling import SCAN_SIDE, restore_scans, scale_digits
+from mlpbench.methods.codes import one_hot
+from mlpbench.methods.ensembles.members import train_member
+from mlpbench.nets.trial import Rows, Trial
 from mlpbench.papers.committees.protocol import committee_setup
-from mlpbench.seeds import Seed
-from mlpbench.stats.intervals import Estimate
-from mlpbench.training.trial import Rows, Trial
 
 DIGITS, RUNS = 40_000, 10
 ENLARGED_SIDE = 64  # which makes a digit about 45 pixels tall, as in NIST's scans

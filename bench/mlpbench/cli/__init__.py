@@ -9,8 +9,8 @@ from typing import NoReturn
 
 import click
 
-from mlpbench.cli import check, compare, datasets, inspect, methods, models, protocol, reproduce, show, speed, sweep
-from mlpbench.errors import MlpbenchError, is_out_of_memory
+from mlpbench.cli import check, compare, inspect, lists, predict, reproduce, show, speed, sweep, train
+from mlpbench.core.errors import MlpbenchError, is_out_of_memory
 
 INTERRUPTED = 130
 
@@ -33,15 +33,15 @@ for command in (
     sweep.sweep,
     compare.compare,
     compare.suite,
-    models.train,
-    models.predict,
+    train.train,
+    predict.predict,
     inspect.inspect,
     check.check,
     show.show,
-    methods.methods,
-    datasets.datasets,
-    datasets.fetch,
-    protocol.protocol,
+    lists.methods,
+    lists.datasets,
+    lists.fetch,
+    lists.protocol,
     speed.speed,
 ):
     cli.add_command(command)

@@ -7,8 +7,8 @@ import click
 
 from mlpbench.cli import options
 from mlpbench.cli.options import Execution
-from mlpbench.errors import InputError
-from mlpbench.wording import counted
+from mlpbench.core.errors import InputError
+from mlpbench.core.wording import counted
 
 
 @click.command(short_help="Run a record again, and fail if a number moved.")
@@ -34,13 +34,12 @@ def check(
     execution: Execution,
 ) -> int:
     """Run a RECORD's experiment again, and exit 1 if a number moved."""
-    from mlpbench.atomic import atomic_write
-    from mlpbench.cli.perform import start_runner
-    from mlpbench.cli.saving import refresh_beside
-    from mlpbench.experiments.rerun import experiment_of, without_earlier_recipe
-    from mlpbench.records.drift import added_count, compare_records, corrected_claims, junit_report
-    from mlpbench.records.record import RECORD_NAME, read_record, record_path
-    from mlpbench.render.table import printable
+    from mlpbench.cli.perform import refresh_beside, start_runner
+    from mlpbench.core.atomic import atomic_write
+    from mlpbench.core.records.drift import added_count, compare_records, corrected_claims, junit_report
+    from mlpbench.core.records.record import RECORD_NAME, read_record, record_path
+    from mlpbench.experiments.registry import experiment_of, without_earlier_recipe
+    from mlpbench.report.table import printable
 
     path = record_path(record)
     stored = read_record(path)

@@ -8,13 +8,13 @@ from mlpbench.cli import options
 from mlpbench.cli.options import Execution
 
 if TYPE_CHECKING:
-    from mlpbench.experiments.comparison_request import ComparisonRequest
+    from mlpbench.benchmark.options import ComparisonRequest
 
 
-def contest_options(runs: str, folds: str) -> options.Decorator:
+def benchmark_options(runs: str, folds: str) -> options.Decorator:
     """`runs` and `folds` describe the defaults."""
     return options.bundle(
-        "contest",
+        "requested",
         dict,
         (
             "methods",
@@ -54,12 +54,12 @@ def contest_options(runs: str, folds: str) -> options.Decorator:
 
 @click.command(short_help="Methods against a baseline, on one dataset.")
 @click.argument("file", metavar="SOURCE")
-@contest_options(runs="10 holdouts of a fifth", folds="none; 3 on medium sets")
+@benchmark_options(runs="10 holdouts of a fifth", folds="none; 3 on medium sets")
 @options.schedule
 @options.execution(*options.RUN_AND_SHOW, options.detail)
 @options.reading(options.test, options.group)
 def compare(
-    file: str, contest: dict[str, Any], schedule: dict[str, Any], execution: Execution, reading: dict[str, Any]
+    file: str, requested: dict[str, Any], schedule: dict[str, Any], execution: Execution, reading: dict[str, Any]
 ) -> None:
     """Does each method help, hurt, or can't one tell? SOURCE is your own file, or a name such as uci/sonar.
 
@@ -68,7 +68,7 @@ def compare(
     from mlpbench.cli.perform import introduce, perform
     from mlpbench.data.source import source_of
 
-    request = _request(contest, schedule)
+    request = _request(requested, schedule)
     source = source_of(file, **reading)
     introduce(source, execution)
     perform(request.compare(source), execution)
@@ -76,7 +76,7 @@ def compare(
 
 @click.command(short_help="Rank methods across many datasets.")
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
-@contest_options(runs="none; folds are used", folds="5; 3 on medium sets")
+@benchmark_options(runs="none; folds are used", folds="5; 3 on medium sets")
 @click.option(
     "--stored",
     is_flag=True,
@@ -88,7 +88,7 @@ def compare(
 @options.reading(options.group)
 def suite(
     sources: tuple[str, ...],
-    contest: dict[str, Any],
+    requested: dict[str, Any],
     stored: bool,
     all_rules: bool,
     schedule: dict[str, Any],
@@ -101,11 +101,11 @@ def suite(
     medium-classification or medium-regression; `mlpbench datasets` lists them.
     Run again, it resumes, and trains only what is new.
     """
+    from mlpbench.benchmark.suite import left_out_warnings
     from mlpbench.cli.perform import perform
-    from mlpbench.data.gathering import gather
-    from mlpbench.experiments.suite import left_out_warnings
+    from mlpbench.data.suite_sources import gather
 
-    request = _request(contest | {"stored": stored}, schedule)
+    request = _request(requested | {"stored": stored}, schedule)
     gathered = gather(sources, **reading)
     experiment = request.suite(" ".join(sources), gathered.sources, gathered.unread, all_rules)
     for warning in (*gathered.warnings, *left_out_warnings(experiment, gathered.sources)):
@@ -115,12 +115,12 @@ def suite(
     perform(experiment, execution)
 
 
-def _request(contest: dict[str, Any], schedule: dict[str, Any]) -> "ComparisonRequest":
-    from mlpbench.experiments.comparison_request import ComparisonRequest
+def _request(requested: dict[str, Any], schedule: dict[str, Any]) -> "ComparisonRequest":
+    from mlpbench.benchmark.options import ComparisonRequest
 
-    outside = options.load_estimators(contest.pop("estimators"), contest.pop("raw"), contest.pop("time_limit"))
-    contest["metric"] = options.unless_default("metric", contest["metric"])
-    request = ComparisonRequest(**contest, outside=outside, schedule=schedule)
+    outside = options.load_estimators(requested.pop("estimators"), requested.pop("raw"), requested.pop("time_limit"))
+    requested["metric"] = options.unless_default("metric", requested["metric"])
+    request = ComparisonRequest(**requested, outside=outside, schedule=schedule)
     for sentence in request.idle_options():
         options.warn(sentence)
     return request

@@ -15,10 +15,10 @@ from mlpbench.cli import options
 @options.reading(options.test, options.group)
 def inspect(file: str, form: str, quiet: bool, reading: dict[str, Any]) -> None:
     """Show how a file or a named dataset is read, without training."""
+    from mlpbench.data.inspection import inspection_table
     from mlpbench.data.source import source_of
-    from mlpbench.render.document import FORMS
-    from mlpbench.render.inspection import inspection_table
-    from mlpbench.render.table import as_csv
+    from mlpbench.experiments.documents import FORMS
+    from mlpbench.report.table import as_csv
 
     found = source_of(file, **reading).reading
     description = found.description()
@@ -28,7 +28,7 @@ def inspect(file: str, form: str, quiet: bool, reading: dict[str, Any]) -> None:
     elif form == "csv":
         click.echo(as_csv(table.headers, table.rows), nl=False)
     elif form == "html":
-        from mlpbench.render.page import as_page
+        from mlpbench.report.html import as_page
 
         click.echo(as_page("How the file is read", FORMS[form](table)), nl=False)
     else:

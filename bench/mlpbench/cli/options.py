@@ -35,7 +35,7 @@ class MetricChoice(click.Choice):  # type: ignore[type-arg]
 
     @property
     def choices(self) -> tuple[str, ...]:  # type: ignore[override]
-        from mlpbench.metrics import METRICS
+        from mlpbench.core.metrics import METRICS
 
         return tuple(METRICS)
 
@@ -133,8 +133,8 @@ def load_estimators(specifications: Sequence[str], raw: Sequence[str], limit: fl
         if limit:
             warn("--time-limit does nothing without an --estimator.")
         return []
-    from mlpbench.evaluation.outside_estimators import load_outside_method  # it imports scikit-learn
-    from mlpbench.experiments.comparison_request import with_options
+    from mlpbench.benchmark.options import with_options
+    from mlpbench.benchmark.outside.loading import load_outside_method  # it imports scikit-learn
 
     return with_options([load_outside_method(specification) for specification in specifications], raw, limit)
 

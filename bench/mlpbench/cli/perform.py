@@ -1,17 +1,20 @@
 """Run an experiment for a command: compile, train, save and print."""
 
+from pathlib import Path
+
 import click
 
-from mlpbench.atomic import failures_postponed
-from mlpbench.cli.listing import as_output
 from mlpbench.cli.options import Execution, warn
-from mlpbench.cli.saving import save_pictures, save_report
+from mlpbench.cli.output import as_output
+from mlpbench.core.atomic import atomic_write, failures_postponed
+from mlpbench.core.experiment import Experiment
+from mlpbench.core.records.record import Record
+from mlpbench.core.runner.runner import Runner
+from mlpbench.data.inspection import one_line
 from mlpbench.data.source import Source
-from mlpbench.experiments.experiment import Experiment
-from mlpbench.render.inspection import one_line
-from mlpbench.render.table import printable
-from mlpbench.runner.runner import Runner
-from mlpbench.training.compiling import warm_up
+from mlpbench.experiments.documents import render
+from mlpbench.nets.compiling import warm_up
+from mlpbench.report.table import printable
 
 
 def start_runner(execution: Execution, experiment: Experiment) -> Runner:
@@ -46,3 +49,30 @@ def perform(experiment: Experiment, execution: Execution) -> None:
     if failures:
         raise failures[0]
     runner.say(f"Saved in {folder}")
+
+
+REPORT = "report.html"
+WITHOUT_FIGURES = ("table1", "claims", "speed")
+
+
+def save_pictures(record: Record, folder: Path) -> None:
+    if record.experiment not in WITHOUT_FIGURES:
+        from mlpbench.experiments.figures import save_figures  # matplotlib is slow to import
+
+        save_figures(record, folder)
+
+
+def save_report(record: Record, folder: Path) -> None:
+    with atomic_write(folder / REPORT) as file:
+        file.write(render(record, "html").encode())
+
+
+def refresh_beside(record: Record, folder: Path, written: Path) -> None:
+    """Replace what lies in `folder` from an earlier run. `written` is where the new run put its own files."""
+    save_pictures(record, written)
+    if (folder / REPORT).exists():
+        save_report(record, written)
+    for new in written.iterdir():
+        if new.is_file() and (folder / new.name).exists():
+            with atomic_write(folder / new.name) as file:
+                file.write(new.read_bytes())

@@ -58,18 +58,18 @@ def reproduce(what: str, execution: Execution, **request: Any) -> None:
     """
     from concurrent.futures import ThreadPoolExecutor
 
-    from mlpbench.data.named.load import load_digits
+    from mlpbench.data.datasets.load import load_digits
 
     with ThreadPoolExecutor() as meanwhile:
         if what != "beyond" and request["paper"] != "smoothing" and not request["datasets"]:
             # Unpacking them takes half as long as these imports. A fault shows when they are asked for again.
             meanwhile.submit(load_digits, "nist-1992")
         from mlpbench.cli.perform import perform
-        from mlpbench.experiments.request import Request
+        from mlpbench.papers.request import Request
 
     if what in ("beyond", "independence"):
-        from mlpbench.experiments.beyond import Beyond
-        from mlpbench.experiments.independence import Independence
+        from mlpbench.papers.beyond.experiment import Beyond
+        from mlpbench.papers.independence.experiment import Independence
 
         study = (Beyond if what == "beyond" else Independence).planned(request["datasets"], request["seed"])
         context = click.get_current_context()
@@ -97,6 +97,6 @@ def reproduce(what: str, execution: Execution, **request: Any) -> None:
 def audit(execution: Execution, **request: Any) -> None:
     """What each choice that the papers leave unsaid does to the numbers."""
     from mlpbench.cli.perform import perform
-    from mlpbench.experiments.request import Request
+    from mlpbench.papers.request import Request
 
     perform(Request(**request).audit(), execution)

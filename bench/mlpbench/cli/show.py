@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from mlpbench.cli import options
-from mlpbench.cli.listing import as_output
-from mlpbench.errors import InputError
+from mlpbench.cli.output import as_output
+from mlpbench.core.errors import InputError
 
 
 @click.command()
@@ -27,9 +27,9 @@ def show(
     figures: Path | None,
 ) -> None:
     """Print a saved RECORD again. Trains nothing."""
-    from mlpbench.experiments.rejudging import rejudged
-    from mlpbench.records.record import read_record
-    from mlpbench.render.cells import only_paper
+    from mlpbench.benchmark.rescoring import rescored
+    from mlpbench.core.records.record import read_record
+    from mlpbench.papers.tables import only_paper
 
     found = read_record(record)
     if paper:
@@ -37,10 +37,10 @@ def show(
         if not found.cells:
             raise InputError(f"{record} holds nothing of the {paper} paper; drop --paper")
     try:
-        found = rejudged(found, baseline, metric)
+        found = rescored(found, baseline, metric)
         output = as_output(found, form, detail)
         if figures:
-            from mlpbench.render.plots import save_figures
+            from mlpbench.experiments.figures import save_figures
 
             if not save_figures(found, figures):
                 options.warn(f"--figures does nothing here: a {found.experiment} record has no figures.")

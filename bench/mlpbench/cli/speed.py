@@ -18,6 +18,6 @@ from mlpbench.cli.options import Execution
 def speed(rounds: int, execution: Execution) -> None:
     """Time the trainers on one core, beside each peer that is installed."""
     from mlpbench.cli.perform import perform
-    from mlpbench.experiments.speed import Speed
+    from mlpbench.speed.experiment import Speed
 
     perform(Speed(rounds=rounds), execution)

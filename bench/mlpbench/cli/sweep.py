@@ -9,14 +9,14 @@ import click
 
 from mlpbench.cli import options
 from mlpbench.cli.options import Execution
-from mlpbench.errors import InputError
-from mlpbench.wording import counted
+from mlpbench.core.errors import InputError
+from mlpbench.core.wording import counted
 
 if TYPE_CHECKING:
+    from mlpbench.benchmark.splits import Protocol, TableSetup
+    from mlpbench.core.runner.runner import Runner
     from mlpbench.data.source import FileSource
-    from mlpbench.evaluation.setup import Protocol, TableSetup
-    from mlpbench.experiments.sweep import Sweep
-    from mlpbench.runner.runner import Runner
+    from mlpbench.papers.smoothing.sweep.experiment import Sweep
 
 
 axes = options.bundle(
@@ -66,9 +66,9 @@ def sweep(
 ) -> None:
     """Train a whole grid of MLP_ST settings, and select on validation rows. Resumes when run again."""
     from mlpbench.cli.perform import introduce, perform, start_runner
-    from mlpbench.experiments.sweep import Sweep
     from mlpbench.methods.smoothing.grid import GRIDS
-    from mlpbench.papers.sweep_space import SweepSpace
+    from mlpbench.papers.paper import SweepSpace
+    from mlpbench.papers.smoothing.sweep.experiment import Sweep
 
     space = SweepSpace.around(replace(GRIDS[grid], **axes))
     setup, file = _data(dataset, protocol, reading)
@@ -86,10 +86,10 @@ def sweep(
 
 
 def _data(dataset: str, protocol: "Protocol | None", reading: dict[str, Any]) -> "tuple[TableSetup, FileSource | None]":
-    from mlpbench.data.named.catalogue import is_known
-    from mlpbench.data.named.collections import bundled_sets
+    from mlpbench.benchmark.splits import TableSetup
+    from mlpbench.data.datasets.catalogue import is_known
+    from mlpbench.data.datasets.collections import bundled_sets
     from mlpbench.data.source import FileSource
-    from mlpbench.evaluation.setup import TableSetup
     from mlpbench.papers.smoothing.protocol import smoothing_setup
 
     is_in_a_suite = dataset.lower() in bundled_sets() and not Path(dataset).is_file()
@@ -115,7 +115,7 @@ def _named(dataset: str, reading: dict[str, Any]) -> str:
 
 
 def _describe(experiment: "Sweep", runner: "Runner", form: str) -> None:
-    from mlpbench.papers.smoothing.dry_run import core_seconds
+    from mlpbench.papers.smoothing.sweep.dry_run import core_seconds
 
     search = experiment.search()
     settings = len(search.space.grid)

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.dtypes import StringDType
 
-from mlpbench.arrays import Array, FloatArray, IntArray
-from mlpbench.data.files.layout import are_row_names
-from mlpbench.data.files.sheet import FRAME, Sheet, cell_text
-from mlpbench.data.schema import Column, unused_name
+from mlpbench.core.arrays import Array, FloatArray, IntArray
+from mlpbench.core.errors import InputError
+from mlpbench.data.columns.schema import Column, unused_name
+from mlpbench.data.formats.layout import are_row_names
+from mlpbench.data.formats.sheet import FRAME, Sheet, cell_text
 from mlpbench.data.table import Table
-from mlpbench.errors import InputError
 
 EXACT_IN_A_FLOAT = 2**53  # longer codes are kept as text
 

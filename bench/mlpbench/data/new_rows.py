@@ -9,18 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from mlpbench.arrays import FloatArray, IntArray
-from mlpbench.data.cells import Cells
-from mlpbench.data.files import libsvm
-from mlpbench.data.files.formats import read_sheet
-from mlpbench.data.files.options import ReadOptions
-from mlpbench.data.files.sheet import FRAME, Sheet
-from mlpbench.data.files.suspicions.frames import new_frame_warnings
-from mlpbench.data.schema import Column, Schema
-from mlpbench.data.target import relabelled
-from mlpbench.data.values import Spellings, values_of
-from mlpbench.errors import InputError, Problems
-from mlpbench.wording import counted, some
+from mlpbench.core.arrays import FloatArray, IntArray
+from mlpbench.core.errors import InputError, Problems
+from mlpbench.core.wording import counted, some
+from mlpbench.data.columns.cells import Cells
+from mlpbench.data.columns.schema import Column, Schema
+from mlpbench.data.columns.target import relabelled
+from mlpbench.data.columns.values import Spellings, values_of
+from mlpbench.data.formats import libsvm
+from mlpbench.data.formats.options import ReadOptions
+from mlpbench.data.formats.reader import read_sheet
+from mlpbench.data.formats.sheet import FRAME, Sheet
+from mlpbench.data.warnings.frames import new_frame_warnings
 
 NO_LABEL, UNKNOWN_LABEL = -1, -2
 
@@ -94,7 +94,7 @@ def class_numbers(target: Cells, classes: Sequence[str]) -> IntArray:
     return np.asarray(np.array([number_of(spelling) for spelling in spellings])[codes])
 
 
-def amounts_of(target: Cells, schema: Schema, warnings: list[str]) -> FloatArray:
+def target_values(target: Cells, schema: Schema, warnings: list[str]) -> FloatArray:
     """NaN where there is none. They only score the answers, so text among them stops nothing."""
     return values_of(Column(schema.target, decimal=schema.target_decimal, has_strays=True), target, warnings)
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from mlpbench.arrays import FloatArray
-from mlpbench.data.files.suspicions.frames import BLANKED_BY_PANDAS
-from mlpbench.data.schema import Column, Schema
+from mlpbench.core.arrays import FloatArray
+from mlpbench.data.columns.schema import Column, Schema
+from mlpbench.data.warnings.frames import BLANKED_BY_PANDAS
 
 FEW_CELLS = 4000  # past this the whole reader, which takes a column at a time, is as quick
 LARGEST = 2.0**53

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from mlpbench.arrays import FloatArray
-from mlpbench.data.files.limits import MIN_CLASS_ROWS
-from mlpbench.data.files.suspicions.columns import column_warnings
-from mlpbench.data.files.suspicions.labels import label_warnings
-from mlpbench.data.files.suspicions.twins import twin_groups, twin_warnings
-from mlpbench.data.identifiers import left_out_warning, why_left_out
-from mlpbench.data.schema import Column, Schema
+from mlpbench.core.arrays import FloatArray
+from mlpbench.core.errors import InputError
+from mlpbench.data.columns.identifiers import left_out_warning, why_left_out
+from mlpbench.data.columns.numbers import varies
+from mlpbench.data.columns.schema import Column, Schema
+from mlpbench.data.formats.limits import MIN_CLASS_ROWS
 from mlpbench.data.table import Table
-from mlpbench.data.variation import varies
-from mlpbench.errors import InputError
+from mlpbench.data.warnings.columns import column_warnings
+from mlpbench.data.warnings.duplicates import duplicate_groups, duplicate_warnings
+from mlpbench.data.warnings.labels import label_warnings
 
 CONSTANT = "constant"
 
@@ -38,30 +38,30 @@ class Reading:
         left_out, kept = {}, {}
         for number, column in enumerate(whole.columns):
             values = whole.values[whole.training_rows, number]
-            is_tick = _is_tick(column, values)
-            if not (is_tick or _varies(column, values)):
+            is_indicator = _is_indicator(column, values)
+            if not (is_indicator or _varies(column, values)):
                 left_out[number] = CONSTANT
             elif number not in insisted and (why := why_left_out(column, values)):
                 left_out[number] = why
             else:
-                kept[number] = replace(column, is_tick=is_tick)
+                kept[number] = replace(column, is_indicator=is_indicator)
         all_values = whole.values.T[list(kept)].T if left_out else whole.values
         table = replace(whole, columns=tuple(kept.values()), values=all_values)
         schema = replace(schema, columns=table.columns, positions=tuple(schema.positions[number] for number in kept))
         warnings = [left_out_warning(whole.columns[at], why) for at, why in left_out.items() if why != CONSTANT]
         return cls(whole, table, schema, format_, left_out, [], warnings)
 
-    def with_suspicions(self) -> "Reading":
+    def with_warnings(self) -> "Reading":
         """With warnings of whatever could make a score meaningless."""
-        found = [*column_warnings(self.table), *twin_warnings(self.table), *label_warnings(self.class_rows)]
+        found = [*column_warnings(self.table), *duplicate_warnings(self.table), *label_warnings(self.class_rows)]
         return replace(self, warnings=[*self.warnings, *found])
 
-    def with_twins_together(self) -> "Reading":
+    def with_duplicates_together(self) -> "Reading":
         if self.table.groups is not None or self.table.is_test is not None:
             raise InputError(
                 "--keep-twins-together makes the splits itself, so it goes with neither --group nor --test"
             )
-        groups = twin_groups(self.table)
+        groups = duplicate_groups(self.table)
         return replace(self, whole=replace(self.whole, groups=groups), table=replace(self.table, groups=groups))
 
     @property
@@ -136,5 +136,5 @@ def _varies(column: Column, values: FloatArray) -> bool:
     return len(np.unique(values)) > 1 if column.levels else varies(values)
 
 
-def _is_tick(column: Column, values: FloatArray) -> bool:
+def _is_indicator(column: Column, values: FloatArray) -> bool:
     return column.levels is None and 0 < int(np.isnan(values).sum()) < len(values) and not varies(values)

@@ -9,20 +9,20 @@ from typing import Any, Self, TypeAlias
 
 from pydantic import Field, InstanceOf
 
-from mlpbench.data.files.options import ReadOptions
-from mlpbench.data.named.catalogue import canonical, is_known
-from mlpbench.data.named.collections import FOLDERS, Defaults, bundled_sets, defaults_for
-from mlpbench.data.named.load import load_table
+from mlpbench.core.errors import InputError
+from mlpbench.core.frozen_model import FrozenModel
+from mlpbench.core.task_types import CLASSIFICATION, TaskName
+from mlpbench.core.wording import as_text, slug
+from mlpbench.data.datasets.catalogue import canonical, is_known
+from mlpbench.data.datasets.collections import FOLDERS, Defaults, bundled_sets, defaults_for
+from mlpbench.data.datasets.load import load_table
+from mlpbench.data.formats.options import ReadOptions
 from mlpbench.data.reading import Reading
 from mlpbench.data.table import Table
 from mlpbench.data.training_rows import read_file
-from mlpbench.errors import InputError
-from mlpbench.frozen_model import Model
-from mlpbench.tasks import CLASSIFICATION, TaskName
-from mlpbench.wording import as_text, slug
 
 
-class Source(Model):
+class Source(FrozenModel):
     @property
     @abstractmethod
     def name(self) -> str:

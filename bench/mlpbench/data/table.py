@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from mlpbench.arrays import Array, BoolArray, FloatArray, IntArray
-from mlpbench.data.schema import Column
-from mlpbench.fingerprint import data_fingerprint
-from mlpbench.tasks import CLASSIFICATION, REGRESSION, Task
+from mlpbench.core.arrays import Array, BoolArray, FloatArray, IntArray
+from mlpbench.core.fingerprint import data_fingerprint
+from mlpbench.core.task_types import CLASSIFICATION, REGRESSION, TaskType
+from mlpbench.data.columns.schema import Column
 
 SCALINGS = ("distorting", "non_distorting")
 
@@ -24,23 +24,23 @@ class Table:
     groups: IntArray | None = None  # [row]; the rows of a group stay on one side of every split
     weights: FloatArray | None = None  # [row], above 0
     row_numbers: IntArray | None = None  # [row]: its place among a file's rows, some of which may have been left out
-    amounts: FloatArray | None = None  # [row]: the target in regression
+    y: FloatArray | None = None  # [row]: the target in regression
 
     def __len__(self) -> int:
         return len(self.labels)
 
     @property
-    def task(self) -> Task:
-        return CLASSIFICATION if self.amounts is None else REGRESSION
+    def task(self) -> TaskType:
+        return CLASSIFICATION if self.y is None else REGRESSION
 
     @property
     def targets(self) -> Array:
-        return self.labels if self.amounts is None else self.amounts
+        return self.labels if self.y is None else self.y
 
     @property
     def named_targets(self) -> Array:
-        """The classes by their names, or a copy of the amounts."""
-        return np.array(self.classes)[self.labels] if self.amounts is None else self.amounts.copy()
+        """The classes by their names, or a copy of the numbers."""
+        return np.array(self.classes)[self.labels] if self.y is None else self.y.copy()
 
     @cached_property
     def rare_class(self) -> int:
@@ -54,8 +54,8 @@ class Table:
 
     @cached_property
     def checksum(self) -> str:
-        """Without the columns of ticks, which released records did not count."""
-        counts = [not column.is_tick for column in self.columns]
+        """Without the indicator columns, which released records did not count."""
+        counts = [not column.is_indicator for column in self.columns]
         values = self.values[:, counts] if any(counts) and not all(counts) else self.values
         arrays = [values, self.targets, np.array(False if self.is_test is None else self.is_test)]
         return data_fingerprint(*arrays) if self.groups is None else data_fingerprint(*arrays, self.groups)
@@ -63,8 +63,8 @@ class Table:
     @cached_property
     def identity(self) -> str:
         """Of all that a method can see. The checksum would not tell the numbers 0, 1 and 2 from three categories."""
-        ticks = self.values[:, [column.is_tick for column in self.columns]]
-        return f"{self.checksum}/{data_fingerprint(ticks)}/{[column.kind for column in self.columns]}"
+        indicators = self.values[:, [column.is_indicator for column in self.columns]]
+        return f"{self.checksum}/{data_fingerprint(indicators)}/{[column.kind for column in self.columns]}"
 
     def without_classes_under(self, rows: int) -> "Table":
         """Training rows count. A class that goes takes its test rows with it."""

@@ -8,29 +8,29 @@ from typing import Any
 
 import numpy as np
 
-from mlpbench.arrays import Array, IntArray
-from mlpbench.data.cells import Cells
-from mlpbench.data.files.formats import read_sheet
-from mlpbench.data.files.options import LAYOUT_OPTIONS, ReadOptions
-from mlpbench.data.files.sheet import FRAME, Sheet
-from mlpbench.data.files.suspicions.frames import training_frame_warnings
-from mlpbench.data.files.test_file import append_test_rows
-from mlpbench.data.reading import Reading
-from mlpbench.data.recognition import as_categories, recognise, settled, shown_mark, thousands_warning
-from mlpbench.data.schema import Column, Schema, unused_name
-from mlpbench.data.table import Table
-from mlpbench.data.target import (
-    check_amounts,
+from mlpbench.core.arrays import Array, IntArray
+from mlpbench.core.errors import InputError, Problems
+from mlpbench.core.task_types import CLASSIFICATION, REGRESSION
+from mlpbench.core.wording import as_text, counted, some
+from mlpbench.data.columns.cells import Cells
+from mlpbench.data.columns.recognition import as_categories, recognise, settled, shown_mark, thousands_warning
+from mlpbench.data.columns.schema import Column, Schema, unused_name
+from mlpbench.data.columns.target import (
+    check_regression_target,
     likelier_targets,
     number_label_warnings,
     read_classes,
     relabelled,
     task_of,
 )
-from mlpbench.data.values import values_of
-from mlpbench.errors import InputError, Problems
-from mlpbench.tasks import CLASSIFICATION, REGRESSION
-from mlpbench.wording import as_text, counted, some
+from mlpbench.data.columns.values import values_of
+from mlpbench.data.formats.fixed_test_rows import append_test_rows
+from mlpbench.data.formats.options import LAYOUT_OPTIONS, ReadOptions
+from mlpbench.data.formats.reader import read_sheet
+from mlpbench.data.formats.sheet import FRAME, Sheet
+from mlpbench.data.reading import Reading
+from mlpbench.data.table import Table
+from mlpbench.data.warnings.frames import training_frame_warnings
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Features:
     columns: tuple[Column, ...]
     values: list[Array]  # by column
     warnings: list[str]
-    amounts: Array | None = None
+    y: Array | None = None
     target_decimal: str | None = None
 
 
@@ -84,12 +84,12 @@ def read_file(path: Path, test_path: Path | None, options: ReadOptions) -> Readi
         sheet.is_test if test_path else None,
         groups,
         row_numbers=sheet.row_numbers,
-        amounts=features.amounts,
+        y=features.y,
     )
     reading = _reading_of(_without_small_classes(whole, options), sheet, roles, options, features.target_decimal)
     if options.keep_twins_together:
-        reading = reading.with_twins_together()
-    warnings += reading.with_suspicions().warnings
+        reading = reading.with_duplicates_together()
+    warnings += reading.with_warnings().warnings
     warnings += [*(number_label_warnings(target, classes, labels) if classes else ()), *features.warnings]
     if dropped := len(whole) - len(reading.whole):
         warnings.append(f"--drop-classes-under left out {counted(dropped, 'row')}.")
@@ -101,7 +101,7 @@ def read_file(path: Path, test_path: Path | None, options: ReadOptions) -> Readi
 def read_frame(
     name: str, X: Any, classes: tuple[str, ...], labels: IntArray, target: object = None, **more: Any
 ) -> Reading:
-    """`target` is the labels' name, if they have one. `more` holds the table's `groups`, `weights` or `amounts`."""
+    """`target` is the labels' name, if they have one. `more` holds the table's `groups`, `weights` or `y`."""
     from mlpbench.data.frames import sheet_of  # pandas is slow to import, and the papers' commands do not need it
 
     sheet, options, problems = sheet_of(X, name), ReadOptions(), Problems()
@@ -112,23 +112,23 @@ def read_frame(
     reading = _reading_of(Table(name, features.columns, values, classes, labels, **more), sheet, roles, options)
     target = unused_name(target.strip() if isinstance(target, str) and target else "class", sheet.names)
     schema = replace(reading.schema, target=target, names=(*sheet.names, target))
-    warnings = [*sheet.notes, *reading.with_suspicions().warnings, *features.warnings]
+    warnings = [*sheet.notes, *reading.with_warnings().warnings, *features.warnings]
     return replace(reading, schema=schema, warnings=warnings)
 
 
 def _read_features(
-    sheet: Sheet, roles: Roles, options: ReadOptions, problems: Problems, amounts: Cells | None = None
+    sheet: Sheet, roles: Roles, options: ReadOptions, problems: Problems, y: Cells | None = None
 ) -> Features:
-    """Those that raise no question, and a target of `amounts`. The others' questions are added to `problems`."""
+    """Those that raise no question, and a target of `y`. The others' questions are added to `problems`."""
     found: list[tuple[Column, Cells]] = []
     for index in roles.features:
         cells = Cells.of(sheet, index, options)
         with problems.noted():
             is_number = index in sheet.declared_numbers
             found.append((as_categories(cells) if index in roles.text else recognise(cells, sheet, is_number), cells))
-    if amounts:
+    if y:
         with problems.noted():
-            found.append((recognise(amounts := replace(amounts, is_declared_text=False), sheet), amounts))
+            found.append((recognise(y := replace(y, is_declared_text=False), sheet), y))
     telling = list({(column.decimal, column.date_order): column for column, _ in found}.values())
     columns, values, warnings = [], [], []
     if sheet.delimiter and not shown_mark(telling):
@@ -146,12 +146,12 @@ def _read_features(
             columns.append(replace(column, reaches_hundreds=is_large, has_thousands_points=has_points))
             if sheet.format == FRAME:
                 warnings += training_frame_warnings(column, cells, values[-1])
-    if not amounts or problems:
+    if not y or problems:
         return Features(tuple(columns), values, warnings)
     with problems.noted():
         if np.isnan(values[-1]).any():
-            raise amounts.refuse(np.isnan(values[-1]), "is a missing label; spell it for --missing as the file does")
-        check_amounts(values[-1][~sheet.is_test], f"the target {amounts.name!r}")
+            raise y.refuse(np.isnan(values[-1]), "is a missing label; spell it for --missing as the file does")
+        check_regression_target(values[-1][~sheet.is_test], f"the target {y.name!r}")
     return Features(tuple(columns[:-1]), values[:-1], warnings, values[-1], columns[-1].decimal)
 
 

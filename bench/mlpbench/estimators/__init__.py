@@ -1,4 +1,4 @@
-"""The methods as scikit-learn estimators. Released pickles look for the classes here."""
+"""The methods as scikit-learn estimators. Pickles name these modules, so they must not move."""
 
 from mlpbench.estimators.auto_committee import AutoCommitteeClassifier
 from mlpbench.estimators.auto_regressor import AutoCommitteeRegressor

@@ -1,19 +1,18 @@
 """The strong committee as a scikit-learn classifier."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.class_weight import compute_class_weight
 
-from mlpbench.arrays import BoolArray, FloatArray, IntArray
-from mlpbench.errors import InputError
+from mlpbench.core.arrays import BoolArray, FloatArray, IntArray
+from mlpbench.core.errors import InputError
 from mlpbench.estimators.base import Classifier
 from mlpbench.estimators.frames import FrameEstimator, row_weights
 from mlpbench.estimators.parameters import number
 from mlpbench.estimators.rejecting import Rejecting
-from mlpbench.methods.committee.rejection import below_threshold
+from mlpbench.methods.ensembles.rules import below_threshold
 from mlpbench.models.fitting import balanced
 
 
@@ -74,13 +73,6 @@ class AutoCommitteeClassifier(Rejecting, Classifier, FrameEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if "columns_" in state and "schema_" not in state:  # a released pickle
-            schema = self._schema()
-            columns = [replace(old, name=name) for old, name in zip(state["columns_"], schema.names, strict=False)]
-            self.schema_ = replace(schema, columns=tuple(columns))
-
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "AutoCommitteeClassifier":
         """Train the committee.
 
@@ -99,7 +91,7 @@ class AutoCommitteeClassifier(Rejecting, Classifier, FrameEstimator):
         -------
         self
         """
-        with self._whole_or_as_before():
+        with self._restored_on_failure():
             frame, target = self._frame(X, y, reset=True), getattr(y, "name", None)
             y = column_or_1d(y, warn=True)
             check_consistent_length(frame, y)
@@ -126,6 +118,6 @@ class AutoCommitteeClassifier(Rejecting, Classifier, FrameEstimator):
         by_class = compute_class_weight(self.class_weight, classes=self.classes_, y=self.classes_)
         return np.asarray(weights * by_class[labels])
 
-    def _judge(self, X: Any) -> tuple[FloatArray, BoolArray]:
+    def _probabilities_and_rejections(self, X: Any) -> tuple[FloatArray, BoolArray]:
         _, probabilities = self._answer(X)
         return probabilities, below_threshold(probabilities, number("threshold", self.threshold, 0, 1))

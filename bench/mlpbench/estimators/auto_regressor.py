@@ -7,11 +7,11 @@ from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 
-from mlpbench.arrays import FloatArray
-from mlpbench.data.target import check_amounts
-from mlpbench.errors import InputError
+from mlpbench.core.arrays import FloatArray
+from mlpbench.core.errors import InputError
+from mlpbench.core.target_scale import magnitude_of
+from mlpbench.data.columns.target import check_regression_target
 from mlpbench.estimators.frames import FrameEstimator, row_weights
-from mlpbench.target_scale import magnitude_of
 
 
 class AutoCommitteeRegressor(RegressorMixin, FrameEstimator):  # type: ignore[misc]
@@ -67,18 +67,18 @@ class AutoCommitteeRegressor(RegressorMixin, FrameEstimator):  # type: ignore[mi
         -------
         self
         """
-        with self._whole_or_as_before():
+        with self._restored_on_failure():
             frame, target = self._frame(X, y, reset=True), getattr(y, "name", None)
-            amounts = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=np.float64, input_name="y")
-            check_consistent_length(frame, amounts)
-            weights = row_weights(sample_weight, len(amounts))
+            y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=np.float64, input_name="y")
+            check_consistent_length(frame, y)
+            weights = row_weights(sample_weight, len(y))
             counted = weights > 0
             if counted.sum() == 1:
                 raise InputError("training needs two rows or more, and there is only 1 sample")
-            check_amounts(amounts[counted], "y")
-            self.oof_prediction_ = self._train(frame, target, np.zeros(len(amounts), np.int64), weights, amounts)
-            unit = magnitude_of(amounts[counted])  # so that no square overflows
-            truth, estimates = amounts[counted] / unit, self.oof_prediction_[counted] / unit
+            check_regression_target(y[counted], "y")
+            self.oof_prediction_ = self._train(frame, target, np.zeros(len(y), np.int64), weights, y)
+            unit = magnitude_of(y[counted])  # so that no square overflows
+            truth, estimates = y[counted] / unit, self.oof_prediction_[counted] / unit
             self.oof_score_ = float(r2_score(truth, estimates, sample_weight=weights[counted]))
             self.oof_rmse_ = unit * float(np.sqrt(np.average((estimates - truth) ** 2, weights=weights[counted])))
         return self

@@ -5,9 +5,9 @@ from typing import Any
 
 from mlpbench.estimators.base import OneNetClassifier
 from mlpbench.estimators.parameters import hidden_sizes
-from mlpbench.methods.core.method import Method
-from mlpbench.methods.core.run import Space
+from mlpbench.methods.method import Method
 from mlpbench.methods.mlp import MLP
+from mlpbench.methods.run import SearchSpace
 
 
 class BackpropClassifier(OneNetClassifier):
@@ -79,5 +79,5 @@ class BackpropClassifier(OneNetClassifier):
     def _method(self) -> Method:
         return MLP
 
-    def _space(self) -> Space:
-        return Space(sizes=hidden_sizes(self.hidden))
+    def _space(self) -> SearchSpace:
+        return SearchSpace(sizes=hidden_sizes(self.hidden))

@@ -12,30 +12,39 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mlpbench.arrays import Array, FloatArray, IntArray
-from mlpbench.data.encoding import Encoder
-from mlpbench.data.schema import Column, Schema, unused_name
-from mlpbench.errors import InputError
+from mlpbench.core.arrays import Array, FloatArray, IntArray
+from mlpbench.core.errors import InputError
+from mlpbench.core.folds import hold_out
+from mlpbench.data.columns.schema import Column, Schema, unused_name
+from mlpbench.data.preprocessing.encoder import Encoder
 from mlpbench.estimators.parameters import count, number, seed_of, threads_of
-from mlpbench.folds import hold_out
-from mlpbench.methods.core.fitted import OneNet
-from mlpbench.methods.core.method import Method
-from mlpbench.methods.core.predictor import Predictor
-from mlpbench.methods.core.run import Run, Space
-from mlpbench.methods.core.selection import Winner, select
-from mlpbench.models.model import TrainedModel
-from mlpbench.training.trial import Rows, Schedule, Trial
+from mlpbench.methods.fitted import OneNet
+from mlpbench.methods.method import Method
+from mlpbench.methods.predictor import Predictor
+from mlpbench.methods.run import Run, SearchSpace
+from mlpbench.methods.selection import Winner, select
+from mlpbench.migrations import migrate_estimator
+from mlpbench.models.serialization import attributes_from, pickled_state
+from mlpbench.models.trained_model import TrainedModel
+from mlpbench.nets.trial import Rows, Schedule, Trial
 
 # Rows are encoded and answered this many at a time, so that memory follows the answers alone.
 PREDICTED_ROWS = 1 << 15
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
+    def __getstate__(self) -> dict[str, Any]:
+        return pickled_state(dict(super().__getstate__()))
+
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__({"n_jobs": None} | state)  # released pickles lack it
+        if "format_version" in state:
+            super().__setstate__(attributes_from(state))
+        else:
+            super().__setstate__(state)
+            migrate_estimator(self)
 
     @contextmanager
-    def _whole_or_as_before(self) -> Iterator[None]:
+    def _restored_on_failure(self) -> Iterator[None]:
         """A fit that fails must not leave the old nets with a new scaling."""
         before = dict(vars(self))
         try:
@@ -107,7 +116,7 @@ class NetClassifier(Classifier):
         -------
         self
         """
-        with self._whole_or_as_before():
+        with self._restored_on_failure():
             X, y = validate_data(self, X, y, dtype=np.float64)
             run = Run(self._trial(X, self._learn_classes(y)), self._space(), threads=threads_of(self.n_jobs))
             self._keep(select(self._method(), run), run)
@@ -133,7 +142,7 @@ class NetClassifier(Classifier):
     def _method(self) -> Method: ...
 
     @abstractmethod
-    def _space(self) -> Space: ...
+    def _space(self) -> SearchSpace: ...
 
     @abstractmethod
     def _keep(self, winner: Winner, run: Run) -> None: ...
@@ -167,11 +176,11 @@ class OneNetClassifier(NetClassifier):
         return np.concatenate([OneNet(self.net_).probabilities(x) for x in self._in_chunks(X)])
 
     def _keep(self, winner: Winner, run: Run) -> None:
-        assert isinstance(winner.classifier, OneNet)
+        assert isinstance(winner.predictor, OneNet)
         validation = run.trial.validation
-        self.net_ = winner.classifier.net
+        self.net_ = winner.predictor.net
         self.best_params_ = {self._renamed.get(name, name): value for name, value in winner.params.items()}
-        assert winner.classifier.curves is not None
-        self.training_curve_, self.validation_curve_ = winner.classifier.curves.T
+        assert winner.predictor.curves is not None
+        self.training_curve_, self.validation_curve_ = winner.predictor.curves.T
         self.best_epoch_ = winner.best_epoch
-        self.validation_score_ = validation.percent_right(winner.classifier.predict(validation.x)) / 100
+        self.validation_score_ = validation.percent_right(winner.predictor.predict(validation.x)) / 100

@@ -4,18 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from mlpbench.arrays import BoolArray, FloatArray
-from mlpbench.errors import InputError
+from mlpbench.core.arrays import BoolArray, FloatArray
+from mlpbench.core.errors import InputError
 from mlpbench.estimators.base import NetClassifier
 from mlpbench.estimators.parameters import count, number
 from mlpbench.estimators.rejecting import Rejecting
-from mlpbench.methods.committee.members import Committee
-from mlpbench.methods.committee.rejection import below_quorum, below_threshold
-from mlpbench.methods.committee.rules import RULES
-from mlpbench.methods.core.method import Method
-from mlpbench.methods.core.run import Run, Space
-from mlpbench.methods.core.selection import Winner
+from mlpbench.methods.ensembles.members import Committee
+from mlpbench.methods.ensembles.rules import RULES, below_quorum, below_threshold
+from mlpbench.methods.method import Method
 from mlpbench.methods.registry import METHODS, family_of
+from mlpbench.methods.run import Run, SearchSpace
+from mlpbench.methods.selection import Winner
 
 
 class CommitteeClassifier(Rejecting, NetClassifier):
@@ -121,14 +120,14 @@ class CommitteeClassifier(Rejecting, NetClassifier):
         self._check_rule(count("n_members", self.n_members))
         return METHODS[f"{self.ensemble}/{self.rule}"]
 
-    def _space(self) -> Space:
-        return Space(sizes=(count("hidden", self.hidden),), members=count("n_members", self.n_members))
+    def _space(self) -> SearchSpace:
+        return SearchSpace(sizes=(count("hidden", self.hidden),), members=count("n_members", self.n_members))
 
     def _keep(self, winner: Winner, run: Run) -> None:
-        assert isinstance(winner.classifier, Committee)
-        self.members_ = winner.classifier.members
-        self.weights_ = winner.classifier.weights
-        self.best_member_ = winner.classifier.best
+        assert isinstance(winner.predictor, Committee)
+        self.members_ = winner.predictor.members
+        self.weights_ = winner.predictor.weights
+        self.best_member_ = winner.predictor.best
         self.best_params_ = winner.params
         curves = [np.asarray(member.curves) for member in self.members_]
         self.training_curve_ = [its[:, 0] for its in curves]
@@ -140,7 +139,7 @@ class CommitteeClassifier(Rejecting, NetClassifier):
         self._check_rule(len(self.members_))
         return Committee(self.members_, self.weights_, self.best_member_, self.rule)
 
-    def _judge(self, X: Any) -> tuple[FloatArray, BoolArray]:
+    def _probabilities_and_rejections(self, X: Any) -> tuple[FloatArray, BoolArray]:
         chunks, committee = self._in_chunks(X), self._fitted()
         probabilities, rejected = [], []
         for x in chunks:

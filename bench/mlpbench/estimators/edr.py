@@ -5,8 +5,8 @@ from typing import Any
 
 from mlpbench.estimators.base import OneNetClassifier
 from mlpbench.estimators.parameters import counts, hidden_sizes
-from mlpbench.methods.core.method import Method
-from mlpbench.methods.core.run import EDR_SCANS, Space
+from mlpbench.methods.method import Method
+from mlpbench.methods.run import EDR_SCANS, SearchSpace
 from mlpbench.methods.smoothing.edr import EDR
 
 
@@ -82,5 +82,5 @@ class EDRClassifier(OneNetClassifier):
     def _method(self) -> Method:
         return EDR
 
-    def _space(self) -> Space:
-        return Space(edr_sizes=hidden_sizes(self.hidden), edr_r=counts("r", self.r))
+    def _space(self) -> SearchSpace:
+        return SearchSpace(edr_sizes=hidden_sizes(self.hidden), edr_r=counts("r", self.r))

@@ -8,20 +8,19 @@ import pandas as pd
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mlpbench.arrays import Array, FloatArray, IntArray
+from mlpbench.auto_committee.method import AUTO_COMMITTEES, AutoCommitteeMethod
+from mlpbench.benchmark.splits import Splits, TableSetup
+from mlpbench.core.arrays import Array, FloatArray, IntArray
+from mlpbench.core.errors import InputError
+from mlpbench.core.target_scale import magnitude_of
+from mlpbench.core.task_types import TaskType
 from mlpbench.data.frames import as_frame, is_frame
 from mlpbench.data.training_rows import read_frame
-from mlpbench.errors import InputError
 from mlpbench.estimators.base import Estimator
 from mlpbench.estimators.parameters import seed_of, threads_of
-from mlpbench.evaluation.setup import TableSetup
-from mlpbench.evaluation.splits import Splits
-from mlpbench.methods.auto.method import AUTO_COMMITTEES, AutoCommitteeMethod
-from mlpbench.methods.core.run import Space
+from mlpbench.methods.run import SearchSpace
 from mlpbench.models.fitting import Fitting
-from mlpbench.models.model import TrainedModel
-from mlpbench.target_scale import magnitude_of
-from mlpbench.tasks import Task
+from mlpbench.models.trained_model import TrainedModel
 
 
 class FrameEstimator(Estimator):
@@ -40,29 +39,29 @@ class FrameEstimator(Estimator):
         target: object,
         labels: IntArray,
         weights: FloatArray,
-        amounts: FloatArray | None = None,
+        y: FloatArray | None = None,
     ) -> FloatArray:
         """Returns each row's out-of-fold answer, which is NaN where its weight is 0."""
         counted = np.flatnonzero(weights > 0)
         if len(counted) < len(frame):
             frame = frame.iloc[counted]
-        more = {"weights": weights[counted], "amounts": None if amounts is None else amounts[counted]}
+        more = {"weights": weights[counted], "y": None if y is None else y[counted]}
         reading = read_frame("X", frame, self._class_names(), labels[counted], target, **more)
         for sentence in reading.warnings:
             warnings.warn(sentence, stacklevel=3)
         method = self._method(reading.table.task)
         splits = Splits(reading.table, TableSetup(dataset="X"), seed_of(self.random_state).root)
         split = splits.without_test(method.encoding)
-        fitting = Fitting(method, reading.schema, reading.table.classes, Space(), threads_of(self.n_jobs))
+        fitting = Fitting(method, reading.schema, reading.table.classes, SearchSpace(), threads_of(self.n_jobs))
         run = fitting.run_of(split)
         model, trained = fitting.model(split, run), method.trained(run)
-        self.schema_, self.encoder_, self.committee_ = model.layout, model.encoder, model.classifier
+        self.schema_, self.encoder_, self.committee_ = model.schema, model.encoder, model.predictor
         self.columns_, self.shares_ = reading.whole.columns, trained.shares
         out_of_fold = np.full((len(labels), *trained.out_of_fold.shape[1:]), np.nan)
         out_of_fold[counted[split.rows]] = trained.out_of_fold
         return out_of_fold
 
-    def _method(self, task: Task) -> AutoCommitteeMethod:
+    def _method(self, task: TaskType) -> AutoCommitteeMethod:
         return AUTO_COMMITTEES[task]
 
     def _model(self) -> TrainedModel:

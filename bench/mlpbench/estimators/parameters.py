@@ -7,8 +7,8 @@ import joblib
 import numpy as np
 from sklearn.utils import check_random_state
 
-from mlpbench.errors import InputError
-from mlpbench.seeds import Seed
+from mlpbench.core.errors import InputError
+from mlpbench.core.seeds import Seed
 
 
 def seed_of(random_state: Any) -> Seed:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mlpbench.arrays import Array, BoolArray, FloatArray
+from mlpbench.core.arrays import Array, BoolArray, FloatArray
 
 
 class Rejecting:
@@ -15,15 +15,15 @@ class Rejecting:
 
     def predict_proba(self, X: Any) -> FloatArray:
         """A column for each of `classes_`. Rejection does not change them."""
-        return self._judge(X)[0]
+        return self._probabilities_and_rejections(X)[0]
 
     def rejects(self, X: Any) -> Array:
         """Which rows of `X` it declines to answer."""
-        return self._judge(X)[1]
+        return self._probabilities_and_rejections(X)[1]
 
     def predict(self, X: Any) -> Array:
         """The class of each row of `X`, or `reject_label`."""
-        probabilities, rejected = self._judge(X)
+        probabilities, rejected = self._probabilities_and_rejections(X)
         answers = np.asarray(self.classes_[probabilities.argmax(axis=1)])
         if not rejected.any():
             return answers
@@ -34,12 +34,12 @@ class Rejecting:
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy, with a rejected row counted as wrong whatever `reject_label` is."""
-        probabilities, rejected = self._judge(X)
+        probabilities, rejected = self._probabilities_and_rejections(X)
         right = (self.classes_[probabilities.argmax(axis=1)] == np.ravel(y)) & ~rejected
         return float(np.average(right, weights=sample_weight))
 
     @abstractmethod
-    def _judge(self, X: Any) -> tuple[FloatArray, BoolArray]:
+    def _probabilities_and_rejections(self, X: Any) -> tuple[FloatArray, BoolArray]:
         """The probabilities, and which rows are rejected."""
 
     def _warn_of_reject_label(self) -> None:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from mlpbench.errors import InputError
+from mlpbench.core.errors import InputError
 from mlpbench.estimators.base import OneNetClassifier
 from mlpbench.estimators.parameters import as_tuple, counts
-from mlpbench.methods.core.method import Method
-from mlpbench.methods.core.run import Space
+from mlpbench.methods.method import Method
+from mlpbench.methods.run import SearchSpace
 from mlpbench.methods.smoothing.emphasized import MLP_ST
 from mlpbench.methods.smoothing.grid import Grid
 
@@ -108,7 +108,7 @@ class SmoothedTargetClassifier(OneNetClassifier):
             raise InputError(f"Only binary classification is supported. y has {len(self.classes_)} classes.")
         return MLP_ST
 
-    def _space(self) -> Space:
+    def _space(self) -> SearchSpace:
         grid = Grid(
             n_st=counts("n_st", self.n_st),
             n_t=counts("n_t", self.n_t),
@@ -117,4 +117,4 @@ class SmoothedTargetClassifier(OneNetClassifier):
             alpha2=as_tuple(self.alpha2),
             activation=as_tuple(self.activation),
         )
-        return Space(grid=grid)
+        return SearchSpace(grid=grid)

@@ -8,14 +8,14 @@ import numpy as np
 from sklearn.base import BaseEstimator, is_regressor
 from sklearn.model_selection import ParameterGrid
 
-from mlpbench.arrays import Array, FloatArray
-from mlpbench.errors import InputError
+from mlpbench.core.arrays import Array, FloatArray
+from mlpbench.core.errors import InputError
 from mlpbench.estimators.base import NetClassifier
 from mlpbench.estimators.parameters import as_tuple, counts
-from mlpbench.methods.core.fitted import OneNet
-from mlpbench.methods.core.method import Method
-from mlpbench.methods.core.run import Run, Space
-from mlpbench.methods.core.selection import Winner
+from mlpbench.methods.fitted import OneNet
+from mlpbench.methods.method import Method
+from mlpbench.methods.run import Run, SearchSpace
+from mlpbench.methods.selection import Winner
 from mlpbench.methods.smoothing.grid import GRIDS
 from mlpbench.methods.smoothing.soft_learner import RuleRegression
 from mlpbench.methods.smoothing.target_rules import RuleTraining, TargetRule, distillation
@@ -118,18 +118,18 @@ class SoftTargetClassifier(NetClassifier):
             raise InputError(f"learner must be a scikit-learn regressor, not {self.learner!r}")
         return RuleRegression(rule, self.learner)
 
-    def _space(self) -> Space:
+    def _space(self) -> SearchSpace:
         n_t, n_st = counts("n_t", self.n_t), counts("n_st", self.n_st)
-        return Space(grid=replace(GRIDS["quick"], n_t=n_t, n_st=n_st, activation=as_tuple(self.activation)))
+        return SearchSpace(grid=replace(GRIDS["quick"], n_t=n_t, n_st=n_st, activation=as_tuple(self.activation)))
 
     def _keep(self, winner: Winner, run: Run) -> None:
         validation = run.trial.validation
         given_as_lists = [name for name in ("n_t", "n_st", "activation") if np.ndim(getattr(self, name)) > 0]
         searched = {name: value for name, value in winner.params.items() if name in given_as_lists}
-        self.classifier_ = winner.classifier
+        self.classifier_ = winner.predictor
         self.best_params_ = self._points()[winner.setting.point] | searched
         self.best_epoch_ = winner.best_epoch
-        self.validation_score_ = validation.percent_right(winner.classifier.predict(validation.x)) / 100
+        self.validation_score_ = validation.percent_right(winner.predictor.predict(validation.x)) / 100
 
     def _fitted(self) -> OneNet:
         if not isinstance(self.classifier_, OneNet):

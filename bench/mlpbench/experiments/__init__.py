@@ -1,1 +1,1 @@
-"""One module an experiment: settings in, a record out."""
+"""Every kind of experiment by its name: how its record is run again, and how it is shown."""

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlpbench.methods.core.amounts import NetAverage, train_on_amounts
-from mlpbench.methods.core.codes import standard_code
-from mlpbench.methods.core.fitted import FittedApart
-from mlpbench.methods.core.method import Method
-from mlpbench.methods.core.run import Run, Space
-from mlpbench.methods.core.selection import rank, shared_winner, train_candidates
-from mlpbench.tasks import CLASSIFICATION, REGRESSION
-from mlpbench.training import backprop
-from mlpbench.training.net import Fit, Unit, random_net
-from mlpbench.training.trial import Trial
+from mlpbench.core.task_types import CLASSIFICATION, REGRESSION
+from mlpbench.methods.codes import standard_code
+from mlpbench.methods.fitted import FittedApart
+from mlpbench.methods.method import Method
+from mlpbench.methods.net_regression import NetAverage, train_regressor
+from mlpbench.methods.run import Run, SearchSpace
+from mlpbench.methods.selection import rank, shared_winner, train_candidates
+from mlpbench.nets import backprop
+from mlpbench.nets.net import Fit, Unit, random_net
+from mlpbench.nets.trial import Trial
 
 
 class Size(NamedTuple):
@@ -25,10 +25,10 @@ class Size(NamedTuple):
 def train_mlp(
     trial: Trial, n: int, output: Unit = "tanh", *, restart: int = 0, scans: int = 1, target_size: float = 1.0
 ) -> Fit:
-    """A net of `n` tanh units, on amounts or targets of ±`target_size`. Each `restart` has its own random numbers."""
+    """A net of `n` tanh units, on numbers or targets of ±`target_size`. Each `restart` has its own random numbers."""
     seed = trial.seed.child("mlp", n, restart)
     if trial.task == REGRESSION:
-        return train_on_amounts(trial, n, seed)
+        return train_regressor(trial, n, seed)
     code = standard_code(trial.classes)
     start = random_net(trial, n, code.bits, "tanh", output, seed)
     return backprop.train(start, trial, code.words * target_size, seed.child("order"), scans)
@@ -50,14 +50,14 @@ class PlainMLP(Method):
     tasks = (CLASSIFICATION, REGRESSION)
     weight = 1.0
 
-    def settings(self, space: Space) -> list[Size]:
+    def settings(self, space: SearchSpace) -> list[Size]:
         return [Size(n) for n in space.sizes]
 
     def fit(self, run: Run, settings: Sequence[Size]) -> FittedApart:
         fits = [shared_mlp(run, n) for (n,) in settings]
         fitted = FittedApart.of_nets(fits)
         if run.trial.task == REGRESSION:
-            return replace(fitted, classifiers=[NetAverage([fit.net], run.trial.scale) for fit in fits])
+            return replace(fitted, predictors=[NetAverage([fit.net], run.trial.scale) for fit in fits])
         return fitted
 
 

@@ -3,46 +3,40 @@
 from collections.abc import Iterable
 from importlib import import_module
 
-from mlpbench.errors import InputError
-from mlpbench.methods.core.method import Method
-from mlpbench.tasks import TASKS, Task
+from mlpbench.core.errors import InputError
+from mlpbench.core.task_types import TASKS, TaskType
+from mlpbench.methods.method import Method
 
 # Each module lists its own in METHODS. Tables keep this order.
 _MODULES = (
-    "mlp",
-    "smoothing.emphasized",
-    "smoothing.continued",
-    "smoothing.edr",
-    "smoothing.label_smoothing",
-    "smoothing.equal_budget",
-    "committee.ensembles",
-    "committee.averaged_amounts",
-    "committee.varied",
-    "committee.negative_correlation",
-    "committee.wide_mlp",
-    "auto.method",
-    "smoothing.gaussian_process",
-    "smoothing.experts",
-    "baselines.majority",
-    "baselines.mean",
-    "baselines.logistic",
-    "baselines.linear",
-    "baselines.forest",
-    "baselines.boosting",
+    "methods.mlp",
+    "methods.smoothing.emphasized",
+    "methods.smoothing.continued",
+    "methods.smoothing.edr",
+    "methods.smoothing.label_smoothing",
+    "methods.smoothing.equal_budget",
+    "methods.ensembles.ensemble",
+    "methods.ensembles.varied",
+    "methods.ensembles.negative_correlation",
+    "methods.ensembles.wide_mlp",
+    "auto_committee.method",
+    "methods.smoothing.gaussian_process",
+    "methods.smoothing.experts",
+    "methods.baselines",
 )
 
-_ALL: list[Method] = [one for module in _MODULES for one in import_module(f"mlpbench.methods.{module}").METHODS]
+_ALL: list[Method] = [one for module in _MODULES for one in import_module(f"mlpbench.{module}").METHODS]
 
 # A name may have one method for each task. This holds the first.
 METHODS = {name: next(one for one in _ALL if one.name == name) for name in dict.fromkeys(one.name for one in _ALL)}
 
 
-def method_for(name: str, task: Task) -> Method:
+def method_for(name: str, task: TaskType) -> Method:
     """If the name has none for that task, one that will say so."""
     return next((one for one in _ALL if one.name == name and task in one.tasks), METHODS[name])
 
 
-def tasks_of(name: str) -> list[Task]:
+def tasks_of(name: str) -> list[TaskType]:
     return [task for task in TASKS.values() if task in method_for(name, task).tasks]
 
 
@@ -51,11 +45,11 @@ def family_of(name: str) -> str:
     return name.partition("/")[0]
 
 
-def default_names(task: Task) -> list[str]:
+def default_names(task: TaskType) -> list[str]:
     return [name for name, method in METHODS.items() if method.is_default and task in tasks_of(name)]
 
 
-def resolve(names: Iterable[str], task: Task) -> list[str]:
+def resolve(names: Iterable[str], task: TaskType) -> list[str]:
     """The named methods in the registry's order. A family stands for those of its methods that suit, if any do."""
     wanted = set(names)
     if unknown := wanted - {*METHODS, *map(family_of, METHODS)}:

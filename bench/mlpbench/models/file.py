@@ -5,51 +5,21 @@ import os
 import zipfile
 import zlib
 from contextlib import suppress
-from dataclasses import fields, replace
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 
-from mlpbench.arrays import Array
-from mlpbench.atomic import atomic_write
-from mlpbench.data.column_codes import ColumnCode
-from mlpbench.errors import InputError
-from mlpbench.models.model import TrainedModel
+from mlpbench.core.arrays import Array
+from mlpbench.core.atomic import atomic_write
+from mlpbench.core.errors import InputError
+from mlpbench.migrations import migrated_model
+from mlpbench.models.serialization import FORMAT_VERSION, build, describe
+from mlpbench.models.trained_model import TrainedModel
 
-FORMAT_VERSION = 2
 HEADER = "model.json"
 MAX_UNPACKED_BYTES = 2_000_000_000
 
-# All that a file can describe. These names and the classes' fields are the format: a new field needs a default.
-# A class is loaded when it is needed, for some bring the compiler with them, which takes longer than all else.
-KINDS = {
-    "model": "models.model:TrainedModel",
-    "layout": "data.schema:Schema",
-    "column": "data.schema:Column",
-    "encoder": "data.encoding:Encoder",
-    "column code": "data.column_codes:ColumnCode",
-    "lookup": "data.column_codes:Lookup",
-    "derived": "data.column_codes:Derived",
-    "side by side": "data.column_codes:SideBySide",
-    "category means": "category_means:CategoryMeans",
-    "net": "training.net:Net",
-    "net average": "methods.core.amounts:NetAverage",
-    "target scale": "target_scale:TargetScale",
-    "one net": "methods.core.fitted:OneNet",
-    "code": "methods.core.codes:Code",
-    "member": "methods.committee.members:Member",
-    "committee": "methods.committee.members:Committee",
-    "view": "methods.auto.views:View",
-    "party": "methods.auto.released.committee:ViewNets",
-    "auto committee": "methods.auto.released.committee:AutoCommittee",
-    "blend": "methods.auto.blend:Blend",
-    "viewers": "methods.auto.blend:Viewers",
-    "deep nets": "training.deep_nets:DeepNets",
-    "trees": "training.trees:Trees",
-}
-_NAMES = {f"mlpbench.{place}": name for name, place in KINDS.items()}
 
 # Arrays up to this size stand in the header, for a wide table has thousands of them.
 _INLINE_VALUES = 16
@@ -83,7 +53,7 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
     path = Path(path)
     refuse_to_replace(path)
     arrays: list[Array] = []
-    header = {"format_version": FORMAT_VERSION, "model": _describe(model, arrays)}
+    header = {"format_version": FORMAT_VERSION, "model": _as_json(describe(model), arrays)}
     with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
         # Entries carry no time, so that the same model gives the same bytes.
         archive.writestr(zipfile.ZipInfo(HEADER), json.dumps(header), zipfile.ZIP_DEFLATED)
@@ -119,7 +89,7 @@ def load_model(path: str | os.PathLike[str]) -> TrainedModel:
     try:
         with zipfile.ZipFile(path) as archive:
             model = _read(archive)
-        model.answer(np.zeros((1, len(model.layout.columns))))  # so that parts which do not fit show here
+        model.answer(np.zeros((1, len(model.schema.columns))))  # so that parts which do not fit show here
     except _NewerError as error:
         raise InputError(
             f"{path} has model format {error}, newer than this mlpbench's {FORMAT_VERSION}; upgrade mlpbench"
@@ -171,46 +141,34 @@ def _read(archive: zipfile.ZipFile) -> TrainedModel:
     header = json.loads(archive.read(HEADER))
     if header["format_version"] > FORMAT_VERSION:
         raise _NewerError(header["format_version"])
-    model = _build(header["model"], archive)
+    model = build(_from_json(header["model"], archive))
     if not isinstance(model, TrainedModel):
         raise TypeError
-    return _from_format_1(model) if header["format_version"] == 1 else model
+    return migrated_model(model, header["format_version"])
 
 
-def _from_format_1(model: TrainedModel) -> TrainedModel:
-    """Only its encoder knows how large a column's numbers were: below twice their `magnitude`."""
-    columns = [
-        replace(column, reaches_hundreds=isinstance(code, ColumnCode) and 2 * code.magnitude > 100)
-        for column, code in zip(model.layout.columns, model.encoder.codes, strict=True)
-    ]
-    return replace(model, layout=replace(model.layout, columns=tuple(columns)))
-
-
-def _describe(value: Any, arrays: list[Array]) -> Any:
-    """As JSON. Large arrays are added to `arrays`, and named by their place there."""
-    if isinstance(value, np.ndarray):
-        if value.size <= _INLINE_VALUES and value.dtype.kind in "biuf":
-            return {"values": value.tolist(), "type": value.dtype.name}
-        arrays.append(value)
-        return {"array": len(arrays) - 1}
-    if isinstance(value, list | tuple):
-        return [_describe(item, arrays) for item in value]
-    if value is None or isinstance(value, str | int | float):
-        return value
-    return {"kind": _NAMES[f"{type(value).__module__}:{type(value).__name__}"]} | {
-        one.name: _describe(getattr(value, one.name), arrays) for one in fields(value)
-    }
-
-
-def _build(description: Any, archive: zipfile.ZipFile) -> Any:
-    if isinstance(description, list):
-        return tuple(_build(item, archive) for item in description)
-    if not isinstance(description, dict):
+def _as_json(description: Any, arrays: list[Array]) -> Any:
+    """Large arrays are added to `arrays`, and named by their place there."""
+    if isinstance(description, list | tuple):
+        return [_as_json(item, arrays) for item in description]
+    if isinstance(description, dict):
+        return {name: _as_json(part, arrays) for name, part in description.items()}
+    if not isinstance(description, np.ndarray):
         return description
-    if "kind" in description:
-        parts = {name: _build(part, archive) for name, part in description.items() if name != "kind"}
-        return resolve_name(f"mlpbench.{KINDS[description['kind']]}")(**parts)
-    if "values" in description:
-        return np.array(description["values"], description["type"])
-    with archive.open(f"{description['array']}.npy") as entry:
+    if description.size <= _INLINE_VALUES and description.dtype.kind in "biuf":
+        return {"values": description.tolist(), "type": description.dtype.name}
+    arrays.append(description)
+    return {"array": len(arrays) - 1}
+
+
+def _from_json(stored: Any, archive: zipfile.ZipFile) -> Any:
+    if isinstance(stored, list):
+        return tuple(_from_json(item, archive) for item in stored)
+    if not isinstance(stored, dict):
+        return stored
+    if "kind" in stored:
+        return {name: _from_json(part, archive) for name, part in stored.items()}
+    if "values" in stored:
+        return np.array(stored["values"], stored["type"])
+    with archive.open(f"{stored['array']}.npy") as entry:
         return np.lib.format.read_array(entry, allow_pickle=False)

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mlpbench.arrays import FloatArray, IntArray
-from mlpbench.data.schema import Schema
-from mlpbench.errors import InputError
-from mlpbench.evaluation.splits import TrainingSplit
-from mlpbench.methods.core.method import Method
-from mlpbench.methods.core.run import Run, Space
-from mlpbench.methods.core.selection import select
+from mlpbench.benchmark.splits import TrainingSplit
+from mlpbench.core.arrays import FloatArray, IntArray
+from mlpbench.core.errors import InputError
+from mlpbench.data.columns.schema import Schema
+from mlpbench.methods.method import Method
 from mlpbench.methods.mlp import at_selected_rate
-from mlpbench.models.model import TrainedModel
+from mlpbench.methods.run import Run, SearchSpace
+from mlpbench.methods.selection import select
+from mlpbench.models.trained_model import TrainedModel
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Fitting:
     method: Method
     schema: Schema
     classes: tuple[str, ...]  # as the table numbers them
-    space: Space
+    space: SearchSpace
     threads: int
 
     def run_of(self, split: TrainingSplit, advance: Callable[[float], object] | None = None) -> Run:
@@ -32,7 +32,7 @@ class Fitting:
 
     def model(self, split: TrainingSplit, run: Run) -> TrainedModel:
         winner = select(self.method, at_selected_rate(run) if self.method.takes_mlps_rate else run)
-        return TrainedModel(self.method.name, self.classes, self.schema, split.encode, winner.classifier)
+        return TrainedModel(self.method.name, self.classes, self.schema, split.encode, winner.predictor)
 
 
 def with_class_order(model: TrainedModel, classes: tuple[str, ...]) -> TrainedModel:

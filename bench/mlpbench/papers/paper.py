@@ -1,15 +1,19 @@
-"""What a paper is. docs/extending.md shows how to add one."""
+"""What a paper is. docs/contributing.md shows how to add one."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
-from mlpbench.data.named.catalogue import CATALOGUE
-from mlpbench.evaluation.setup import Protocol, Setup
-from mlpbench.papers.sweep_space import SweepSpace
-from mlpbench.records.record import Cell, Record, SweepSummary
-from mlpbench.runner.runner import Runner
-from mlpbench.stats.verdicts import Statement
+from pydantic import Field, PositiveInt
+
+from mlpbench.benchmark.splits import Protocol, Setup, TableSetup
+from mlpbench.core.frozen_model import FrozenModel
+from mlpbench.core.records.record import Cell, Record, SweepSummary
+from mlpbench.core.runner.runner import Runner
+from mlpbench.core.stats.verdicts import Statement
+from mlpbench.data.datasets.catalogue import CATALOGUE
+from mlpbench.methods.run import SearchSpace
+from mlpbench.methods.smoothing.grid import Grid
 
 ItsSetup = TypeVar("ItsSetup", bound=Setup)
 
@@ -21,6 +25,27 @@ class Choice(NamedTuple):
     origin: Literal["stated", "assumed", "calibrated"]
     value: str  # under the `paper` protocol
     plain_value: str = ""  # where it differs
+
+
+class SweepSpace(FrozenModel):
+    grid: Grid
+    mlp_sizes: tuple[PositiveInt, ...] = Field(min_length=1)
+    edr_sizes: tuple[PositiveInt, ...] = Field(min_length=1)
+
+    @classmethod
+    def around(cls, grid: Grid) -> "SweepSpace":
+        """MLP and EDR get the grid's sizes."""
+        return cls(grid=grid, mlp_sizes=grid.sizes, edr_sizes=grid.sizes)
+
+    def for_setup(self, setup: TableSetup) -> SearchSpace:
+        return SearchSpace(
+            sizes=self.mlp_sizes,
+            edr_sizes=self.edr_sizes,
+            edr_r=setup.edr_r,
+            grid=self.grid,
+            output=setup.output,
+            stop_on_smoothed=setup.stop_on == "smoothed",
+        )
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""JAX and compiled PyTorch, as peers of the batch trainer. They are handed their batches already drawn."""
+"""JAX and compiled PyTorch, as peers of the minibatch trainer. They are handed their batches already drawn."""
 
 from collections.abc import Iterator
 from typing import Any

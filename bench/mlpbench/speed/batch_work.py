@@ -1,4 +1,4 @@
-"""The batch trainer's race: one net of two hidden layers, with the same start, batches and rates for everybody."""
+"""The minibatch trainer's race: one net of two hidden layers, with the same start, batches and rates for everybody."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from mlpbench.arrays import FloatArray, IntArray
-from mlpbench.kernels import deep
-from mlpbench.kernels.gate import GATE_REACH
-from mlpbench.methods.auto.ramps import fit_view, kernel_inputs
+from mlpbench.auto_committee.features import fit_view, kernel_inputs
+from mlpbench.auto_committee.fold_data import FoldData, Targets
+from mlpbench.auto_committee.net_training import NetParams, NetTrainer
+from mlpbench.core.arrays import FloatArray, IntArray
+from mlpbench.kernels.minibatch import two_layers
+from mlpbench.kernels.minibatch.gate import GATE_REACH
 from mlpbench.speed.work import ORDER_SEED, Contender, Work
-from mlpbench.training.deep import Descent, Trainer
-from mlpbench.training.lesson import Goal, Lesson
 
 EPOCHS, DECAY = 4, 0.1
 
@@ -25,32 +25,32 @@ class BatchWork:
     epochs: int = EPOCHS
 
     @cached_property
-    def _start(self) -> Trainer:
+    def _start(self) -> NetTrainer:
         work, rows = self.work, self.work.trial(1).all_rows()
         inputs = kernel_inputs(fit_view(rows.x, 0), rows.x, np.arange(work.inputs))
-        goal = Goal.of_classes(rows.labels, work.classes, np.ones(len(rows)))
-        descent = Descent(work.hidden, work.batch, self.epochs * work.train // work.batch, work.rate, DECAY, DECAY)
-        return Trainer(inputs, Lesson(goal, np.arange(len(rows)) >= work.train), descent, ORDER_SEED)
+        targets = Targets.of_classes(rows.labels, work.classes, np.ones(len(rows)))
+        params = NetParams(work.hidden, work.batch, self.epochs * work.train // work.batch, work.rate, DECAY, DECAY)
+        return NetTrainer(inputs, FoldData(targets, np.arange(len(rows)) >= work.train), params, ORDER_SEED)
 
     def ours(self) -> Contender:
         start = self._start
 
         def train() -> float:
-            trainer = Trainer(start.inputs, start.lesson, start.descent, start.seed)
+            trainer = NetTrainer(start.inputs, start.fold_data, start.params, start.seed)
             for first_step, batches, _ in trainer.batches():
                 trainer.learn(first_step, batches)
-            return self.loss(trainer.scores(trainer.smoothed, start.lesson.held_rows))
+            return self.loss(trainer.scores(trainer.smoothed, start.fold_data.held_rows))
 
         return Contender(self.work, train, self.epochs)
 
     def loss(self, held_scores: Any) -> float:
-        held = self._start.lesson.held
+        held = self._start.fold_data.held
         return held.loss(held.answers(np.asarray(held_scores))) / self.work.validation
 
     @property
     def rows(self) -> tuple[FloatArray, FloatArray]:
         """The inputs and the targets."""
-        return self._start.inputs.plain, self._start.lesson.goal.targets
+        return self._start.inputs.plain, self._start.fold_data.targets.values
 
     @property
     def batches(self) -> IntArray:
@@ -96,8 +96,8 @@ def step(state: Any, x: Any, targets: Any, rates: Any, softmax: Any, inverse_roo
     gradient = *of_layers, lower_blames.sum(0), upper_blames.sum(0), errors.sum(0), (of_inputs * first).sum(1)
     kept, updated = (*[rates[1]] * 3, 1, 1, 1, rates[2]), []
     for weight, mean, square, smoothed, slope, share in zip(*state, gradient, kept, strict=True):
-        mean = deep.MOMENTUM * mean + (1 - deep.MOMENTUM) * slope
-        square = deep.MEMORY * square + (1 - deep.MEMORY) * slope * slope + deep.SQUARE_FLOOR
+        mean = two_layers.MOMENTUM * mean + (1 - two_layers.MOMENTUM) * slope
+        square = two_layers.MEMORY * square + (1 - two_layers.MEMORY) * slope * slope + two_layers.SQUARE_FLOOR
         weight = share * weight - rates[0] * mean * inverse_root(square)
         updated.append((weight, mean, square, smoothed + rates[3] * (weight - smoothed)))
     return [[parts[which] for parts in updated] for which in range(4)]

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from mlpbench.arrays import Array
+from mlpbench.core.arrays import Array
 from mlpbench.speed.race import up_to_the_best_batch
 from mlpbench.speed.work import Contender, Work
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlpbench.arrays import FloatArray
+from mlpbench.core.arrays import FloatArray
 from mlpbench.speed.single_peers import TIMED_ROW_EPOCHS
 from mlpbench.speed.work import Contender, Work
 

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from mlpbench.kernels.cpu import HAS_AVX512
-from mlpbench.records.record import Params
+from mlpbench.core.records.record import Params
+from mlpbench.kernels.simd.cpu import HAS_AVX512
 from mlpbench.speed.race import up_to_the_best_batch
 from mlpbench.speed.work import Contender, Work
 

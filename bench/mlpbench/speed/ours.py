@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from mlpbench.methods.committee.negative_correlation import COUPLINGS
-from mlpbench.methods.core.codes import standard_code, targets_of
-from mlpbench.seeds import Seed
+from mlpbench.core.seeds import Seed
+from mlpbench.methods.codes import standard_code, targets_of
+from mlpbench.methods.ensembles.negative_correlation import COUPLINGS
+from mlpbench.nets import backprop, joint, many_nets
 from mlpbench.speed.work import ORDER_SEED, Contender, Work
-from mlpbench.training import backprop, joint, lockstep
 
 LANES = 128
 MEMBERS = 5
@@ -21,7 +21,7 @@ def lanes(work: Work) -> Contender:
     targets[0] = original
 
     def train() -> float:
-        fits = lockstep.train(start, trial, targets, stop_targets, ORDER_SEED)
+        fits = many_nets.train(start, trial, targets, stop_targets, ORDER_SEED)
         return float(fits.validation_errors[0]) * work.outputs  # which the lane trainer averages over
 
     return Contender(work, train, trial.schedule.max_epochs, LANES, {"nets": LANES})

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from mlpbench.errors import RunError
+from mlpbench.core.errors import RunError
 from mlpbench.speed.batch_work import BatchWork
 from mlpbench.speed.ours import wide
 from mlpbench.speed.work import Contender, Work

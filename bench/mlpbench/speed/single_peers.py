@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numba
 import numpy as np
 
-from mlpbench.arrays import FloatArray, IntArray
+from mlpbench.core.arrays import FloatArray, IntArray
 from mlpbench.speed.work import Contender, Work
 
 TIMED_ROW_EPOCHS = 20_000

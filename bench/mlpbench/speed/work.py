@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlpbench.arrays import FloatArray, IntArray
-from mlpbench.methods.core.codes import standard_code
-from mlpbench.records.record import Params
-from mlpbench.seeds import Seed
-from mlpbench.training.net import Net, Unit, random_net
-from mlpbench.training.orders import epoch_orders
-from mlpbench.training.trial import Rows, Schedule, Trial
+from mlpbench.core.arrays import FloatArray, IntArray
+from mlpbench.core.records.record import Params
+from mlpbench.core.seeds import Seed
+from mlpbench.methods.codes import standard_code
+from mlpbench.nets.net import Net, Unit, random_net
+from mlpbench.nets.orders import epoch_orders
+from mlpbench.nets.trial import Rows, Schedule, Trial
 
 ORDER_SEED = Seed(3)
 
@@ -26,7 +26,7 @@ class Work(NamedTuple):
     unit: Unit = "tanh"
     rate: float = 1e-3
     linear_output: bool = False
-    batch: int = 1  # with more, it is the batch trainer's, and has two hidden layers
+    batch: int = 1  # with more, it is the minibatch trainer's, and has two hidden layers
 
     @property
     def outputs(self) -> int:

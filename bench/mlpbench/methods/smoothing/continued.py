@@ -4,20 +4,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mlpbench.arrays import FloatArray
-from mlpbench.methods.core.codes import targets_of
-from mlpbench.methods.core.run import Run, Space
+from mlpbench.core.arrays import FloatArray
+from mlpbench.methods.codes import targets_of
+from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.smoothing.grid import Start
 from mlpbench.methods.smoothing.second_training import SecondTraining, continued_fit
-from mlpbench.training.lockstep import LaneFits
-from mlpbench.training.trial import Rows
+from mlpbench.nets.many_nets import LaneFits
+from mlpbench.nets.trial import Rows
 
 
 class ContinuedTraining(SecondTraining):
     name = "mlp_continued"
     about = "Our control for mlp_st: the same second training, on the original targets."
 
-    def settings(self, space: Space) -> list[Start]:
+    def settings(self, space: SearchSpace) -> list[Start]:
         return space.grid.starts
 
     def targets(self, run: Run, rows: Rows, settings: Sequence[Start]) -> FloatArray:

@@ -6,16 +6,16 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from mlpbench.arrays import FloatArray
-from mlpbench.methods.core.codes import targets_of
-from mlpbench.methods.core.fitted import OneNet
-from mlpbench.methods.core.run import Run, Space
-from mlpbench.methods.core.selection import select
+from mlpbench.core.arrays import FloatArray
+from mlpbench.methods.codes import targets_of
+from mlpbench.methods.fitted import OneNet
 from mlpbench.methods.mlp import share_mlp
+from mlpbench.methods.run import Run, SearchSpace
+from mlpbench.methods.selection import select
 from mlpbench.methods.smoothing.grid import Setting
 from mlpbench.methods.smoothing.second_training import SecondTraining, auxiliary_outputs
-from mlpbench.training.net import Fit
-from mlpbench.training.trial import Rows, Trial
+from mlpbench.nets.net import Fit
+from mlpbench.nets.trial import Rows, Trial
 
 Values: TypeAlias = float | FloatArray
 
@@ -53,7 +53,7 @@ def smoothed_target(target: FloatArray, auxiliary: FloatArray, kept: Values) -> 
     return kept * target + (1 - kept) * auxiliary
 
 
-def smoothings_in(space: Space) -> list[Smoothing]:
+def smoothings_in(space: SearchSpace) -> list[Smoothing]:
     """The grid without the final net's own parameters, for learners that are no net."""
     return list(dict.fromkeys(Smoothing(one.n_t, one.mu, one.alpha1, one.alpha2) for one in space.grid.settings))
 
@@ -63,7 +63,7 @@ class TargetSmoothing(SecondTraining):
     about = "The smoothing paper's: an MLP trained again, on softened targets. Past two classes, our extension."
     weight = 6.0
 
-    def settings(self, space: Space) -> list[Setting]:
+    def settings(self, space: SearchSpace) -> list[Setting]:
         return space.grid.settings
 
     def emphasis(self, error: FloatArray, mu: Values, alpha1: Values, alpha2: Values) -> FloatArray:
@@ -90,11 +90,11 @@ MLP_ST = TargetSmoothing()
 METHODS = (MLP_ST,)
 
 
-def smooth_from(first: Fit, trial: Trial, space: Space) -> OneNet:
+def smooth_from(first: Fit, trial: Trial, space: SearchSpace) -> OneNet:
     """Train a net again, as its own auxiliary net, with the space's best shape of λ."""
     size = (first.net.hidden,)
     run = Run(trial, replace(space, grid=replace(space.grid, n_t=size, n_st=size, activation=("tanh",))))
     share_mlp(run, first)
-    winner = select(MLP_ST, run).classifier
+    winner = select(MLP_ST, run).predictor
     assert isinstance(winner, OneNet)
     return winner

@@ -6,23 +6,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlpbench.arrays import FloatArray
-from mlpbench.methods.core.codes import standard_code, targets_of
-from mlpbench.methods.core.fitted import FittedApart
-from mlpbench.methods.core.method import Method
-from mlpbench.methods.core.run import Run, Space
+from mlpbench.core.arrays import FloatArray
+from mlpbench.methods.codes import standard_code, targets_of
+from mlpbench.methods.fitted import FittedApart
+from mlpbench.methods.method import Method
 from mlpbench.methods.mlp import shared_mlp
+from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.smoothing.emphasized import smoothed_target
 from mlpbench.methods.smoothing.grid import Activation
 from mlpbench.methods.smoothing.second_training import SecondTraining, auxiliary_outputs
-from mlpbench.training import backprop
-from mlpbench.training.net import Fit
-from mlpbench.training.trial import Rows
+from mlpbench.nets import backprop
+from mlpbench.nets.net import Fit
+from mlpbench.nets.trial import Rows
 
 LARGEST_EPSILON = 0.64
 
 
-def _budget_per_start(space: Space) -> int:
+def _budget_per_start(space: SearchSpace) -> int:
     return len(space.grid) // len(space.grid.starts)
 
 
@@ -40,7 +40,7 @@ class Reordered(Method):
     is_default = False
     builds_on_mlps = True
 
-    def settings(self, space: Space) -> list[Reordering]:
+    def settings(self, space: SearchSpace) -> list[Reordering]:
         return [Reordering(*start, order) for start in space.grid.starts for order in range(_budget_per_start(space))]
 
     def fit(self, run: Run, settings: Sequence[Reordering]) -> FittedApart:
@@ -66,7 +66,7 @@ class LabelSmoothedAgain(SecondTraining):
     about = "Our control: mlp_st's second training and budget, on targets of ±(1 - epsilon)."
     is_default = False
 
-    def settings(self, space: Space) -> list[Shrinking]:
+    def settings(self, space: SearchSpace) -> list[Shrinking]:
         epsilons = np.linspace(0, LARGEST_EPSILON, _budget_per_start(space) + 1)[1:].round(6).tolist()
         return [Shrinking(*start, epsilon) for start in space.grid.starts for epsilon in epsilons]
 
@@ -87,7 +87,7 @@ class Distilled(SecondTraining):
     about = "Our control: mlp_st's second training and budget, with the same λ for every row."
     is_default = False
 
-    def settings(self, space: Space) -> list[Distilling]:
+    def settings(self, space: SearchSpace) -> list[Distilling]:
         grid = space.grid
         shares = np.linspace(0, 1, _budget_per_start(space) // len(grid.n_t), endpoint=False).round(6).tolist()
         return [Distilling(n_st, n_t, kept, unit) for n_st, unit in grid.starts for n_t in grid.n_t for kept in shares]

@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlpbench.arrays import FloatArray
-from mlpbench.methods.core.codes import targets_of
-from mlpbench.methods.core.method import Batch, Method
-from mlpbench.methods.core.run import Run, Space
-from mlpbench.methods.core.selection import shared_winner
+from mlpbench.core.arrays import FloatArray
+from mlpbench.core.seeds import Seed
+from mlpbench.methods.codes import targets_of
+from mlpbench.methods.method import Batch, Method
+from mlpbench.methods.run import Run, SearchSpace
+from mlpbench.methods.selection import shared_winner
 from mlpbench.methods.smoothing.emphasized import MLP_ST, Smoothing, smoothings_in
 from mlpbench.methods.smoothing.fitted_regressors import FittedRegressions, Regression
-from mlpbench.seeds import Seed
 
 EXPERT_COUNTS = (2, 4, 8)
 STEPS = 10
@@ -93,7 +93,7 @@ class MixtureOfExperts(Method):
     takes_mlps_rate = False
     is_nets = False
 
-    def settings(self, space: Space) -> list[Any]:
+    def settings(self, space: SearchSpace) -> list[Any]:
         return [Experts(count) for count in EXPERT_COUNTS]
 
     def fit(self, run: Run, settings: Sequence[Any]) -> FittedRegressions:
@@ -109,7 +109,7 @@ class SmoothedMixtureOfExperts(MixtureOfExperts):
     takes_mlps_rate = True
     builds_on_mlps = True
 
-    def settings(self, space: Space) -> list[Any]:
+    def settings(self, space: SearchSpace) -> list[Any]:
         return smoothings_in(space)
 
     def obstacle(self, run: Run) -> str | None:
@@ -119,7 +119,7 @@ class SmoothedMixtureOfExperts(MixtureOfExperts):
         return [Batch(self.name, settings)]
 
     def fit(self, run: Run, settings: Sequence[Any]) -> FittedRegressions:
-        first = shared_winner(EXPERTS, run).classifier
+        first = shared_winner(EXPERTS, run).predictor
         assert isinstance(first, Regression)
         em = ExpectationMaximisation(run.trial.train.x)
         by_setting = MLP_ST.targets(run, run.trial.train, settings)

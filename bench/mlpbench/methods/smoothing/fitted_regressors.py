@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from mlpbench.arrays import FloatArray, IntArray
-from mlpbench.methods.core.codes import classes_from, probabilities_from, targets_of
-from mlpbench.methods.core.predictor import Predictor
-from mlpbench.training.trial import Rows, Trial
+from mlpbench.core.arrays import FloatArray, IntArray
+from mlpbench.methods.codes import classes_from, probabilities_from, targets_of
+from mlpbench.methods.predictor import Predictor
+from mlpbench.nets.trial import Rows, Trial
 
 # Kernel matrices and experts' outputs are made for this many rows at a time.
 PREDICTED_ROWS = 4096
@@ -63,7 +63,7 @@ class FittedRegressions:
         by_setting = self.on_validation if rows is self.trial.validation else _outputs(self.regressions, rows.x)
         return np.array([rows.percent_right(classes_from(outputs)) for outputs in by_setting])
 
-    def classifier(self, index: int) -> Predictor:
+    def predictor(self, index: int) -> Predictor:
         return self.regressions[index]
 
 

@@ -7,15 +7,15 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from mlpbench.arrays import FloatArray
-from mlpbench.folds import sample
-from mlpbench.methods.core.codes import targets_of
-from mlpbench.methods.core.method import Batch, Method
-from mlpbench.methods.core.run import Run, Space
-from mlpbench.methods.core.selection import shared_winner
+from mlpbench.core.arrays import FloatArray
+from mlpbench.core.folds import sample
+from mlpbench.methods.codes import targets_of
+from mlpbench.methods.method import Batch, Method
+from mlpbench.methods.run import Run, SearchSpace
+from mlpbench.methods.selection import shared_winner
 from mlpbench.methods.smoothing.emphasized import MLP_ST, Smoothing, smoothings_in
 from mlpbench.methods.smoothing.fitted_regressors import FittedRegressions, as_regressors_take
-from mlpbench.training.trial import Rows
+from mlpbench.nets.trial import Rows
 
 # The cost grows with the cube of the rows, so a larger training set gives a stratified sample of at most this many.
 MAX_ROWS = 1000
@@ -36,7 +36,7 @@ class GaussianProcess(Method):
     takes_mlps_rate = False
     is_nets = False
 
-    def settings(self, space: Space) -> list[Kernel]:
+    def settings(self, space: SearchSpace) -> list[Kernel]:
         return [Kernel(width, noise) for width in WIDTHS for noise in NOISES]
 
     def fit(self, run: Run, settings: Sequence[Kernel]) -> FittedRegressions:
@@ -44,7 +44,7 @@ class GaussianProcess(Method):
         targets = targets_of(rows.labels, run.trial.classes)
         return FittedRegressions.one_each(run.trial, [_fit_process(kernel, rows, targets) for kernel in settings])
 
-    def fixed_values(self, space: Space) -> dict[str, Any]:
+    def fixed_values(self, space: SearchSpace) -> dict[str, Any]:
         return {"max_rows": MAX_ROWS}
 
 
@@ -56,7 +56,7 @@ class SmoothedGaussianProcess(GaussianProcess):
     takes_mlps_rate = True
     builds_on_mlps = True
 
-    def settings(self, space: Space) -> list[Any]:
+    def settings(self, space: SearchSpace) -> list[Any]:
         return smoothings_in(space)
 
     def batches(self, run: Run, settings: Sequence[Smoothing]) -> list[Batch]:

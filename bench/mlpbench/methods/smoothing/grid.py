@@ -7,8 +7,8 @@ from itertools import product
 from numbers import Real
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from mlpbench.errors import InputError
-from mlpbench.training.net import MAX_UNITS
+from mlpbench.core.errors import InputError
+from mlpbench.nets.net import MAX_UNITS
 
 Activation: TypeAlias = Literal["linear", "tanh"]
 

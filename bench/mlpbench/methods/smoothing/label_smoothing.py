@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from mlpbench.methods.core.fitted import FittedApart
-from mlpbench.methods.core.method import Method
-from mlpbench.methods.core.run import Run, Space
+from mlpbench.methods.fitted import FittedApart
+from mlpbench.methods.method import Method
 from mlpbench.methods.mlp import train_mlp
+from mlpbench.methods.run import Run, SearchSpace
 
 EPSILONS = (0.05, 0.1, 0.2)
 
@@ -21,7 +21,7 @@ class LabelSmoothing(Method):
     name = "label_smoothing"
     about = "An MLP trained, and stopped, on targets of ±(1 - epsilon)."
 
-    def settings(self, space: Space) -> list[Shrinkage]:
+    def settings(self, space: SearchSpace) -> list[Shrinkage]:
         return [Shrinkage(n, epsilon) for n in space.sizes for epsilon in EPSILONS]
 
     def fit(self, run: Run, settings: Sequence[Shrinkage]) -> FittedApart:

@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from mlpbench.arrays import FloatArray
-from mlpbench.kernels.vector import WIDTH, vectors_for
-from mlpbench.methods.core.codes import standard_code, targets_of
-from mlpbench.methods.core.fitted import FittedInLanes
-from mlpbench.methods.core.method import Batch, Method
-from mlpbench.methods.core.run import Run
+from mlpbench.core.arrays import FloatArray
+from mlpbench.kernels.simd.vector import WIDTH, vectors_for
+from mlpbench.methods.codes import standard_code, targets_of
+from mlpbench.methods.fitted import FittedInLanes
+from mlpbench.methods.method import Batch, Method
 from mlpbench.methods.mlp import shared_mlp
+from mlpbench.methods.run import Run
 from mlpbench.methods.smoothing.grid import Start
-from mlpbench.training import backprop, lockstep
-from mlpbench.training.lockstep import LaneFits
-from mlpbench.training.trial import Rows
+from mlpbench.nets import backprop, many_nets
+from mlpbench.nets.many_nets import LaneFits
+from mlpbench.nets.trial import Rows
 
 # Targets, weights and outputs that one batch of lanes may hold, so that memory follows the data alone.
 BATCH_VALUES = 1 << 23
@@ -117,4 +117,4 @@ def _original(run: Run, rows: Rows) -> FloatArray:
 def _train_again(run: Run, start: Start, targets: FloatArray, validation_targets: FloatArray) -> LaneFits:
     net = replace(shared_mlp(run, start.n_st).net, output_unit=start.activation)
     order_seed = run.trial.seed.child("mlp_st", start.n_st, "order")
-    return lockstep.train(net, run.trial, targets, validation_targets, order_seed)
+    return many_nets.train(net, run.trial, targets, validation_targets, order_seed)

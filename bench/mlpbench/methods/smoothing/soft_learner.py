@@ -8,12 +8,12 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.multioutput import MultiOutputRegressor
 from sklearn.utils import get_tags
 
-from mlpbench.arrays import FloatArray
-from mlpbench.methods.baselines.fitting import seeded
-from mlpbench.methods.core.codes import targets_of
-from mlpbench.methods.core.method import Batch, Method
-from mlpbench.methods.core.run import Run, Space
+from mlpbench.core.arrays import FloatArray
+from mlpbench.methods.codes import targets_of
+from mlpbench.methods.estimator_fitting import seeded
+from mlpbench.methods.method import Batch, Method
 from mlpbench.methods.mlp import shared_mlp
+from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.smoothing.fitted_regressors import FittedRegressions, as_regressors_take
 from mlpbench.methods.smoothing.target_rules import TargetRule
 
@@ -32,7 +32,7 @@ class RuleRegression(Method):
         self.rule = rule
         self.learner = learner
 
-    def settings(self, space: Space) -> list[LearnerSetting]:
+    def settings(self, space: SearchSpace) -> list[LearnerSetting]:
         return [LearnerSetting(n_t, point) for n_t in space.grid.n_t for point in range(len(self.rule.points))]
 
     def batches(self, run: Run, settings: Sequence[LearnerSetting]) -> list[Batch]:

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlpbench.arrays import FloatArray
-from mlpbench.errors import InputError
-from mlpbench.methods.core.codes import targets_of
-from mlpbench.methods.core.run import Run, Space
+from mlpbench.core.arrays import FloatArray
+from mlpbench.core.errors import InputError
+from mlpbench.methods.codes import targets_of
+from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.smoothing.emphasized import auxiliary_error, emphasis, smoothed_target
 from mlpbench.methods.smoothing.grid import Activation
 from mlpbench.methods.smoothing.second_training import SecondTraining, auxiliary_outputs
-from mlpbench.training.trial import Rows
+from mlpbench.nets.trial import Rows
 
 
 def distillation(target: FloatArray, auxiliary: FloatArray, epsilon: float = 0.5) -> FloatArray:
@@ -109,7 +109,7 @@ class RuleTraining(SecondTraining):
     def __init__(self, rule: TargetRule) -> None:
         self.rule = rule
 
-    def settings(self, space: Space) -> list[RuleSetting]:
+    def settings(self, space: SearchSpace) -> list[RuleSetting]:
         return [
             RuleSetting(n_st, n_t, activation, point)
             for n_st, activation in space.grid.starts

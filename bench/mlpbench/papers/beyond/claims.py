@@ -1,35 +1,50 @@
-"""The study's verdicts, from a suite's record. The dataset is the unit of evidence."""
+"""The study's verdicts, with the dataset as the unit of evidence."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from mlpbench.arrays import FloatArray
-from mlpbench.data.named.collections import bundled_sets
-from mlpbench.metrics import METRICS
-from mlpbench.papers.beyond import afterwards, plan
-from mlpbench.papers.beyond.plan import Hypothesis
-from mlpbench.records.record import Claim, Record, Test
-from mlpbench.stats.across import ALL_SETS, AcrossDatasets, Effect, claim_across, corrected_tests
-from mlpbench.stats.verdicts import Assertion, Beats, Within
+from mlpbench.core.arrays import FloatArray
+from mlpbench.core.metrics import METRICS
+from mlpbench.core.records.record import Claim, Record, Test
+from mlpbench.core.stats.verdicts import Assertion, Beats, Within
+from mlpbench.data.datasets.collections import bundled_sets
+from mlpbench.papers.across_datasets import ALL_SETS, AcrossDatasets, Effect, claim_across, corrected_tests
+from mlpbench.papers.beyond import plan
+from mlpbench.papers.beyond.plan import SLOPE, Hypothesis
+
+# Questions put to the runs after their results had been seen. They are exploratory, and not in the plan.
+# The planned slope is the first of these minus the second. With no rivals, a slope is that of the accuracy itself.
+LATER_SLOPES = (
+    Hypothesis(
+        "committee-rises-with-independence", "committees", "Independent committees score more", SLOPE.methods, ()
+    ),
+    Hypothesis("best-rises-with-independence", "committees", "Their best members score more", SLOPE.rivals, ()),
+)
+
+LATER_HYPOTHESES = (
+    *LATER_SLOPES,
+    Hypothesis("experts-beat-mlp", "smoothing", "Smoothed experts beat a plain MLP", ("experts_st",), ("mlp",)),
+)
+
 
 LOG_LOSS = "log-loss"
 PUBLISHED = "Neither paper tests this across datasets."
-SLOPES = (plan.SLOPE, *afterwards.SLOPES)
+SLOPES = (plan.SLOPE, *LATER_SLOPES)
 
 
 def study_claims(record: Record) -> tuple[list[Claim], dict[str, list[Any]]]:
     """The claims, and a series for each with its effect on every dataset."""
     planned = (*plan.HYPOTHESES, plan.SLOPE)
-    effects = {one: _effects(record, one, "accuracy") for one in (*planned, *afterwards.HYPOTHESES)}
+    effects = {one: _effects(record, one, "accuracy") for one in (*planned, *LATER_HYPOTHESES)}
     overall = {one.key: _across(ALL_SETS, one, its) for one, its in effects.items() if len(its) > 1}
     corrected = corrected_tests({one.key: overall[one.key] for one in planned if one.key in overall})
     claims = []
     for one in planned:
         tests = [corrected[one.key], *_other_views(record, one, effects[one])] if one.key in overall else []
         claims.append(claim_across(one.key, one.paper, one.text, PUBLISHED, tests))
-    for one in afterwards.HYPOTHESES:
+    for one in LATER_HYPOTHESES:
         tests = [overall[one.key].test()] if one.key in overall else []
         claims.append(claim_across(one.key, one.paper, one.text, PUBLISHED, tests).but(role="exploratory"))
     series = {

@@ -3,12 +3,12 @@
 from dataclasses import replace
 from typing import Any, get_args
 
+from mlpbench.core.records.record import Cell
 from mlpbench.papers.committees.cells import committee_notes, rule_cells, tie_cells
 from mlpbench.papers.committees.digits import Population
 from mlpbench.papers.committees.protocol import TABLE_ENSEMBLES, CommitteeSetup
 from mlpbench.papers.committees.voting import TieRule
 from mlpbench.papers.paper import Findings, Scope, audited
-from mlpbench.records.record import Cell
 
 VARIATIONS: dict[str, tuple[Any, ...]] = {
     "code_bits": (4, 6, 10, 16),

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mlpbench.methods.committee.rules import RULES
+from mlpbench.core.records.record import Cell
+from mlpbench.core.stats.bootstrap import percent
+from mlpbench.core.stats.intervals import against_published
+from mlpbench.methods.ensembles.rules import RULES
 from mlpbench.papers.committees.digits import Population
 from mlpbench.papers.committees.protocol import TABLE_ENSEMBLES, TESTS, CommitteeSetup, is_calibrated
 from mlpbench.papers.committees.published import ERROR_REDUCTION, SINGLE_NET_ERROR
 from mlpbench.papers.committees.scores import mistakes
-from mlpbench.records.record import Cell
-from mlpbench.stats.bootstrap import percent
-from mlpbench.stats.intervals import against_published
 
 
 def rule_cells(population: Population, ensemble: str) -> list[Cell]:

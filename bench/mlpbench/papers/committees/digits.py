@@ -7,19 +7,19 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from mlpbench.arrays import FloatArray, IntArray
-from mlpbench.data.named.load import load_digits
+from mlpbench.core.arrays import FloatArray, IntArray
+from mlpbench.core.errors import InputError
+from mlpbench.core.runner.runner import Runner
+from mlpbench.core.runner.task import Task
+from mlpbench.core.seeds import Seed
+from mlpbench.data.datasets.load import load_digits
 from mlpbench.data.table import SCALINGS, Digits
-from mlpbench.errors import InputError
-from mlpbench.methods.committee.members import Member, subset, train_member
-from mlpbench.methods.core.codes import one_hot, random_code
+from mlpbench.methods.codes import one_hot, random_code
+from mlpbench.methods.ensembles.members import Member, subset, train_member
+from mlpbench.nets import backprop
+from mlpbench.nets.trial import Rows, Schedule, Trial
 from mlpbench.papers.committees.protocol import CommitteeSetup, DigitSplit
 from mlpbench.papers.committees.voting import TieRule
-from mlpbench.runner.runner import Runner
-from mlpbench.runner.task import Task
-from mlpbench.seeds import Seed
-from mlpbench.training import backprop
-from mlpbench.training.trial import Rows, Schedule, Trial
 
 CLASSES = 10
 COMMITTEE_SIZE = 5
@@ -28,7 +28,7 @@ POPULATION_SIZE = 10
 Result = TypeVar("Result")
 
 
-class Recipe(NamedTuple):
+class NetSpec(NamedTuple):
     """All that makes one net differ from the others of its run. Its seed is hashed from these five fields alone."""
 
     number: int
@@ -38,16 +38,16 @@ class Recipe(NamedTuple):
     rows: str = "train"  # or "subset", or "all" main digits but the validation rows
 
 
-def recipes(ensemble: str, size: int, setup: CommitteeSetup) -> tuple[Recipe, ...]:
-    plain = [Recipe(index, setup.hidden) for index in range(size)]
+def recipes(ensemble: str, size: int, setup: CommitteeSetup) -> tuple[NetSpec, ...]:
+    plain = [NetSpec(index, setup.hidden) for index in range(size)]
     by_ensemble = {
         "init": plain,
         "init_non_distorting": [recipe._replace(scaling="non_distorting") for recipe in plain],
         "codes": [recipe._replace(code_bits=setup.code_bits) for recipe in plain],
         "subsets": [recipe._replace(rows="subset") for recipe in plain],
         "features": [recipe._replace(scaling=scaling) for scaling in SCALINGS for recipe in plain[: size // 2]],
-        "one_large": [Recipe(0, size * setup.hidden)],
-        "pair": [Recipe(0, setup.hidden, scaling, rows="all") for scaling in SCALINGS],
+        "one_large": [NetSpec(0, size * setup.hidden)],
+        "pair": [NetSpec(0, setup.hidden, scaling, rows="all") for scaling in SCALINGS],
     }
     return tuple(by_ensemble[ensemble])
 
@@ -111,7 +111,7 @@ def _samples(digits: Digits, run: DigitRun, part: str, scaling: str) -> Rows:
 @dataclass(frozen=True)
 class DigitCommittee:
     run: DigitRun
-    recipes: tuple[Recipe, ...]
+    recipes: tuple[NetSpec, ...]
     members: tuple[Member, ...]
     vote_ties: TieRule
 
@@ -154,7 +154,7 @@ class Population:
         return self.runner.run_once(f"{setup.dataset}: {ensemble}, scoring", tasks)
 
 
-def train_recipe(run: DigitRun, recipe: Recipe) -> Member:
+def train_recipe(run: DigitRun, recipe: NetSpec) -> Member:
     train = run.samples("all" if recipe.rows == "all" else "train", recipe.scaling)
     validation = run.samples("validation", recipe.scaling)
     trial = Trial(train, validation, CLASSES, run.schedule, run.seed)

@@ -4,15 +4,15 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from mlpbench.arrays import BoolArray, FloatArray
-from mlpbench.methods.committee.members import error_correlation
+from mlpbench.core.arrays import BoolArray, FloatArray
+from mlpbench.core.records.record import Cell
+from mlpbench.core.seeds import Seed
+from mlpbench.core.stats.bootstrap import Bootstrap, Draws, observed, percent
+from mlpbench.core.stats.verdicts import Assertion, Beats, Contrast
+from mlpbench.methods.ensembles.members import error_correlation
 from mlpbench.papers.committees.digits import COMMITTEE_SIZE, POPULATION_SIZE, Population, hard_writers
 from mlpbench.papers.committees.protocol import GROWING_ENSEMBLES, TABLE_ENSEMBLES
 from mlpbench.papers.committees.scores import mistakes, mistakes_by_size, rejections
-from mlpbench.records.record import Cell
-from mlpbench.seeds import Seed
-from mlpbench.stats.bootstrap import Bootstrap, Draws, observed, percent
-from mlpbench.stats.verdicts import Assertion, Beats, Contrast
 
 # In per cent of the error: the smallest gain in the paper's Table 1.
 MARGIN = 3.0

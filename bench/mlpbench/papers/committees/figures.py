@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from mlpbench.methods.committee.rejection import reliability
+from mlpbench.core.records.record import Cell
+from mlpbench.core.stats.bootstrap import percent
+from mlpbench.methods.ensembles.rules import reliability
 from mlpbench.papers.committees.cells import committee_notes
 from mlpbench.papers.committees.digits import POPULATION_SIZE, Population
 from mlpbench.papers.committees.protocol import GROWING_ENSEMBLES, CommitteeSetup
 from mlpbench.papers.committees.scores import mistakes_by_size, rejections
 from mlpbench.papers.paper import Findings, Scope
-from mlpbench.records.record import Cell
-from mlpbench.stats.bootstrap import percent
 
 
 def figures(scope: Scope[CommitteeSetup]) -> Findings:

@@ -4,18 +4,18 @@ from typing import Literal
 
 from pydantic import Field, PositiveInt
 
-from mlpbench.evaluation.setup import Protocol, Setup
-from mlpbench.frozen_model import Model
+from mlpbench.benchmark.splits import Protocol, Setup
+from mlpbench.core.frozen_model import FrozenModel
+from mlpbench.nets.trial import Schedule
 from mlpbench.papers.committees.voting import TieRule
 from mlpbench.papers.paper import Choice
-from mlpbench.training.trial import Schedule
 
 TESTS = ("easy", "hard")
 TABLE_ENSEMBLES = ("init", "codes", "subsets")
 GROWING_ENSEMBLES = ("init", "init_non_distorting", "codes", "features")  # those of Figure 2
 
 
-class DigitSplit(Model):
+class DigitSplit(FrozenModel):
     train: PositiveInt = 10_000
     validation: PositiveInt = 5_000
     easy: PositiveInt = 5_000

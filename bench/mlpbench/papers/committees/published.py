@@ -1,6 +1,6 @@
 """The figures that the committee paper prints."""
 
-from mlpbench.records.record import Published
+from mlpbench.core.records.record import Published
 
 # Per cent of the best member's error that a committee of five removes, by ensemble/rule and test.
 ERROR_REDUCTION = {

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mlpbench.arrays import BoolArray, FloatArray, IntArray
-from mlpbench.methods.committee import rules
-from mlpbench.methods.committee.members import Member, by_validation_error, weigh
-from mlpbench.methods.committee.rejection import below_quorum, least_sure
+from mlpbench.core.arrays import BoolArray, FloatArray, IntArray
+from mlpbench.core.stats.bootstrap import percent
+from mlpbench.methods.ensembles import rules
+from mlpbench.methods.ensembles.members import Member, by_validation_error, weigh
+from mlpbench.methods.ensembles.rules import below_quorum, least_sure
 from mlpbench.papers.committees.digits import DigitCommittee
 from mlpbench.papers.committees.protocol import TESTS
 from mlpbench.papers.committees.voting import plurality, vote_mistakes
-from mlpbench.stats.bootstrap import percent
 
 THRESHOLD_RULES = ("average", "weighted", "probability", "product")
 REJECTION_RATES = np.linspace(0, 0.4, 41)
@@ -40,7 +40,7 @@ def mistakes(committee: DigitCommittee) -> dict[str, Mistakes]:
     return result
 
 
-def all_answers(members: Sequence[Member], logits: Sequence[FloatArray], weighed: rules.Opinions) -> IntArray:
+def all_answers(members: Sequence[Member], logits: Sequence[FloatArray], weighed: rules.MemberOutputs) -> IntArray:
     """[each rule and then each member, row].
 
     On most rows every member spells the same class. Every rule then chooses it, unless a weight is negative.
@@ -86,7 +86,7 @@ def rejections(committee: DigitCommittee) -> Rejections:
     return Rejections(curves, at_quorum)
 
 
-def _on_validation(committee: DigitCommittee) -> tuple[rules.Opinions, IntArray]:
+def _on_validation(committee: DigitCommittee) -> tuple[rules.MemberOutputs, IntArray]:
     """Also the members' numbers, best first."""
     codes = [member.code for member in committee.members]
     similarities, labels = committee.similarities("validation"), committee.run.labels("validation")

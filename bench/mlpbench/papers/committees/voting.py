@@ -4,7 +4,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from mlpbench.arrays import BoolArray, IntArray
+from mlpbench.core.arrays import BoolArray, IntArray
 
 # rank: the tied label that the best of its voters gave, by validation error. The protocol's rule.
 # probability: the tied label with the highest mean probability, which is more than a voter tells.

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mlpbench.core.records.record import Claim
+from mlpbench.core.seeds import Seed
+from mlpbench.core.stats.bootstrap import Bootstrap
+from mlpbench.core.stats.claims import judge_claims
+from mlpbench.core.stats.intervals import Estimate
+from mlpbench.core.stats.verdicts import Beats, Contrast, Statement
+from mlpbench.papers.across_datasets import ALL_SETS, AcrossDatasets, Effect, claim_across, corrected_tests
 from mlpbench.papers.independence import plan
 from mlpbench.papers.independence.plan import Hypothesis
 from mlpbench.papers.independence.results import PAPER, Results, answers_per_row
-from mlpbench.records.record import Claim
-from mlpbench.seeds import Seed
-from mlpbench.stats.across import ALL_SETS, AcrossDatasets, Effect, claim_across, corrected_tests
-from mlpbench.stats.bootstrap import Bootstrap
-from mlpbench.stats.claims import judge_claims
-from mlpbench.stats.intervals import Estimate
-from mlpbench.stats.verdicts import Beats, Contrast, Statement
 
 PUBLISHED = "The paper proposes such training, and does not try it."
 

@@ -6,20 +6,20 @@ from typing import TypeAlias
 
 import numpy as np
 
-from mlpbench.arrays import Array
-from mlpbench.evaluation.splits import Splits
-from mlpbench.methods.committee.members import Committee, Member, similarities_of
-from mlpbench.methods.committee.negative_correlation import Candidate, FittedJointly, train_jointly
-from mlpbench.methods.core.predictor import Predictor
-from mlpbench.methods.core.run import Run, Space
-from mlpbench.methods.core.selection import Candidates, shared_winner
+from mlpbench.benchmark.splits import Splits
+from mlpbench.core.arrays import Array
+from mlpbench.methods.ensembles.members import Committee, Member, similarities_of
+from mlpbench.methods.ensembles.negative_correlation import Candidate, FittedJointly, train_jointly
 from mlpbench.methods.mlp import at_selected_rate, selected_size
+from mlpbench.methods.predictor import Predictor
 from mlpbench.methods.registry import METHODS
+from mlpbench.methods.run import Run, SearchSpace
+from mlpbench.methods.selection import Candidates, shared_winner
+from mlpbench.nets.net import Unit
+from mlpbench.nets.trial import Rows, Trial
 from mlpbench.papers.committees.digits import CLASSES, DigitRun, recipes, train_recipe
 from mlpbench.papers.committees.protocol import CommitteeSetup
 from mlpbench.papers.independence import plan
-from mlpbench.training.net import Unit
-from mlpbench.training.trial import Rows, Trial
 
 # By `key_of`. An error is by test row: whether it is wrong, or for members how many are. The rest is one number.
 Measured: TypeAlias = dict[str, Array]
@@ -36,12 +36,12 @@ def nets_per_run(couplings: Sequence[float]) -> int:
     return len(couplings) * (2 * plan.MEMBERS + sum(plan.FEWER_MEMBERS)) - plan.MEMBERS
 
 
-def measure_table(splits: Splits, space: Space, number: int, couplings: Sequence[float]) -> Measured:
+def measure_table(splits: Splits, space: SearchSpace, number: int, couplings: Sequence[float]) -> Measured:
     """At the size and rate of the run's best MLP, as in `suite`."""
     split = splits.of_run(number)
     run = at_selected_rate(Run(split.trial, space))
     methods = {plan.ONE_NET: "mlp", plan.ONE_LARGE_NET: "mlp_wide", plan.APART: "init/average"}
-    rivals = {system: shared_winner(METHODS[name], run).classifier for system, name in methods.items()}
+    rivals = {system: shared_winner(METHODS[name], run).predictor for system, name in methods.items()}
     return _errors(rivals, split.test) | _JointRun(run, selected_size(run), "tanh", couplings, split.test).measure()
 
 
@@ -80,11 +80,11 @@ class _JointRun:
         for members in plan.FEWER_MEMBERS:
             winners[plan.ncl_of(members)] = Candidates(self.run, coupled, [self._train(members, coupled)]).winner()
 
-        measured = _errors({system: winner.classifier for system, winner in winners.items()}, self.test)
+        measured = _errors({system: winner.predictor for system, winner in winners.items()}, self.test)
         measured[key_of(plan.NCL, SELECTED)] = np.array(winners[plan.NCL].setting.coupling)
         for index, coupling in enumerate(self.couplings):
             fitted.fits[index][0].raise_if_diverged()
-            measured |= self._of_committee(plan.ncl_at(coupling), fitted.classifier(index))
+            measured |= self._of_committee(plan.ncl_at(coupling), fitted.predictor(index))
         return measured
 
     def _train(self, members: int, candidates: Sequence[Candidate]) -> FittedJointly:

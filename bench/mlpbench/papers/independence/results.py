@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from mlpbench.arrays import Array, FloatArray
+from mlpbench.core.arrays import Array, FloatArray
+from mlpbench.core.records.record import Cell
+from mlpbench.core.stats.bootstrap import percent
 from mlpbench.papers.independence import plan
 from mlpbench.papers.independence.measuring import SELECTED, Measured, key_of
 from mlpbench.papers.independence.plan import Hypothesis
-from mlpbench.records.record import Cell
-from mlpbench.stats.bootstrap import percent
 
 PAPER = "committees"
 

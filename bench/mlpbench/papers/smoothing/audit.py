@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from mlpbench.data.named.load import load_table
-from mlpbench.evaluation.setup import TableSetup
+from mlpbench.benchmark.splits import TableSetup
+from mlpbench.core.records.record import Cell, Published
+from mlpbench.core.stats.intervals import mean_interval
+from mlpbench.data.datasets.load import load_table
 from mlpbench.papers.paper import Findings, Scope, audited
 from mlpbench.papers.smoothing.cells import CONTROL_NOTE, EDR_NOTE, winner_cells
 from mlpbench.papers.smoothing.protocol import search_of, sweep_space
 from mlpbench.papers.smoothing.published import ACCURACY
-from mlpbench.records.record import Cell, Published
-from mlpbench.stats.intervals import mean_interval
 
 VARIATIONS: dict[str, tuple[Any, ...]] = {
     "input_scale": (0.5, 1.0, 2.0, 5.0, 10.0),

@@ -1,12 +1,12 @@
 """A search's winners as cells and footnotes."""
 
+from mlpbench.benchmark.splits import TableSetup
+from mlpbench.core.records.record import Cell
+from mlpbench.core.stats.intervals import against_published
 from mlpbench.data.table import Table
-from mlpbench.evaluation.search import Scoreboard
-from mlpbench.evaluation.setup import TableSetup
 from mlpbench.papers.smoothing.protocol import is_calibrated
 from mlpbench.papers.smoothing.published import ACCURACY, OPTIMA, PUBLISHED_RUNS
-from mlpbench.records.record import Cell
-from mlpbench.stats.intervals import against_published
+from mlpbench.papers.smoothing.search import SearchScores
 
 CONTROL_NOTE = "Continued training is our control: MLP_ST's second training on unsmoothed targets."
 EDR_NOTE = "EDR is a reconstruction: Cachin's text was not available to us."
@@ -16,7 +16,7 @@ CALIBRATION_NOTE = (
 )
 
 
-def accuracy_cell(setup: TableSetup, method: str, board: Scoreboard, index: int) -> Cell:
+def accuracy_cell(setup: TableSetup, method: str, board: SearchScores, index: int) -> Cell:
     runs, dataset = board.score("test_accuracy")[index], setup.dataset
     cell = Cell.of(
         "smoothing" if dataset in OPTIMA else None,
@@ -31,7 +31,7 @@ def accuracy_cell(setup: TableSetup, method: str, board: Scoreboard, index: int)
     return cell
 
 
-def winner_cells(setup: TableSetup, results: dict[str, Scoreboard]) -> list[Cell]:
+def winner_cells(setup: TableSetup, results: dict[str, SearchScores]) -> list[Cell]:
     return [accuracy_cell(setup, method, board, board.ranking.winner) for method, board in results.items()]
 
 

@@ -7,21 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlpbench.arrays import Array, BoolArray
-from mlpbench.data.named.load import load_table
-from mlpbench.data.named.mixture import bayes_log_odds
-from mlpbench.evaluation.setup import TableSetup
+from mlpbench.benchmark.splits import TableSetup
+from mlpbench.core.arrays import Array, BoolArray
+from mlpbench.core.records.record import Cell, Published
+from mlpbench.core.seeds import Seed
+from mlpbench.core.stats.bootstrap import Bootstrap, Draws, observed, percent
+from mlpbench.core.stats.intervals import against_published, welch
+from mlpbench.core.stats.verdicts import Assertion, AtLeast, Beats, Contrast, Statement, Within
+from mlpbench.data.datasets.load import load_table
+from mlpbench.data.datasets.mixture import bayes_log_odds
 from mlpbench.papers.paper import Findings, Scope
-from mlpbench.papers.smoothing.other_bells import OTHER_BELLS
 from mlpbench.papers.smoothing.paired_runs import PARAMETERS, SIDES, Answers, mixture_sample, paired_runs
 from mlpbench.papers.smoothing.protocol import sweep_command
 from mlpbench.papers.smoothing.published import ACCURACY, PUBLISHED_RUNS, SENSITIVITY
-from mlpbench.papers.smoothing.row_readings import ROW_READINGS
-from mlpbench.records.record import Cell, Published
-from mlpbench.seeds import Seed
-from mlpbench.stats.bootstrap import Bootstrap, Draws, observed, percent
-from mlpbench.stats.intervals import against_published, welch
-from mlpbench.stats.verdicts import Assertion, AtLeast, Beats, Contrast, Statement, Within
+from mlpbench.papers.smoothing.variants import OTHER_BELLS, ROW_READINGS
 
 MARGINS = {"ripley": 0.5, "ionosphere": 1.0, "tictactoe": 1.0}  # in accuracy points
 MIXTURE = "ripley/mixture"

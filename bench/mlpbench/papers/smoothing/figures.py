@@ -6,25 +6,24 @@ from dataclasses import dataclass
 import numpy as np
 from contourpy import contour_generator
 
-from mlpbench.arrays import Array, FloatArray
-from mlpbench.data.named.load import load_table
-from mlpbench.data.named.mixture import bayes_log_odds
-from mlpbench.evaluation.setup import TableSetup
-from mlpbench.evaluation.splits import Splits
-from mlpbench.methods.core.codes import targets_of
-from mlpbench.methods.core.fitted import OneNet
-from mlpbench.methods.core.run import Run
-from mlpbench.methods.core.selection import select
+from mlpbench.benchmark.splits import Splits, TableSetup
+from mlpbench.core.arrays import Array, FloatArray
+from mlpbench.core.records.record import Cell
+from mlpbench.core.runner.task import Task
+from mlpbench.core.stats.bootstrap import percent
+from mlpbench.data.datasets.load import load_table
+from mlpbench.data.datasets.mixture import bayes_log_odds
+from mlpbench.methods.codes import targets_of
+from mlpbench.methods.fitted import OneNet
 from mlpbench.methods.mlp import MLP
+from mlpbench.methods.run import Run
+from mlpbench.methods.selection import select
 from mlpbench.methods.smoothing.emphasized import MLP_ST, emphasis
+from mlpbench.nets import backprop
+from mlpbench.nets.compiling import compile_lanes
 from mlpbench.papers.paper import Findings, Scope
 from mlpbench.papers.smoothing.protocol import sweep_command, sweep_space
 from mlpbench.papers.smoothing.published import OPTIMA, RIPLEY_BAYES_ERROR
-from mlpbench.records.record import Cell
-from mlpbench.runner.task import Task
-from mlpbench.stats.bootstrap import percent
-from mlpbench.training import backprop
-from mlpbench.training.compiling import compile_lanes
 
 BORDERS_DRAWN = 10
 PLANE_XS = np.linspace(-1.3, 1.1, 61)
@@ -80,7 +79,7 @@ def _ripley_run(setup: TableSetup, seed: int, number: int) -> dict[str, RipleyNe
     run = Run(split.trial, sweep_space("ripley", "published").for_setup(setup))
     test, nets = split.test, {}
     for method in (MLP, MLP_ST):
-        classifier = select(method, run).classifier
+        classifier = select(method, run).predictor
         assert isinstance(classifier, OneNet)
         nets[method.name] = RipleyNet(
             accuracy=test.percent_right(classifier.predict(test.x)),

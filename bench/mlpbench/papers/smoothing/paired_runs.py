@@ -10,30 +10,28 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlpbench.arrays import Array, FloatArray, IntArray
-from mlpbench.data.named import mixture
-from mlpbench.data.named.load import load_table
-from mlpbench.evaluation.setup import TableSetup
-from mlpbench.evaluation.splits import Splits
-from mlpbench.methods.core.codes import targets_of
-from mlpbench.methods.core.fitted import FittedApart, OneNet
-from mlpbench.methods.core.method import Method
-from mlpbench.methods.core.run import Run, Space
-from mlpbench.methods.core.selection import rank, train_candidates
-from mlpbench.methods.mlp import MLP, Size, mlp_seconds, shared_mlp, train_mlp
+from mlpbench.benchmark.splits import Splits, TableSetup
+from mlpbench.core.arrays import Array, FloatArray, IntArray
+from mlpbench.core.records.record import Ranked, SweepSummary
+from mlpbench.core.runner.task import Task
+from mlpbench.core.seeds import Seed
+from mlpbench.data.datasets import mixture
+from mlpbench.data.datasets.load import load_table
+from mlpbench.methods.codes import targets_of
+from mlpbench.methods.fitted import FittedApart, OneNet
+from mlpbench.methods.method import Method
+from mlpbench.methods.mlp import MLP, Size, shared_mlp, train_mlp
+from mlpbench.methods.run import Run, SearchSpace
+from mlpbench.methods.selection import rank, train_candidates
 from mlpbench.methods.smoothing.continued import MLP_CONTINUED
 from mlpbench.methods.smoothing.edr import EDR, Repetition
 from mlpbench.methods.smoothing.emphasized import MLP_ST
 from mlpbench.methods.smoothing.grid import GRIDS, Setting, Start
+from mlpbench.nets import backprop
+from mlpbench.nets.compiling import compile_lanes
 from mlpbench.papers.paper import Scope
-from mlpbench.papers.smoothing.other_bells import OTHER_BELLS
 from mlpbench.papers.smoothing.published import OPTIMA, RIPLEY_OMNISCIENT
-from mlpbench.papers.smoothing.row_readings import ROW_READINGS
-from mlpbench.records.record import Ranked, SweepSummary
-from mlpbench.runner.task import Task
-from mlpbench.seeds import Seed
-from mlpbench.training import backprop
-from mlpbench.training.compiling import compile_lanes
+from mlpbench.papers.smoothing.variants import OTHER_BELLS, ROW_READINGS
 
 MIXTURE_POINTS = 100_000
 TRIES = 16
@@ -57,9 +55,6 @@ class Restarts(Method):
             for n, restart in settings
         ]
         return FittedApart.of_nets(fits)
-
-    def cost(self, run: Run, settings: Sequence[Restart]) -> float:
-        return sum(mlp_seconds(run, n) for n, _ in settings)
 
 
 RESTARTS = Restarts()
@@ -161,7 +156,7 @@ def _all_shapes(like: Setting) -> list[Setting]:
 
 def _run(setup: TableSetup, designs: dict[str, Design], seed: int, number: int) -> dict[str, Answers]:
     split = Splits(load_table(setup.dataset), setup, seed).of_run(number)
-    run = Run(split.trial, Space(output=setup.output))
+    run = Run(split.trial, SearchSpace(output=setup.output))
     shapes = _all_shapes(OPTIMA[setup.dataset].setting)
     drawn = [shapes[index] for index in run.trial.seed.child("shapes").permutation(len(shapes))[:TRIES]]
     designs = designs | {"mlp_st_best_of_16": Design(MLP_ST, drawn)}
@@ -179,9 +174,9 @@ def _run(setup: TableSetup, designs: dict[str, Design], seed: int, number: int) 
     answers = {}
     for name, (method, settings) in designs.items():
         winner = candidates[method.name].winner(among=settings)
-        assert isinstance(winner.classifier, OneNet)
-        predict = winner.classifier.predict
-        errors = (targets_of(split.test.labels, 2) - backprop.outputs(winner.classifier.net, split.test.x))[:, 0]
+        assert isinstance(winner.predictor, OneNet)
+        predict = winner.predictor.predict
+        errors = (targets_of(split.test.labels, 2) - backprop.outputs(winner.predictor.net, split.test.x))[:, 0]
         answers[name] = Answers(
             on_test=np.packbits(predict(split.test.x)),
             on_mixture=np.packbits(predict(points)),

@@ -1,7 +1,7 @@
 """The smoothing paper: its Table 1, and where its other parts are."""
 
-from mlpbench.data.named.load import load_table
-from mlpbench.evaluation.setup import TableSetup
+from mlpbench.benchmark.splits import TableSetup
+from mlpbench.data.datasets.load import load_table
 from mlpbench.papers.paper import Findings, Paper, Scope
 from mlpbench.papers.smoothing.audit import audit
 from mlpbench.papers.smoothing.cells import smoothing_notes, winner_cells

@@ -2,17 +2,15 @@
 
 from dataclasses import replace
 
+from mlpbench.benchmark.splits import Protocol, Splits, TableSetup
 from mlpbench.data.table import Table
-from mlpbench.evaluation.search import Search
-from mlpbench.evaluation.setup import Protocol, TableSetup
-from mlpbench.evaluation.splits import Splits
 from mlpbench.methods.smoothing.continued import MLP_CONTINUED
 from mlpbench.methods.smoothing.edr import EDR
 from mlpbench.methods.smoothing.emphasized import MLP_ST
 from mlpbench.methods.smoothing.grid import GRIDS, Grid
-from mlpbench.papers.paper import Choice
+from mlpbench.papers.paper import Choice, SweepSpace
 from mlpbench.papers.smoothing.published import OPTIMA
-from mlpbench.papers.sweep_space import SweepSpace
+from mlpbench.papers.smoothing.search import Search
 
 
 def smoothing_setup(dataset: str, protocol: Protocol) -> TableSetup:

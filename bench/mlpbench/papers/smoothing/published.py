@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from mlpbench.core.records.record import Published
 from mlpbench.methods.smoothing.grid import Setting
-from mlpbench.records.record import Published
 
 PUBLISHED_RUNS = 10
 

@@ -1,0 +1,176 @@
+"""Train one net of two hidden layers in batches, and stop it on its held-out rows."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlpbench.auto_committee.arithmetic import as_weights
+from mlpbench.auto_committee.early_stopping import EarlyStopping
+from mlpbench.auto_committee.fold_data import FoldData, MemberFit
+from mlpbench.auto_committee.nets import TwoLayerNets
+from mlpbench.core.arrays import FloatArray, IntArray
+from mlpbench.core.seeds import Seed
+from mlpbench.kernels.minibatch import two_layers
+from mlpbench.kernels.minibatch.input_layer import SWAP_PATTERNS, Batch, Inputs
+from mlpbench.kernels.minibatch.products import TILE_ROWS
+from mlpbench.kernels.simd.vector import WIDTH, vectors_for, zeros
+from mlpbench.nets.orders import WORK_PER_CALL, epoch_orders
+
+WARM_UP = 0.05  # the share of the steps in which the rate rises; it then falls to zero
+SMOOTHED_SHARE, STEPS_PER_SMOOTHING = 0.05, 4  # the running mean of the weights covers about that share of the steps
+EVALUATIONS = 12  # at the held-out rows
+PATIENCE, TOLERATED_RISE = 3, 1.02  # training ends that many evaluations after the best, if the loss has risen by this
+
+
+@dataclass(frozen=True)
+class NetParams:
+    hidden: int  # a multiple of 32
+    batch: int  # a multiple of 16
+    steps: int
+    rate: float
+    decay: float
+    gain_decay: float
+    swaps: float = 0.0  # the share of a row's columns that are taken from another row, as noise
+
+
+def padded(rows: int) -> int:
+    return -(-rows // TILE_ROWS) * TILE_ROWS
+
+
+class NetTrainer:
+    """One net with all its working memory."""
+
+    def __init__(self, inputs: Inputs, fold_data: FoldData, params: NetParams, seed: Seed) -> None:
+        self.inputs, self.fold_data, self.params, self.seed = inputs, fold_data, params, seed
+        targets, rows, bands = fold_data.targets, params.batch, params.hidden // WIDTH
+        ramped, table_rows = inputs.places.shape[1], len(inputs.columns) + inputs.places.shape[1] + 1
+        self.net, self.smoothed, self.gradient = (self._zero_weights() for _ in range(3))
+        self._randomise()
+        self.batch = Batch(
+            np.zeros((rows, inputs.first_ramps[0]), np.float32),
+            np.zeros((rows, ramped), np.int32),
+            np.zeros((rows, ramped), np.float32),
+        )
+        self.state = two_layers.Pass(
+            table=zeros(table_rows, bands),
+            lower=zeros(rows, bands),
+            upper=zeros(rows, bands),
+            lower_slopes=zeros(rows, bands),
+            upper_slopes=zeros(rows, bands),
+            scores=zeros(targets.outputs, rows // WIDTH),
+        )
+        pattern_length = SWAP_PATTERNS + len(self.net.gains) if params.swaps else 0
+        self.learning = two_layers.Learning(
+            targets=targets.values,
+            row_weights=(targets.weights / fold_data.repeats).astype(np.float32),
+            has_classes=targets.has_classes,
+            is_swapped=seed.child("swaps").uniform(0, 1, pattern_length) < params.swaps,
+            errors=np.zeros((padded(targets.outputs), rows), np.float32),
+            spare=zeros(rows, bands),
+            turned=zeros(bands, params.hidden),
+            table=zeros(table_rows, bands),
+            means=zeros(len(self.net.whole)),
+            squares=zeros(len(self.net.whole)),
+            smoothed=self.smoothed.whole,
+        )
+        self.schedule = schedule_of(params)
+
+    def learn(self, first_step: int, batches: IntArray) -> None:
+        two_layers.train_batches(
+            self.net,
+            self.inputs,
+            self.batch,
+            self.state,
+            self.learning,
+            self.gradient,
+            self.schedule,
+            first_step,
+            batches,
+        )
+
+    def scores(self, weights: two_layers.Weights, rows: IntArray) -> FloatArray:
+        """[row, output]."""
+        size = self.params.batch
+        batches = np.resize(rows.astype(np.int32), (-(-len(rows) // size), size))
+        out = np.empty((len(batches), *self.state.scores.shape), np.float32)
+        two_layers.score_batches(weights, self.inputs, self.batch, self.state, batches, out)
+        return out.transpose(0, 2, 3, 1).reshape(batches.size, len(self.state.scores))[: len(rows)]
+
+    def batches(self) -> Iterator[tuple[int, IntArray, bool]]:
+        """A first step, the batches from there, and whether an evaluation is then due. Epochs run into each other."""
+        size, steps, fold_data = self.params.batch, self.params.steps, self.fold_data
+        visits = np.repeat(np.arange(len(fold_data.is_held), dtype=np.int32), fold_data.repeats * ~fold_data.is_held)
+        orders = epoch_orders(self.seed.child("order"), len(visits), math.ceil(steps * size / len(visits)), 1)
+        most_steps = max(1, WORK_PER_CALL // (size * self.net.whole.size))
+        waiting, done = visits[:0], 0
+        for evaluation in range(1, EVALUATIONS + 1):
+            while done < (due := steps * evaluation // EVALUATIONS):
+                count = min(due - done, most_steps)
+                while len(waiting) < count * size:
+                    waiting = np.concatenate([waiting, visits[next(orders).ravel()]])
+                yield done, waiting[: count * size].reshape(count, size), done + count == due
+                waiting, done = waiting[count * size :], done + count
+
+    def as_net(self, weights: two_layers.Weights) -> TwoLayerNets:
+        """With the gains and scales folded into the first layer, and no padding."""
+        inputs, hidden, outputs = self.inputs, self.params.hidden, self.fold_data.targets.outputs
+        first = weights.first.reshape(-1, hidden) * (weights.gains[inputs.columns] * inputs.scales)[:, None]
+        biases = weights.biases.reshape(2, hidden)
+        layers = (
+            [first[: inputs.plain.shape[1]], first[inputs.first_ramps[0] :], biases[0]],
+            [weights.square, biases[1]],
+            [weights.last.reshape(-1, hidden)[:outputs].T, weights.output_biases],
+        )
+        return TwoLayerNets(*(as_weights(np.vstack(layer))[None] for layer in layers))
+
+    def _zero_weights(self) -> two_layers.Weights:
+        hidden, outputs, bands = self.params.hidden, self.fold_data.targets.outputs, self.params.hidden // WIDTH
+        by_unit = [len(self.inputs.columns), hidden, padded(outputs), 2]
+        sizes = [*(rows * bands for rows in by_unit), vectors_for(outputs), vectors_for(self.inputs.columns.max() + 1)]
+        whole = zeros(sum(sizes))
+        *layers, output_biases, gains = np.split(whole, np.cumsum(sizes)[:-1])
+        first, second, last, biases = (layer.reshape(-1, bands, WIDTH) for layer in layers)
+        square = second.reshape(hidden, hidden)
+        return two_layers.Weights(
+            whole, first, second, last, biases, output_biases.ravel()[:outputs], gains.ravel(), square
+        )
+
+    def _randomise(self) -> None:
+        """So that each unit's sum has a variance of about 1."""
+        net, hidden = self.net, self.params.hidden
+        for name, part, deviation in (
+            ("first", net.first, 1 / math.sqrt(self.inputs.squared_length)),
+            ("second", net.second, 1 / math.sqrt(hidden)),
+            ("last", net.last[: self.fold_data.targets.outputs], 0.1 / math.sqrt(hidden)),
+            ("biases", net.biases[0], 0.5),
+        ):
+            part[:] = self.seed.child(name).uniform(-deviation, deviation, *part.shape) * math.sqrt(3)
+        net.output_biases[:], net.gains[:] = self.fold_data.base_scores, 1
+
+
+def schedule_of(params: NetParams) -> two_layers.StepSchedule:
+    counts = np.arange(1, params.steps + 1)
+    shares = counts / params.steps
+    rates = params.rate * np.minimum(shares / WARM_UP, (1 - shares) / (1 - WARM_UP))
+    unbiased = np.sqrt(1 - np.cumprod(np.full(params.steps, two_layers.MEMORY)))
+    follows = np.maximum(1 / (SMOOTHED_SHARE * params.steps), 4 / (counts + 4)) * STEPS_PER_SMOOTHING
+    follows = np.minimum(follows, 1) * (counts % STEPS_PER_SMOOTHING == 1)
+    parts = (rates * unbiased, 1 - rates * params.decay, 1 - rates * params.gain_decay, follows)
+    return two_layers.StepSchedule(*(part.astype(np.float32) for part in parts))
+
+
+def train_net(inputs: Inputs, fold_data: FoldData, params: NetParams, seed: Seed) -> MemberFit[TwoLayerNets]:
+    """The running mean of the weights, at the evaluation with the least loss or else after the given length."""
+    trainer, stopping = (
+        NetTrainer(inputs, fold_data, params, seed),
+        EarlyStopping(fold_data, PATIENCE, tolerated_rise=TOLERATED_RISE),
+    )
+    for first_step, batches, is_evaluated in trainer.batches():
+        trainer.learn(first_step, batches)
+        if is_evaluated and stopping.is_best(trainer.scores(trainer.smoothed, fold_data.held_rows)):
+            best = trainer.as_net(trainer.smoothed)
+        if stopping.should_stop:
+            break
+    return MemberFit(best, stopping.best_scores, stopping.best_evaluation)

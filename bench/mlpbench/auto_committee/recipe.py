@@ -1,0 +1,115 @@
+"""The kinds of member, and how long they train. Tuned on the suites' development halves and on made-up tables alone."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from mlpbench.core.task_types import CLASSIFICATION, REGRESSION
+
+# Records name it. Once a recipe is released, a change to its numbers needs the next.
+RECIPE_VERSION = 2
+
+SMALL = 1500  # rows: below this, members are cheap and noisy, so more kinds take part
+LARGE = 20_000  # past this, fewer visits to each row will do
+MOST_RAMPS = 4096  # of a view, over all its columns
+
+
+class NetKind(NamedTuple):
+    view: str  # "scaled", or with "ramps", or with "fine" ones
+    rate: float
+    decay: float
+    sparsity: float  # the decay of the columns' gains
+    swaps: float = 0.0
+    is_wide: bool = False  # with twice the units, unless the table is small
+    only_if_small: bool = False
+
+
+class TreeKind(NamedTuple):
+    view: str  # "sharp" seeks the exact threshold, and "blurred" takes one of a few random ones
+    rate: float
+    trees: int  # at most
+    leaves: int  # at most
+    penalty: float
+    least_curvature: float
+    input_share: float
+    jitter: float
+    only_if_small: bool = False
+
+
+Kind: TypeAlias = NetKind | TreeKind
+
+
+@dataclass(frozen=True)
+class Recipe:
+    kinds: tuple[Kind, ...]
+    visits: int  # rows times epochs, within the limits below
+    fewest_epochs: int
+    most_epochs: int
+    hidden: int = 32
+    folds: int = 4
+    refits: int = 6  # about how many members the kinds share; each has one at least
+    least_share: float = 0.04  # a kind that earns less is dropped
+    blends: bool = True  # or else the kinds count alike
+
+    def kinds_for(self, rows: int) -> list[Kind]:
+        return [kind for kind in self.kinds if rows < SMALL or not kind.only_if_small]
+
+    def units(self, kind: NetKind, rows: int) -> int:
+        return 2 * self.hidden if kind.is_wide and rows >= SMALL else self.hidden
+
+    def epochs(self, rows: int) -> int:
+        return int(budget_share(rows) * np.clip(self.visits / rows, self.fewest_epochs, self.most_epochs))
+
+
+RECIPES = {
+    CLASSIFICATION: Recipe(
+        kinds=(
+            NetKind("fine", 0.04, 0.1, 0.1, swaps=0.1),
+            NetKind("fine", 0.03, 0.15, 0.1, is_wide=True),
+            NetKind("scaled", 0.03, 0.05, 0.05, is_wide=True),
+            NetKind("scaled", 0.01, 0.5, 0.1, only_if_small=True),
+            NetKind("scaled", 0.02, 0.1, 0.1, swaps=0.15, only_if_small=True),
+            NetKind("ramps", 0.03, 0.5, 0.5, swaps=0.1, only_if_small=True),
+            TreeKind("sharp", 0.08, 500, 8, 1.0, 0.05, 0.6, 0.4),
+            TreeKind("sharp", 0.08, 300, 40, 1.0, 0.1, 0.6, 0.3),
+        ),
+        visits=150_000,
+        fewest_epochs=20,
+        most_epochs=64,
+    ),
+    REGRESSION: Recipe(
+        kinds=(
+            NetKind("fine", 0.03, 0.03, 0.03, is_wide=True),
+            NetKind("ramps", 0.02, 0.2, 0.3),
+            NetKind("ramps", 0.03, 0.1, 0.1, only_if_small=True),
+            NetKind("scaled", 0.03, 0.03, 0.03),
+            NetKind("scaled", 0.01, 1.5, 0.3, only_if_small=True),
+            TreeKind("sharp", 0.12, 800, 6, 1.0, 1.0, 1.0, 0.3),
+            TreeKind("sharp", 0.08, 250, 128, 1.0, 1.0, 0.7, 0.5),
+            TreeKind("blurred", 0.08, 500, 12, 3.0, 1.0, 1.0, 0.9, only_if_small=True),
+        ),
+        visits=250_000,
+        fewest_epochs=32,
+        most_epochs=120,
+    ),
+}
+
+
+def budget_share(rows: int) -> float:
+    """The share of the epochs, of the rows that shape a tree, and of the final members that a table gets."""
+    return float(np.clip(np.sqrt(LARGE / rows), 0.45, 1))
+
+
+def ramps_of(view: str, columns: int) -> int:
+    """For each column of numbers."""
+    wanted = {"scaled": 0, "ramps": 10, "fine": int(np.clip(400 // columns, 12, 64))}[view]
+    return min(wanted, MOST_RAMPS // columns)
+
+
+def batch_of(rows: int) -> int:
+    return 32 if rows < SMALL else 64 if rows < 4000 else 128
+
+
+def leaves_of(kind: TreeKind, rows: int) -> int:
+    return min(kind.leaves, max(16, rows // 60))

@@ -1,0 +1,130 @@
+"""Training the strong committee. Folds choose each kind's length and weight, and all the rows train its members."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from mlpbench.auto_committee.committee import NetGroup, StackedCommittee
+from mlpbench.auto_committee.fold_data import MemberFit, Targets
+from mlpbench.auto_committee.folds import FoldAssignment, TrainingData, assign_member_folds
+from mlpbench.auto_committee.member_trainer import ALL_ROWS, Job, MemberTrainer
+from mlpbench.auto_committee.nets import TwoLayerNets
+from mlpbench.auto_committee.recipe import SMALL, Kind, NetKind, Recipe, budget_share
+from mlpbench.auto_committee.stacking import best_weights
+from mlpbench.auto_committee.trees import Trees
+from mlpbench.core.arrays import FloatArray, IntArray
+from mlpbench.core.category_means import SLICES, CategoryMeans, class_targets, cross_fitted
+from mlpbench.core.errors import RunError
+from mlpbench.core.seeds import Seed
+from mlpbench.core.target_scale import TargetScale
+from mlpbench.methods.predictor import Predictor
+
+# Does the jobs, perhaps on threads. They are about that share of all the work.
+Each: TypeAlias = Callable[[Callable[[Job], MemberFit[Any]], Sequence[Job], float], Sequence[MemberFit[Any]]]
+FIRST_FOLD_SHARE, OTHER_FOLDS_SHARE, REFITS_SHARE = 0.2, 0.45, 0.35
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedCommittee:
+    committee: Predictor
+    out_of_fold: FloatArray  # [row, class], or [row] numbers: from the members that did not train on the row
+    shares: dict[Any, float]  # by kind
+
+
+def in_turn(work: Callable[[Job], MemberFit[Any]], jobs: Sequence[Job], _share: float) -> list[MemberFit[Any]]:
+    return list(map(work, jobs))
+
+
+def train_auto_committee(
+    data: TrainingData, classes: int, seed: Seed, recipe: Recipe, each: Each = in_turn
+) -> TrainedCommittee:
+    assignment = assign_member_folds(data, SLICES if data.numbered_inputs else recipe.folds, seed.child("folds"))
+    rows, row_weights, fold_of = (
+        assignment.rows,
+        assignment.weights / assignment.weights.mean(),
+        assignment.slice_of % recipe.folds,
+    )
+    if rows.y is None:
+        scale, targets = None, Targets.of_classes(rows.labels, classes, row_weights)
+    else:
+        scale = TargetScale.of(rows.y)
+        targets = Targets.of_numbers(scale.standardised(rows.y), row_weights)
+    means, inputs = _with_category_means(
+        data, assignment, fold_of, targets.values if scale else class_targets(rows.labels, classes)
+    )
+    columns = np.arange(rows.x.shape[1]) if data.column_of_input is None else data.column_of_input
+    trainer = MemberTrainer(inputs, means.rearranged(columns) if means else columns, targets, fold_of, recipe, seed)
+
+    scores, lengths = _cross_validate(trainer, targets, fold_of, recipe, each)
+    weights = _weights_of_kept_kinds(scores, targets, recipe)
+    shares = {kind: weight / sum(weights.values()) for kind, weight in weights.items()}
+    copies = {kind: max(1, round(recipe.refits * budget_share(len(rows)) * share)) for kind, share in shares.items()}
+    jobs = [Job(kind, ALL_ROWS, copy, lengths[kind]) for kind in weights for copy in range(copies[kind])]
+    members = [
+        (job.kind, member_fit.member.times(weights[job.kind] / copies[job.kind]))
+        for job, member_fit in zip(jobs, each(trainer.train, jobs, REFITS_SHARE), strict=True)
+    ]
+    trees = [member for _, member in members if isinstance(member, Trees)]
+    committee = StackedCommittee(
+        _net_groups(members, trainer), Trees.joined(trees) if trees else None, targets.outputs, means, scale
+    )
+    answers = targets.answers(np.sum([weight * scores[kind] for kind, weight in weights.items()], axis=0))
+    return TrainedCommittee(
+        committee, (scale.in_units(answers[:, 0]) if scale else answers)[assignment.place_of], shares
+    )
+
+
+def _with_category_means(
+    data: TrainingData, assignment: FoldAssignment, fold_of: IntArray, targets: FloatArray
+) -> tuple[CategoryMeans | None, list[FloatArray]]:
+    """The means for new rows; and for each fold and then for all, inputs that hold no held row's target."""
+    x, inputs, folds = assignment.rows.x, data.numbered_inputs, [*range(fold_of.max() + 1), ALL_ROWS]
+    if not inputs:
+        return None, [x] * len(folds)
+    copies = np.bincount(assignment.place_of)
+    by_fold = [cross_fitted(x, inputs, targets, copies, assignment.slice_of, fold_of == fold) for fold in folds]
+    return CategoryMeans.fit(x, inputs, targets, copies), by_fold
+
+
+def _cross_validate(
+    trainer: MemberTrainer, targets: Targets, fold_of: IntArray, recipe: Recipe, each: Each
+) -> tuple[dict[Kind, FloatArray], dict[Kind, tuple[int, ...]]]:
+    """By kind, every row's score and each fold's length. Unless the table is small, a poor kind ends after one fold."""
+    scores: dict[Kind, FloatArray] = {kind: np.zeros(targets.values.shape) for kind in trainer.kinds}
+    lengths: dict[Kind, tuple[int, ...]] = dict.fromkeys(scores, ())
+
+    def train(folds: Sequence[int], share: float) -> None:
+        jobs = [Job(kind, fold) for kind in scores for fold in folds]
+        for job, member_fit in zip(jobs, each(trainer.train, jobs, share), strict=True):
+            scores[job.kind][fold_of == job.fold] = member_fit.held_scores
+            lengths[job.kind] += (member_fit.length,)
+
+    train([0], FIRST_FOLD_SHARE)
+    if len(fold_of) >= SMALL:
+        first = {kind: its[fold_of == 0] for kind, its in scores.items()}
+        scores = {kind: scores[kind] for kind in _weights_of_kept_kinds(first, targets.take(fold_of == 0), recipe)}
+    train(range(1, fold_of.max() + 1), OTHER_FOLDS_SHARE)
+    return scores, lengths
+
+
+def _weights_of_kept_kinds(scores: dict[Kind, FloatArray], targets: Targets, recipe: Recipe) -> dict[Kind, float]:
+    kinds = [kind for kind, its in scores.items() if np.isfinite(its).all()]
+    if not kinds:
+        raise RunError("every member of the committee diverged")
+    if not recipe.blends:
+        return dict.fromkeys(kinds, 1 / len(kinds))
+    weights = best_weights(np.array([scores[kind] for kind in kinds]), targets)
+    kept = [kind for kind, weight in zip(kinds, weights, strict=True) if weight >= recipe.least_share * weights.sum()]
+    if kept != kinds:
+        weights = best_weights(np.array([scores[kind] for kind in kept]), targets)
+    return dict(zip(kept, weights.tolist(), strict=True))
+
+
+def _net_groups(members: Sequence[tuple[Kind, Any]], trainer: MemberTrainer) -> list[NetGroup]:
+    alike: dict[str, dict[tuple[int, ...], list[TwoLayerNets]]] = {}
+    for kind, net in members:
+        if isinstance(kind, NetKind):
+            alike.setdefault(kind.view, {}).setdefault(net.second.shape, []).append(net)
+    return [NetGroup(trainer.views[view], list(map(TwoLayerNets.joined, its.values()))) for view, its in alike.items()]

@@ -1,0 +1,54 @@
+"""The ways in which members see the inputs. Each takes no notice of an input's own scale."""
+
+from dataclasses import dataclass, fields
+from typing import NamedTuple
+
+import numpy as np
+
+from mlpbench.core.arrays import FloatArray, IntArray
+
+SOFT_LIMIT = 3.0  # in interquartile ranges
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """Input i of a member is made from `(x[source[i]] - origin[i]) / span[i]`."""
+
+    sources: IntArray
+    origins: FloatArray
+    spans: FloatArray
+    is_ramp: IntArray  # 1 where it is then cut to [0, 1]; 0 where it is softly limited
+    centres: FloatArray  # taken off at the end
+
+    def __call__(self, x: FloatArray) -> FloatArray:
+        seen = np.empty((len(x), len(self.sources)), np.float32)
+        chunk_rows = max(1, 2**18 // len(self.sources))  # to stay in the cache
+        for first in range(0, len(x), chunk_rows):
+            scaled = (x[first : first + chunk_rows, self.sources] - self.origins) / self.spans
+            limited = scaled.clip(0, 1)
+            if not self.is_ramp.all():
+                limited = np.where(self.is_ramp, limited, scaled / np.sqrt(1 + (scaled / SOFT_LIMIT) ** 2))
+            seen[first : first + chunk_rows] = limited - self.centres
+        return seen
+
+    def part(self, inputs: slice) -> "View":
+        return View(*(getattr(self, one.name)[inputs] for one in fields(self)))
+
+
+class Input(NamedTuple):
+    """One input of a `View`."""
+
+    source: int
+    origin: float
+    span: float
+    is_ramp: int
+    centre: float = 0.0
+
+
+# With no input that varies, the nets still learn the classes' shares from their biases.
+ALWAYS_ZERO = Input(source=0, origin=0.0, span=np.inf, is_ramp=1)
+
+
+def view_of(inputs: list[Input]) -> View:
+    sources, origins, spans, is_ramp, centres = map(np.array, zip(*inputs, strict=True))
+    return View(sources, origins, spans, is_ramp, centres)

@@ -1,0 +1,1 @@
+"""`compare` and `suite`: their options, splits, execution, scores and output."""

@@ -1,0 +1,87 @@
+"""`compare`: methods against a baseline on one table."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+from mlpbench.benchmark.benchmark import Benchmark
+from mlpbench.benchmark.comparison import INTERCHANGEABLE, Comparison
+from mlpbench.benchmark.predictions_file import write_predictions
+from mlpbench.benchmark.results import BenchmarkResult, measures_of
+from mlpbench.benchmark.splits import PLAIN_SCHEDULE, TableSetup
+from mlpbench.core.errors import InputError, RunError
+from mlpbench.core.metrics import average_precision
+from mlpbench.core.records.record import Record
+from mlpbench.core.runner.runner import Runner
+from mlpbench.data.source import AnySource, Source
+
+
+class Compare(Comparison):
+    name: ClassVar[str] = "compare"
+    file: AnySource
+    setup: TableSetup
+
+    def checksums(self) -> dict[str, str]:
+        return {self.setup.dataset: self.file.table.checksum}
+
+    def label(self) -> str:
+        return f"compare-{self.file.stem}"
+
+    def all_sources(self) -> list[Source]:
+        return [self.file]
+
+    def seen_from(self, directory: object) -> Self:
+        return self.but(file=self.file.seen_from(directory))
+
+    def defining_settings(self) -> dict[str, Any]:
+        return self._before_selection().model_dump(mode="json", exclude=INTERCHANGEABLE)
+
+    def refuse_impossible(self) -> None:
+        if why := self._benchmark().obstacles.get(self.baseline):
+            raise InputError(f"the baseline {self.baseline} does not suit {self.setup.dataset}: {why}")
+
+    def findings(self, runner: Runner, folder: Path | None) -> Record:
+        (results,) = self.evaluate([self._benchmark()], runner, folder)
+        for failure in results.failures():
+            if failure.method == self.baseline:
+                raise RunError(f"the baseline {self.baseline} failed: {failure.message}")
+        if folder:
+            write_predictions(results, folder)
+        return Record(
+            experiment=self.name,
+            settings=self._as_trained(results).model_dump(mode="json"),
+            methods=self.method_entries(results.benchmark.space),
+            cells=results.cells(),
+            failures=results.failures(),
+            series=results.series(),
+            notes={"compare": self._notes(results.benchmark)},
+            provenance=self.file.whereabouts() | measures_of([results]),
+        )
+
+    def _benchmark(self) -> Benchmark:
+        return self.benchmark(self.file.table, self._before_selection().setup)
+
+    def _as_trained(self, results: BenchmarkResult) -> Self:
+        """The schedule shows the rate that most runs selected. `contenders` has the rates that they tried."""
+        reports = [outcome.report for runs in results.outcomes.values() for outcome in runs]
+        rates = Counter(one.selected["learning_rate"] for one in reports if "learning_rate" in one.selected)
+        return self._at_rate(rates.most_common(1)[0][0]) if rates else self
+
+    def _before_selection(self) -> Self:
+        rates = self.contenders.learning_rates
+        return self._at_rate(rates[0] if len(rates) == 1 else PLAIN_SCHEDULE.learning_rate)
+
+    def _at_rate(self, rate: Any) -> Self:
+        return self.but(setup=self.setup.but(schedule=replace(self.setup.schedule, learning_rate=rate)))
+
+    def _notes(self, benchmark: Benchmark) -> list[str]:
+        how = "the Nadeau-Bengio corrected t"
+        if benchmark.splits.has_fixed_test:
+            how = f"a paired {'bootstrap' if self.deciding_metric.by_row else 'jackknife'} over runs and test rows"
+        intervals = f"Intervals come from {how}, uncorrected for the number of methods."
+        skipped = [f"{method} does not suit, and is skipped: {why}." for method, why in benchmark.obstacles.items()]
+        table = benchmark.splits.table
+        if self.deciding_metric.measure is average_precision:
+            skipped.append(f"Average precision is that of the rarer class, {table.classes[table.rare_class]!r}.")
+        return [intervals if self.runs > 1 else "One run gives no interval.", *self.notes_on_methods(), *skipped]

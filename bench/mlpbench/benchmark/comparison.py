@@ -1,0 +1,152 @@
+"""What `compare` and `suite` share: methods against a baseline, on the same splits of each table."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import AfterValidator, Field, InstanceOf, PositiveInt
+
+from mlpbench.auto_committee.recipe import RECIPE_VERSION
+from mlpbench.benchmark.benchmark import Benchmark
+from mlpbench.benchmark.execution import execute
+from mlpbench.benchmark.outside.method import OutsideMethod
+from mlpbench.benchmark.results import BenchmarkResult
+from mlpbench.benchmark.splits import Splits, TableSetup
+from mlpbench.benchmark.stored.files import PEERS
+from mlpbench.core.errors import InputError
+from mlpbench.core.experiment import Experiment, Runs
+from mlpbench.core.frozen_model import FrozenModel
+from mlpbench.core.metrics import METRICS, Metric, Predictions
+from mlpbench.core.records.record import MethodEntry
+from mlpbench.core.runner.runner import Runner
+from mlpbench.core.task_types import TASKS, TaskName
+from mlpbench.core.wording import listed
+from mlpbench.data.preprocessing.encoder import ENCODING_VERSION
+from mlpbench.data.source import FileSource, Source
+from mlpbench.data.table import Table
+from mlpbench.methods.baselines import LibraryMethod
+from mlpbench.methods.method import Method
+from mlpbench.methods.registry import method_for, resolve
+from mlpbench.methods.run import SearchSpace
+
+# These may change between runs into one folder, which then reuse each other's finished work.
+INTERCHANGEABLE = {"methods", "estimators", "baseline", "metric", "encoding", "recipe"}
+
+
+class EstimatorEntry(FrozenModel):
+    """All that a record keeps of an outside estimator. It is never used to import anything."""
+
+    params: dict[str, Any]
+    version: str
+    raw: bool = False
+
+
+def _known_metric(name: str) -> str:
+    if name not in METRICS:
+        raise ValueError(f"must be one of {', '.join(METRICS)}")
+    return name
+
+
+class Comparison(Experiment):
+    runs: Runs  # with folds, their number times the repeats
+    folds: int | None = Field(default=None, ge=2)
+    max_training_rows: PositiveInt | None = None
+    contenders: SearchSpace = SearchSpace.for_tables()
+    methods: tuple[str, ...]
+    estimators: dict[str, EstimatorEntry] = {}
+    baseline: str = "mlp"
+    metric: Annotated[str, AfterValidator(_known_metric)] = "accuracy"
+    task: TaskName = "classification"
+    encoding: int = Field(default=ENCODING_VERSION, ge=1, le=ENCODING_VERSION)
+    recipe: int = Field(default=RECIPE_VERSION, ge=1, le=RECIPE_VERSION)  # the strong committee's
+    outside: tuple[InstanceOf[OutsideMethod], ...] = Field(default=(), exclude=True)  # the estimators themselves
+
+    @property
+    def deciding_metric(self) -> Metric:
+        return METRICS[self.metric]
+
+    @abstractmethod
+    def refuse_impossible(self) -> None:
+        """Raise before any training if a table cannot be split or judged as asked."""
+
+    @abstractmethod
+    def all_sources(self) -> list[Source]: ...
+
+    def files_found_elsewhere(self) -> list[Path]:
+        files = [source for source in self.all_sources() if isinstance(source, FileSource)]
+        return [file.directory / file.path for file in files if file.directory != Path()]
+
+    def with_estimators(self, given: Sequence[OutsideMethod]) -> Self:
+        if lacking := [label for label in self.estimators if label not in {method.name for method in given}]:
+            options = " ".join(f"--estimator {label}=MODULE:NAME" for label in lacking)
+            raise InputError(f"a record holds no code, so name its outside estimators again: {options}")
+        used = [
+            replace(method, is_raw=self.estimators[method.name].raw)
+            for method in given
+            if method.name in self.estimators
+        ]
+        return self.but(outside=tuple(used), estimators=entries_of(used))
+
+    def all_methods(self) -> list[Method]:
+        labels = [*(method.name for method in self.outside), *PEERS]
+        names = resolve((name for name in (self.baseline, *self.methods) if name not in labels), TASKS[self.task])
+        return [*(method_for(name, TASKS[self.task]) for name in names), *self.outside]
+
+    def benchmark(self, table: Table, setup: TableSetup) -> Benchmark:
+        """It refuses what could not be split or scored."""
+        splits, metric = Splits(table, setup, self.seed, self.folds, self.max_training_rows), self.deciding_metric
+        splits.refuse_too_few_rows()
+        for run in range(self.runs if metric.needs else 0):
+            targets = table.targets[splits.test_rows(run)]
+            probe = Predictions(targets, targets, np.ones((len(targets), len(table.classes))), table.rare_class)
+            if metric.measure(probe) is None:
+                raise InputError(
+                    f"{setup.dataset}: {metric.words} needs {metric.needs} in every test set; "
+                    "use fewer --folds, or another --metric"
+                )
+        return Benchmark(splits, self.all_methods(), self.contenders, self.runs)
+
+    def evaluate(self, benchmarks: Sequence[Benchmark], runner: Runner, folder: Path | None) -> list[BenchmarkResult]:
+        outcomes = execute(benchmarks, runner, folder)
+        return [
+            BenchmarkResult(one, its, self.baseline, self.deciding_metric)
+            for one, its in zip(benchmarks, outcomes, strict=True)
+        ]
+
+    def method_entries(self, space: SearchSpace) -> dict[str, MethodEntry]:
+        return {method.name: _entry(method, space) for method in self.all_methods()}
+
+    def notes_on_methods(self, peers: Sequence[str] = ()) -> Iterator[str]:
+        methods = [method for method in self.all_methods() if TASKS[self.task] in method.tasks]
+        raw = [method.name for method in self.outside if method.is_raw]
+        library = [
+            one.name for one in methods if isinstance(one, LibraryMethod | OutsideMethod) and one.name not in raw
+        ]
+        raw += peers
+        yield "Our nets hold out a fifth of each run's training rows, for stopping and for selecting their settings."
+        if library:
+            yield f"All the training rows, encoded as for the nets, go to {listed(library)}."
+        if raw:
+            yield f"All the training rows, as a DataFrame with categories and missing cells, go to {listed(raw)}."
+        if "edr" in (method.name for method in methods):
+            yield "edr is a reconstruction: Cachin's text was not available to us."
+        if (metric := self.deciding_metric).is_loss and metric.needs_probabilities:
+            yield f"The plain nets' probabilities can be too sure or too modest, which {metric.words} punishes."
+
+
+def entries_of(outside: Sequence[OutsideMethod]) -> dict[str, EstimatorEntry]:
+    return {
+        one.name: EstimatorEntry(params=one.fixed_values(SearchSpace()), version=one.version, raw=one.is_raw)
+        for one in outside
+    }
+
+
+def _entry(method: Method, space: SearchSpace) -> MethodEntry:
+    settings = method.settings(space)
+    candidates = {axis: sorted({getattr(one, axis) for one in settings}) for axis in settings[0]._fields}
+    if method.takes_mlps_rate:
+        candidates["learning_rate"] = list(space.learning_rates)
+    return MethodEntry(about=method.about, candidates=candidates, fixed=method.fixed_values(space))

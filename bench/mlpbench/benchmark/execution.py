@@ -1,0 +1,178 @@
+"""Training the benchmarks: what is left to do, in which tasks, and which finished fits may be reused."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from threadpoolctl import ThreadpoolController
+
+from mlpbench.benchmark.benchmark import Benchmark, FoldResults, by_encoding
+from mlpbench.benchmark.fold_results import FoldResult, evaluate, evaluate_outside
+from mlpbench.benchmark.outside.method import OutsideMethod
+from mlpbench.benchmark.splits import Splits
+from mlpbench.core.runner.checkpoints import Checkpoints
+from mlpbench.core.runner.runner import Runner
+from mlpbench.core.runner.task import Task
+from mlpbench.core.runner.workers import Workers
+from mlpbench.core.wording import counted, listed, slug
+from mlpbench.methods.baselines import LibraryMethod
+from mlpbench.methods.method import Method
+from mlpbench.methods.registry import family_of
+from mlpbench.methods.run import Run, SearchSpace
+
+
+@dataclass(frozen=True, eq=False)
+class _Fold:
+    """One run of one benchmark."""
+
+    benchmark: Benchmark
+    number: int
+    checkpoints: Checkpoints | None
+    outcomes: dict[str, FoldResult]
+
+    def load(self) -> None:
+        for method in self.benchmark.suited:
+            if self.checkpoints and (arrays := self.checkpoints.load(f"run{self.number}-{_stem(method)}")):
+                self.outcomes[method.name] = FoldResult.from_arrays(arrays)
+
+    def keep(self, method: Method, outcome: FoldResult) -> None:
+        """A failure is not saved: its cause, such as a lack of memory, may be gone next time."""
+        self.outcomes[method.name] = outcome
+        if self.checkpoints and not outcome.report.failure:
+            self.checkpoints.save(f"run{self.number}-{_stem(method)}", outcome.as_arrays())
+
+    def batches(self) -> list["_Batch"]:
+        """What is missing. The nets share work, so they stay together; any other method is a task of its own."""
+        together: dict[str | None, list[Method]] = {}
+        for method in self.benchmark.suited:
+            if method.name not in self.outcomes:
+                together.setdefault(None if method.takes_mlps_rate else method.name, []).append(method)
+        return [_Batch(self, methods) for methods in together.values()]
+
+
+@dataclass(frozen=True, eq=False)
+class _Batch:
+    """Some of a fold's methods, which are one task."""
+
+    fold: _Fold
+    methods: list[Method]
+
+    @property
+    def weight(self) -> int:
+        return self.fold.benchmark.weight(self.methods)
+
+    def task(self, workers: Workers) -> Task[dict[str, FoldResult]]:
+        benchmark = self.fold.benchmark
+        arguments = (benchmark.splits, self.methods, benchmark.space, self.fold.number, workers)
+        return Task(_fit_methods, arguments, self.weight)
+
+
+def execute(benchmarks: Sequence[Benchmark], runner: Runner, folder: Path | None) -> list[FoldResults]:
+    """Each benchmark's results. Only what the folder's checkpoints lack is trained."""
+    folds = {
+        benchmark: [
+            _Fold(benchmark, run, benchmark.checkpoints(folder) if folder else None, {})
+            for run in range(benchmark.runs)
+        ]
+        for benchmark in benchmarks
+    }
+    every_fold = [one for its in folds.values() for one in its]
+    for one in () if runner.fresh else every_fold:
+        one.load()
+    with closing(Workers(runner.warn)) as workers:
+        outside = [method for method in benchmarks[0].methods if isinstance(method, OutsideMethod)]
+        to_fit = [method for one in every_fold for method in outside if method.name not in one.outcomes]
+        for method in () if runner.scheduler else to_fit[: runner.threads]:
+            workers.start_early(method.identity)
+        if folder:
+            for method in outside:
+                _forget_unless_it_repeats(method, every_fold, folder, runner, workers)
+        _train(every_fold, runner, workers)
+    return [
+        {method.name: [one.outcomes[method.name] for one in its] for method in benchmark.suited}
+        for benchmark, its in folds.items()
+    ]
+
+
+def _forget_unless_it_repeats(
+    method: OutsideMethod, folds: list[_Fold], folder: Path, runner: Runner, workers: Workers
+) -> None:
+    """No hash of source can know all that an estimator reads, so one of its finished fits is made again."""
+    finished = sorted(
+        (one for one in folds if method.name in one.outcomes), key=lambda one: one.benchmark.weight([method])
+    )
+    if finished:
+        probe = finished[len(finished) // 2]  # large enough to show a change, and not the slowest
+        (outcomes,) = runner.run(f"Fitting {method.name} again", [_Batch(probe, [method]).task(workers)])
+        again, where = outcomes[method.name], f"run {probe.number} on {probe.benchmark.dataset}"
+        if again.repeats(probe.outcomes[method.name]):
+            runner.say(f"{method.name} repeats its {where}, so its finished fits are reused.")
+            return
+        how = f"fails ({again.report.failure})" if again.report.failure else "gives other answers"
+        runner.warn(
+            f"Warning: {method.name} now {how} in {where}: something that it uses has changed, or it is not "
+            "repeatable. All its fits are trained again."
+        )
+    # Also those of other datasets, which would later lie among the new ones unchecked.
+    Checkpoints.forget(folder, f"run*-{_stem(method)}")
+    for one in finished:
+        del one.outcomes[method.name]
+
+
+def _train(folds: list[_Fold], runner: Runner, workers: Workers) -> None:
+    for benchmark in {one.benchmark for one in folds if len(one.outcomes) < len(one.benchmark.suited)}:
+        for method in {family_of(method.name): method for method in benchmark.suited}.values():
+            method.compile(len(benchmark.splits.table.classes), runner.say)
+    # The longest go first, so that no core waits long at the end.
+    batches = sorted((batch for one in folds for batch in one.batches()), key=lambda batch: -batch.weight)
+    _say_what_is_reused(folds, batches, runner)
+    with _thread_pools(_libraries([method for batch in batches for method in batch.methods])).limit(limits=1):
+        for index, outcomes in runner.each("Training", [batch.task(workers) for batch in batches], unit=None):
+            for method in batches[index].methods:
+                batches[index].fold.keep(method, outcomes[method.name])
+
+
+def _say_what_is_reused(folds: list[_Fold], batches: list[_Batch], runner: Runner) -> None:
+    done = Counter(family_of(name) for one in folds for name in one.outcomes)
+    left = Counter(family_of(method.name) for batch in batches for method in batch.methods)
+    if done:
+        runner.say(
+            f"Resuming: {done.total():,} of {counted(done.total() + left.total(), 'fit')} are already done. "
+            f"Reused: {listed(f'{name} ({count:,})' for name, count in done.items())}. "
+            f"Left to train: {listed(left or ['nothing'])}. --fresh reuses nothing."
+        )
+
+
+def _stem(method: Method) -> str:
+    digest = hashlib.sha256(f"{method.name}/{method.signature}".encode()).hexdigest()
+    return f"{slug(method.name)[:40]}-{digest[:12]}"
+
+
+def _fit_methods(
+    splits: Splits, methods: Sequence[Method], space: SearchSpace, number: int, workers: Workers
+) -> dict[str, FoldResult]:
+    if isinstance(methods[0], OutsideMethod):
+        return {methods[0].name: evaluate_outside(methods[0], splits, number, workers)}
+    # OpenMP's limit holds for one thread only, so each task sets it.
+    _thread_pools(_libraries(methods)).limit(limits=1)
+    outcomes: dict[str, FoldResult] = {}
+    for encoding, its_methods in by_encoding(methods).items():
+        split = splits.of_run(number, encoding)
+        run = Run(split.trial, space)
+        outcomes |= {method.name: evaluate(method, run, split.test.x) for method in its_methods}
+    return outcomes
+
+
+def _libraries(methods: Sequence[Method]) -> frozenset[str]:
+    """Import what the methods need, so that no import is timed as training and no thread pool is missed."""
+    return frozenset(type(one.estimator()).__module__ for one in set(methods) if isinstance(one, LibraryMethod))
+
+
+@cache
+def _thread_pools(_libraries: frozenset[str]) -> ThreadpoolController:
+    """Those of BLAS and OpenMP, found once for each set of libraries."""
+    return ThreadpoolController()

@@ -1,0 +1,103 @@
+"""One method in one run: select on validation rows, then answer the test rows."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from mlpbench.benchmark.outside.method import OutsideMethod
+from mlpbench.benchmark.splits import Splits
+from mlpbench.core.arrays import Array, FloatArray
+from mlpbench.core.errors import MlpbenchError, RunError
+from mlpbench.core.frozen_model import FrozenModel
+from mlpbench.core.records.record import Params
+from mlpbench.core.runner.workers import Workers
+from mlpbench.methods.baselines import training_rows
+from mlpbench.methods.ensembles.members import Committee
+from mlpbench.methods.estimator_fitting import load_outside_fit
+from mlpbench.methods.method import Method
+from mlpbench.methods.mlp import at_selected_rate
+from mlpbench.methods.run import Run
+from mlpbench.methods.selection import shared_winner
+
+
+class FitReport(FrozenModel):
+    """What came of it, beside the answers."""
+
+    selected: Params = {}
+    ties: int = 1  # candidates that share the winner's validation accuracy
+    tied_votes: int = 0  # test rows
+    diversity: dict[str, float] = {}  # of a committee's members, on validation rows
+    seconds: float = 0.0  # of CPU time, with the shared nets that the method drew on
+    failure: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class FoldResult:
+    report: FitReport
+    predicted: Array | None = None  # None after a failure
+    probabilities: FloatArray | None = None
+
+    def repeats(self, other: "FoldResult") -> bool:
+        """Whether it has the same answers, but for the last bits."""
+        pairs = ((self.predicted, other.predicted), (self.probabilities, other.probabilities))
+        return self.report.selected == other.report.selected and all(
+            a is b if a is None or b is None else np.allclose(a, b, rtol=1e-9, atol=1e-12 * np.abs(b).max())
+            for a, b in pairs
+        )
+
+    def as_arrays(self) -> dict[str, Array]:
+        arrays = {
+            "report": np.array(self.report.model_dump_json()),
+            "predicted": self.predicted,
+            "probabilities": self.probabilities,
+        }
+        return {name: array for name, array in arrays.items() if array is not None}
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, Array]) -> "FoldResult":
+        return cls(
+            FitReport.model_validate_json(str(arrays["report"])), arrays["predicted"], arrays.get("probabilities")
+        )
+
+
+def evaluate(method: Method, run: Run, test_x: FloatArray) -> FoldResult:
+    """The test labels never come here. A failure is an outcome too, so that the other methods go on."""
+    key = ("outcome", method.name)
+    try:
+        outcome = run.shared_work.get(key, lambda: _select_and_answer(method, run, test_x))
+    except (MlpbenchError, np.linalg.LinAlgError) as error:
+        return FoldResult(FitReport(failure=str(error)))
+    return replace(outcome, report=outcome.report.but(seconds=run.shared_work.seconds(key)))
+
+
+def evaluate_outside(method: OutsideMethod, splits: Splits, run: int, workers: Workers) -> FoldResult:
+    """The same for an outside estimator, in a worker process."""
+    split = splits.of_run(run)
+    rows, test_x = training_rows(split.trial), split.test.x
+    if method.is_raw:
+        from mlpbench.data.frames import raw_frames  # pandas is slow to import
+
+        x, test_x = raw_frames(splits.table, split.rows, splits.test_rows(run))
+        rows = replace(rows, x=x)
+    try:
+        load = partial(load_outside_fit, method.pickled_maker, rows, test_x)
+        answers = workers.call(load, method.identity, method.time_limit, f"{method.name} on {splits.setup.dataset}")
+    except RunError as error:
+        return FoldResult(FitReport(failure=str(error)))
+    report = FitReport(selected=answers.best_params, seconds=answers.seconds)
+    return FoldResult(report, answers.predicted, answers.probabilities)
+
+
+def _select_and_answer(method: Method, run: Run, test_x: FloatArray) -> FoldResult:
+    if method.takes_mlps_rate:
+        run = at_selected_rate(run)
+    winner = shared_winner(method, run)
+    selected = winner.params | method.derived_values(run)
+    if method.takes_mlps_rate:
+        selected["learning_rate"] = run.learning_rate
+    predictor = winner.predictor
+    report = FitReport(selected=selected, ties=winner.ties, diversity=method.diversity(run))
+    if isinstance(predictor, Committee) and predictor.rule == "vote":
+        report = report.but(tied_votes=predictor.tied_votes(test_x))
+    return FoldResult(report, predictor.predict(test_x), predictor.probabilities(test_x))

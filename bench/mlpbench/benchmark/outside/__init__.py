@@ -1,0 +1,1 @@
+"""Users' own estimators, and those of other libraries."""

@@ -1,0 +1,42 @@
+"""An outside estimator as a method: all that is known of it here. It is fitted only in a worker process."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mlpbench.core.task_types import TaskType
+from mlpbench.methods.fitted import Fitted
+from mlpbench.methods.method import Method, NoSetting
+from mlpbench.methods.run import Run, SearchSpace
+
+
+@dataclass(eq=False, kw_only=True)
+class OutsideMethod(Method):
+    name: str
+    about: str
+    tasks: tuple[TaskType, ...]
+    pickled_maker: bytes  # of a function that gives the estimator
+    params: dict[str, Any]
+    version: str
+    source_hash: str
+    has_probabilities: bool
+    is_raw: bool = False  # whether it gets a DataFrame, and not encoded rows
+    time_limit: float | None = None  # for one fit and its answers
+
+    def __post_init__(self) -> None:
+        self.is_default = self.takes_mlps_rate = self.is_nets = False
+        self.signature = f"{self.source_hash}/{self.is_raw}"
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return self.has_probabilities
+
+    @property
+    def identity(self) -> str:
+        return f"{self.name}/{self.signature}"
+
+    def fit(self, run: Run, settings: Sequence[NoSetting]) -> Fitted:
+        raise TypeError("its fitted estimator never leaves the worker; see `evaluate_outside`")
+
+    def fixed_values(self, space: SearchSpace) -> dict[str, Any]:
+        return self.params

@@ -1,0 +1,79 @@
+"""A record of `compare` or `suite` against another baseline, or by another metric. Nothing is trained."""
+
+from collections.abc import Iterator
+
+from mlpbench.benchmark.statistics.differences import Sizes, difference, resplit_interval, with_verdict
+from mlpbench.benchmark.statistics.ranks import ranking_of
+from mlpbench.core.errors import InputError
+from mlpbench.core.folds import TEST_SHARE
+from mlpbench.core.metrics import METRICS, Metric
+from mlpbench.core.records.record import Cell, Interval, Record
+from mlpbench.core.stats.intervals import mean_interval
+from mlpbench.core.wording import listed
+from mlpbench.data.datasets.collections import defaults_for
+
+
+def rescored(record: Record, baseline: str | None, metric_name: str | None) -> Record:
+    if baseline is None and metric_name is None:
+        return record
+    if record.experiment not in ("compare", "suite"):
+        raise InputError(f"--baseline and --metric are for a record of compare or suite, not of {record.experiment}")
+    settings = record.settings
+    if settings.get("setup", {}).get("split") == "fixed":
+        raise InputError(
+            "on fixed test rows an interval needs each row's answer; run `compare` again with that option "
+            "and the same --out, which reuses the finished fits"
+        )
+    baseline = baseline or settings.get("baseline", "mlp")
+    metric = _recorded_metric(record, baseline, metric_name or settings.get("metric", "accuracy"))
+    record = record.but(
+        settings=settings | {"baseline": baseline, "metric": metric.name},
+        cells=list(_with_differences(record, baseline, metric)),
+    )
+    scored = {cell.method for cell in record.cells if cell.metric == metric.name}
+    if lacking := dict.fromkeys(cell.method for cell in record.cells if cell.method not in scored):
+        notes = [*record.notes.get(record.experiment, []), f"Left out, for giving no probabilities: {listed(lacking)}."]
+        record = record.but(notes=record.notes | {record.experiment: notes})
+    if record.experiment == "compare":
+        return record
+    names = [None if source.get("task") else source.get("dataset") for source in settings["sources"].values()]
+    by_ratio = defaults_for(names).compares_by_ratio(metric)
+    labels = settings.get("estimators", ())
+    return record.but(ranking=ranking_of(record, settings["sources"], settings["listed"], metric, by_ratio, labels))
+
+
+def _recorded_metric(record: Record, baseline: str, name: str) -> Metric:
+    its_cells = [cell for cell in record.cells if cell.method == baseline and cell.metric in METRICS]
+    if not its_cells:
+        methods = dict.fromkeys(cell.method for cell in record.cells)
+        raise InputError(f"--baseline {baseline}: the record has no such method; choose from {', '.join(methods)}")
+    datasets = {cell.dataset for cell in its_cells}
+    whole = [one for one in METRICS if {cell.dataset for cell in its_cells if cell.metric == one} == datasets]
+    if name not in whole:
+        raise InputError(
+            f"--metric {name}: the baseline {baseline} lacks it on a dataset of this record; "
+            f"choose from {', '.join(whole)}"
+        )
+    return METRICS[name]
+
+
+def _with_differences(record: Record, baseline: str, metric: Metric) -> Iterator[Cell]:
+    scores: dict[tuple[str, str], dict[str, Cell]] = {}
+    for cell in record.cells:
+        if cell.metric != "difference":
+            scores.setdefault((cell.dataset, cell.method), {})[cell.metric] = cell
+    for (dataset, method), its in scores.items():
+        yield from its.values()
+        ours, theirs = its.get(metric.name), scores.get((dataset, baseline), {}).get(metric.name)
+        if ours and theirs and method != baseline:
+            known = record.provenance.get("sizes", {}).get(dataset)
+            sizes = Sizes.model_validate(known) if known else None
+            cell = difference(ours, theirs, metric, sizes)
+            interval = resplit_interval(cell, theirs, metric, sizes) if sizes else _without_sizes(cell, record)
+            yield with_verdict(cell, interval, metric)
+
+
+def _without_sizes(cell: Cell, record: Record) -> Interval | None:
+    """A record of format 1 or 2 does not say how many rows a run tested, but only about what share."""
+    share = 1 / folds if (folds := record.settings.get("folds")) else TEST_SHARE
+    return mean_interval(cell, share / (1 - share)) if round(cell.std or 0, 9) else None

@@ -1,0 +1,189 @@
+"""A table to each run's training, validation and test rows. Only training rows shape the encoding."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Literal, TypeAlias
+
+import numpy as np
+from pydantic import Field, PositiveInt
+
+from mlpbench.core.arrays import BoolArray, FloatArray, IntArray
+from mlpbench.core.category_means import SLICES, CategoryMeans, class_targets, cross_fitted
+from mlpbench.core.errors import InputError
+from mlpbench.core.folds import TEST_SHARE, assign_folds, hold_out, sample
+from mlpbench.core.frozen_model import FrozenModel
+from mlpbench.core.seeds import Seed
+from mlpbench.core.target_scale import TargetScale
+from mlpbench.data.preprocessing.encoder import Encoder, high_cardinality_columns
+from mlpbench.data.table import Table
+from mlpbench.methods.method import Encoding
+from mlpbench.methods.run import EDR_SCANS
+from mlpbench.methods.smoothing.grid import Activation
+from mlpbench.nets.trial import Rows, Schedule, Trial
+
+Protocol: TypeAlias = Literal["paper", "plain"]
+PROTOCOLS: tuple[Protocol, ...] = ("paper", "plain")
+
+PLAIN_SCHEDULE = Schedule(learning_rate=1e-3, max_epochs=800)
+
+
+class Setup(FrozenModel):
+    """One dataset under one protocol."""
+
+    dataset: str
+    protocol: Protocol = "plain"
+
+
+class TableSetup(Setup):
+    """The defaults are the `plain` protocol."""
+
+    schedule: Schedule = PLAIN_SCHEDULE
+    holdout: float = Field(default=0.2, gt=0, lt=1)
+    split: Literal["fixed", "random"] = "fixed"
+    coding: Literal["one_hot", "ordinal"] = "one_hot"
+    standardise: bool = True
+    input_scale: float = Field(default=1.0, gt=0)
+    output: Activation = "tanh"
+    stop_on: Literal["original", "smoothed"] = "original"
+    edr_r: tuple[PositiveInt, ...] = Field(default=EDR_SCANS, min_length=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    x: FloatArray  # all the table's rows
+    known_rows: IntArray  # those that shaped the encoding, and may be learnt from
+    encode: Encoder
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSplit:
+    trial: Trial
+    encode: Encoder
+    rows: IntArray  # where the trial's `all_rows` stand in the table
+
+
+@dataclass(frozen=True, eq=False)
+class Split(TrainingSplit):
+    """One run's rows. All its methods of one encoding share them."""
+
+    test: Rows
+
+
+@dataclass(frozen=True)
+class Splits:
+    table: Table
+    setup: TableSetup
+    seed: int
+    folds: int | None = None  # with them, run r tests fold r % folds of repeat r // folds
+    max_training_rows: int | None = None  # past it a run learns from a stratified sample, and still tests all its rows
+
+    def test_rows(self, run: int) -> IntArray:
+        """Their positions in the table."""
+        return np.flatnonzero(self._is_test(run))
+
+    def of_run(self, run: int, encoding: Encoding = "standard") -> Split:
+        encoded = _encode(self, 0 if self.has_fixed_test else run, encoding)
+        training, test_rows = self._training_split(encoded, run), self.test_rows(run)
+        test = self._rows(encoded, test_rows)
+        return Split(training.trial, training.encode, training.rows, test)
+
+    def without_test(self, encoding: Encoding) -> TrainingSplit:
+        """All the rows to learn from."""
+        return self._training_split(_encode_from(self, np.arange(len(self.table)), encoding), 0)
+
+    def _training_split(self, encoded: Encoded, run: int) -> TrainingSplit:
+        table, seed, known = self.table, Seed(self.seed).child("run", run), encoded.known_rows
+        groups = None if table.groups is None else table.groups[known]
+        held = hold_out(table.labels[known], self.setup.holdout, seed.child("holdout"), groups)
+        held[-1] |= not held.any()  # where every class has one row
+        train, validation = (self._rows(encoded, rows) for rows in (known[~held], known[held]))
+        rows = np.concatenate([known[~held], known[held]])
+        trial = Trial(
+            train,
+            validation,
+            len(table.classes) or 1,
+            self.setup.schedule,
+            seed,
+            column_of_input=encoded.encode.column_of_input,
+            groups=None if table.groups is None else table.groups[rows],
+            weights=None if table.weights is None else table.weights[rows],
+            numbered_inputs=() if encoded.encode.means else encoded.encode.numbered,
+        )
+        return TrainingSplit(trial, encoded.encode, rows)
+
+    def _rows(self, encoded: Encoded, rows: IntArray) -> Rows:
+        y = self.table.y
+        return Rows(encoded.x[rows], self.table.labels[rows], None if y is None else y[rows])
+
+    def refuse_too_few_rows(self) -> None:
+        table, name = self.table, self.setup.dataset
+        units, count = ("rows", len(table)) if table.groups is None else ("groups", len(np.unique(table.groups)))
+        if self.folds and count < self.folds:
+            raise InputError(f"{name} has {count} {units}, fewer than the {self.folds} folds; use fewer --folds")
+        if (
+            table.groups is not None
+            and min(len(np.unique(table.groups[~self._is_test(run)])) for run in range(self.folds or 1)) < 2
+        ):
+            raise InputError(f"{name} has {count} groups, too few to leave one for training and one for validation")
+
+    @property
+    def has_fixed_test(self) -> bool:
+        return self.setup.split == "fixed"
+
+    def _is_test(self, run: int) -> BoolArray:
+        table, seed = self.table, Seed(self.seed)
+        if self.folds:
+            repeat, fold = divmod(run, self.folds)
+            return np.asarray(_folds_of(table, self.folds, seed.child("folds", repeat)) == fold)
+        if self.has_fixed_test and table.is_test is not None:
+            return table.is_test
+        share = TEST_SHARE if table.is_test is None else float(table.is_test.mean())
+        if not self.has_fixed_test:
+            seed = seed.child("run", run)
+        return hold_out(table.labels, share, seed.child("test"), table.groups)
+
+
+@lru_cache(maxsize=2)
+def _folds_of(table: Table, folds: int, seed: Seed) -> IntArray:
+    return assign_folds(table.labels, folds, seed, table.groups)
+
+
+@lru_cache(maxsize=2)
+def _encode(splits: Splits, run: int, encoding: Encoding) -> Encoded:
+    rows = np.flatnonzero(~splits._is_test(run))
+    if splits.max_training_rows:
+        seed = Seed(splits.seed).child("sample", run)
+        rows = rows[sample(splits.table.labels[rows], splits.max_training_rows, seed)]
+    return _encode_from(splits, rows, encoding)
+
+
+def _encode_from(splits: Splits, known_rows: IntArray, encoding: Encoding) -> Encoded:
+    table, setup = splits.table, splits.setup
+    known, high_cardinality = table.values[known_rows], high_cardinality_columns(table.columns, len(table))
+    if encoding == "robust":
+        encode = Encoder.robust(table.columns, known, high_cardinality)
+        return Encoded(encode(table.values), known_rows, encode)
+    one_hot = setup.coding == "one_hot"
+    encode = Encoder.standard(
+        table.columns, known, high_cardinality, one_hot=one_hot, standardise=setup.standardise, scale=setup.input_scale
+    )
+    encoded = Encoded(encode(table.values), known_rows, encode)
+    return _with_category_means(splits, encoded) if high_cardinality else encoded
+
+
+def _with_category_means(splits: Splits, encoded: Encoded) -> Encoded:
+    """Only the known rows' targets are in any mean, and no row's own, nor those of its group."""
+    table, known_rows, inputs = splits.table, encoded.known_rows, encoded.encode.numbered
+    x, labels, once = encoded.x[known_rows], table.labels[known_rows], np.ones(len(known_rows))
+    groups = None if table.groups is None else table.groups[known_rows]
+    known = table.targets[known_rows]
+    targets = (
+        class_targets(known, len(table.classes))
+        if table.classes
+        else TargetScale.of(known).standardised(known)[:, None]
+    )
+    means = CategoryMeans.fit(x, inputs, targets, once)
+    slice_of = assign_folds(labels, SLICES, Seed(splits.seed).child("category means"), groups)
+    all_x = means(encoded.x)
+    all_x[known_rows] = cross_fitted(x, inputs, targets, once, slice_of, np.zeros(len(x), bool))
+    return Encoded(all_x, known_rows, replace(encoded.encode, means=means))

@@ -1,0 +1,1 @@
+"""Differences on one dataset, and ranks across many."""

@@ -1,0 +1,1 @@
+"""Scores that ship with the package, for `suite --stored`."""

@@ -1,0 +1,1 @@
+"""What every subject needs: seeds, errors, folds, metrics, statistics, records and the runner."""

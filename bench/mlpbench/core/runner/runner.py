@@ -1,0 +1,104 @@
+"""Run tasks on threads or a cluster, with progress. Results never depend on where a task ran."""
+
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import joblib
+from tqdm import tqdm
+
+from mlpbench.core.runner.checkpoints import Checkpoints
+from mlpbench.core.runner.cluster import run_on_cluster
+from mlpbench.core.runner.spare_cores import SpareCores
+from mlpbench.core.runner.task import Task
+
+Result = TypeVar("Result")
+
+TIMED_BAR = "{l_bar}{bar}| {elapsed} so far, {remaining} left"
+
+
+@dataclass
+class Runner:
+    jobs: int | None = None  # None takes every core that this process may use
+    scheduler: str | None = None
+    quiet: bool = True
+    fresh: bool = False  # whether a folder's finished work is ignored
+    _remembered: dict[Task[Any], Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def threads(self) -> int:
+        return self.jobs or int(joblib.cpu_count())
+
+    def say(self, note: str) -> None:
+        if not self.quiet:
+            tqdm.write(note, file=sys.stderr)
+
+    def warn(self, note: str) -> None:
+        """Shown even when quiet."""
+        tqdm.write(note, file=sys.stderr)
+
+    @contextmanager
+    def progress(self, title: str, total: float) -> Iterator[Callable[[float], object]]:
+        """Says what begins, and gives a function that adds some of its `total` to a bar."""
+        self.say(f"{title}.")
+        with tqdm(total=total, bar_format=TIMED_BAR, leave=False, disable=self.quiet or None) as bar:
+            yield lambda done: bar.update(min(done, 0.99 * total - bar.n))  # shares are only rough
+
+    def run(self, title: str, tasks: Sequence[Task[Result]], checkpoints: Checkpoints | None = None) -> list[Result]:
+        """Results in the tasks' order. With checkpoints, tasks have names and return dictionaries of arrays."""
+        results: list[Any] = [checkpoints.load(task.name) if checkpoints and not self.fresh else None for task in tasks]
+        to_do = [position for position, result in enumerate(results) if result is None]
+        if len(to_do) < len(tasks):
+            self.say(f"{title}: resuming, {len(tasks) - len(to_do)} of {len(tasks)} tasks are already done.")
+        for index, result in self.each(title, [tasks[position] for position in to_do]):
+            position = to_do[index]
+            results[position] = result
+            if checkpoints:
+                checkpoints.save(tasks[position].name, results[position])
+        return results
+
+    def each(
+        self, title: str, tasks: Sequence[Task[Result]], unit: str | None = "nets"
+    ) -> Iterator[tuple[int, Result]]:
+        """Each task's position and result, as it finishes. `unit` is what their weights count, if it can be shown."""
+        total = sum(task.weight for task in tasks)
+        with tqdm(
+            desc=title,
+            total=total,
+            unit=f" {unit}",
+            unit_scale=total >= 10_000,
+            bar_format=None if unit else TIMED_BAR,
+            smoothing=0,
+            leave=False,
+            disable=self.quiet or None,
+        ) as bar:
+            for index, result in self._execute(tasks):
+                yield index, result
+                bar.update(tasks[index].weight)
+
+    def run_once(self, title: str, tasks: Sequence[Task[Result]]) -> list[Result]:
+        """Like `run`, but a task that this runner has met before is not run again."""
+        new = list(dict.fromkeys(task for task in tasks if task not in self._remembered))
+        self._remembered.update(zip(new, self.run(title, new), strict=True))
+        return [self._remembered[task] for task in tasks]
+
+    def _execute(self, tasks: Sequence[Task[Any]]) -> Iterator[tuple[int, Any]]:
+        if not tasks:
+            return
+        if self.scheduler:
+            yield from run_on_cluster(self.scheduler, tasks, self.warn)
+            return
+        # The kernels release the GIL, so threads scale and share the data.
+        parallel = joblib.Parallel(min(self.threads, len(tasks)), "threading", return_as="generator_unordered")
+        # After an error or Ctrl-C, joblib would add a warning about the tasks that were left.
+        warnings.filterwarnings("ignore", ".*tasks .*(not used|cancelled)", module="joblib")
+        cores = SpareCores(self.threads, len(tasks))
+        yield from parallel(joblib.delayed(_numbered)(index, task, cores) for index, task in enumerate(tasks))
+
+
+def _numbered(index: int, task: Task[Result], cores: SpareCores) -> tuple[int, Result]:
+    with cores.running_a_task(task.may_borrow_cores):
+        return index, task()

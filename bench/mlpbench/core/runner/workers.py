@@ -1,0 +1,180 @@
+"""Processes for other people's code, which can then neither print into our results, nor crash or stall us.
+
+They are plain subprocesses: a Dask worker may not start multiprocessing's, and a script need not guard its main code.
+"""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from mlpbench.core.errors import RunError
+from mlpbench.core.fingerprint import PACKAGE
+
+Result = TypeVar("Result")
+
+ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS", "LOKY_MAX_CPU_COUNT")
+SLOW_SECONDS = 60
+IDLE_SECONDS_ON_A_CLUSTER = 3
+IS_POSIX = os.name == "posix"
+
+_START = "import sys; sys.path[:] = sys.argv[2:]; from mlpbench.runner.worker import serve; serve(int(sys.argv[1]))"
+
+
+class _Worker:
+    def __init__(self, owner: object) -> None:
+        self.owner = owner
+        # When we end, however suddenly, the system closes this pipe, and that ends the worker.
+        their_end, self._lifeline = os.pipe()
+        self._process = subprocess.Popen(
+            [sys.executable, "-c", _START, str(their_end), *map(os.path.abspath, sys.path), str(PACKAGE.parent)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | dict.fromkeys(ONE_THREAD, "1"),
+            pass_fds=(their_end,) if IS_POSIX else (),
+            start_new_session=True,  # so that Ctrl-C comes to us alone, and a kill reaches its children too
+        )
+        os.close(their_end)
+        self.is_out_of_time = False
+
+    def call(self, load: Callable[[], Callable[[], Any]], time_limit: float | None) -> Any:
+        assert self._process.stdin and self._process.stdout
+        try:
+            pickle.dump((Path.cwd(), load), self._process.stdin)
+            self._process.stdin.flush()
+            pickle.load(self._process.stdout)  # it has imported what it needs, which the limit does not count
+            with _after(time_limit, self._time_out):
+                return pickle.load(self._process.stdout)
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError) as error:
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(1)
+            if self.is_out_of_time:
+                raise RunError(f"a fit passed the time limit of {time_limit:g} s, and was stopped") from error
+            raise RunError(f"its process {_how_it_ended(self._process.returncode)}") from error
+
+    def kill(self) -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(self._process.pid, signal.SIGKILL) if IS_POSIX else self._process.kill()
+
+    def close(self) -> None:
+        self.kill()
+        self._process.wait()
+        os.close(self._lifeline)
+        for pipe in filter(None, (self._process.stdin, self._process.stdout)):
+            with suppress(OSError):
+                pipe.close()
+
+    def _time_out(self) -> None:
+        self.is_out_of_time = True
+        self.kill()
+
+
+class Workers:
+    """Starts a process only when none is free. Any thread may call it."""
+
+    def __init__(self, say: Callable[[str], None] | None = None, idle_seconds: float | None = None) -> None:
+        self._say, self._idle_seconds = say, idle_seconds
+        self._lock, self._is_closed = threading.Lock(), False
+        self._idle: list[_Worker] = []
+        self._busy: set[_Worker] = set()
+        self._named: set[str] = set()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _on_a_cluster, ()
+
+    def start_early(self, owner: object) -> None:
+        """One more, which then imports its libraries while we prepare."""
+        self._idle.append(_Worker(owner))
+
+    def call(
+        self, load: Callable[[], Callable[[], Result]], owner: object, time_limit: float | None, what: str
+    ) -> Result:
+        """In a worker, `load` imports and gives the work, which is then done. A RunError says why it was not.
+
+        A worker serves one `owner` only, for what one piece of work changes in it stays for the next.
+        """
+        with self._lock:
+            if self._is_closed:
+                raise RunError("the run has ended")
+            worker = next((one for one in self._idle if one.owner == owner), None) or _Worker(owner)
+            self._idle = [one for one in self._idle if one is not worker]
+            self._busy.add(worker)
+        try:
+            with _after(None if time_limit else SLOW_SECONDS, lambda: self._name_the_slow(what)):
+                outcome = worker.call(load, time_limit)
+        except BaseException:
+            self._release(worker, is_sound=False)
+            raise
+        self._release(worker, is_sound=not worker.is_out_of_time)
+        if isinstance(outcome, RunError):
+            raise outcome
+        return outcome  # type: ignore[no-any-return]
+
+    def close(self) -> None:
+        with self._lock:
+            self._is_closed = True
+            for worker in self._busy:
+                worker.kill()  # its own thread then closes it
+        self._close_idle()
+
+    def _release(self, worker: _Worker, is_sound: bool) -> None:
+        with self._lock:
+            self._busy.remove(worker)
+            if is_kept := is_sound and not self._is_closed:
+                self._idle.append(worker)
+        if not is_kept:
+            worker.close()
+        elif self._idle_seconds:
+            _timer(self._idle_seconds, self._close_if_all_are_idle)
+
+    def _close_if_all_are_idle(self) -> None:
+        if not self._busy:
+            self._close_idle()
+
+    def _close_idle(self) -> None:
+        with self._lock:
+            idle, self._idle = self._idle, []
+        for worker in idle:
+            worker.close()
+
+    def _name_the_slow(self, what: str) -> None:
+        if self._say and what not in self._named:
+            self._named.add(what)
+            self._say(f"One fit of {what} has taken {SLOW_SECONDS} s so far. --time-limit would stop it.")
+
+
+@cache
+def _on_a_cluster() -> Workers:
+    """Nobody tells a Dask worker that the run has ended, so its processes go when they are idle."""
+    return Workers(idle_seconds=IDLE_SECONDS_ON_A_CLUSTER)
+
+
+def _timer(seconds: float, act: Callable[[], object]) -> threading.Timer:
+    timer = threading.Timer(seconds, act)
+    timer.daemon = True
+    timer.start()
+    return timer
+
+
+@contextmanager
+def _after(seconds: float | None, act: Callable[[], object]) -> Iterator[None]:
+    """Acts if the block takes that long."""
+    timer = _timer(min(seconds, threading.TIMEOUT_MAX), act) if seconds else None
+    try:
+        yield
+    finally:
+        if timer:
+            timer.cancel()
+
+
+def _how_it_ended(code: int | None) -> str:
+    if code is None:
+        return "stopped answering"
+    return f"was killed by signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"ended with exit code {code}"

@@ -1,0 +1,1 @@
+"""From cells to a schema, and by that schema to values."""

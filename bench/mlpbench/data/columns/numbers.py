@@ -1,0 +1,93 @@
+"""Numbers as people write them, the marks that stand for a missing one, and whether a column's numbers vary."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+
+from mlpbench.core.arrays import FloatArray
+
+OTHER_MARK = {".": ",", ",": "."}
+
+# Compared without regard to case. The second set are fair names for a category, so they count only among numbers.
+MISSING = frozenset({"", "?", "na", "n/a", "nan", "null", "#n/a", "<na>", "<null>", "\\n"})
+MISSING_NUMBER = MISSING | {"none", "-", "--", "–", "—", ".", "n.a.", "missing"}
+
+_INFINITE = re.compile(r"[+\-−]?(inf|infinity|∞)", re.IGNORECASE)
+_PLAIN = re.compile(r"(?:-?\d++(?:\.\d++)?(?:[eE][+-]?\d++)?;)++", re.ASCII)
+_CURRENCY = "$€£¥"
+
+
+def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
+    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands}'’ \xa0\u202f]\d{{3}})+(?:[{decimal}]\d*)?"
+    digits = rf"(?:(?:\d+(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+\-−]?\d+)?|{grouped})"
+    amount = rf"(?:[{_CURRENCY}] ?)?{digits}(?:[ \xa0\u202f]?[%{_CURRENCY}])?"
+    return re.compile(rf"[+\-−]?{amount}|[{_CURRENCY}]-{digits}|\({amount}\)", re.ASCII)
+
+
+_PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_SHARED = {"−": "-", "(": "-", **dict.fromkeys(f")%'’ \xa0\u202f{_CURRENCY}")}
+_TO_PYTHON = {".": str.maketrans(_SHARED | {",": None}), ",": str.maketrans(_SHARED | {".": None, ",": "."})}
+
+
+def parse(text: str, decimal: str) -> float | None:
+    """The value with that decimal mark, or None."""
+    if not _PATTERNS[decimal].fullmatch(text):
+        return float("inf") if _INFINITE.fullmatch(text) else None
+    value = float(text.translate(_TO_PYTHON[decimal]))
+    return value / 100 if "%" in text else value
+
+
+def parse_either(text: str) -> float | None:
+    value = parse(text, ".")
+    return parse(text, ",") if value is None else value
+
+
+def parse_plain(texts: list[str]) -> dict[str, FloatArray] | None:
+    """What `parse` gives with each mark, as arrays with NaN for None; but only if all are like -12, 3.4 or 5e-6."""
+    joined = ";".join(texts) + ";"
+    if joined.count(";") != len(texts) or not _PLAIN.fullmatch(joined):
+        return None
+    with_point = np.fromiter(map(float, texts), np.float64, len(texts))
+    characters = np.frombuffer(joined.encode(), np.uint8)
+    ends, points = np.flatnonzero(characters == ord(";")), np.flatnonzero(characters == ord("."))
+    rows = np.searchsorted(ends, points) if len(points) < len(ends) else np.arange(len(ends))
+    starts = np.append(0, ends + 1)[rows]
+    starts += characters[starts] == ord("-")
+    # The point of 1.234 could mark thousands, but not those of 1.23, 0.123, 1234.567 and 1.2e3.
+    could_group = (ends[rows] - points == 4) & (points - starts <= 3) & (characters[starts] != ord("0"))
+    could_group[could_group] = characters[points[could_group] + 2] <= ord("9")
+    if not len(points):
+        return dict.fromkeys(OTHER_MARK, with_point)
+    with_comma = with_point.copy()
+    with_comma[rows] = np.nan
+    with_comma[rows[could_group]] = (1000 * with_point[rows[could_group]]).round()
+    return {".": with_point, ",": with_comma}
+
+
+def is_number(text: str) -> bool:
+    return parse_either(text) is not None
+
+
+def mostly_numbers(cells: Iterable[str]) -> bool:
+    known = [is_number(cell) for cell in cells if cell.casefold() not in MISSING_NUMBER]
+    return bool(known) and 2 * sum(known) >= len(known)
+
+
+ROUNDING = 1e-14  # relative; some dozens of a double's last places
+
+
+def varies(values: FloatArray) -> bool:
+    """0.3, 0.1 + 0.2 and 0.3 as a float32 are one number. Whole numbers are exact, however large."""
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return False
+    low, high = float(known.min()), float(known.max())
+    if low.is_integer() and high.is_integer():
+        return low != high
+    if high - low <= ROUNDING * max(abs(low), abs(high)):
+        return False
+    with np.errstate(over="ignore"):
+        single = float(np.float32(low))
+    is_one_in_single = single in (low, high) and single == float(np.float32(high)) and not single.is_integer()
+    return not (is_one_in_single and np.isin(known, (low, high)).all())

@@ -1,0 +1,57 @@
+"""What each column of a table is. It is learnt once and stored, so that nothing about new rows is guessed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+TimeKind: TypeAlias = Literal["date", "time", "duration"]
+DateOrder: TypeAlias = Literal["day-first", "month-first"]
+
+
+@dataclass(frozen=True)
+class Column:
+    """Its cells become numbers, seconds, or positions in `levels`."""
+
+    name: str
+    levels: tuple[str, ...] | None = None  # the categories of a text column
+    time: TimeKind | None = None
+    date_order: DateOrder | None = None  # where the training rows showed one
+    decimal: str | None = None  # its own mark, or else the schema's
+    reaches_hundreds: bool = True  # whether a new 1,234 could well be a thousand and more
+    has_thousands_points: bool = False  # as in 2.500, which pandas misreads
+    has_strays: bool = False  # training had words among its numbers or times, which count as missing
+    is_indicator: bool = False  # one number and blanks
+
+    @property
+    def kind(self) -> str:
+        return self.time or ("number" if self.levels is None else "category")
+
+
+@dataclass(frozen=True)
+class Schema:
+    columns: tuple[Column, ...]  # those that a model needs
+    target: str
+    names: tuple[str, ...]  # all the training table's columns, in their order
+    has_header: bool = True
+    delimiter: str = ","
+    decimal: str = "."
+    encoding: str = "utf-8"
+    missing: tuple[str, ...] = ()
+    not_missing: tuple[str, ...] = ()
+    relabel: tuple[str, ...] = ()
+    positions: tuple[int, ...] = ()  # of `columns` among `names`, which may hold one name twice
+    target_decimal: str | None = None  # in regression
+
+    def namesakes_before(self, number: int) -> int:
+        """How many of the training table's columns had the name of `columns[number]`, and stood before it."""
+        name = self.columns[number].name
+        if self.positions:
+            return self.names[: self.positions[number]].count(name)
+        return sum(column.name == name for column in self.columns[:number])
+
+
+def unused_name(wanted: str, names: Sequence[str]) -> str:
+    """The name, lengthened until it is none of `names`."""
+    while wanted in names:
+        wanted += "_"
+    return wanted

@@ -1,1 +1,0 @@
-"""Things in a table that are legal, but probably not what its owner meant. Each becomes a warning."""

@@ -1,0 +1,1 @@
+"""Readers for users' files: from bytes to a sheet of cells."""

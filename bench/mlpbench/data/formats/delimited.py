@@ -1,0 +1,114 @@
+"""CSV, TSV and whitespace tables."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from mlpbench.core.errors import InputError
+from mlpbench.data.columns.numbers import MISSING, is_number
+from mlpbench.data.formats.layout import Row, sheet_from_rows
+from mlpbench.data.formats.options import ReadOptions
+from mlpbench.data.formats.sheet import Sheet
+
+# In the order that settles a tie: a decimal comma can pass for a delimiter, but a tab cannot pass for a decimal.
+DELIMITERS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "whitespace"}
+SAMPLE_LINES = 200
+RIVAL_OF_SPACES = 0.8  # another delimiter wins if it cuts this share as many lines alike
+
+
+def lines_of(text: str) -> Iterator[str]:
+    """Lines with their ends, without the copy of the text that StringIO or splitlines would make."""
+    return (match[0] for match in re.finditer(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text))
+
+
+def read_delimited(text: str, options: ReadOptions) -> Sheet:
+    announced = re.match(r'"?sep=(.)"?[\r\n]', text)  # Excel's way to name the delimiter
+    skip = max(options.skip_rows, 1 if announced else 0)
+    delimiter = options.delimiter or (announced[1] if announced else _find_delimiter(text, skip, options))
+    sheet = sheet_from_rows(_rows(text, delimiter, skip), f"{DELIMITERS.get(delimiter, delimiter)}-separated", options)
+    sheet.delimiter = delimiter
+    sheet.options_used = ("encoding", "header", "delimiter", "skip_rows")
+    return sheet
+
+
+def _find_delimiter(text: str, skip: int, options: ReadOptions) -> str:
+    """The one that cuts the most lines into the same number of cells."""
+    sample = "".join(islice(filter(str.strip, islice(lines_of(text), skip, None)), SAMPLE_LINES))
+    if options.usual_delimiter and (known := _delimiter_of_known_header(sample, options)):
+        return known
+    lines = [line for line in lines_of(re.sub(r'"[^"]*"', "q", sample)) if not line.startswith("#")] or [sample]
+    shares, decimal_commas = {}, False
+    for delimiter in DELIMITERS:
+        rows = [line.split() if delimiter == " " else line.split(delimiter) for line in lines]
+        if widths := Counter(len(row) for row in rows if len(row) > 1).most_common(1):
+            ((width, count),) = widths
+            shares[delimiter] = count / len(rows)
+            is_likely = 2 * count > len(rows)
+            decimal_commas |= is_likely and _has_decimal_commas([row for row in rows[1:] if len(row) == width])
+    if decimal_commas:
+        shares.pop(",", None)
+    visible = [share for delimiter, share in shares.items() if delimiter not in " \t"]
+    if " " in shares and max(visible, default=0) > RIVAL_OF_SPACES * shares[" "]:
+        del shares[" "]  # spaces are then padding, or part of the values
+    if options.usual_delimiter and shares.get(options.usual_delimiter, 0) >= max(shares.values(), default=0):
+        return options.usual_delimiter
+    if not shares:
+        raise InputError("only one column, and a table needs features and a target; check --delimiter")
+    return max(shares, key=shares.__getitem__)
+
+
+def _delimiter_of_known_header(sample: str, options: ReadOptions) -> str | None:
+    """The one that cuts a line into the most expected names."""
+
+    def names_found(delimiter: str) -> int:
+        rows = (line.split() if delimiter == " " else line.split(delimiter) for line in lines_of(sample))
+        return max((len(names & {cell.strip().strip('"').casefold() for cell in row}) for row in rows), default=0)
+
+    names = set(map(str.casefold, options.expected_names))
+    best = max([str(options.usual_delimiter), *DELIMITERS], key=names_found)
+    return best if names_found(best) else None
+
+
+def _has_decimal_commas(rows: list[list[str]]) -> bool:
+    with_comma = [cell.strip() for row in rows for cell in row if "," in cell]
+    return bool(with_comma) and all(is_number(cell) and not cell.endswith(",") for cell in with_comma)
+
+
+def _rows(text: str, delimiter: str, skip: int) -> Iterator[Row]:
+    record: list[str] = []  # the lines of the row being read
+
+    def lines() -> Iterator[str]:
+        for one in islice(lines_of(text), skip, None):
+            record.append(one.replace("\t", " ").strip() + "\n" if delimiter == " " else one)
+            yield record[-1]
+
+    line = skip + 1
+    try:
+        for cells in csv.reader(lines(), delimiter=delimiter, skipinitialspace=True):
+            if len(record) > 1 and _swallowed_rows(cells, record, delimiter):
+                raise csv.Error("a quote opens here and runs on over the next rows")
+            yield Row(line, cells)
+            line += len(record)
+            record.clear()
+    except csv.Error as error:
+        raise InputError(f"line {line}: {error}; look for a stray quote, and double it or remove it") from error
+
+
+def _swallowed_rows(cells: list[str], lines: list[str], delimiter: str) -> bool:
+    """Whether a row of several lines is really several rows, with a stray quote or two."""
+    if not any(len(cell.splitlines()) > 1 and cell.count(delimiter) >= max(len(cells) - 1, 1) for cell in cells):
+        return False
+    try:
+        next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return True
+    rows = [[cell.strip().strip('"') for cell in line.split(delimiter)] for line in lines if line.strip()]
+    if any(len(row) != len(cells) or not row[-1] for row in rows):
+        return False
+    is_prose = any(delimiter + " " in cell for cell in cells) and delimiter + " " not in lines[-1].rpartition('"')[2]
+    kinds = (
+        {is_number(cell) for cell in column if cell.casefold() not in MISSING} for column in zip(*rows, strict=True)
+    )
+    return not is_prose and all(len(of_column) < 2 for of_column in kinds)

@@ -1,0 +1,40 @@
+"""How to read a file, where the file alone does not say."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from mlpbench.core.frozen_model import FrozenModel
+from mlpbench.core.task_types import TaskName
+from mlpbench.data.columns.schema import DateOrder
+
+# The options that only some formats have a use for.
+LAYOUT_OPTIONS = ("encoding", "header", "delimiter", "skip_rows", "sheet")
+
+
+class ReadOptions(FrozenModel):
+    """None means: work it out from the file, or stop and ask."""
+
+    target: str | None = None
+    ignore: tuple[str, ...] = ()
+    text: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+    not_missing: tuple[str, ...] = ()
+    encoding: str = "utf-8"
+    header: bool | None = None
+    delimiter: str | None = Field(default=None, min_length=1, max_length=1)
+    decimal: Literal[".", ","] | None = None
+    skip_rows: int = Field(default=0, ge=0)
+    sheet: str | None = None
+    group: str | None = None
+    keep_twins_together: bool = False
+    relabel: tuple[str, ...] = ()  # each OLD=NEW
+    drop_classes_under: int = Field(default=0, ge=0)
+    keep: tuple[str, ...] = ()
+    date_order: DateOrder | None = None
+    drop_unlabelled: bool = False
+    task: TaskName | None = None
+
+    # What a model's training file has shown, for a file of new rows that may be too short to show it.
+    expected_names: tuple[str, ...] = Field(default=(), exclude=True)
+    usual_delimiter: str | None = Field(default=None, exclude=True)

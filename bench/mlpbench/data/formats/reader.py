@@ -1,0 +1,54 @@
+"""Open a file and hand it to its format's reader."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from mlpbench.core.errors import InputError
+from mlpbench.data.formats import parquet, workbook
+from mlpbench.data.formats.arff_file import looks_like_arff, read_arff
+from mlpbench.data.formats.delimited import read_delimited
+from mlpbench.data.formats.libsvm import looks_like_libsvm, read_libsvm
+from mlpbench.data.formats.options import ReadOptions
+from mlpbench.data.formats.orange import looks_like_orange, read_orange
+from mlpbench.data.formats.sheet import Sheet
+from mlpbench.data.formats.unpacking import unpack
+
+
+def read_sheet(path: Path, options: ReadOptions) -> Sheet:
+    try:
+        return replace(_read_by_format(path, options), origin=str(path))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def _read_by_format(path: Path, options: ReadOptions) -> Sheet:
+    suffix, content = unpack(path)
+    if suffix in workbook.SUFFIXES:
+        return workbook.read_workbook(content, options)
+    if suffix in parquet.SUFFIXES:
+        return parquet.read_parquet(content)
+    text = _decode(content, options.encoding)
+    del content  # a large file should not lie in memory twice
+    if not text or text.isspace():
+        raise InputError("the file is empty")
+    if looks_like_arff(text):
+        return read_arff(text)
+    if options.delimiter is None and looks_like_libsvm(text):
+        return read_libsvm(text)
+    if looks_like_orange(text):
+        return read_orange(text)
+    return read_delimited(text, options)
+
+
+def _decode(content: bytes, encoding: str) -> str:
+    remedy = "name its encoding with --encoding (such as cp1252 or utf-16), or save it as UTF-8"
+    try:
+        text = content.decode(encoding).removeprefix("\ufeff")
+    except LookupError as error:
+        raise InputError(f"--encoding {encoding}: no such text encoding") from error
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(f"line {line} is not {encoding.upper()} text; {remedy}") from error
+    if "\0" in text:
+        raise InputError(f"it holds zero bytes, so it is not {encoding.upper()} text; {remedy}")
+    return text

@@ -1,0 +1,1 @@
+"""From a table's values to a method's inputs."""

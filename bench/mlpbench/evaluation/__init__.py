@@ -1,1 +1,0 @@
-"""Methods on a table: splits, the loop that trains and scores, metrics and time estimates."""

@@ -1,0 +1,94 @@
+"""A record in any output format."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from mlpbench.benchmark.output.compare_tables import compare_details, compare_tables
+from mlpbench.benchmark.output.suite_tables import datasets_table, suite_details, suite_tables
+from mlpbench.core.errors import InputError
+from mlpbench.core.records.record import Record
+from mlpbench.papers.beyond.tables import beyond_details, beyond_tables
+from mlpbench.papers.claim_tables import claims_details, claims_tables, primary_tables
+from mlpbench.papers.independence.tables import independence_details, independence_tables
+from mlpbench.papers.smoothing.sweep.tables import ranking_table, sweep_tables
+from mlpbench.papers.tables import audit_tables, figures_tables, part, table1_details, table1_tables
+from mlpbench.report.csv_files import cells_csv, claims_csv
+from mlpbench.report.latex import as_latex
+from mlpbench.report.table import TextTable, as_html, as_markdown, as_terminal
+from mlpbench.speed.tables import speed_tables
+
+Tables = Callable[[Record], list[TextTable]]
+
+FORMS: dict[str, Callable[[TextTable], str]] = {
+    "table": as_terminal,
+    "markdown": as_markdown,
+    "latex": as_latex,
+    "html": as_html,
+}
+
+
+@dataclass(frozen=True)
+class Layout:
+    title: str  # of its page
+    summary: Tables
+    details: Tables = lambda record: []
+    for_papers: Tables = lambda record: []  # those of the details that LaTeX always has
+
+
+def _summary_of_all(record: Record) -> list[TextTable]:
+    claims = part(record, "claims")
+    return [*(primary_tables(claims) or claims_tables(claims)), *table1_tables(part(record, "table1"))]
+
+
+def _details_of_all(record: Record) -> list[TextTable]:
+    claims, summary = part(record, "claims"), _summary_of_all(record)
+    return [
+        *(table for table in claims_tables(claims) if table not in summary),
+        *claims_details(claims),
+        *table1_details(part(record, "table1")),
+        *map(ranking_table, record.sweeps),
+        *figures_tables(part(record, "figures")),
+        *audit_tables(part(record, "audit")),
+    ]
+
+
+LAYOUTS = {
+    "table1": Layout("The papers' tables, replicated", table1_tables, table1_details),
+    "sweep": Layout("A sweep of target smoothing", sweep_tables),
+    "figures": Layout("The papers' figures, replicated", figures_tables),
+    "claims": Layout("The papers' claims, tested", claims_tables, claims_details),
+    "audit": Layout("What the papers' unstated choices do", audit_tables),
+    "all": Layout("Target smoothing and committees of MLPs: a replication", _summary_of_all, _details_of_all),
+    "compare": Layout("Methods compared on one dataset", compare_tables, compare_details),
+    "suite": Layout(
+        "Methods ranked across datasets", suite_tables, suite_details, lambda record: [datasets_table(record)]
+    ),
+    "beyond": Layout("Target smoothing and committees of MLPs, on the UCI suite", beyond_tables, beyond_details),
+    "independence": Layout("Committees trained for independence", independence_tables, independence_details),
+    "speed": Layout("The trainers beside their peers", speed_tables),
+}
+
+
+def render(record: Record, form: str, detail: bool = False) -> str:
+    """A page always holds the details, folded."""
+    if form == "json":
+        return record.to_json()
+    if form == "csv":
+        return claims_csv(record) if record.experiment == "claims" else cells_csv(record)
+    if record.experiment not in LAYOUTS:
+        raise InputError(
+            f"no experiment is called {record.experiment!r}; --format json or csv can still show the record"
+        )
+    layout = LAYOUTS[record.experiment]
+    if form == "html":
+        from mlpbench.experiments.page import page  # Matplotlib is slow to import
+
+        return page(record, layout.title, layout.summary(record), layout.details(record))
+    tables = layout.summary(record)
+    if detail or form == "latex":
+        tables += layout.details(record) if detail else layout.for_papers(record)
+    return "\n\n".join(map(FORMS[form], tables)) + "\n"
+
+
+def detail_adds_anything(record: Record, form: str) -> bool:
+    return form in ("table", "markdown", "latex") and bool(LAYOUTS[record.experiment].details(record))

@@ -1,0 +1,1 @@
+"""How Numba compiles the kernels, and how they are cached."""

@@ -1,0 +1,1 @@
+"""The strong committee's nets, trained in minibatches."""

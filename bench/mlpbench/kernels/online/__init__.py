@@ -1,0 +1,1 @@
+"""The papers' backpropagation, with an update after each sample."""

@@ -1,0 +1,1 @@
+"""Gradient boosting: growing trees, finding their splits, and predicting."""

@@ -1,0 +1,167 @@
+"""Where to split a leaf of a tree.
+
+Inputs come as ranks below RANKS. Each tree sees them on a coarse grid of its own, shifted at random, which keeps
+histograms small and lets sixteen inputs be searched at once. A sharp tree then seeks the exact rank near the best line.
+
+A histogram is [bin, two vectors for each sixteen inputs, WIDTH], and holds pairs: sums of slopes and of curvatures.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mlpbench.core.arrays import Array, FloatArray, IntArray
+from mlpbench.kernels.compiler.jit import inline
+from mlpbench.kernels.simd.vector import WIDTH, fma, load, scalar, single, splat, store, unsigned, where_above, whole
+from mlpbench.kernels.trees.pairs import add_pair, unzip
+
+RANKS = 1024
+SHARES = np.array([0, 1], np.float32)
+
+
+class Rules(NamedTuple):
+    rate: float
+    penalty: float  # added to a leaf's curvature
+    least_curvature: float  # of a leaf
+    coarseness: int  # a bin has 2 to this power of ranks
+    is_sharp: bool
+    jitter: float  # each input's gain shrinks by up to this share, at random
+    most_depth: int
+    sampled: int  # a row shapes a tree if its random byte is at most this
+
+
+class TreeSample(NamedTuple):
+    """What one tree sees."""
+
+    ranks: Array  # [input, row] of uint16
+    ranks_by_row: Array  # the same, as [row, input]
+    commonest: IntArray  # [input]: a rank
+    inputs: IntArray  # those that it may split on
+    shifts: IntArray  # of their grids
+    places: Array  # [row, 1 + input]: a count, and the pairs of its inputs that are not at their commonest rank
+    slopes: FloatArray  # of each row's loss in the score that the tree is grown for
+    curvatures: FloatArray
+
+
+@inline
+def is_negative(number: int) -> int:
+    """1 or 0, in a form that the compiler will not turn into a branch, which would be mispredicted."""
+    return whole(np.uint64(number) >> np.uint64(63))
+
+
+@inline
+def _place(sample: TreeSample, j: int, rank: int, coarseness: int, histogram: FloatArray) -> int:
+    """The pair that a rank of the tree's input j is added onto."""
+    return ((rank + sample.shifts[j]) >> (coarseness & 15)) * (histogram.shape[1] * WIDTH // 2) + j  # type: ignore[no-any-return]
+
+
+@inline
+def place_rows(sample: TreeSample, rows: IntArray, coarseness: int, histogram: FloatArray) -> None:
+    for i in range(len(rows)):
+        row, count = unsigned(rows[i]), 0
+        for j in range(len(sample.inputs)):
+            chosen = unsigned(sample.inputs[j])
+            rank = whole(sample.ranks_by_row[row, chosen])
+            sample.places[row, unsigned(count + 1)] = _place(sample, j, rank, coarseness, histogram)
+            count += is_negative(-(rank ^ sample.commonest[chosen]))
+        sample.places[row, 0] = count
+
+
+@inline
+def fill_histogram(
+    sample: TreeSample, rows: IntArray, coarseness: int, histogram: FloatArray, sums: FloatArray
+) -> None:
+    """Each input's commonest rank gets what the others leave, which spares most of the work on flags."""
+    for at in range(histogram.size // WIDTH):
+        store(histogram, (at,), splat(0.0))
+    all_slopes = all_curvatures = single(0)
+    for i in range(len(rows)):
+        row = unsigned(rows[i])
+        slope, curvature = scalar(sample.slopes, (row,)), scalar(sample.curvatures, (row,))
+        all_slopes, all_curvatures = all_slopes + slope, all_curvatures + curvature
+        for k in range(sample.places[row, 0]):
+            add_pair(histogram, (sample.places[row, unsigned(k + 1)],), slope, curvature)
+    for part in range(histogram.shape[1]):
+        of_part = splat(0.0)
+        for at in range(len(histogram)):
+            of_part = of_part + load(histogram, (at, part))
+        store(sums, (part,), of_part)
+    for j in range(len(sample.inputs)):
+        place = _place(sample, j, sample.commonest[sample.inputs[j]], coarseness, histogram)
+        add_pair(histogram, (place,), all_slopes - scalar(sums, (2 * j,)), all_curvatures - scalar(sums, (2 * j + 1,)))
+
+
+@inline
+def subtract(histogram: FloatArray, part: FloatArray) -> None:
+    for at in range(histogram.size // WIDTH):
+        store(histogram, (at,), load(histogram, (at,)) - load(part, (at,)))
+
+
+@inline
+def best_line(
+    sample: TreeSample, histogram: FloatArray, rules: Rules, noise: Array, best: FloatArray
+) -> tuple[float, int, int]:
+    """The gain, the input, and the highest rank that goes left. `best` is scratch: [2, vector of inputs, WIDTH]."""
+    zero, penalty, least = splat(0.0), splat(rules.penalty), splat(rules.least_curvature)
+    for sixteen in range(histogram.shape[1] // 2):
+        low = high = zero
+        for at in range(len(histogram)):
+            low, high = low + load(histogram, (at, 2 * sixteen)), high + load(histogram, (at, 2 * sixteen + 1))
+        slope, curvature = unzip(low, high)
+        unsplit = slope * slope / (curvature + penalty)
+        top, top_bin, left_slope, left_curvature = unsplit, zero, zero, zero
+        for at in range(len(histogram) - 1):
+            slopes, curvatures = unzip(load(histogram, (at, 2 * sixteen)), load(histogram, (at, 2 * sixteen + 1)))
+            left_slope, left_curvature = left_slope + slopes, left_curvature + curvatures
+            right_slope, right_curvature = slope - left_slope, curvature - left_curvature
+            left, right = left_curvature + penalty, right_curvature + penalty
+            worth = fma(left_slope * left_slope, right, right_slope * right_slope * left) / (left * right)
+            smaller = where_above(left_curvature, right_curvature, right_curvature, left_curvature)
+            worth = where_above(smaller, least, worth, zero)
+            top_bin, top = where_above(worth, top, splat(at), top_bin), where_above(worth, top, worth, top)
+        store(best, (0, sixteen), top - unsplit)
+        store(best, (1, sixteen), top_bin)
+    gain, chosen = 0.0, 0
+    for j in range(len(sample.inputs)):
+        its_gain = scalar(best, (j,)) * (1 - rules.jitter / 256 * noise[j])
+        if its_gain > gain:
+            gain, chosen = its_gain, j
+    line = (whole(scalar(best, (1, 0, chosen))) + 1) << rules.coarseness
+    return gain, sample.inputs[chosen], line - sample.shifts[chosen] - 1
+
+
+@inline
+def exact_cut(
+    sample: TreeSample, rows: IntArray, chosen: int, line: int, rules: Rules, window: FloatArray, near: IntArray
+) -> int:
+    """The best rank within a bin of the line, and of equally good ones the middle. The last two are scratch."""
+    lowest, last, count = line - (1 << rules.coarseness), len(window) - 1, 0
+    slope = curvature = under_slope = under_curvature = single(0)
+    for i in range(len(rows)):
+        row = near[unsigned(count)] = unsigned(rows[i])
+        at = whole(sample.ranks[unsigned(chosen), row]) - lowest
+        count += is_negative(at - last) - is_negative(at - 1)
+        its_slope, its_curvature = scalar(sample.slopes, (row,)), scalar(sample.curvatures, (row,))
+        is_under = scalar(SHARES, (is_negative(at - 1),))
+        slope, curvature = slope + its_slope, curvature + its_curvature
+        under_slope, under_curvature = under_slope + is_under * its_slope, under_curvature + is_under * its_curvature
+    for at in range(len(window)):
+        window[at, 0] = window[at, 1] = 0
+    add_pair(window, (0,), under_slope, under_curvature)
+    for i in range(count):
+        row = unsigned(near[i])
+        at = whole(sample.ranks[unsigned(chosen), row]) - lowest
+        add_pair(window, (at,), scalar(sample.slopes, (row,)), scalar(sample.curvatures, (row,)))
+    left_slope = left_curvature = 0.0
+    top, first, final = 0.0, line - lowest, line - lowest
+    for at in range(last):
+        left_slope, left_curvature = left_slope + window[at, 0], left_curvature + window[at, 1]
+        right_slope, right_curvature = slope - left_slope, curvature - left_curvature
+        if min(left_curvature, right_curvature) > rules.least_curvature:
+            worth = left_slope * left_slope / (left_curvature + rules.penalty)
+            worth += right_slope * right_slope / (right_curvature + rules.penalty)
+            if worth > top:
+                top, first = worth, at
+            if worth == top:
+                final = at
+    return lowest + (first + final) // 2

@@ -1,1 +1,0 @@
-"""Yardsticks, and other people's estimators."""

@@ -1,5 +1,0 @@
-"""Committees of nets (Filippi, Costa and Pasero)."""
-
-from mlpbench.methods.committee.members import Member
-
-__all__ = ["Member"]

@@ -1,1 +1,0 @@
-"""What every method is made of: its protocol, its run, selection and fitted candidates."""

@@ -1,0 +1,1 @@
+"""Committees of nets (Filippi, Costa and Pasero)."""

@@ -1,0 +1,123 @@
+"""Committees as methods: one for each way to vary the members, and each rule that combines them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from mlpbench.core.seeds import Seed
+from mlpbench.core.task_types import REGRESSION
+from mlpbench.methods.codes import standard_code
+from mlpbench.methods.ensembles.members import Committee, Member, fit_member, subset, train_member
+from mlpbench.methods.ensembles.rules import RULES
+from mlpbench.methods.fitted import FittedApart
+from mlpbench.methods.method import Method, NoSetting
+from mlpbench.methods.mlp import selected_size
+from mlpbench.methods.net_regression import NetAverage, train_regressor
+from mlpbench.methods.run import Run, SearchSpace
+from mlpbench.methods.smoothing.emphasized import MLP_ST
+from mlpbench.nets.net import Fit
+
+RULE_WORDS = {
+    "best": "the best of them",
+    "average": "their output average",
+    "weighted": "their weighted average",
+    "probability": "their probability average",
+    "product": "their product",
+    "vote": "their vote",
+}
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """What makes the members differ. All have the size of the run's best MLP."""
+
+    name: str
+    about: str
+    train: Callable[[Run, int, int, Seed], Member]  # from the run, the size, the member's number and its seed
+    is_default: bool = True
+    starts_from: "Ensemble | None" = None  # whose members it trains again, in lanes
+
+    def committee(self, run: Run) -> Committee:
+        def train_all() -> Committee:
+            hidden, seed = selected_size(run), run.trial.seed.child(self.name)
+            if self.starts_from:
+                self.starts_from.committee(run)  # once, before the threads ask for it
+            members = run.each(lambda one: self.train(run, hidden, one, seed.child(one)), range(run.space.members))
+            return Committee.of(members, run.trial.validation)
+
+        return run.shared(("committee", self.name), train_all)
+
+    def methods(self) -> list[Method]:
+        return [CommitteeMethod(self, rule) for rule in RULES]
+
+
+class CommitteeMethod(Method):
+    weight = 0.3  # the six rules share their members
+
+    def __init__(self, ensemble: Ensemble, rule: str) -> None:
+        self.ensemble = ensemble
+        self.rule = rule
+        self.name = f"{ensemble.name}/{rule}"
+        self.about = f"{ensemble.about}: {RULE_WORDS[rule]}."
+        self.is_default = ensemble.is_default
+        self.builds_on_mlps = ensemble.starts_from is not None
+        self.trains_on_from = (ensemble.starts_from.name,) if ensemble.starts_from else ()
+
+    def obstacle(self, run: Run) -> str | None:
+        return MLP_ST.obstacle(run) if self.builds_on_mlps else None
+
+    def fit(self, run: Run, settings: Sequence[NoSetting]) -> FittedApart:
+        return FittedApart.of_one(replace(self.ensemble.committee(run), rule=self.rule))
+
+    def fixed_values(self, space: SearchSpace) -> dict[str, Any]:
+        return {"members": space.members, "rule": self.rule}
+
+    def derived_values(self, run: Run) -> dict[str, Any]:
+        return {"n": selected_size(run)}
+
+    def diversity(self, run: Run) -> dict[str, float]:
+        committee = self.ensemble.committee(run)
+        return run.shared(("diversity", self.ensemble.name), lambda: committee.diversity(run.trial.validation))
+
+
+def init_fit(run: Run, hidden: int, number: int) -> Fit:
+    """That of an `init` member, which is trained once for all who train on from it."""
+    code, seed = standard_code(run.trial.classes), run.trial.seed.child(INIT.name, number)
+    return run.shared((INIT.name, number), lambda: fit_member(run.trial, hidden, "tanh", code, seed))
+
+
+def _on_all_rows(run: Run, hidden: int, number: int, seed: Seed) -> Member:
+    fit = init_fit(run, hidden, number)
+    return Member(fit.net, standard_code(run.trial.classes), fit.curves)
+
+
+def _on_a_share_of_the_rows(run: Run, hidden: int, number: int, seed: Seed) -> Member:
+    trial = subset(run.trial, number, run.space.members)
+    return train_member(trial, hidden, "tanh", standard_code(trial.classes), seed)
+
+
+INIT = Ensemble("init", "Five nets with different initial weights", _on_all_rows)
+SUBSETS = Ensemble("subsets", "Five nets, each on a fifth of the rows", _on_a_share_of_the_rows)
+
+
+class AveragedRegressors(CommitteeMethod):
+    """The output average, for numbers. The other rules need classes."""
+
+    tasks = (REGRESSION,)
+
+    def fit(self, run: Run, settings: Sequence[NoSetting]) -> FittedApart:
+        hidden, seed = selected_size(run), run.trial.seed.child(self.ensemble.name)
+        fits = run.each(lambda member: train_regressor(run.trial, hidden, seed.child(member)), range(run.space.members))
+        for fit in fits:
+            fit.raise_if_diverged()
+        return FittedApart.of_one(NetAverage([fit.net for fit in fits], run.trial.scale))
+
+    def diversity(self, run: Run) -> dict[str, float]:
+        return {}
+
+
+METHODS = (
+    *INIT.methods(),
+    *SUBSETS.methods(),
+    AveragedRegressors(INIT, "average"),
+)

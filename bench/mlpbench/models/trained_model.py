@@ -1,0 +1,103 @@
+"""A trained model with all that it needs to read new rows as its training rows were read."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mlpbench.core.arrays import Array, FloatArray
+from mlpbench.core.errors import InputError
+from mlpbench.core.task_types import CLASSIFICATION, REGRESSION, TaskType
+from mlpbench.data.columns.schema import Schema
+from mlpbench.data.new_rows import read_new_rows
+from mlpbench.data.plain_rows import plain_values
+from mlpbench.data.preprocessing.encoder import Encoder
+from mlpbench.methods.predictor import Predictor
+from mlpbench.models.serialization import attributes_from, pickled_state
+
+CHUNK_CELLS = 1 << 21
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedModel:
+    """What `load_model` gives.
+
+    Attributes
+    ----------
+    method : str
+        The method that trained it.
+    classes_ : ndarray
+        The labels: as the training file spelled them, or of the type that they had in Python. A model of
+        numbers has neither these nor `predict_proba`.
+    feature_names_in_ : ndarray of str
+        The columns that it needs.
+    """
+
+    method: str
+    classes: tuple[str, ...]  # none in regression
+    schema: Schema
+    encoder: Encoder
+    predictor: Predictor
+    output_of_class: tuple[int, ...] = ()  # where the predictor numbers the classes otherwise
+    typed_classes: Array | None = None  # where they are no text
+
+    def __getstate__(self) -> dict[str, Any]:
+        return pickled_state(vars(self))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(attributes_from(state))
+
+    @property
+    def task(self) -> TaskType:
+        return CLASSIFICATION if self.classes else REGRESSION
+
+    @property
+    def classes_(self) -> Array:
+        if not self.classes:
+            raise AttributeError("a model of numbers has no classes")
+        return np.array(self.classes, object) if self.typed_classes is None else self.typed_classes
+
+    @property
+    def feature_names_in_(self) -> Array:
+        return np.array([column.name for column in self.schema.columns], object)
+
+    def predict(self, X: Any) -> Array:
+        """The label or number of each row of `X`: a file's path, a pandas or polars DataFrame, or an array.
+
+        Columns of a file or a DataFrame are matched by name, and others are ignored.
+        """
+        answers, _ = self.answer(self.values_of(X))
+        return np.asarray(self.classes_[answers]) if self.classes else answers
+
+    def predict_proba(self, X: Any) -> FloatArray:
+        """A column for each of `classes_`. `X` is as for `predict`."""
+        if not self.classes:
+            raise InputError("a model of numbers has no probabilities; use `predict`")
+        return self.answer(self.values_of(X))[1]
+
+    def values_of(self, X: Any, in_order: bool = False) -> FloatArray:
+        if (values := plain_values(X, self.schema, in_order)) is not None:
+            return values
+        rows = read_new_rows(X, self.schema, {}, in_order)
+        for sentence in rows.warnings:
+            warnings.warn(sentence, stacklevel=3)
+        return rows.values
+
+    def answer(self, values: FloatArray) -> tuple[Array, FloatArray]:
+        """Each row's class or number, and probabilities. In chunks, so that memory follows the answers alone."""
+        answers, probabilities = (
+            np.empty(len(values), np.int64 if self.classes else float),
+            np.empty((len(values), len(self.classes))),
+        )
+        chunk_rows = max(1, CHUNK_CELLS // (self.encoder.width + 8 * len(self.classes)))
+        for first in range(0, len(values), chunk_rows):
+            chunk = slice(first, first + chunk_rows)
+            x = self.encoder(values[chunk])
+            if self.classes:
+                probabilities[chunk] = self.predictor.probabilities(x)
+            is_top = getattr(self.predictor, "answers_its_likeliest", False)  # which spares a second pass
+            answers[chunk] = probabilities[chunk].argmax(axis=1) if is_top else self.predictor.predict(x)
+        if not self.output_of_class:
+            return answers, probabilities
+        return np.argsort(self.output_of_class)[answers], probabilities[:, self.output_of_class]

@@ -1,0 +1,106 @@
+"""`train`: score a method on held-out rows, and fit it to all the rows for later use."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from mlpbench.benchmark.splits import PLAIN_SCHEDULE, Splits, TableSetup, TrainingSplit
+from mlpbench.core.errors import InputError
+from mlpbench.core.metrics import Predictions
+from mlpbench.core.runner.runner import Runner
+from mlpbench.data.columns.target import sorted_classes
+from mlpbench.data.source import Source
+from mlpbench.data.table import Table
+from mlpbench.methods.method import Method
+from mlpbench.methods.registry import METHODS, method_for
+from mlpbench.methods.run import SearchSpace
+from mlpbench.models.fitting import Fitting, balanced, with_class_order
+from mlpbench.models.trained_model import TrainedModel
+
+BEST_METHOD = "auto_committee"
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    model: TrainedModel
+    held_out: Predictions  # in the model's order of classes
+    trivial: Predictions  # the commonest class, or the mean, of the rows that the scored model learnt from
+
+
+@dataclass(frozen=True)
+class Training:
+    source: Source
+    method_name: str | None  # None takes the best
+    hidden: Sequence[int] | None = None
+    schedule: Mapping[str, Any] = field(default_factory=dict)  # learning_rate, max_epochs and patience, where given
+    seed: int = 0
+    balances_classes: bool = False
+
+    def __post_init__(self) -> None:
+        name = self.method_name
+        if name not in (None, *METHODS):
+            raise InputError(
+                f"--method {name}: name one method, with its rule if it is a committee; see `mlpbench methods`"
+            )
+        name, task = self.method.name, self.source.reading.table.task
+        if task not in self.method.tasks:
+            raise InputError(
+                f"{name} does not suit {task.name}: it needs {self.method.tasks[0].targets}; choose another --method"
+            )
+        if not self.method.is_nets:
+            raise InputError(
+                f"--method {name}: a model file holds only mlpbench's own nets, such as {BEST_METHOD} or mlp"
+            )
+        if self.balances_classes and not self.source.reading.table.classes:
+            raise InputError("--class-weight is for classes, and the task is regression; drop it, or pass --task")
+        if self.balances_classes and not self.method.takes_weights:
+            raise InputError(f"--class-weight is for auto_committee, and {name} takes no weights; drop one of the two")
+
+    @property
+    def method(self) -> Method:
+        task = self.source.reading.table.task
+        return method_for(self.method_name or BEST_METHOD, task)
+
+    @cached_property
+    def table(self) -> Table:
+        """The plain nets keep the class numbers of `compare`, and the strong committee takes its estimator's."""
+        table = self.source.table
+        return table.with_classes(sorted_classes(table.classes)) if self.method.encoding == "robust" else table
+
+    def run(self, runner: Runner) -> Trained:
+        """A fixed test set never joins the training rows."""
+        setup = TableSetup(dataset=self.source.name, schedule=replace(PLAIN_SCHEDULE, **self.schedule))
+        splits, space = (
+            Splits(self.table, setup, self.seed),
+            SearchSpace.for_tables(self.hidden, self.schedule.get("learning_rate")),
+        )
+        splits.refuse_too_few_rows()
+        fitting = Fitting(self.method, self.source.reading.schema, self.table.classes, space, runner.threads)
+        scored = splits.of_run(0, self.method.encoding)
+        self.method.compile(len(self.table.classes), runner.say)
+        searches = 1 + len(space.learning_rates) * self.method.takes_mlps_rate  # first the MLP's, at each rate
+
+        def fit(split: TrainingSplit, title: str) -> TrainedModel:
+            with runner.progress(title, searches) as advance:
+                model = fitting.model(split, fitting.run_of(self._weighted(split), advance))
+            return with_class_order(model, sorted_classes(model.classes))
+
+        model = fit(scored, f"Training on {scored.trial.row_count:,} rows, to score it on the others")
+        test_rows, targets = splits.test_rows(0), self.table.with_classes(model.classes).targets
+        held_out = Predictions(targets[test_rows], *model.answer(self.table.values[test_rows]))
+        member_fit = targets[scored.rows]
+        trivial = np.full(
+            len(test_rows), np.bincount(member_fit).argmax() if model.classes else scored.trial.scale.mean
+        )
+        if self.table.is_test is None:
+            model = fit(splits.without_test(self.method.encoding), f"Training on all {len(self.table):,} rows")
+        return Trained(model, held_out, Predictions(held_out.labels, trivial))
+
+    def _weighted(self, split: TrainingSplit) -> TrainingSplit:
+        if not self.balances_classes:
+            return split
+        weights = balanced(self.table.labels[split.rows], np.ones(len(split.rows)))
+        return replace(split, trial=replace(split.trial, weights=weights))

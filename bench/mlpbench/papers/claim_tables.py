@@ -1,0 +1,173 @@
+"""Claims with their verdicts and evidence."""
+
+from mlpbench.core.records.record import Claim, Record, Test
+from mlpbench.core.wording import counted
+from mlpbench.papers.names import PAPERS, PROTOCOLS, dataset_name, method_name, parameter_name
+from mlpbench.papers.verdict_words import glossary, tally, verdict_of, verdict_under
+from mlpbench.report.cells import distinct, find, p_value, signed, span, spread, without_repeats
+from mlpbench.report.table import TextTable
+
+_UNITS = {
+    "smoothing": "Effects are in accuracy points (for epochs, a ratio). The margin is 1 point, and 0.5 on Ripley.",
+    "committees": "Effects are in per cent of the error. The margin is {margin:g}.",
+}
+
+
+def claims_tables(record: Record) -> list[TextTable]:
+    """The primary claims with their evidence, and then the verdicts on the others."""
+    return [*primary_tables(record), *(verdict_table(record, paper) for paper in _papers(record))]
+
+
+def claims_details(record: Record) -> list[TextTable]:
+    tables = [evidence_table(record, paper, protocol) for paper in _papers(record) for protocol in PROTOCOLS]
+    return tables + ([sensitivity_table(record)] if find(record.cells, metric="change") else [])
+
+
+def primary_tables(record: Record) -> list[TextTable]:
+    papers = distinct(claim.paper for claim in record.claims if claim.role == "primary")
+    return [primary_table(record, paper) for paper in papers]
+
+
+def primary_table(record: Record, paper: str) -> TextTable:
+    protocol = record.settings.get("protocol", "paper")
+    (other,) = set(PROTOCOLS) - {protocol}
+    claims = [claim for claim in _claims(record, paper) if claim.role == "primary"]
+    rows = []
+    for statement, group in _by_statement(claims).items():
+        rows.append([statement])
+        for claim in group:
+            elsewhere = {test.label: verdict_of(test) for test in _tests(claim, other)}
+            rows += [
+                [
+                    _subject(claim, test),
+                    verdict_of(test),
+                    *_effect(test),
+                    p_value(test.p_holm),
+                    elsewhere.get(test.label, "waits"),
+                ]
+                for test in _tests(claim, protocol)
+            ]
+            if not _tests(claim, protocol):
+                rows.append([dataset_name(claim.data), "waits", "", "", "", verdict_under(claim, other)])
+    notes = [
+        _units(claims),
+        "Intervals are plain 95% ones. A verdict follows p, which has Holm's correction within this table. These "
+        "claims were made the primary ones after results had been seen.",
+        *glossary(rows),
+    ]
+    headers = ["", "verdict", "effect", "95% interval", "p", PROTOCOLS[other]]
+    title = f"{PAPERS[paper]}: the primary claims ({_runs(record, paper)}, {PROTOCOLS[protocol]})"
+    return TextTable(title, headers, rows, notes, _tally(paper, claims, protocol))
+
+
+def verdict_table(record: Record, paper: str) -> TextTable:
+    """The exploratory claims, or all of them in a record that names no primary ones."""
+    claims = _claims(record, paper)
+    others = [claim for claim in claims if claim.role != "primary"]
+    rows = [
+        [statement, dataset_name(claim.data), *(verdict_under(claim, name) for name in PROTOCOLS)]
+        for statement, group in _by_statement(others).items()
+        for claim in group
+    ]
+    notes = ["A claim of several comparisons takes their worst verdict.", *glossary(rows)]
+    if others[0].role:
+        notes.append("These verdicts are not corrected for their number, so expect a few to be wrong.")
+    if waits := distinct(command for claim in claims for command in claim.evidence.waits_for):
+        notes.append(f"waits: the claim needs a finished full sweep. Run {'; '.join(waits)}.")
+    notes += record.notes.get("committee claims" if paper == "committees" else "claims sweeps", [])
+    title = f"{PAPERS[paper]}: {'exploratory verdicts' if others[0].role else 'verdicts'} ({_runs(record, paper)})"
+    return TextTable(title, ["claim", "data", "calibrated", "plain"], without_repeats(rows, 1), notes)
+
+
+def evidence_table(record: Record, paper: str, protocol: str) -> TextTable:
+    claims = _claims(record, paper)
+    rows, published = [], []
+    for statement, group in _by_statement([claim for claim in claims if _tests(claim, protocol)]).items():
+        rows.append([statement])
+        rows += [
+            [_subject(claim, test), test.ours, *_effect(test), p_value(test.p), verdict_of(test)]
+            for claim in group
+            for test in _tests(claim, protocol)
+        ]
+        published.append(f"{statement}. {_published(group)}")
+    how = "Intervals are plain 95% ones, and p is uncorrected; a primary claim's verdict follows its corrected p."
+    if claims[0].evidence.revision == 1:
+        how = "Intervals are widened by Holm's correction within this table, to well above 95%."
+    notes = [how, _units(claims), *glossary(rows), *(published if protocol == "paper" else [])]
+    title = f"{PAPERS[paper]}: evidence under the {PROTOCOLS[protocol]}"
+    return TextTable(title, ["", "ours", "effect", "interval", "p", "verdict"], rows, notes)
+
+
+def sensitivity_table(record: Record) -> TextTable:
+    changes = [cell for cell in find(record.cells, metric="change") if cell.params["protocol"] == "paper"]
+    rows = [
+        [
+            f"{method_name(str(cell.params['of']))}, {parameter_name(str(cell.params['parameter']))}",
+            str(cell.params["side"]),
+            signed(cell.mean),
+            span(cell.interval),
+            signed(cell.published.mean) if cell.published else "-",
+        ]
+        for cell in changes
+    ]
+    notes = ["The paper's changes are means of ten runs, with no spread given. We read them as changes of accuracy."]
+    for cell in find(record.cells, dataset="ripley", method="mlp_st_published_omniscient"):
+        notes.append(
+            f"Under the {PROTOCOLS[str(cell.params['protocol'])]}, the paper's omniscient setting scores "
+            f"{spread(cell)} here, against its {spread(cell.published)}: {cell.verdict}."
+        )
+    title = f"Ripley: change in test accuracy when one parameter moves a step ({PROTOCOLS['paper']})"
+    return TextTable(title, ["parameter", "step", "ours", "95% interval", "published"], without_repeats(rows, 1), notes)
+
+
+def _papers(record: Record) -> list[str]:
+    return distinct(claim.paper for claim in record.claims)
+
+
+def _claims(record: Record, paper: str) -> list[Claim]:
+    return [claim for claim in record.claims if claim.paper == paper]
+
+
+def _by_statement(claims: list[Claim]) -> dict[str, list[Claim]]:
+    groups: dict[str, list[Claim]] = {}
+    for claim in claims:
+        groups.setdefault(claim.statement, []).append(claim)
+    return groups
+
+
+def _tests(claim: Claim, protocol: str) -> list[Test]:
+    return [test for test in claim.evidence.tests if test.protocol == protocol]
+
+
+def _subject(claim: Claim, test: Test) -> str:
+    data = dataset_name(claim.data)
+    if len(_tests(claim, test.protocol)) == 1:
+        return data  # the claim itself says what a lone contrast compares
+    return f"{data}, {test.words or test.label}"
+
+
+def _effect(test: Test) -> list[str]:
+    digits = 1 if test.unit.startswith("%") else 2
+    return [signed(test.estimate, digits), span(test.interval, digits)]
+
+
+def _runs(record: Record, paper: str) -> str:
+    return counted(len(find(record.cells, paper=paper)[0].runs), "run")
+
+
+def _units(claims: list[Claim]) -> str:
+    margin = next((test.margin for claim in claims for test in claim.evidence.tests), 0)
+    return _UNITS[claims[0].paper].format(margin=margin)
+
+
+def _tally(paper: str, claims: list[Claim], protocol: str) -> str:
+    tests = [test for claim in claims for test in _tests(claim, protocol)]
+    return f"{PAPERS[paper]}: of {counted(len(tests), 'primary comparison')}, the verdict is {tally(tests)}."
+
+
+def _published(claims: list[Claim]) -> str:
+    """What the paper offers for a statement, once if that is the same on all data."""
+    if len({claim.evidence.published for claim in claims}) == 1:
+        return f"Published: {claims[0].evidence.published}"
+    shown = [claim for claim in claims if claim.data != "ripley/mixture"]
+    return " ".join(f"Published, {dataset_name(claim.data)}: {claim.evidence.published}" for claim in shown)

@@ -1,0 +1,1 @@
+"""`sweep`: the smoothing paper's whole grid on one dataset."""

@@ -1,0 +1,1 @@
+"""Tables, LaTeX, pages and plot style. Nothing here knows a paper, and nothing trains."""

@@ -1,1 +1,0 @@
-"""Tasks on threads or a Dask cluster, with checkpoints and progress."""

@@ -1,1 +1,0 @@
-"""The Python side of both trainers: nets, trials, sample orders and compiling."""
