@@ -146,12 +146,12 @@ def test_the_audit_names_the_changes_that_reach_a_missed_figure():
     cells = [
         reduction(method, published, rate, runs)
         for method, published in {"init/average": 11, "codes/average": 20, "subsets/average": 40}.items()
-        for rate, runs in {0.5: [9, 10, 11], 2.0: [18, 19, 20]}.items()
+        for rate, runs in {0.1: [-20, 5, 30], 0.5: [9, 10, 11], 2.0: [18, 19, 20]}.items()
     ]
     table = misses_table(Record(experiment="audit", cells=cells), "nist")
     assert table.rows == [
-        ["output average, B hard", "20", "10", "10 to 19", "rate 2"],
-        ["output average, C hard", "40", "10", "10 to 19", "none"],
+        ["output average, B hard", "20", "10", "5 to 19", "rate 2"],
+        ["output average, C hard", "40", "10", "5 to 19", "none"],
     ]
     assert table.lead.endswith("reaches 1 of them.")
 

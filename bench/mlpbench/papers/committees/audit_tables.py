@@ -29,6 +29,14 @@ def reaches_published(cell: Cell) -> bool:
     return low <= cell.published.mean <= high
 
 
+def explains_miss(changed: Cell, ours: Cell) -> bool:
+    """Scattered runs widen the interval until it holds anything, so the mean must come nearer too."""
+    if changed.published is None:
+        return False
+    published = changed.published.mean
+    return reaches_published(changed) and abs(changed.mean - published) < abs(ours.mean - published)
+
+
 def misses_table(record: Record, dataset: str) -> TextTable:
     """The published figures that the protocol misses, and the changes that would reach them."""
     rows, explained = [], 0
@@ -37,7 +45,7 @@ def misses_table(record: Record, dataset: str) -> TextTable:
         if ours is None or ours.std is None or reaches_published(ours):
             continue
         means = [cell.mean for cell in cells]
-        reaching = [f"{varied_choice(cell)} {varied_value(cell)}" for cell in cells if reaches_published(cell)]
+        reaching = [f"{varied_choice(cell)} {varied_value(cell)}" for cell in cells if explains_miss(cell, ours)]
         explained += bool(reaching)
         figures = [spread(ours.published, 0), f"{ours.mean:z.0f}", f"{min(means):z.0f} to {max(means):z.0f}"]
         rows.append([f"{RULES[rule]}, {column}", *figures, "; ".join(reaching) or "none"])
@@ -46,8 +54,9 @@ def misses_table(record: Record, dataset: str) -> TextTable:
         f"Changing one unstated choice reaches {explained} of them."
     )
     notes = [
-        "A change reaches a figure if our 95% interval for one run then holds it. Many changes are tried on the same "
-        "test digits, so this shows what could explain a miss, and not what the authors did."
+        "A change reaches a figure if our mean comes nearer, and our 95% interval for one run then holds it. Many "
+        "changes are tried on the same test digits, so this shows what could explain a miss, and not what the "
+        "authors did."
     ]
     headers = ["cell", "published", "ours", "range of our means", "changes that reach it"]
     title = f"Audit of {dataset_name(dataset)}: the misses, in % of the best member's error removed"
