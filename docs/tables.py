@@ -16,6 +16,7 @@ from mlpbench.core.task_types import TASKS
 from mlpbench.papers.beyond.tables import beyond_tables
 from mlpbench.papers.cell_tables import CHOICES
 from mlpbench.papers.claim_tables import primary_table, sensitivity_table
+from mlpbench.papers.committees.audit_tables import misses_table
 from mlpbench.papers.committees.tables import committee_table
 from mlpbench.papers.independence.tables import independence_tables
 from mlpbench.papers.names import dataset_name, method_name
@@ -45,7 +46,7 @@ def two_averages() -> TextTable:
     for test in ("easy", "hard"):
         by_id = {claim.id: claim for claim in claims().claims}
         by_average = [
-            [one for one in by_id[f"{key}/nist/{test}"].evidence.tests if one.protocol == "paper"]
+            [one for one in by_id[f"{key}/nist-1992/{test}"].evidence.tests if one.protocol == "paper"]
             for key in ("output-average-beats-product", "average-beats-product", "product-beats-vote")
         ]
         for tests in zip(*by_average, strict=True):
@@ -68,8 +69,13 @@ def audit() -> TextTable:
     return TextTable("", ["choice varied", "accuracy % of", *map(dataset_name, DATASETS)], rows)
 
 
+def race() -> Record:
+    """Without the shape of a trainer that the package no longer has."""
+    return record("speed").but(cells=[cell for cell in record("speed").cells if cell.dataset != "50-64-5"])
+
+
 def speed() -> TextTable:
-    return speed_tables(record("speed"))[1]
+    return speed_tables(race())[1]
 
 
 def epoch_times() -> TextTable:
@@ -77,7 +83,7 @@ def epoch_times() -> TextTable:
     peers = ["c", "jax", "torch", "torch.compile", "fann", "numba loop", "scikit-learn"]
     headers = ["shape", "our trainer", "µs an epoch", *peers]
     rows = []
-    for shape, trainer, _, time, ratio in speed_tables(record("speed"))[0].rows:
+    for shape, trainer, _, time, ratio in speed_tables(race())[0].rows:
         if shape:  # named only on its first row, which is ours
             rows.append([shape, trainer, time, *["-"] * len(peers)])
         else:
@@ -131,7 +137,8 @@ def ingredients() -> TextTable:
 
 TABLES = {
     "headline": lambda: smoothing_table(record("table1")),
-    "committees": lambda: committee_table(record("table1"), "nist"),
+    "committees": lambda: committee_table(record("table1"), "nist-1992"),
+    "misses": lambda: misses_table(part(record("all"), "audit"), "nist-1992"),
     "smoothing claims": lambda: primary_table(claims(), "smoothing"),
     "committee claims": lambda: primary_table(claims(), "committees"),
     "sensitivity": lambda: sensitivity_table(claims()),
@@ -162,7 +169,7 @@ def fill(page: str) -> str:
 
 
 if __name__ == "__main__":
-    pages = {path: path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))}
+    pages = {path: path.read_text(encoding="utf-8") for path in ROOT.glob("docs/*.md")}
     stale = [path for path, page in pages.items() if fill(page) != page]
     if stale and "--check" in sys.argv:
         sys.exit(f"Out of date: {', '.join(path.name for path in stale)}. Run `nox -s docs`.")

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pytest
 
+from mlpbench.core.records.record import FORMAT_VERSION
 from mlpbench.core.seeds import Seed
 from mlpbench.nets.trial import Rows, Schedule, Trial
 
@@ -70,6 +72,37 @@ def spawn(*arguments, **environment):
 
 def runs_of(record):
     return {(cell["dataset"], cell["method"], cell["metric"]): cell["runs"] for cell in record["cells"]}
+
+
+def assert_holds(now, then, where=""):
+    """All that was there is there still. Keys may have been added."""
+    if isinstance(then, dict):
+        for key, value in then.items():
+            assert key in now, f"{where}/{key}"
+            assert_holds(now[key], value, f"{where}/{key}")
+    elif isinstance(then, list):
+        assert len(now) == len(then), where
+        for number, (ours, theirs) in enumerate(zip(now, then, strict=True)):
+            assert_holds(ours, theirs, f"{where}/{number}")
+    elif isinstance(then, float):
+        assert now == pytest.approx(then, rel=1e-9, abs=1e-11, nan_ok=True), where
+    else:
+        assert (type(now), now) == (type(then), then), where
+
+
+def keys_of(value, path=""):
+    """The path of every key at any depth."""
+    if isinstance(value, list):
+        return {key for item in value for key in keys_of(item, path)}
+    if isinstance(value, dict):
+        return {found for key, item in value.items() for found in {f"{path}/{key}", *keys_of(item, f"{path}/{key}")}}
+    return set()
+
+
+def assert_opens_whole(shown, stored):
+    """A record of an earlier format, as today's release writes it."""
+    assert shown["format_version"] == FORMAT_VERSION
+    assert_holds(shown, {key: value for key, value in stored.items() if key != "format_version"})
 
 
 OWN_ESTIMATORS = """

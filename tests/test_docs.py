@@ -10,7 +10,9 @@ import mlpbench
 from mlpbench.cli import cli
 from support import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "results/README.md", ROOT / "datasets/README.md"]
+PAGES = sorted(
+    page for pattern in ("*.md", "docs/*.md", "results/*.md", "datasets/**/*.md") for page in ROOT.glob(pattern)
+)
 
 
 def blocks(page, language):
@@ -57,11 +59,25 @@ def test_every_link_leads_to_a_file():
     assert [link for link in links if not link.exists()] == []
 
 
+def test_every_link_to_a_section_leads_to_a_heading():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)$", page.read_text(encoding="utf-8"), re.MULTILINE)
+        return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+    links = [
+        (page.parent / file if file else page, anchor)
+        for page in PAGES
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#([^)]+)", page.read_text(encoding="utf-8"))
+    ]
+    assert links
+    assert [(page.name, anchor) for page, anchor in links if anchor not in anchors(page)] == []
+
+
 def test_the_docs_tables_are_those_of_the_committed_records():
     fill = runpy.run_path(str(ROOT / "docs/tables.py"))["fill"]
     for page in PAGES:
         assert fill(page.read_text(encoding="utf-8")) == page.read_text(encoding="utf-8"), (
             f"{page.name}: run `nox -s docs`"
         )
-    readme = PAGES[0].read_text(encoding="utf-8")
-    assert fill(readme.replace("90.35", "99.99")) == readme != readme.replace("90.35", "99.99")
+    findings = (ROOT / "docs/findings.md").read_text(encoding="utf-8")
+    assert fill(findings.replace("90.35", "99.99")) == findings != findings.replace("90.35", "99.99")

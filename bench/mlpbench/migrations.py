@@ -128,11 +128,15 @@ class FirstRecipeNets:
     def weighted_probabilities(self, x: NDArray[Any]) -> NDArray[Any]:
         seen, total = self.view(x).astype(np.float64), np.zeros((len(x), self.nets[0].outputs))
         for net, share in zip(self.nets, self.shares, strict=True):
-            hidden = np.maximum(seen @ net.hidden_weights[:, :-1].T + net.hidden_weights[:, -1], 0)
-            logits = hidden @ net.output_weights[:, :-1].T + net.output_weights[:, -1]
+            logits = _layer(np.maximum(_layer(seen, net.hidden_weights), 0), net.output_weights)
             odds = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -30))
             total += share * odds / odds.sum(axis=1, keepdims=True)
         return total
+
+
+def _layer(x: NDArray[Any], weights: NDArray[Any]) -> NDArray[Any]:
+    """Without BLAS, whose last bits for a row depend on how many rows there are."""
+    return np.asarray(np.einsum("ri,ui->ru", x, weights[:, :-1].astype(np.float64)) + weights[:, -1])
 
 
 @dataclass(frozen=True, eq=False)

@@ -196,16 +196,16 @@ def test_trees_take_the_vote_where_thresholds_decide_and_nets_where_a_sum_does()
 @pytest.mark.parametrize("classes", [2, 4])
 def test_the_kinds_weights_are_those_of_a_general_optimiser(classes):
     rng = np.random.default_rng(classes)
-    goal = Targets.of_classes(rng.integers(classes, size=300), classes, rng.uniform(0.5, 1.5, 300))
-    scores = rng.normal(size=(3, *goal.targets.shape)) + np.array([0, 1, 2])[:, None, None] * (goal.targets - 0.5)
+    truth = Targets.of_classes(rng.integers(classes, size=300), classes, rng.uniform(0.5, 1.5, 300))
+    scores = rng.normal(size=(3, *truth.values.shape)) + np.array([0, 1, 2])[:, None, None] * (truth.values - 0.5)
 
     def objective(logs):
         summed = np.tensordot(np.exp(logs), scores, 1)
         summed = np.c_[0 * summed, summed] if classes == 2 else summed
-        losses = logsumexp(summed, axis=1) - summed[np.arange(300), goal.labels]
-        return losses @ goal.weights + STACKING_PRIOR * (3 * np.exp(logs) - logs).sum()
+        losses = logsumexp(summed, axis=1) - summed[np.arange(300), truth.labels]
+        return losses @ truth.weights + STACKING_PRIOR * (3 * np.exp(logs) - logs).sum()
 
-    np.testing.assert_allclose(best_weights(scores, goal), np.exp(minimize(objective, np.zeros(3)).x), atol=1e-3)
+    np.testing.assert_allclose(best_weights(scores, truth), np.exp(minimize(objective, np.zeros(3)).x), atol=1e-3)
 
 
 def test_few_patterns_that_repeat_are_each_learnt():

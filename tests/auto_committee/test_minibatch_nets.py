@@ -27,11 +27,13 @@ class Twin:
         self.x = np.c_[rng.normal(size=(150, 2)), rng.integers(4, size=150), rng.random((150, 2)) < 0.3].astype("f4")
         signal, weights = self.x[:, 0] + np.sin(3 * self.x[:, 1]), rng.uniform(0.3, 1.7, 150)
         labels = np.argsort(np.argsort(signal)) * classes // 150
-        self.goal = Targets.of_classes(labels, classes, weights) if classes > 1 else Targets.of_numbers(signal, weights)
+        self.truth = (
+            Targets.of_classes(labels, classes, weights) if classes > 1 else Targets.of_numbers(signal, weights)
+        )
         self.view = fit_view(self.x, ramps)
         inputs = kernel_inputs(self.view, self.x, COLUMNS)
         params = NetParams(hidden, 32, 24, 0.01, decay=2.0, gain_decay=1.0, swaps=swaps)
-        self.trainer = NetTrainer(inputs, FoldData(self.goal, np.arange(150) % 4 == 0), params, Seed(0))
+        self.trainer = NetTrainer(inputs, FoldData(self.truth, np.arange(150) % 4 == 0), params, Seed(0))
         self.used = np.flatnonzero(inputs.scales)
         self.scales, self.columns = inputs.scales[self.used], inputs.columns[self.used]
 
@@ -39,7 +41,7 @@ class Twin:
         """Copies, without padding."""
         hidden = len(weights.square)
         first, last, biases = (part.reshape(-1, hidden) for part in (weights.first, weights.last, weights.biases))
-        parts = first[self.used], weights.square, last[: self.goal.outputs], biases, weights.output_biases
+        parts = first[self.used], weights.square, last[: self.truth.outputs], biases, weights.output_biases
         return [part.astype(float) for part in (*parts, weights.gains[:4])]
 
     def seen(self, rows, step):
@@ -61,21 +63,21 @@ class Twin:
         return lower, lower_slopes, upper, upper_slopes, upper @ last.T + output_biases
 
     def answers(self, scores):
-        if not self.goal.has_classes:
+        if not self.truth.has_classes:
             return scores
-        return expit(scores) if self.goal.outputs == 1 else softmax(scores, axis=1)
+        return expit(scores) if self.truth.outputs == 1 else softmax(scores, axis=1)
 
     def loss(self, parts, rows):
-        answers, targets = self.answers(self.forward(parts, self.seen(rows, 0))[-1]), self.goal.targets[rows]
+        answers, targets = self.answers(self.forward(parts, self.seen(rows, 0))[-1]), self.truth.values[rows]
         losses = (answers - targets) ** 2 / 2
-        if self.goal.has_classes:
-            losses = -targets * np.log(answers) - (self.goal.outputs == 1) * (1 - targets) * np.log(1 - answers)
-        return (losses.sum(axis=1) * self.goal.weights[rows]).mean()
+        if self.truth.has_classes:
+            losses = -targets * np.log(answers) - (self.truth.outputs == 1) * (1 - targets) * np.log(1 - answers)
+        return (losses.sum(axis=1) * self.truth.weights[rows]).mean()
 
     def gradient(self, parts, rows, step):
         (first, second, last, _, _, gains), x = parts, self.seen(rows, step)
         lower, lower_slopes, upper, upper_slopes, scores = self.forward(parts, x)
-        errors = (self.answers(scores) - self.goal.targets[rows]) * self.goal.weights[rows, None] / len(rows)
+        errors = (self.answers(scores) - self.truth.values[rows]) * self.truth.weights[rows, None] / len(rows)
         upper_blames = errors @ last * upper_slopes
         lower_blames = upper_blames @ second.T * lower_slopes
         of_inputs = x.T @ lower_blames

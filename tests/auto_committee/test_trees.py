@@ -7,7 +7,7 @@ import pytest
 from scipy.special import expit, softmax
 
 from mlpbench.auto_committee.fold_data import FoldData, Targets
-from mlpbench.auto_committee.tree_training import RankedInputs, TreeGrower, TreeParams, train_trees, walk_compiled
+from mlpbench.auto_committee.tree_training import RankedInputs, TreeGrower, TreeParams, train_trees
 from mlpbench.core.seeds import Seed
 from mlpbench.kernels.trees.boosting import LARGEST_STEP
 from mlpbench.kernels.trees.splitting import RANKS
@@ -20,8 +20,8 @@ def problem(classes, rows=900):
     x = np.c_[rng.normal(size=(rows, 18)), rng.random((rows, 2)) < 0.2].astype(np.float32)
     signal, weights = (x[:, 0] > 0.3) + x[:, 17] + 2 * x[:, 19] + rng.normal(0, 0.3, rows), rng.uniform(0.3, 2, rows)
     labels = np.argsort(np.argsort(signal)) * classes // rows
-    goal = Targets.of_classes(labels, classes, weights) if classes > 1 else Targets.of_numbers(signal, weights)
-    return x, FoldData(goal, np.arange(rows) % 4 == 0)
+    truth = Targets.of_classes(labels, classes, weights) if classes > 1 else Targets.of_numbers(signal, weights)
+    return x, FoldData(truth, np.arange(rows) % 4 == 0)
 
 
 def plain_tree(ranks, slopes, curvatures, is_shaping, inputs, shifts, noise, params):
@@ -59,14 +59,14 @@ def plain_tree(ranks, slopes, curvatures, is_shaping, inputs, shifts, noise, par
 @pytest.mark.parametrize(("classes", "is_sharp"), [(1, True), (2, False), (3, True)])
 def test_growing_follows_its_plain_twin(classes, is_sharp):
     (x, fold_data), params = problem(classes), replace(GROWTH, is_sharp=is_sharp)
-    ranked, goal = RankedInputs.of(x), fold_data.goal
+    ranked, truth = RankedInputs.of(x), fold_data.targets
     grower = TreeGrower(ranked, fold_data, params, Seed(0))
     draws = grower.draw(3)
     grower.grow(draws)
-    scores, weights = np.tile(fold_data.base_scores, (len(x), 1)), (goal.weights * ~fold_data.is_held)[:, None]
+    scores, weights = np.tile(fold_data.base_scores, (len(x), 1)), (truth.weights * ~fold_data.is_held)[:, None]
     for output, inputs, shifts, noise in zip(*draws, strict=True):
         answers = {1: scores, 2: expit(scores), 3: softmax(scores, axis=1)}[classes]
-        slopes, curvatures = (answers - goal.targets) * weights, weights * (answers - answers**2 if classes > 1 else 1)
+        slopes, curvatures = (answers - truth.values) * weights, weights * (answers - answers**2 if classes > 1 else 1)
         is_shaping = (noise[: len(x)] < round(256 * params.row_share)) & ~fold_data.is_held
         its = slopes[:, output], curvatures[:, output]
         for rows in plain_tree(ranked.ranks.T, *its, is_shaping, inputs, shifts, noise, params):
@@ -79,7 +79,7 @@ def test_growing_follows_its_plain_twin(classes, is_sharp):
 def test_both_walks_give_the_same_bits_and_the_scores_of_training(classes):
     x, fold_data = problem(classes)
     member_fit = train_trees(RankedInputs.of(x), fold_data, replace(GROWTH, leaves=20), Seed(0))
-    np.testing.assert_array_equal(member_fit.member.scores(x), walk_compiled(member_fit.member, x))
+    np.testing.assert_array_equal(member_fit.member.scores(x), member_fit.member.compiled_scores(x))
     np.testing.assert_allclose(member_fit.member.scores(x[fold_data.is_held]), member_fit.held_scores, atol=2e-4)
 
 
@@ -87,7 +87,7 @@ def test_a_held_rows_target_shapes_no_tree():
     x, fold_data = problem(1)
     fold_data = replace(fold_data, length=2)
     other = replace(
-        fold_data, goal=replace(fold_data.goal, targets=fold_data.goal.targets + 9 * fold_data.is_held[:, None])
+        fold_data, targets=replace(fold_data.targets, values=fold_data.targets.values + 9 * fold_data.is_held[:, None])
     )
     first, second = (
         train_trees(RankedInputs.of(x), one, GROWTH, Seed(0)).member.scores(x) for one in (fold_data, other)
@@ -110,4 +110,4 @@ def test_trees_whose_nodes_lead_outside_are_refused():
     with pytest.raises(ValueError, match="do not fit"):
         replace(trees, lefts=trees.lefts + 1)
     with pytest.raises(IndexError):
-        walk_compiled(trees, x[:, :3])
+        trees.compiled_scores(x[:, :3])

@@ -43,7 +43,6 @@ def test_every_method_runs_and_is_judged_against_the_mlp(cli):
     )
     assert (difference["majority"]["verdict"], difference["logistic"]["verdict"]) == ("hurts", "cannot tell")
     assert "90 rows, 2 features" in outcome.err
-    assert "Estimated time" in outcome.err
     assert Path("here/differences.pdf").exists()
 
 

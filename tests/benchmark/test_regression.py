@@ -198,7 +198,7 @@ def test_each_medium_set_has_its_listed_size_and_task_and_a_credit(name):
     reading, listed = NamedSource(dataset=name).reading, bundled_sets()[name]
     assert (len(reading.table), len(reading.whole.columns)) == (listed.rows, listed.features)
     assert (reading.table.task, len(reading.table.classes)) == (listed.task, listed.classes)
-    assert reading.once_misread == []
+    assert set(reading.left_out.values()) <= {"constant"}
     assert listed.credit
 
 

@@ -64,7 +64,7 @@ def test_each_bundled_set_has_its_listed_size_and_a_credit(name):
 
 def test_the_collections_have_their_sizes_and_every_command_takes_a_name(cli):
     assert [len(one.sets) for one in collections().values()] == [40, 18, 26, 20, 20, 17, 9, 8, 13, 7, 6]
-    assert len(cli("datasets", "--format", "json").json) == 75
+    assert len(cli("datasets", "--format", "json").json) == 76
     assert "medium-regression" in cli("datasets").out
     assert cli("inspect", "uci/wine", "--format", "json").json["classes"] == {"1": 59, "2": 71, "3": 48}
     swept = cli(
@@ -246,7 +246,10 @@ def test_an_unreadable_file_in_a_folder_is_named_and_mending_it_costs_no_work(cl
         ("suite uci/iris --estimator mine.py", "LABEL=MODULE:NAME"),
         ("suite uci/iris --estimator a=sklearn.linear_model:Ridge", "regressor"),
         ("suite uci/iris --estimator a=pathlib:Path", "no scikit-learn classifier"),
-        ("suite uci/iris --estimator forest=mine.py:Nearest", "taken"),
+        ("suite uci/iris --estimator mlp=mine.py:Nearest", "needs for the baseline"),
+        ("suite uci/iris --estimator mlp=mine.py:Nearest --baseline forest", "needs for the training of mlp_st"),
+        ("suite uci/iris --estimator init=mine.py:Nearest --baseline init/vote", "needs for the baseline"),
+        ("suite uci/iris --estimator init=mine.py:Nearest --method smoothed", "training of smoothed/best"),
         ("suite uci/iris --estimator a=mine.py:Nearest --estimator a=mine.py:Spy", "taken"),
         ("suite uci/iris --estimator a=mine.py:Nearest --metric auc", "predict_proba"),
         ("suite uci/iris --runs 2 --folds 2", "--runs"),
@@ -291,7 +294,7 @@ def test_a_method_that_does_not_suit_a_dataset_is_skipped_there_and_not_ranked(c
     record = cli(*TWO_SETS, "--method", "mlp_st").json
     assert {dataset for dataset, method, _ in runs_of(record) if method == "mlp_st"} == {"uci/haberman"}
     assert set(record["ranking"]["mean_ranks"]) == {"mlp", "logistic"}
-    assert "failures" not in record
+    assert record["failures"] == []
     cli("compare", "uci/iris", "--baseline", "mlp_st").refused("does not suit", "limit of 250")
 
 
@@ -300,3 +303,11 @@ def test_an_estimator_inside_a_grid_is_part_of_the_signature():
         return outside_method("search", GridSearchCV(Pipeline([("model", SVC())]), {"model": [SVC(C=c)]})).signature
 
     assert signature(1) == signature(1) != signature(2)
+
+
+@pytest.mark.parametrize("label", ["forest", "init", "mlp"])
+def test_a_label_shadows_a_method_that_the_run_does_not_need(cli, label):
+    options = ("--estimator", f"{label}=sklearn.dummy:DummyClassifier", "--method", label, "--baseline", "majority")
+    runs = runs_of(cli("compare", "uci/iris", *options, "--folds", 2, "--format", "json").json)
+    assert {method for _, method, _ in runs} == {label, "majority"}
+    assert runs["uci/iris", label, "accuracy"] == runs["uci/iris", "majority", "accuracy"]

@@ -33,6 +33,10 @@ def test_an_error_in_regression_is_held_to_six_digits_of_its_own_size(metric, sc
 def test_a_changed_verdict_is_drift_unless_its_statistics_were_revised(revision, expected):
     def with_claim(verdict, revision):
         evidence = Evidence(published="", revision=revision)
-        return record_of(claims=[Claim(id="gain/uci", paper="", text="", verdict=verdict, evidence=evidence)])
+        return record_of(
+            claims=[
+                Claim(id="gain/uci", paper="", text="", statement="", data="uci", verdict=verdict, evidence=evidence)
+            ]
+        )
 
     assert drifted(with_claim("holds", 2), with_claim("reversed", revision)) == expected

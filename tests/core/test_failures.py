@@ -114,7 +114,8 @@ def test_without_the_compiler_training_says_so_and_the_rest_works():
 CHANGED_NUMBA = """
 import sys, numpy as np, numba.core.codegen as codegen
 {change}
-from mlpbench.kernels import jit, peak, vector
+from mlpbench.kernels.compiler import jit
+from mlpbench.kernels.simd import peak, vector
 values = vector.zeros(7) + 2
 peak.SPINS[6](values, 3)
 print(jit.Part is None, values[0, 0])

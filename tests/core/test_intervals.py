@@ -48,6 +48,19 @@ def test_the_jackknife_adds_the_variance_over_runs_and_takes_the_fewer_degrees_o
     assert cell.interval == pytest.approx(stats.t.interval(0.95, 3, mean, error))
 
 
+def test_a_metric_that_rests_on_one_test_row_gets_no_interval():
+    labels, is_test = np.array([0, 1] * 10 + [1] + [0] * 19), np.arange(40) >= 20
+    table = Table("data", (Column("x"),), np.zeros((40, 1)), ("a", "b"), labels, is_test)
+    benchmark = Benchmark(Splits(table, TableSetup(dataset="data"), 0), [], SearchSpace(), 3)
+    chances = np.random.default_rng(0).dirichlet([1, 1], (2, 3, 20))
+    outcomes = {
+        method: [FoldResult(FitReport(), run.argmax(axis=1), run) for run in runs]
+        for method, runs in zip(("ours", "theirs"), chances, strict=True)
+    }
+    cells = BenchmarkResult(benchmark, outcomes, "theirs", METRICS["auc"]).cells()
+    assert [(one.interval, one.verdict) for one in cells if one.metric == "difference"] == [(None, "cannot tell")]
+
+
 def test_on_fixed_test_rows_a_lost_row_counts_against_a_won_one():
     rows = np.tile(np.arange(200), (5, 1))
     cell = difference_on_fixed_rows("accuracy", (rows < 50).astype(int), (rows >= 190).astype(int))

@@ -197,8 +197,8 @@ def test_a_frames_columns_are_matched_by_name_or_refused(cli):
 @pytest.mark.filterwarnings("ignore:.*(no value at all|alone gives)")
 def test_numbers_held_as_objects_are_numbers(convert):
     X, y = case("amounts_with_blanks", dtype=str)
-    y = pd.Series([convert(cell) if cell.strip() else pd.NA for cell in X["amount"]], dtype=object)
-    assert held_out_score(y.to_frame("amount"), y) >= 0.95
+    amounts = pd.Series([convert(cell) if cell.strip() else pd.NA for cell in X["amount"]], dtype=object)
+    assert held_out_score(amounts.to_frame("amount"), y) >= 0.95
 
 
 @pytest.mark.filterwarnings("ignore:Column|The value")

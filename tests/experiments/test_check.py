@@ -9,7 +9,7 @@ import pytest
 from mlpbench import read_record
 from mlpbench.core.fingerprint import PACKAGE
 from mlpbench.core.records.record import FORMAT_VERSION
-from support import FIXTURES, TINY_SWEEP, spawn
+from support import FIXTURES, TINY_SWEEP, assert_opens_whole, spawn
 
 FORMAT_1 = FIXTURES / "format-1"
 EXPERIMENTS = ("table1", "sweep", "figures", "claims", "audit", "all", "compare")
@@ -39,7 +39,7 @@ def test_a_format_1_record_of_each_experiment_opens_whole(cli, name):
     path = FORMAT_1 / f"{name}.json"
     stored = json.loads(path.read_text())
     shown = cli("show", path, "--format", "json").json
-    assert {key: shown[key] for key in stored} == stored
+    assert_opens_whole(shown, stored)
     assert read_record(path).to_frame()["mean"].tolist() == [cell["mean"] for cell in stored["cells"]]
     for form in ("table", "markdown", "latex", "csv"):
         assert cli("show", path, "--format", form).out.count("\n") > 3

@@ -80,7 +80,7 @@ def test_a_generic_cpu_gives_the_same_bits_and_a_short_job_finds_it_in_the_cache
     start = "import test_few_inputs as tests; del tests.lanes.train_epochs"
     environment = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
     start = f"import sys; sys.path.append({str(ROOT / 'tests')!r}); {start}"
-    for job in ("tests.lane_kernels.expect_a_long_job(2)", "pass"):
+    for is_long in (True, False):
         command = [sys.executable, "-c", f"{start}; print(tests.fingerprint(is_long_job={is_long}))"]
         assert (
             subprocess.check_output(command, cwd=Path(__file__).parent, env=environment, text=True).strip()

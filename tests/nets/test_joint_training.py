@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from test_trainers import DRIFT, ORDER, original_of, twin_orders
+from test_trainers import DRIFT, ORDER, twin_of, twin_orders
 
 import naive
 from mlpbench.core.errors import InputError
@@ -50,7 +50,7 @@ def test_the_joint_trainer_follows_its_twin(rows, inputs, hidden, classes, membe
         return committee.squared_errors(trial.validation.x, stop_targets).mean()
 
     for coupling, fits in zip(couplings, train([start] * 3, couplings, trial), strict=True):
-        twin = naive.Committee([original_of(net) for net in start], coupling)
+        twin = naive.Committee([twin_of(net) for net in start], coupling)
         best, best_epoch, errors = naive.train(
             twin, trial.train.x, targets, twin_orders(trial), schedule.learning_rate, validate, schedule.patience
         )
@@ -78,7 +78,7 @@ def test_at_full_coupling_the_step_is_the_gradient_of_the_averages_error_times_t
     row, rate, members, nudge = Rows(np.array([[0.7, -1.2, 0.4]]), np.array([1])), 0.1, 4, 1e-6
     trial = Trial(row, row, 3, Schedule(rate, 1, init_range=0.8), Seed(0))
     start = random_members(trial, members, 3)
-    twin = naive.Committee([original_of(net) for net in start], coupling=1)
+    twin = naive.Committee([twin_of(net) for net in start], coupling=1)
     for net, fit in zip(twin.members, train([start], [1], trial)[0], strict=True):
         for weights, moved in ((net.first, fit.net.hidden_weights), (net.second, fit.net.output_weights)):
             for index in np.ndindex(weights.shape):
@@ -109,7 +109,11 @@ def fingerprint():
 
 
 def test_a_generic_cpu_gives_the_same_bits(tmp_path):
-    command = [sys.executable, "-c", "import test_joint_training as tests; print(tests.fingerprint())"]
+    command = [
+        sys.executable,
+        "-c",
+        "import sys; sys.path.append('nets'); import test_joint_training as tests; print(tests.fingerprint())",
+    ]
     environment = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
     printed = subprocess.check_output(command, cwd=ROOT / "tests", env=environment, text=True)
     assert printed.strip() == fingerprint()

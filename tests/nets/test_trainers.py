@@ -30,7 +30,7 @@ ORDER = Seed(7)
 DRIFT = 2e-3
 
 
-def original_of(net):
+def twin_of(net):
     return naive.Net(net.hidden_weights, net.output_weights, net.hidden_unit, net.output_unit).copy()
 
 
@@ -52,7 +52,7 @@ def train_twin(start, trial, targets, validation_targets, scans=1):
 
     schedule = trial.schedule
     return naive.train(
-        original_of(start),
+        twin_of(start),
         trial.train.x,
         targets,
         twin_orders(trial),
@@ -86,7 +86,7 @@ def test_wide_trainer_follows_its_twin(rows, inputs, hidden, classes, units, sca
     assert_agrees(fit, *train_twin(start, trial, words[trial.train.labels], words[trial.validation.labels], scans))
     assert np.abs(fit.net.output_weights - start.output_weights).max() > 5 * DRIFT
     np.testing.assert_allclose(
-        backprop.outputs(fit.net, trial.train.x), original_of(fit.net).forward(trial.train.x)[1], atol=3e-4
+        backprop.outputs(fit.net, trial.train.x), twin_of(fit.net).forward(trial.train.x)[1], atol=3e-4
     )
 
 
@@ -101,7 +101,7 @@ def test_stopping_on_the_error_rate_follows_its_twin(code):
         ).mean()
 
     targets = (code.words[trial.train.labels] + 1) / 2
-    twin = naive.train(original_of(start), trial.train.x, targets, twin_orders(trial), 0.5, error_rate, 8)
+    twin = naive.train(twin_of(start), trial.train.x, targets, twin_orders(trial), 0.5, error_rate, 8)
     assert_agrees(backprop.train(start, trial, code.words, ORDER), *twin)
     assert twin[1] > 1
 
@@ -218,7 +218,7 @@ def test_one_step_is_the_gradient_by_finite_differences(trainer, output):
         after = backprop.train(start, trial, standard_code(2).words, ORDER).net
     else:
         after = many_nets.train(start, trial, np.ones((1, 1, 1)), np.ones((1, 1)), ORDER).fit(0).net
-    twin = original_of(start)
+    twin = twin_of(start)
     for weights, moved in ((twin.first, after.hidden_weights), (twin.second, after.output_weights)):
         for index in np.ndindex(weights.shape):
             was, losses = weights[index], []
@@ -258,20 +258,20 @@ def test_the_best_epoch_is_kept_when_the_limit_ends_the_run():
     trial = make_trial(12, 20, schedule=Schedule(0.1, 40, patience=100))
     fit = train_mlp(trial, 8)
     assert fit.best_epoch < fit.epochs == 40
-    errors = original_of(fit.net).squared_errors(trial.validation.x, targets_of(trial.validation.labels, trial.classes))
+    errors = twin_of(fit.net).squared_errors(trial.validation.x, targets_of(trial.validation.labels, trial.classes))
     assert errors.mean() == pytest.approx(fit.validation_error, abs=2e-4)
 
 
 def test_a_warm_start_inherits_weights_and_nothing_else():
     trial = make_trial(schedule=Schedule(0.05, 200))
     auxiliary = train_mlp(trial, 4)
-    before = original_of(auxiliary.net)
+    before = twin_of(auxiliary.net)
     second = Run(replace(trial, schedule=Schedule(0.05, 7)))
     share_mlp(second, auxiliary)
     fit = MLP_ST.fit(second, [Setting(4, 4, 1, 1, 1, "linear")]).fits.fit(0)
     assert fit.epochs == 7
     assert 1 <= fit.best_epoch <= 7
-    errors = original_of(fit.net).squared_errors(trial.validation.x, targets_of(trial.validation.labels, trial.classes))
+    errors = twin_of(fit.net).squared_errors(trial.validation.x, targets_of(trial.validation.labels, trial.classes))
     assert fit.validation_error == pytest.approx(errors.mean(), abs=5e-4)
     np.testing.assert_array_equal(auxiliary.net.hidden_weights, before.first)
     assert auxiliary.net.output_unit == "tanh"

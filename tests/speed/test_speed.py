@@ -22,9 +22,7 @@ def test_speed_runs_with_whichever_peers_are_installed(cli, monkeypatch):
     monkeypatch.setenv("CC", "no-such-compiler")  # the C peer has a test of its own
     cells = cli("speed", "--rounds", 1, "--format", "json", "--out", "here").json["cells"]
     by_method = {cell["method"]: cell["runs"] for cell in cells}
-    assert {"lanes", "wide", "batch", "softmax", "numba loop", "scikit-learn", "lanes over the fastest peer"} <= set(
-        by_method
-    )
+    assert {"lanes", "wide", "batch", "numba loop", "scikit-learn", "lanes over the fastest peer"} <= set(by_method)
     assert "joint over wide" in by_method
     assert 0 < by_method["largest gap from our error"][0] < 0.1
     cli("check", "here").refused("speed")

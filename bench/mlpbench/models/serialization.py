@@ -47,8 +47,9 @@ _STORED_NAMES = {today: stored for stored, today in RENAMED_FIELDS.items()}
 def describe(value: Any) -> Any:
     """Arrays, and objects that are not ours, stay as they are."""
     if kind := _KIND_OF.get(f"{type(value).__module__}:{type(value).__name__}"):
-        names = getattr(value, "_fields", None) or [field.name for field in fields(value)]
-        return {"kind": kind} | {_STORED_NAMES.get(name, name): describe(getattr(value, name)) for name in names}
+        names: list[str] = list(getattr(value, "_fields", ())) or [field.name for field in fields(value)]
+        parts = {str(_STORED_NAMES.get(name, name)): describe(getattr(value, name)) for name in names}
+        return {"kind": kind} | parts
     if type(value) is dict:
         return {"items": describe(list(value.items()))}
     return type(value)(map(describe, value)) if type(value) in (list, tuple) else value

@@ -116,14 +116,15 @@ def _slack(metric: object) -> float:
 
 
 def _derived(record: Record) -> dict[str, Any]:
-    """All but the cells, by name. A claim's wording is for people, and may change."""
+    """All but the cells, by name. A claim's wording is for people and may change, and its None says nothing."""
     wording: dict[str, Any] = {
         "text": True,
         "statement": True,
         "evidence": {"published": True, "tests": {"__all__": {"words"}}},
     }
     derived: dict[str, Any] = {
-        f"claim {claim.id}": claim.model_dump(mode="json", exclude=wording) for claim in record.claims
+        f"claim {claim.id}": claim.model_dump(mode="json", exclude=wording, exclude_none=True)
+        for claim in record.claims
     }
     derived |= {f"sweep {sweep.dataset}": sweep.model_dump(mode="json") for sweep in record.sweeps}
     if record.ranking:

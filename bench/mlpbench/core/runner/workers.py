@@ -25,7 +25,9 @@ SLOW_SECONDS = 60
 IDLE_SECONDS_ON_A_CLUSTER = 3
 IS_POSIX = os.name == "posix"
 
-_START = "import sys; sys.path[:] = sys.argv[2:]; from mlpbench.runner.worker import serve; serve(int(sys.argv[1]))"
+_START = (
+    "import sys; sys.path[:] = sys.argv[2:]; from mlpbench.core.runner.worker import serve; serve(int(sys.argv[1]))"
+)
 
 
 class _Worker:
