@@ -20,7 +20,8 @@ from mlpbench.core.frozen_model import first_problem
 from mlpbench.core.records.record import Record
 from mlpbench.core.runner.runner import Runner
 from mlpbench.core.task_types import TASKS
-from mlpbench.data.arrays import read_arrays
+from mlpbench.data.arrays import read_arrays, time_options
+from mlpbench.data.formats.options import ReadOptions
 from mlpbench.data.frames import frame_of
 from mlpbench.data.source import ArraySource, source_of
 from mlpbench.data.suite_sources import SuiteSources, gather
@@ -116,7 +117,8 @@ def compare(
         Reuse none of the finished fits in `out`.
     **options
         As on the command line: `task`, `baseline`, `metric`, `runs`, `folds`, `repeats`, `hidden`, `seed`,
-        `learning_rate`, `max_epochs`, `patience`, `time_limit`, and `raw` with a label or a list of them.
+        `learning_rate`, `max_epochs`, `patience`, `time_limit`, `split_twins`, and `raw` with a label or a list of
+        them. `time` is a column's name, as for ``--time``, or False, as for ``--no-time``.
 
     Returns
     -------
@@ -130,10 +132,10 @@ def compare(
     >>> record.to_frame().query("metric == 'difference'").method.tolist()
     ['logistic', 'bayes']
     """
-    task = _task(options)
+    reading = _reading(options)
     request = _request(methods, estimators, options)
-    source = _array_source(name, task, X, y, groups)
-    _warn(source.reading.warnings)
+    source = _array_source(name, reading, X, y, groups)
+    _warn([*source.reading.warnings, *source.reading.splitting.advice])
     return _run(request.compare(source), Runner(jobs, scheduler, quiet, fresh), out)
 
 
@@ -179,15 +181,15 @@ def suite(
     >>> sorted(record.ranking.mean_ranks)
     ['bayes', 'logistic', 'mlp']
     """
-    task = _task(options)
+    reading = _reading(options)
     request = _request(methods, estimators, options, stored)
     if isinstance(sources, Mapping):
-        gathered = SuiteSources({name: _array_source(name, task, *arrays) for name, arrays in sources.items()})
+        gathered = SuiteSources({name: _array_source(name, reading, *arrays) for name, arrays in sources.items()})
         gathered.warnings = [f"{name}: {one}" for name, its in gathered.sources.items() for one in its.reading.warnings]
         names = list(sources)
     else:
         names = [os.fspath(one) for one in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
-        gathered = gather(names, **({"task": task} if task else {}))
+        gathered = gather(names, **reading)
     _warn(gathered.warnings)
     experiment = request.suite(" ".join(names), gathered.sources, gathered.unread, all_rules)
     _warn(left_out_warnings(experiment, gathered.sources))
@@ -251,16 +253,17 @@ def _request(
     return ComparisonRequest(methods=methods or (), outside=outside, schedule=schedule, stored=stored, **given)
 
 
-def _task(options: dict[str, Any]) -> str | None:
-    """Takes it out of the options."""
+def _reading(options: dict[str, Any]) -> dict[str, Any]:
+    """Takes those that concern the tables out of the options."""
     task: str | None = options.pop("task", None)
     if task not in (None, *TASKS):
         raise InputError(f"task must be {' or '.join(TASKS)}, not {task!r}")
-    return task
+    given = {"task": task, "split_twins": bool(options.pop("split_twins", False))}
+    return {name: value for name, value in given.items() if value} | time_options(options.pop("time", None))
 
 
-def _array_source(name: str, task: str | None, X: Any, y: Any, groups: Any = None) -> ArraySource:
-    return ArraySource(arrays=name, given=read_arrays(name, X, y, groups, task))
+def _array_source(name: str, reading: dict[str, Any], X: Any, y: Any, groups: Any = None) -> ArraySource:
+    return ArraySource(arrays=name, given=read_arrays(name, X, y, groups, ReadOptions(**reading)))
 
 
 def _run(experiment: Experiment, runner: Runner, out: Place | None) -> Record:

@@ -59,7 +59,18 @@ def _record_from_3(record: dict[str, Any]) -> dict[str, Any]:
     settings = _with_digit_setups(record.get("settings", {}), lambda setup: _DIGITS_UP_TO_FORMAT_3 | setup)
     if record["experiment"] == "independence" and settings["digits"]:
         settings["digits"] = _DIGITS_UP_TO_FORMAT_3 | settings["digits"]
+    if settings.get("file"):
+        settings["file"] = _split_at_random(settings["file"])
+    if "sources" in settings:
+        settings["sources"] = {name: _split_at_random(source) for name, source in settings["sources"].items()}
     return record | {"settings": settings}
+
+
+def _split_at_random(source: dict[str, Any]) -> dict[str, Any]:
+    """Up to format 3, neither dates nor duplicates changed a file's splits unasked."""
+    if "path" not in source:
+        return source
+    return {"no_time": True, "split_twins": not source.get("keep_twins_together")} | source
 
 
 def with_todays_defaults(settings: dict[str, Any]) -> list[dict[str, Any]]:
@@ -238,6 +249,10 @@ def migrate_estimator(estimator: Any) -> None:
     """Give it what the first releases' estimators lacked."""
     attributes = vars(estimator)
     attributes.setdefault("n_jobs", None)
+    if "time" in estimator._get_param_names():
+        attributes.setdefault("time", None)
+        if "committee_" in attributes:
+            attributes.setdefault("trivial_answer_", None)
     if "columns_" in attributes and "schema_" not in attributes:
         schema = estimator._schema()
         columns = [replace(old, name=name) for old, name in zip(attributes["columns_"], schema.names, strict=False)]

@@ -15,7 +15,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from mlpbench import AutoCommitteeClassifier, AutoCommitteeRegressor, InputError, load_model, save_model
 from mlpbench.auto_committee.fold_data import Targets
-from mlpbench.auto_committee.folds import TrainingData, assign_member_folds
+from mlpbench.auto_committee.inner_folds import TrainingData, assign_member_folds
 from mlpbench.auto_committee.method import AUTO_COMMITTEES
 from mlpbench.auto_committee.stacking import PRIOR_ROWS as STACKING_PRIOR
 from mlpbench.auto_committee.stacking import best_weights

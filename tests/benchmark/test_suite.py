@@ -168,7 +168,7 @@ def test_groups_stop_twins_from_scoring_on_noise(cli):
         who=range(60), y=["p", "q"] * 30
     )
     pd.concat([frame] * 4).to_csv("twins.csv", index=False)
-    command = ("compare", "twins.csv", "--baseline", "forest", "--method", "forest", *QUICK[:-2])
+    command = ("compare", "twins.csv", "--split-twins", "--baseline", "forest", "--method", "forest", *QUICK[:-2])
     leaky, grouped = (cli(*command, option, "who").json["cells"][0]["mean"] for option in ("--ignore", "--group"))
     assert grouped < 70 < 90 < leaky
     cli(*command, "--group", "who", "--folds", 61).refused("60 groups", "61 folds")

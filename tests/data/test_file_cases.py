@@ -54,13 +54,13 @@ def zipped(**entries):
     return out.getvalue()
 
 
-def test_repeated_noise_warns_and_scores_as_noise_once_twins_stay_together(cli):
-    (warning,) = read(pd.concat([noise(40)] * 5)).warnings
-    assert warning.startswith("100% of the rows have an identical twin")
+def test_repeated_noise_scores_as_noise_unless_twins_are_split(cli):
+    (note,) = read(pd.concat([noise(40)] * 5)).splitting.notes
+    assert "100% of the rows have an identical twin" in note
     command = ["compare", "data.csv", "--method", "forest", "--baseline", "majority", "--runs", 4, "--format", "json"]
     apart, together = (
         np.mean(runs_of(cli(*command, *more).json)["data.csv", "forest", "accuracy"])
-        for more in ([], ["--keep-twins-together"])
+        for more in (["--split-twins"], [])
     )
     assert together < 75 < 95 < apart
 
@@ -200,4 +200,4 @@ def test_the_suites_sets_raise_few_warnings():
     warned = [
         name for name in collections()["uci"].names for _ in NamedSource(dataset=name).reading.with_warnings().warnings
     ]
-    assert warned == ["uci/breast-wisconsin", "uci/heart-hungary", "uci/vote", "uci/segment"]
+    assert warned == ["uci/heart-hungary"]

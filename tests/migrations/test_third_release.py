@@ -123,7 +123,10 @@ def test_a_command_runs_again_into_its_folder_and_keeps_its_numbers_and_keys(cli
     shutil.copy(HOME / f"{name}.json", folder / "result.json")
     old = stored(f"{name}.json")
 
-    new = cli(*shlex.split(COMMANDS[name]["command"]), "--format", "json", "--quiet", "--out", folder).json
+    command = shlex.split(COMMANDS[name]["command"])
+    if {"takings.csv", "repeats.csv"} & set(command) and "--keep-twins-together" not in command:
+        command += ["--no-time", "--split-twins"]  # the changelog's step for these tables
+    new = cli(*command, "--format", "json", "--quiet", "--out", folder).json
 
     assert {key for key in keys_of(old) - keys_of(new) if "/auto_committee/fixed/" not in key} == set()
     new_runs = runs_of(new)

@@ -108,7 +108,7 @@ def test_a_workbooks_truth_values_are_a_csv_files(cli):
     frame.to_excel("d.xlsx", index=False)
     frame.to_csv("d.csv", index=False)
     cli("train", "d.xlsx", "--out", "m")
-    assert cli("predict", "m", "d.csv").err == "Accuracy: 100.00% on 40 rows with a label.\n"
+    assert cli("predict", "m", "d.csv").err.startswith("Accuracy: 100.00% on 40 rows with a label.\n")
 
 
 def test_an_empty_row_and_a_missing_header_are_named(cli):

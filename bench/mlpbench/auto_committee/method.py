@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from mlpbench.auto_committee.folds import TrainingData
+from mlpbench.auto_committee.inner_folds import TrainingData
 from mlpbench.auto_committee.member_trainer import compile_members
 from mlpbench.auto_committee.recipe import RECIPES, NetKind, Recipe, TreeKind
 from mlpbench.auto_committee.training import TrainedCommittee, train_auto_committee

@@ -8,7 +8,7 @@ import numpy as np
 
 from mlpbench.auto_committee.committee import NetGroup, StackedCommittee
 from mlpbench.auto_committee.fold_data import MemberFit, Targets
-from mlpbench.auto_committee.folds import FoldAssignment, TrainingData, assign_member_folds
+from mlpbench.auto_committee.inner_folds import FoldAssignment, TrainingData, assign_member_folds
 from mlpbench.auto_committee.member_trainer import ALL_ROWS, Job, MemberTrainer
 from mlpbench.auto_committee.nets import TwoLayerNets
 from mlpbench.auto_committee.recipe import SMALL, Kind, NetKind, Recipe, budget_share

@@ -60,6 +60,7 @@ class Benchmark:
             splits.folds,
             splits.max_training_rows,
             self.space,
+            *splits.periods,
         )
         return Checkpoints(folder / CHECKPOINTS, repr(identity))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from mlpbench.benchmark.benchmark import Benchmark
-from mlpbench.benchmark.comparison import INTERCHANGEABLE, Comparison
+from mlpbench.benchmark.comparison import INTERCHANGEABLE, Comparison, notes_on_splits
 from mlpbench.benchmark.predictions_file import write_predictions
 from mlpbench.benchmark.results import BenchmarkResult, measures_of
 from mlpbench.benchmark.splits import PLAIN_SCHEDULE, TableSetup
@@ -14,7 +14,10 @@ from mlpbench.core.errors import InputError, RunError
 from mlpbench.core.metrics import average_precision
 from mlpbench.core.records.record import Record
 from mlpbench.core.runner.runner import Runner
+from mlpbench.core.wording import counted
+from mlpbench.data.formats.options import SPLIT_OPTIONS
 from mlpbench.data.source import AnySource, Source
+from mlpbench.report.metric_formats import written
 
 
 class Compare(Comparison):
@@ -35,7 +38,14 @@ class Compare(Comparison):
         return self.but(file=self.file.seen_from(directory))
 
     def defining_settings(self) -> dict[str, Any]:
-        return self._before_selection().model_dump(mode="json", exclude=INTERCHANGEABLE)
+        free: dict[str, Any] = {**dict.fromkeys(INTERCHANGEABLE, True), "file": SPLIT_OPTIONS}
+        return self._before_selection().model_dump(mode="json", exclude=free)
+
+    def has_data_of(self, record: Record) -> bool:
+        """Also where that run split the same rows at random. Its record is then kept beside the new one."""
+        table = self.file.table
+        at_random = replace(table, times=None, groups=None if table.has_found_groups else table.groups)
+        return super().has_data_of(record) or record.provenance.get("data") == {self.setup.dataset: at_random.checksum}
 
     def refuse_impossible(self) -> None:
         if why := self._benchmark().obstacles.get(self.baseline):
@@ -55,7 +65,7 @@ class Compare(Comparison):
             cells=results.cells(),
             failures=results.failures(),
             series=results.series(),
-            notes={"compare": self._notes(results.benchmark)},
+            notes={"compare": [*self._notes_on_rows(results), *self._notes(results.benchmark)]},
             provenance=self.file.whereabouts() | measures_of([results]),
         )
 
@@ -75,9 +85,21 @@ class Compare(Comparison):
     def _at_rate(self, rate: Any) -> Self:
         return self.but(setup=self.setup.but(schedule=replace(self.setup.schedule, learning_rate=rate)))
 
+    def _notes_on_rows(self, results: BenchmarkResult) -> list[str]:
+        notes, metric = notes_on_splits(self.file, results.benchmark.splits), self.deciding_metric
+        if (rows := self.file.unrepeated_test_rows()) is not None and (means := results.means_on(rows)):
+            unit = "%" if metric.unit == "%" else ""
+            scores = "; ".join(f"{method} {written(metric, mean)}{unit}" for method, mean in means.items())
+            notes.append(
+                f"On the {counted(int(rows.sum()), 'test row')} that training lacks, the {metric.words} is: {scores}."
+            )
+        return notes
+
     def _notes(self, benchmark: Benchmark) -> list[str]:
         how = "the Nadeau-Bengio corrected t"
-        if benchmark.splits.has_fixed_test:
+        if benchmark.splits.periods:
+            how = "a corrected t over the periods, widened where a lead lasts from one into the next"
+        if benchmark.splits.has_one_test_set:
             how = f"a paired {'bootstrap' if self.deciding_metric.by_row else 'jackknife'} over runs and test rows"
         intervals = f"Intervals come from {how}, uncorrected for the number of methods."
         skipped = [f"{method} does not suit, and is skipped: {why}." for method, why in benchmark.obstacles.items()]

@@ -23,7 +23,7 @@ from mlpbench.core.metrics import METRICS, Metric, Predictions
 from mlpbench.core.records.record import MethodEntry
 from mlpbench.core.runner.runner import Runner
 from mlpbench.core.task_types import TASKS, TaskName
-from mlpbench.core.wording import listed
+from mlpbench.core.wording import counted, listed
 from mlpbench.data.preprocessing.encoder import ENCODING_VERSION
 from mlpbench.data.source import FileSource, Source
 from mlpbench.data.table import Table
@@ -97,7 +97,8 @@ class Comparison(Experiment):
 
     def benchmark(self, table: Table, setup: TableSetup) -> Benchmark:
         """It refuses what could not be split or scored."""
-        splits, metric = Splits(table, setup, self.seed, self.folds, self.max_training_rows), self.deciding_metric
+        splits = Splits(table, setup, self.seed, self.folds, self.max_training_rows, self.runs)
+        metric = self.deciding_metric
         splits.refuse_too_few_rows()
         for run in range(self.runs if metric.needs else 0):
             targets = table.targets[splits.test_rows(run)]
@@ -135,6 +136,16 @@ class Comparison(Experiment):
             yield "edr is a reconstruction: Cachin's text was not available to us."
         if (metric := self.deciding_metric).is_loss and metric.needs_probabilities:
             yield f"The plain nets' probabilities can be too sure or too modest, which {metric.words} punishes."
+
+
+def notes_on_splits(source: Source, splits: Splits) -> list[str]:
+    splitting, notes = source.reading.splitting, []
+    if count := len(splits.periods):
+        share = sum(len(splits.test_rows(run)) for run in range(count)) / len(splits.table)
+        notes.append(
+            f"Runs test {counted(count, 'period')}, with {share:.0%} of the rows, and learn from what came before."
+        )
+    return [*splitting.notes, *notes, *splitting.advice]
 
 
 def entries_of(outside: Sequence[OutsideMethod]) -> dict[str, EstimatorEntry]:

@@ -19,7 +19,8 @@ def rescored(record: Record, baseline: str | None, metric_name: str | None) -> R
     if record.experiment not in ("compare", "suite"):
         raise InputError(f"--baseline and --metric are for a record of compare or suite, not of {record.experiment}")
     settings = record.settings
-    if settings.get("setup", {}).get("split") == "fixed":
+    has_one_period = any(len(one.get("earlier_rows", ())) == 1 for one in record.provenance.get("sizes", {}).values())
+    if record.experiment == "compare" and (settings["setup"].get("split") == "fixed" or has_one_period):
         raise InputError(
             "on fixed test rows an interval needs each row's answer; run `compare` again with that option "
             "and the same --out, which reuses the finished fits"

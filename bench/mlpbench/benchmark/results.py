@@ -11,6 +11,7 @@ import numpy as np
 from mlpbench.benchmark.benchmark import Benchmark, FoldResults
 from mlpbench.benchmark.scores import Scores
 from mlpbench.benchmark.statistics.differences import Sizes, difference, resplit_interval, with_verdict
+from mlpbench.core.arrays import BoolArray
 from mlpbench.core.folds import assign_folds
 from mlpbench.core.metrics import Metric, Predictions
 from mlpbench.core.records.record import Cell, Failure, Interval
@@ -60,9 +61,11 @@ class BenchmarkResult:
 
     @cached_property
     def sizes(self) -> Sizes:
-        splits = self.benchmark.splits
+        splits, runs = self.benchmark.splits, range(self.benchmark.runs)
         return Sizes(
-            rows=len(splits.table), test_rows=[len(splits.test_rows(run)) for run in range(self.benchmark.runs)]
+            rows=len(splits.table),
+            test_rows=[len(splits.test_rows(run)) for run in runs],
+            earlier_rows=[len(splits.known_rows(period)) for period in range(len(splits.periods))],
         )
 
     def cells(self) -> list[Cell]:
@@ -86,6 +89,14 @@ class BenchmarkResult:
         series = {name: runs for its in self._results.values() for name, runs in its.series.items()}
         return {"classes": list(classes), **series} if classes else series
 
+    def means_on(self, rows: BoolArray) -> dict[str, float]:
+        """By method, the deciding metric on some of the fixed test rows, where it can be measured."""
+        measured = {
+            method: [self.metric.measure(answered.take(rows)) for answered in runs]
+            for method, runs in self.answers.items()
+        }
+        return {method: float(np.mean(np.array(its, float))) for method, its in measured.items() if None not in its}
+
     def cpu_seconds(self) -> dict[str, float]:
         """The mean for one run."""
         return {method: its.cpu_seconds for method, its in self._results.items()}
@@ -99,7 +110,7 @@ class BenchmarkResult:
 
     def _interval(self, cell: Cell, theirs: Cell) -> Interval | None:
         splits, runs, marks = self.benchmark.splits, self.benchmark.runs, self.metric.by_row
-        if not splits.has_fixed_test or runs == 1:
+        if not splits.has_one_test_set or runs == 1:
             return resplit_interval(cell, theirs, self.metric, self.sizes)
         if not marks:
             return self._jackknife(cell)
@@ -132,5 +143,5 @@ def measures_of(results: Sequence[BenchmarkResult]) -> dict[str, Any]:
     """For a record's provenance."""
     return {
         "cpu_seconds": {one.benchmark.dataset: one.cpu_seconds() for one in results},
-        "sizes": {one.benchmark.dataset: one.sizes.model_dump(mode="json") for one in results},
+        "sizes": {one.benchmark.dataset: one.sizes.model_dump(mode="json", exclude_defaults=True) for one in results},
     }

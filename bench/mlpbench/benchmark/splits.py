@@ -11,6 +11,7 @@ from mlpbench.core.arrays import BoolArray, FloatArray, IntArray
 from mlpbench.core.category_means import SLICES, CategoryMeans, class_targets, cross_fitted
 from mlpbench.core.errors import InputError
 from mlpbench.core.folds import TEST_SHARE, assign_folds, hold_out, sample
+from mlpbench.core.forward_folds import Period, forward_periods, split_at
 from mlpbench.core.frozen_model import FrozenModel
 from mlpbench.core.seeds import Seed
 from mlpbench.core.target_scale import TargetScale
@@ -76,10 +77,20 @@ class Splits:
     seed: int
     folds: int | None = None  # with them, run r tests fold r % folds of repeat r // folds
     max_training_rows: int | None = None  # past it a run learns from a stratified sample, and still tests all its rows
+    runs: int = 1  # with no folds, a table in time order has up to this many periods
+
+    @property
+    def periods(self) -> list[Period]:
+        """None unless the table is in time order. Run r tests period r % their number."""
+        return _periods_of(self.table, 1 if self.has_fixed_test else self.folds or self.runs)
 
     def test_rows(self, run: int) -> IntArray:
         """Their positions in the table."""
-        return np.flatnonzero(self._is_test(run))
+        return np.flatnonzero(self._sides(run)[1])
+
+    def known_rows(self, run: int) -> IntArray:
+        """Those that it may learn from."""
+        return np.flatnonzero(self._sides(run)[0])
 
     def of_run(self, run: int, encoding: Encoding = "standard") -> Split:
         encoded = _encode(self, 0 if self.has_fixed_test else run, encoding)
@@ -106,6 +117,8 @@ class Splits:
             seed,
             column_of_input=encoded.encode.column_of_input,
             groups=None if table.groups is None else table.groups[rows],
+            has_found_groups=table.has_found_groups,
+            times=None if table.times is None else table.times[rows],
             weights=None if table.weights is None else table.weights[rows],
             numbered_inputs=() if encoded.encode.means else encoded.encode.numbered,
         )
@@ -122,13 +135,25 @@ class Splits:
             raise InputError(f"{name} has {count} {units}, fewer than the {self.folds} folds; use fewer --folds")
         if (
             table.groups is not None
-            and min(len(np.unique(table.groups[~self._is_test(run)])) for run in range(self.folds or 1)) < 2
+            and min(len(np.unique(table.groups[self.known_rows(run)])) for run in range(self.folds or 1)) < 2
         ):
             raise InputError(f"{name} has {count} groups, too few to leave one for training and one for validation")
 
     @property
     def has_fixed_test(self) -> bool:
         return self.setup.split == "fixed"
+
+    @property
+    def has_one_test_set(self) -> bool:
+        return self.has_fixed_test or len(self.periods) == 1
+
+    def _sides(self, run: int) -> tuple[BoolArray, BoolArray]:
+        table, periods = self.table, self.periods
+        if table.times is None:
+            is_test = self._is_test(run)
+            return ~is_test, is_test
+        number = run % len(periods)
+        return split_at(table.times, periods[number], Seed(self.seed).child("period", number), table.groups)
 
     def _is_test(self, run: int) -> BoolArray:
         table, seed = self.table, Seed(self.seed)
@@ -144,13 +169,18 @@ class Splits:
 
 
 @lru_cache(maxsize=2)
+def _periods_of(table: Table, count: int) -> list[Period]:
+    return [] if table.times is None else forward_periods(table.times, table.targets, count, table.groups)
+
+
+@lru_cache(maxsize=2)
 def _folds_of(table: Table, folds: int, seed: Seed) -> IntArray:
     return assign_folds(table.labels, folds, seed, table.groups)
 
 
 @lru_cache(maxsize=2)
 def _encode(splits: Splits, run: int, encoding: Encoding) -> Encoded:
-    rows = np.flatnonzero(~splits._is_test(run))
+    rows = splits.known_rows(run)
     if splits.max_training_rows:
         seed = Seed(splits.seed).child("sample", run)
         rows = rows[sample(splits.table.labels[rows], splits.max_training_rows, seed)]

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from mlpbench.auto_committee.method import AutoCommitteeMethod
 from mlpbench.benchmark.benchmark import Benchmark
-from mlpbench.benchmark.comparison import INTERCHANGEABLE, Comparison
+from mlpbench.benchmark.comparison import INTERCHANGEABLE, Comparison, notes_on_splits
 from mlpbench.benchmark.predictions_file import write_predictions
 from mlpbench.benchmark.results import BenchmarkResult, measures_of
 from mlpbench.benchmark.splits import PLAIN_SCHEDULE, TableSetup
@@ -100,6 +100,11 @@ class Suite(Comparison):
         if not any(one.scores for one in results):
             raise RunError(f"no method finished on any dataset{f': {failures[0].message}' if failures else ''}")
         whereabouts = {key: place for source in self.sources.values() for key, place in source.whereabouts().items()}
+        on_splits = [
+            f"{name}: {note}"
+            for (name, source), one in zip(self.sources.items(), results, strict=True)
+            for note in notes_on_splits(source, one.benchmark.splits)
+        ]
         record = Record(
             experiment=self.name,
             methods=self.method_entries(results[0].benchmark.space)
@@ -110,7 +115,12 @@ class Suite(Comparison):
                 f"{one.benchmark.dataset}/{name}": values for one in results for name, values in one.series().items()
             },
             notes={
-                "suite": [*self._stored_scores.notes(), *self.notes_on_methods(self.peers), *self._skipped(results)]
+                "suite": [
+                    *on_splits,
+                    *self._stored_scores.notes(),
+                    *self.notes_on_methods(self.peers),
+                    *self._skipped(results),
+                ]
             },
             provenance=whereabouts | measures_of(results),
         )

@@ -188,6 +188,13 @@ _COLUMN_OPTIONS = (
     click.option(
         "--keep-twins-together", is_flag=True, default=None, help="Keep identical rows on one side of every split."
     ),
+    click.option("--split-twins", is_flag=True, default=None, help="Let repeated rows fall on both sides of a split."),
+    click.option(
+        "--time",
+        metavar="COLUMN",
+        help="Test on rows that are later by this column. [default: a date that the rows follow]",
+    ),
+    click.option("--no-time", is_flag=True, default=None, help="Draw test rows at random, whatever the dates."),
 )
 _LAYOUT_KEYS = (
     "encoding",
@@ -229,7 +236,7 @@ def reading(*more: Decorator) -> Decorator:
     return bundle(
         "reading",
         _read_options,
-        (*keys, "keep", "drop_unlabelled", "task", *_LAYOUT_KEYS),
+        (*keys, "split_twins", "time", "no_time", "keep", "drop_unlabelled", "task", *_LAYOUT_KEYS),
         *more,
         *_COLUMN_OPTIONS,
         *_LAYOUT_OPTIONS,

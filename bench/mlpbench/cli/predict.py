@@ -13,7 +13,7 @@ from mlpbench.core.wording import counted, some
 if TYPE_CHECKING:
     from mlpbench.core.arrays import BoolArray, FloatArray, IntArray
     from mlpbench.data.columns.cells import Cells
-    from mlpbench.data.columns.schema import Schema
+    from mlpbench.models.trained_model import TrainedModel
 
 
 PRINTED_ROWS = 10_000  # at a time
@@ -47,31 +47,33 @@ def predict(model: Path, file: Path, reject_below: float | None, reading: dict[s
         options.warn(warning)
     predicted, probabilities = trained.answer(rows.values)
     if not trained.classes:
-        _print_numbers(predicted, rows.target, trained.schema)
+        _print_numbers(predicted, rows.target, trained)
         return
     answered = probabilities.max(axis=1) >= (reject_below or 0)
     _print_csv(trained.classes, predicted, probabilities, answered)
     if reject_below is not None:
         click.echo(f"Left unanswered: {(~answered).sum():,} of {counted(len(answered), 'row')}.", err=True)
     if rows.target is not None:
-        _print_score(rows.target, trained.classes, predicted, answered)
+        _print_score(rows.target, trained, predicted, probabilities, answered)
 
 
-def _print_numbers(predicted: "FloatArray", target: "Cells | None", schema: "Schema") -> None:
+def _print_numbers(predicted: "FloatArray", target: "Cells | None", model: "TrainedModel") -> None:
     import numpy as np
 
     from mlpbench.core.metrics import Predictions
     from mlpbench.data.new_rows import target_values
-    from mlpbench.models.summary import errors_of
+    from mlpbench.models.held_out import Score
+    from mlpbench.models.summary import scores_of, trivial_line
 
     warnings: list[str] = []
-    y = None if target is None else target_values(target, schema, warnings)
+    y = None if target is None else target_values(target, model.schema, warnings)
     sys.stdout.writelines(["predicted\n", *(f"{amount!r}\n" for amount in predicted.tolist())])
     for warning in warnings:
         options.warn(warning)
     if y is not None and (is_known := ~np.isnan(y)).any():
-        errors = errors_of(Predictions(y, predicted).take(is_known))
-        click.echo(f"On {counted(int(is_known.sum()), 'row')} with a target, it has {errors}.", err=True)
+        score = Score.of(model, Predictions(y, predicted).take(is_known), "test")
+        click.echo(f"On {counted(int(is_known.sum()), 'row')} with a target, it has {scores_of(score.rows)}.", err=True)
+        click.echo(trivial_line(model, score), err=True)
 
 
 def _print_csv(
@@ -88,9 +90,16 @@ def _print_csv(
             sys.stdout.write(",".join([labels[number] if is_answered else "", *map(repr, chances)]) + "\n")
 
 
-def _print_score(target: "Cells", classes: tuple[str, ...], predicted: "IntArray", answered: "BoolArray") -> None:
+def _print_score(
+    target: "Cells", model: "TrainedModel", predicted: "IntArray", probabilities: "FloatArray", answered: "BoolArray"
+) -> None:
+    from mlpbench.core.metrics import Predictions, log_loss
     from mlpbench.data.new_rows import NO_LABEL, UNKNOWN_LABEL, class_numbers
+    from mlpbench.models.held_out import Score
+    from mlpbench.models.summary import class_lines, trivial_line
+    from mlpbench.report.table import printable
 
+    classes = model.classes
     labels = class_numbers(target, classes)
     if (is_unknown := labels == UNKNOWN_LABEL).any():
         options.warn(
@@ -102,3 +111,8 @@ def _print_score(target: "Cells", classes: tuple[str, ...], predicted: "IntArray
         labelled = int((labels[answered] != NO_LABEL).sum())
         share, noun = (labels == predicted)[answered].sum() / labelled, "row" if answered.all() else "answered row"
         click.echo(f"Accuracy: {100 * share:.2f}% on {counted(labelled, noun)} with a label.", err=True)
+        rows = Predictions(labels, predicted, probabilities)
+        known = rows.take(answered & (labels >= 0))
+        trivial = trivial_line(model, Score.of(model, rows.take(answered & (labels != NO_LABEL)), "test"))
+        for line in (trivial, f"The log-loss is {log_loss(known):.3f}.", *class_lines(classes, known)):
+            click.echo(printable(line), err=True)

@@ -1,15 +1,13 @@
 """`mlpbench train`."""
 
+import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from mlpbench.cli import options
 from mlpbench.cli.options import Execution
-
-if TYPE_CHECKING:
-    pass
 
 
 @click.command(short_help="Fit one model, and save it.")
@@ -29,6 +27,9 @@ if TYPE_CHECKING:
     help="Any of our net methods. [default: auto_committee]",
 )
 @click.option("--class-weight", type=click.Choice(["balanced"]), help="Let every class count alike, however rare.")
+@click.option(
+    "--format", "form", type=click.Choice(["table", "json"]), default="table", help="How to print the scores."
+)
 @options.hidden
 @options.seed
 @options.schedule
@@ -45,13 +46,16 @@ def train(
     execution: Execution,
     reading: dict[str, Any],
 ) -> None:
-    """Score a method on a held-out fifth of SOURCE, then fit it to all the rows and save it for `predict`."""
+    """Score a method on a held-out fifth of SOURCE, then fit it to all the rows and save it for `predict`.
+
+    If the rows are in the order of a date, that fifth is the latest.
+    """
     from mlpbench.benchmark.options import idle_net_options
     from mlpbench.cli.perform import introduce
     from mlpbench.core.runner.runner import Runner
     from mlpbench.data.source import source_of
     from mlpbench.models.file import refuse_to_replace, save_model
-    from mlpbench.models.summary import held_out_lines, misses_a_rare_class
+    from mlpbench.models.summary import misses_a_rare_class, training_lines
     from mlpbench.models.training import Training
     from mlpbench.report.table import printable
 
@@ -62,11 +66,17 @@ def train(
         options.warn(sentence)
     introduce(data, execution)
     trained = training.run(Runner(execution.jobs, quiet=execution.quiet))
-    for line in held_out_lines(trained.model.method, trained.model.classes, trained.held_out, trained.trivial):
+    model, splitting = trained.model, data.reading.splitting
+    if execution.form == "json":
+        save_model(model, path)
+        about = {"model": str(path), "method": model.method, "task": model.task.name}
+        notes = {"splits": [*splitting.notes, *splitting.advice], "warnings": data.reading.warnings}
+        click.echo(json.dumps(about | {"scores": [score.as_json(model) for score in trained.scores]} | notes, indent=1))
+        return
+    for line in training_lines(model, trained.scores, splitting):
         click.echo(printable(line))
-    can_balance = training.method.takes_weights and trained.model.classes and not class_weight
-    if can_balance and misses_a_rare_class(trained.held_out, trained.trivial):
+    if training.method.takes_weights and model.classes and not class_weight and misses_a_rare_class(trained.scores[0]):
         click.echo("To find more of the rare classes at some cost in accuracy, pass --class-weight balanced.")
-    save_model(trained.model, path)
+    save_model(model, path)
     learnt_from = "the training rows" if data.table.is_test is not None else f"all {len(data.table):,} rows"
     click.echo(f"Saved in {path}, fitted to {learnt_from}.")

@@ -31,7 +31,7 @@ def sample(labels: IntArray, count: int, seed: Seed) -> IntArray:
 
 
 def assign_folds(labels: IntArray, folds: int, seed: Seed, groups: IntArray | None = None) -> IntArray:
-    """Each row's fold."""
+    """Each row's fold. The rows are shuffled, sorted by class and dealt out in turn, which stratifies them."""
     if groups is not None:
         return _assign_groups(labels, folds, seed, np.unique(groups, return_inverse=True)[1])
     shuffled = seed.permutation(len(labels))

@@ -38,6 +38,11 @@ def column_label(name: str) -> str:
     return name.removeprefix("column ") if re.fullmatch(r"column \d+", name) else repr(name)
 
 
+def as_argument(name: str) -> str:
+    """As it would be typed after an option, in any system's shell."""
+    return name if re.fullmatch(r"[\w.-]+", name) else f'"{name}"'
+
+
 _PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?", re.ASCII)
 
 

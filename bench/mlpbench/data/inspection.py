@@ -39,4 +39,4 @@ def inspection_table(name: str, description: dict[str, Any]) -> TextTable:
         [description["target"], "target", description["task"]],
         *([label, "class", counted(count, "row")] for label, count in description["classes"].items()),
     ]
-    return TextTable(one_line(name, description), ["name", "read as", "count"], rows)
+    return TextTable(one_line(name, description), ["name", "read as", "count"], rows, description["splits"])

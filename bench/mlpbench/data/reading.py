@@ -1,7 +1,7 @@
 """A table with its schema, and an account of how it was read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,11 @@ from mlpbench.core.errors import InputError
 from mlpbench.data.columns.identifiers import left_out_warning, why_left_out
 from mlpbench.data.columns.numbers import varies
 from mlpbench.data.columns.schema import Column, Schema
+from mlpbench.data.dependence.duplicates import duplicate_warnings
+from mlpbench.data.dependence.splitting import Splitting
 from mlpbench.data.formats.limits import MIN_CLASS_ROWS
 from mlpbench.data.table import Table
 from mlpbench.data.warnings.columns import column_warnings
-from mlpbench.data.warnings.duplicates import duplicate_groups, duplicate_warnings
 from mlpbench.data.warnings.labels import label_warnings
 
 CONSTANT = "constant"
@@ -29,6 +30,7 @@ class Reading:
     left_out: dict[int, str]  # why, by position in `whole`: constant, identifier or free text
     ignored: list[str]
     warnings: list[str]
+    splitting: Splitting = field(default_factory=Splitting)
 
     @classmethod
     def of(cls, whole: Table, format_: str, schema: Schema | None = None, insisted: Sequence[int] = ()) -> "Reading":
@@ -53,16 +55,9 @@ class Reading:
 
     def with_warnings(self) -> "Reading":
         """With warnings of whatever could make a score meaningless."""
-        found = [*column_warnings(self.table), *duplicate_warnings(self.table), *label_warnings(self.class_rows)]
+        found = [*column_warnings(self.table, self.splitting), *label_warnings(self.class_rows)]
+        found += duplicate_warnings(self.table) if self.table.columns else ()
         return replace(self, warnings=[*self.warnings, *found])
-
-    def with_duplicates_together(self) -> "Reading":
-        if self.table.groups is not None or self.table.is_test is not None:
-            raise InputError(
-                "--keep-twins-together makes the splits itself, so it goes with neither --group nor --test"
-            )
-        groups = duplicate_groups(self.table)
-        return replace(self, whole=replace(self.whole, groups=groups), table=replace(self.table, groups=groups))
 
     @property
     def target(self) -> str:
@@ -109,6 +104,7 @@ class Reading:
                 }
                 for number, column in enumerate(self.whole.columns)
             ],
+            "splits": [*self.splitting.notes, *self.splitting.advice],
             "warnings": self.warnings + [f"It cannot be trained on: {why}." for why in self.obstacles()],
         }
 

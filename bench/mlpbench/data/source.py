@@ -9,6 +9,7 @@ from typing import Any, Self, TypeAlias
 
 from pydantic import Field, InstanceOf
 
+from mlpbench.core.arrays import BoolArray
 from mlpbench.core.errors import InputError
 from mlpbench.core.frozen_model import FrozenModel
 from mlpbench.core.task_types import CLASSIFICATION, TaskName
@@ -16,6 +17,7 @@ from mlpbench.core.wording import as_text, slug
 from mlpbench.data.datasets.catalogue import canonical, is_known
 from mlpbench.data.datasets.collections import FOLDERS, Defaults, bundled_sets, defaults_for
 from mlpbench.data.datasets.load import load_table
+from mlpbench.data.dependence.duplicates import repeats_training
 from mlpbench.data.formats.options import ReadOptions
 from mlpbench.data.reading import Reading
 from mlpbench.data.table import Table
@@ -44,6 +46,10 @@ class Source(FrozenModel):
         """Safe in a folder's name."""
         return slug(self.name.removeprefix("./").partition(".")[0])[:40]
 
+    def unrepeated_test_rows(self) -> BoolArray | None:
+        """Which of a user's test rows training lacks, if it has some and lacks some."""
+        return None
+
     def whereabouts(self) -> dict[str, Any]:
         """What provenance should hold to find the data again."""
         return {}
@@ -68,6 +74,12 @@ class FileSource(ReadOptions, Source):
 
     def read(self) -> Reading:
         return read_file(self.directory / self.path, self.directory / self.test if self.test else None, self)
+
+    def unrepeated_test_rows(self) -> BoolArray | None:
+        if not self.test:
+            return None
+        is_repeat = repeats_training(self.table)
+        return ~is_repeat if is_repeat.any() and not is_repeat.all() else None
 
     def whereabouts(self) -> dict[str, Any]:
         return {"directory": str(self.directory.absolute())}

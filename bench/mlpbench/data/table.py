@@ -8,7 +8,7 @@ import numpy as np
 from mlpbench.core.arrays import Array, BoolArray, FloatArray, IntArray
 from mlpbench.core.fingerprint import data_fingerprint
 from mlpbench.core.task_types import CLASSIFICATION, REGRESSION, TaskType
-from mlpbench.data.columns.schema import Column
+from mlpbench.data.columns.schema import Column, ColumnValues
 
 SCALINGS = ("distorting", "non_distorting")
 
@@ -25,6 +25,8 @@ class Table:
     weights: FloatArray | None = None  # [row], above 0
     row_numbers: IntArray | None = None  # [row]: its place among a file's rows, some of which may have been left out
     y: FloatArray | None = None  # [row]: the target in regression
+    times: IntArray | None = None  # [row]: its instant, from 0; test rows are then later than training rows
+    has_found_groups: bool = False  # `groups` are duplicates that nobody asked to keep together
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -42,6 +44,10 @@ class Table:
         """The classes by their names, or a copy of the numbers."""
         return np.array(self.classes)[self.labels] if self.y is None else self.y.copy()
 
+    @property
+    def by_column(self) -> list[ColumnValues]:
+        return list(map(ColumnValues, self.columns, self.values.T))
+
     @cached_property
     def rare_class(self) -> int:
         """Among the training rows. Of equals, the one that appears last."""
@@ -58,7 +64,8 @@ class Table:
         counts = [not column.is_indicator for column in self.columns]
         values = self.values[:, counts] if any(counts) and not all(counts) else self.values
         arrays = [values, self.targets, np.array(False if self.is_test is None else self.is_test)]
-        return data_fingerprint(*arrays) if self.groups is None else data_fingerprint(*arrays, self.groups)
+        arrays += [] if self.groups is None else [self.groups]
+        return data_fingerprint(*arrays) if self.times is None else data_fingerprint(*arrays, -1 - self.times)
 
     @cached_property
     def identity(self) -> str:

@@ -24,25 +24,17 @@ from mlpbench.data.columns.target import (
     task_of,
 )
 from mlpbench.data.columns.values import values_of
+from mlpbench.data.dependence.names import names_a_time, names_an_entity
+from mlpbench.data.dependence.splitting import with_splitting
 from mlpbench.data.formats.fixed_test_rows import append_test_rows
 from mlpbench.data.formats.options import LAYOUT_OPTIONS, ReadOptions
 from mlpbench.data.formats.reader import read_sheet
 from mlpbench.data.formats.sheet import FRAME, Sheet
 from mlpbench.data.reading import Reading
+from mlpbench.data.roles import Roles, roles_of, time_column, unused_columns
 from mlpbench.data.table import Table
 from mlpbench.data.warnings.frames import training_frame_warnings
-
-
-@dataclass(frozen=True)
-class Roles:
-    """What the columns are for, by position."""
-
-    features: list[int]
-    ignored: list[int]
-    target: int | None = None
-    group: int | None = None
-    text: frozenset[int] = frozenset()  # categories, whatever they look like
-    kept: frozenset[int] = frozenset()  # used, whatever they look like
+from mlpbench.data.warnings.labels import is_target_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +50,7 @@ def read_file(path: Path, test_path: Path | None, options: ReadOptions) -> Readi
     sheet = read_sheet(path, options)
     if test_path:
         append_test_rows(sheet, read_sheet(test_path, options))
-    roles, problems, warnings = _roles(sheet, options), Problems(), [*sheet.notes, *_unused_options(sheet, options)]
+    roles, problems, warnings = roles_of(sheet, options), Problems(), [*sheet.notes, *_unused_options(sheet, options)]
     assert roles.target is not None
     if options.drop_unlabelled:
         warnings += _drop_unlabelled(sheet, Cells.of(sheet, roles.target, options))
@@ -87,24 +79,28 @@ def read_file(path: Path, test_path: Path | None, options: ReadOptions) -> Readi
         y=features.y,
     )
     reading = _reading_of(_without_small_classes(whole, options), sheet, roles, options, features.target_decimal)
-    if options.keep_twins_together:
-        reading = reading.with_duplicates_together()
     warnings += reading.with_warnings().warnings
     warnings += [*(number_label_warnings(target, classes, labels) if classes else ()), *features.warnings]
     if dropped := len(whole) - len(reading.whole):
         warnings.append(f"--drop-classes-under left out {counted(dropped, 'row')}.")
-    if not options.task and (hint := _target_hint(sheet, roles, options, is_usable=not reading.obstacles())):
+    if not options.task and (hint := _target_hint(sheet, roles, options, reading)):
         warnings.append(f"The target is {target.name!r}, the last column{hint}.")
     return replace(reading, warnings=warnings)
 
 
 def read_frame(
-    name: str, X: Any, classes: tuple[str, ...], labels: IntArray, target: object = None, **more: Any
+    name: str,
+    X: Any,
+    classes: tuple[str, ...],
+    labels: IntArray,
+    options: ReadOptions | None = None,
+    target: object = None,
+    **more: Any,
 ) -> Reading:
     """`target` is the labels' name, if they have one. `more` holds the table's `groups`, `weights` or `y`."""
     from mlpbench.data.frames import sheet_of  # pandas is slow to import, and the papers' commands do not need it
 
-    sheet, options, problems = sheet_of(X, name), ReadOptions(), Problems()
+    sheet, options, problems = sheet_of(X, name), options or ReadOptions(), Problems()
     roles = Roles([index for index in range(len(sheet.names)) if index not in sheet.unused], sorted(sheet.unused))
     features = _read_features(sheet, roles, options, problems)
     problems.raise_any()
@@ -173,25 +169,10 @@ def _reading_of(
     )
     insisted = [number for number, index in enumerate(roles.features) if index in roles.text | roles.kept]
     reading = Reading.of(whole, sheet.format, schema, insisted)
-    return replace(reading, ignored=[sheet.names[index] for index in roles.ignored])
-
-
-def _roles(sheet: Sheet, options: ReadOptions) -> Roles:
-    target = sheet.find(options.target, "--target") if options.target is not None else sheet.target % len(sheet.names)
-    named = {sheet.find(name, "--ignore") for name in options.ignore}
-    if target in named:
-        raise InputError(f"--ignore names the target {sheet.names[target]!r}; choose the class column with --target")
-    group = sheet.find(options.group, "--group") if options.group is not None else None
-    if group == target:
-        raise InputError(f"--group names the target {sheet.names[target]!r}; name the column that rows share")
-    if group is not None:
-        named.add(group)
-    kept = frozenset(sheet.find(name, "--keep") for name in options.keep)
-    ignored = sorted((named | (sheet.unused - kept)) - {target})
-    features = sorted(set(range(len(sheet.names))) - {target, *ignored})
-    if not features:
-        raise InputError(f"{sheet.origin}: no feature column beside the target; check --ignore and --delimiter")
-    return Roles(features, ignored, target, group, frozenset(sheet.find(name, "--text") for name in options.text), kept)
+    columns = [*whole.by_column, *unused_columns(sheet, roles, options, whole)]
+    group = None if roles.group is None else sheet.names[roles.group]
+    table, splitting = with_splitting(reading.table, columns, options, time_column(sheet, roles, options, whole), group)
+    return replace(reading, table=table, splitting=splitting, ignored=[sheet.names[index] for index in roles.ignored])
 
 
 def _drop_unlabelled(sheet: Sheet, target: Cells) -> list[str]:
@@ -209,7 +190,7 @@ def _with_target_hint(sheet: Sheet, roles: Roles, options: ReadOptions) -> Itera
     try:
         yield
     except InputError as error:
-        hint = "" if options.task == REGRESSION.name else _target_hint(sheet, roles, options, is_usable=False)
+        hint = "" if options.task == REGRESSION.name else _target_hint(sheet, roles, options, None)
         raise InputError(f"{error}{hint}") from error
 
 
@@ -225,12 +206,23 @@ def _read_labels(target: Cells, is_text: bool, sheet: Sheet) -> tuple[tuple[str,
     return classes, labels
 
 
-def _target_hint(sheet: Sheet, roles: Roles, options: ReadOptions, is_usable: bool) -> str:
-    """The end of a sentence, or nothing."""
+def _target_hint(sheet: Sheet, roles: Roles, options: ReadOptions, reading: Reading | None) -> str:
+    """The end of a sentence, or nothing. There is no `reading` if the target was refused."""
     if options.target is not None or sheet.target != -1 or roles.target is None:
         return ""
-    names = likelier_targets(sheet, roles.target, roles.features, is_usable)
+    names = likelier_targets(sheet, roles.target, roles.features, bool(reading and not reading.obstacles()))
+    if reading and not reading.obstacles():
+        names = [name for name in names if is_target_name(name) or _could_be_meant(name, reading)]
     return f"; {' or '.join(map(repr, names))} looks more like a class, and --target chooses it" if names else ""
+
+
+def _could_be_meant(name: str, reading: Reading) -> bool:
+    """As the class. A header over a continuous target is no slip, and nobody predicts a row's day or its shop."""
+    if reading.schema.has_header and not reading.table.classes:
+        return False
+    is_a_time = names_a_time(name) or any(column.time for column in reading.whole.columns if column.name == name)
+    entity = reading.splitting.entity
+    return not (is_a_time or names_an_entity(name) or (entity and entity.column == name))
 
 
 def _without_small_classes(table: Table, options: ReadOptions) -> Table:

@@ -30,6 +30,9 @@ class AutoCommitteeClassifier(Rejecting, Classifier, FrameEstimator):
         A row whose top probability is at most this is rejected. It is read when predicting.
     reject_label : object, default=None
         The answer for a rejected row.
+    time : str or False, optional
+        The column of each row's time. The folds are then blocks of time, which suits later rows. By default that is
+        a date column in whose order the rows are, if there is one. False draws the folds at random.
     n_jobs : int, optional
         Threads for training; -1 takes every core. It changes no number.
     random_state : int, RandomState or None, default=0
@@ -64,12 +67,14 @@ class AutoCommitteeClassifier(Rejecting, Classifier, FrameEstimator):
         class_weight: Any = None,
         threshold: float = 0.0,
         reject_label: Any = None,
+        time: str | int | None = None,
         n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:
         self.class_weight = class_weight
         self.threshold = threshold
         self.reject_label = reject_label
+        self.time = time
         self.n_jobs = n_jobs
         self.random_state = random_state
 

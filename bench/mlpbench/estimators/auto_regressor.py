@@ -21,6 +21,8 @@ class AutoCommitteeRegressor(RegressorMixin, FrameEstimator):  # type: ignore[mi
 
     Parameters
     ----------
+    time : str or False, optional
+        As for `AutoCommitteeClassifier`.
     n_jobs : int, optional
         Threads for training; -1 takes every core. It changes no number.
     random_state : int, RandomState or None, default=0
@@ -47,7 +49,8 @@ class AutoCommitteeRegressor(RegressorMixin, FrameEstimator):  # type: ignore[mi
     (True, (1538,))
     """
 
-    def __init__(self, *, n_jobs: int | None = None, random_state: Any = 0) -> None:
+    def __init__(self, *, time: str | int | None = None, n_jobs: int | None = None, random_state: Any = 0) -> None:
+        self.time = time
         self.n_jobs = n_jobs
         self.random_state = random_state
 

@@ -14,6 +14,8 @@ from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.core.errors import InputError
 from mlpbench.core.target_scale import magnitude_of
 from mlpbench.core.task_types import TaskType
+from mlpbench.data.arrays import time_options
+from mlpbench.data.formats.options import ReadOptions
 from mlpbench.data.frames import as_frame, is_frame
 from mlpbench.data.training_rows import read_frame
 from mlpbench.estimators.base import Estimator
@@ -24,6 +26,7 @@ from mlpbench.models.trained_model import TrainedModel
 
 
 class FrameEstimator(Estimator):
+    time: str | int | None
     n_jobs: int | None
     random_state: Any
 
@@ -46,8 +49,10 @@ class FrameEstimator(Estimator):
         if len(counted) < len(frame):
             frame = frame.iloc[counted]
         more = {"weights": weights[counted], "y": None if y is None else y[counted]}
-        reading = read_frame("X", frame, self._class_names(), labels[counted], target, **more)
-        for sentence in reading.warnings:
+        options = ReadOptions(split_twins=True, **time_options(self.time))  # the committee has its own rule for twins
+        reading = read_frame("X", frame, self._class_names(), labels[counted], options, target, **more)
+        is_refused = options.time is not None and reading.table.times is None
+        for sentence in (*reading.warnings, *(reading.splitting.notes if is_refused else ())):
             warnings.warn(sentence, stacklevel=3)
         method = self._method(reading.table.task)
         splits = Splits(reading.table, TableSetup(dataset="X"), seed_of(self.random_state).root)
@@ -56,6 +61,7 @@ class FrameEstimator(Estimator):
         run = fitting.run_of(split)
         model, trained = fitting.model(split, run), method.trained(run)
         self.schema_, self.encoder_, self.committee_ = model.schema, model.encoder, model.predictor
+        self.trivial_answer_ = model.trivial_answer
         self.columns_, self.shares_ = reading.whole.columns, trained.shares
         out_of_fold = np.full((len(labels), *trained.out_of_fold.shape[1:]), np.nan)
         out_of_fold[counted[split.rows]] = trained.out_of_fold
@@ -65,7 +71,8 @@ class FrameEstimator(Estimator):
         return AUTO_COMMITTEES[task]
 
     def _model(self) -> TrainedModel:
-        return TrainedModel(AutoCommitteeMethod.name, self._class_names(), self.schema_, self.encoder_, self.committee_)
+        parts = (self._class_names(), self.schema_, self.encoder_, self.committee_)
+        return TrainedModel(AutoCommitteeMethod.name, *parts, trivial_answer=self.trivial_answer_)
 
     def _answer(self, X: Any) -> tuple[Array, FloatArray]:
         if not self._is_as_in_fit(X):

@@ -32,7 +32,10 @@ class Fitting:
 
     def model(self, split: TrainingSplit, run: Run) -> TrainedModel:
         winner = select(self.method, at_selected_rate(run) if self.method.takes_mlps_rate else run)
-        return TrainedModel(self.method.name, self.classes, self.schema, split.encode, winner.predictor)
+        trial = split.trial
+        trivial = self.classes[np.bincount(trial.all_targets).argmax()] if self.classes else trial.scale.mean
+        parts = (self.classes, self.schema, split.encode, winner.predictor)
+        return TrainedModel(self.method.name, *parts, trivial_answer=trivial)
 
 
 def with_class_order(model: TrainedModel, classes: tuple[str, ...]) -> TrainedModel:

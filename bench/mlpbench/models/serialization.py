@@ -7,7 +7,7 @@ from typing import Any
 from mlpbench.core.errors import InputError
 from mlpbench.migrations import RENAMED_FIELDS
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # All that can be described. These names and the classes' fields are the format: a new field needs a default.
 # A class is loaded when it is needed, for some bring the compiler with them, which takes longer than all else.
@@ -48,7 +48,7 @@ def describe(value: Any) -> Any:
     """Arrays, and objects that are not ours, stay as they are."""
     if kind := _KIND_OF.get(f"{type(value).__module__}:{type(value).__name__}"):
         names: list[str] = list(getattr(value, "_fields", ())) or [field.name for field in fields(value)]
-        parts = {str(_STORED_NAMES.get(name, name)): describe(getattr(value, name)) for name in names}
+        parts = {_STORED_NAMES.get(name, name): describe(getattr(value, name)) for name in names}
         return {"kind": kind} | parts
     if type(value) is dict:
         return {"items": describe(list(value.items()))}
@@ -63,9 +63,8 @@ def build(description: Any) -> Any:
         return description
     if "kind" not in description:
         return dict(build(description["items"]))
-    parts: dict[str, Any] = {
-        RENAMED_FIELDS.get(name, name): build(part) for name, part in description.items() if name != "kind"
-    }
+    stored: dict[str, Any] = description
+    parts = {RENAMED_FIELDS.get(name, name): build(part) for name, part in stored.items() if name != "kind"}
     return resolve_name(f"mlpbench.{KINDS[description['kind']]}")(**parts)
 
 

@@ -2,48 +2,87 @@
 
 from collections.abc import Iterator, Sequence
 
-from mlpbench.core.metrics import METRICS, Predictions, accuracy, auc, balanced_accuracy, log_loss
-from mlpbench.core.wording import counted, listed
+from mlpbench.core.metrics import METRICS, Predictions, accuracy, auc, balanced_accuracy, log_loss, rmse
+from mlpbench.core.wording import as_argument, column_label, counted, listed
+from mlpbench.data.dependence.splitting import Splitting
+from mlpbench.models.held_out import Score
+from mlpbench.models.trained_model import TrainedModel
 from mlpbench.report.metric_formats import written
 
 
-def held_out_lines(method: str, classes: Sequence[str], rows: Predictions, trivial: Predictions) -> list[str]:
-    """`trivial` holds the answers of the method that never looks at the inputs."""
-    return list(_of_classes(method, classes, rows, trivial) if classes else _of_numbers(method, rows, trivial))
+def training_lines(model: TrainedModel, scores: Sequence[Score], splitting: Splitting) -> Iterator[str]:
+    """The answers first, then how the rows were split, and then the details of the headline score."""
+    headline, *others = scores
+    if model.classes and headline.held_out in ("random", "test"):
+        count = counted(len(headline.rows.labels), "row")
+        yield f"{model.method} has a held-out {_accuracy_and_loss(headline.rows)}, on {count}."
+    else:
+        yield f"On {_rows_of(headline)}, {model.method} has {scores_of(headline.rows)}."
+    yield trivial_line(model, headline)
+    for score in others:
+        yield from _further_lines(model, score)
+    if (entity := splitting.entity) and scores[-1].column == entity.column:
+        yield (
+            f"Column {column_label(entity.column)} seems to name {entity.count:,} things that recur. For new rows of "
+            "the same ones, expect the first score. For new ones, expect the last, and "
+            f"pass --group {as_argument(entity.column)}."
+        )
+    yield from splitting.notes
+    if model.classes:
+        yield from class_lines(model.classes, headline.rows, "The task is classification. ", "no held-out row")
+    else:
+        yield "The task is regression, and errors are in the target's units."
 
 
-def errors_of(rows: Predictions) -> str:
+def scores_of(rows: Predictions) -> str:
+    if rows.probabilities is not None and rows.probabilities.size:
+        return f"an {_accuracy_and_loss(rows)}"
     measured = [(metric, metric.measure(rows)) for metric in (METRICS[name] for name in ("rmse", "mae", "r2"))]
     return listed(f"an {metric.words} of {written(metric, value)}" for metric, value in measured if value is not None)
 
 
-def misses_a_rare_class(rows: Predictions, trivial: Predictions) -> bool:
-    recalls = [rows.right[rows.labels == label].mean() for label in set(rows.labels.tolist())]
-    return bool(min(recalls) < 0.5 and trivial.right.mean() > 1.5 / len(recalls))
+def trivial_line(model: TrainedModel, score: Score) -> str:
+    rows, trivial = score.rows, score.trivial
+    if model.classes:
+        ending = "." if accuracy(rows) > accuracy(trivial) else ", so the model is no more accurate than that."
+        commonest = model.classes[trivial.predicted[0]]
+        return f"Always answering {commonest!r}, the commonest class, scores {accuracy(trivial):.2f}%{ending}"
+    ending = "." if rmse(rows) < rmse(trivial) else ", so the model is no better than that."
+    return f"Always answering the mean has an RMSE of {written(METRICS['rmse'], rmse(trivial))}{ending}"
 
 
-def _of_numbers(method: str, rows: Predictions, trivial: Predictions) -> Iterator[str]:
-    rmse = METRICS["rmse"]
-    ours, to_beat = rmse.measure(rows) or 0.0, rmse.measure(trivial) or 0.0
-    yield f"On {counted(len(rows.labels), 'held-out row')}, {method} has {errors_of(rows)}."
-    yield f"Always answering the mean has an RMSE of {written(rmse, to_beat)}" + (
-        "." if ours < to_beat else ", so the model is no better than that."
-    )
-    yield "The task is regression, and errors are in the target's units."
-
-
-def _of_classes(method: str, classes: Sequence[str], rows: Predictions, trivial: Predictions) -> Iterator[str]:
-    yield (
-        f"{method} has a held-out accuracy of {accuracy(rows):.2f}% and a log-loss of {log_loss(rows):.3f}, "
-        f"on {counted(len(rows.labels), 'row')}."
-    )
-    yield (
-        f"Always answering {classes[trivial.predicted[0]]!r}, the commonest class, scores {accuracy(trivial):.2f}%"
-        + ("." if accuracy(rows) > accuracy(trivial) else ", so the model is no more accurate than that.")
-    )
+def class_lines(classes: Sequence[str], rows: Predictions, opening: str = "", absent: str = "no row") -> Iterator[str]:
     if (area := auc(rows)) is not None:
         yield f"AUC is {area:.2f}%, where guessing gives 50%. Balanced accuracy is {balanced_accuracy(rows):.2f}%."
-    yield "The task is classification. Recall, the share of each class that it finds:"
+    yield f"{opening}Recall, the share of each class that it finds:"
     for number, name in enumerate(classes):
         found = rows.right[rows.labels == number]
-        yield f"  {name}: " + (f"{100 * found.mean():.2f}% of {len(found):,}" if len(found) else "no held-out row")
+        yield f"  {name}: " + (f"{100 * found.mean():.2f}% of {len(found):,}" if len(found) else absent)
+
+
+def misses_a_rare_class(score: Score) -> bool:
+    rows = score.rows
+    recalls = [rows.right[rows.labels == label].mean() for label in set(rows.labels.tolist())]
+    return bool(min(recalls) < 0.5 and score.trivial.right.mean() > 1.5 / len(recalls))
+
+
+def _accuracy_and_loss(rows: Predictions) -> str:
+    return f"accuracy of {accuracy(rows):.2f}% and a log-loss of {log_loss(rows):.3f}"
+
+
+def _rows_of(score: Score) -> str:
+    count = len(score.rows.labels)
+    return {
+        "later": f"{counted(count, 'row')} that are later than those it learnt from",
+        "groups": f"{counted(count, 'row')} whose {column_label(score.column or '')} it has never seen",
+        "unrepeated": f"the {counted(count, 'test row')} that training lacks",
+    }.get(score.held_out, counted(count, "held-out row"))
+
+
+def _further_lines(model: TrainedModel, score: Score) -> Iterator[str]:
+    if score.held_out == "random":
+        rows = f"{counted(len(score.rows.labels), 'row')} drawn at random"
+        yield f"On {rows}, it has {scores_of(score.rows)}. Expect that only if new rows are no later than these."
+        return
+    yield f"On {_rows_of(score)}, it has {scores_of(score.rows)}."
+    yield trivial_line(model, score)

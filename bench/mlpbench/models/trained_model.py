@@ -41,6 +41,7 @@ class TrainedModel:
     predictor: Predictor
     output_of_class: tuple[int, ...] = ()  # where the predictor numbers the classes otherwise
     typed_classes: Array | None = None  # where they are no text
+    trivial_answer: str | float | None = None  # its training rows' commonest class or mean, where that was kept
 
     def __getstate__(self) -> dict[str, Any]:
         return pickled_state(vars(self))

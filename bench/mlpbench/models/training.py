@@ -1,6 +1,6 @@
 """`train`: score a method on held-out rows, and fit it to all the rows for later use."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -9,8 +9,10 @@ import numpy as np
 
 from mlpbench.benchmark.splits import PLAIN_SCHEDULE, Splits, TableSetup, TrainingSplit
 from mlpbench.core.errors import InputError
+from mlpbench.core.folds import TEST_SHARE, hold_out
 from mlpbench.core.metrics import Predictions
 from mlpbench.core.runner.runner import Runner
+from mlpbench.core.seeds import Seed
 from mlpbench.data.columns.target import sorted_classes
 from mlpbench.data.source import Source
 from mlpbench.data.table import Table
@@ -18,6 +20,7 @@ from mlpbench.methods.method import Method
 from mlpbench.methods.registry import METHODS, method_for
 from mlpbench.methods.run import SearchSpace
 from mlpbench.models.fitting import Fitting, balanced, with_class_order
+from mlpbench.models.held_out import HeldOut, Score
 from mlpbench.models.trained_model import TrainedModel
 
 BEST_METHOD = "auto_committee"
@@ -26,8 +29,7 @@ BEST_METHOD = "auto_committee"
 @dataclass(frozen=True, eq=False)
 class Trained:
     model: TrainedModel
-    held_out: Predictions  # in the model's order of classes
-    trivial: Predictions  # the commonest class, or the mean, of the rows that the scored model learnt from
+    scores: list[Score]  # the headline first
 
 
 @dataclass(frozen=True)
@@ -72,32 +74,51 @@ class Training:
 
     def run(self, runner: Runner) -> Trained:
         """A fixed test set never joins the training rows."""
-        setup = TableSetup(dataset=self.source.name, schedule=replace(PLAIN_SCHEDULE, **self.schedule))
-        splits, space = (
-            Splits(self.table, setup, self.seed),
-            SearchSpace.for_tables(self.hidden, self.schedule.get("learning_rate")),
-        )
-        splits.refuse_too_few_rows()
-        fitting = Fitting(self.method, self.source.reading.schema, self.table.classes, space, runner.threads)
-        scored = splits.of_run(0, self.method.encoding)
+        self._splits(self.table).refuse_too_few_rows()
         self.method.compile(len(self.table.classes), runner.say)
-        searches = 1 + len(space.learning_rates) * self.method.takes_mlps_rate  # first the MLP's, at each rate
-
-        def fit(split: TrainingSplit, title: str) -> TrainedModel:
-            with runner.progress(title, searches) as advance:
-                model = fitting.model(split, fitting.run_of(self._weighted(split), advance))
-            return with_class_order(model, sorted_classes(model.classes))
-
-        model = fit(scored, f"Training on {scored.trial.row_count:,} rows, to score it on the others")
-        test_rows, targets = splits.test_rows(0), self.table.with_classes(model.classes).targets
-        held_out = Predictions(targets[test_rows], *model.answer(self.table.values[test_rows]))
-        member_fit = targets[scored.rows]
-        trivial = np.full(
-            len(test_rows), np.bincount(member_fit).argmax() if model.classes else scored.trial.scale.mean
-        )
+        scores = []
+        for held_out, column, table in self._ways_to_score():
+            splits = self._splits(table)
+            split, test_rows = splits.of_run(0, self.method.encoding), splits.test_rows(0)
+            model = self._fit(split, runner, f"Training on {split.trial.row_count:,} rows, to score it on others")
+            named = table.with_classes(model.classes)
+            rows = Predictions(named.targets[test_rows], *model.answer(table.values[test_rows]), named.rare_class)
+            scores.append(Score.of(model, rows, held_out, column))
+        if (unrepeated := self.source.unrepeated_test_rows()) is not None:
+            scores.append(scores[0].part("unrepeated", unrepeated))
         if self.table.is_test is None:
-            model = fit(splits.without_test(self.method.encoding), f"Training on all {len(self.table):,} rows")
-        return Trained(model, held_out, Predictions(held_out.labels, trivial))
+            all_rows = self._splits(self.table).without_test(self.method.encoding)
+            model = self._fit(all_rows, runner, f"Training on all {len(self.table):,} rows")
+        return Trained(model, scores)
+
+    def _ways_to_score(self) -> Iterator[tuple[HeldOut, str | None, Table]]:
+        """Each with a table that splits in that way."""
+        table, splitting = self.table, self.source.reading.splitting
+        timeless = table if table.times is None else replace(table, times=None)
+        if table.is_test is not None:
+            yield "test", None, table
+            return
+        if table.times is not None:
+            yield "later", splitting.time_column, table
+        if table.times is None or not splitting.is_time_asked:
+            yield "groups" if splitting.group_column else "random", splitting.group_column, timeless
+        if entity := splitting.entity:
+            # Only the test rows change, so that this scores the recipe of the model that is saved.
+            is_test = hold_out(table.labels, TEST_SHARE, Seed(self.seed).child("test"), entity.groups)
+            if np.ptp(table.targets[~is_test]):
+                yield "groups", entity.column, replace(table, times=None, is_test=is_test)
+
+    def _splits(self, table: Table) -> Splits:
+        setup = TableSetup(dataset=self.source.name, schedule=replace(PLAIN_SCHEDULE, **self.schedule))
+        return Splits(table, setup, self.seed)
+
+    def _fit(self, split: TrainingSplit, runner: Runner, title: str) -> TrainedModel:
+        space = SearchSpace.for_tables(self.hidden, self.schedule.get("learning_rate"))
+        fitting = Fitting(self.method, self.source.reading.schema, self.table.classes, space, runner.threads)
+        searches = 1 + len(space.learning_rates) * self.method.takes_mlps_rate  # first the MLP's, at each rate
+        with runner.progress(title, searches) as advance:
+            model = fitting.model(split, fitting.run_of(self._weighted(split), advance))
+        return with_class_order(model, sorted_classes(model.classes))
 
     def _weighted(self, split: TrainingSplit) -> TrainingSplit:
         if not self.balances_classes:

@@ -79,6 +79,8 @@ class Trial:
     seed: Seed
     column_of_input: IntArray | None = None  # where one column of the table gives several inputs
     groups: IntArray | None = None  # of `all_rows`, for a method that splits them again
+    has_found_groups: bool = False  # they are only duplicates, which nobody asked to keep together
+    times: IntArray | None = None  # of `all_rows`, if they are in time order: each one's instant
     weights: FloatArray | None = None  # of `all_rows`, above 0
     numbered_inputs: tuple[int, ...] = ()  # those that only number categories, in the robust encoding
     keeps_curves: bool = False  # whether fits note their errors after each epoch

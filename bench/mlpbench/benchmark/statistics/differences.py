@@ -1,16 +1,22 @@
 """One method minus another on one dataset, from their scores run by run."""
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 
 from mlpbench.core.frozen_model import FrozenModel
 from mlpbench.core.metrics import Metric
 from mlpbench.core.records.record import Cell, Interval
-from mlpbench.core.stats.intervals import mean_interval, side_of
+from mlpbench.core.stats.intervals import Estimate, mean_interval, side_of
+
+MOST_PERSISTENCE = 0.8
 
 
 class Sizes(FrozenModel):
     rows: int  # of the table
     test_rows: list[int]  # by run
+    earlier_rows: list[int] = []  # by period, if the table is in time order
 
     @property
     def mean_test_rows(self) -> float:
@@ -27,10 +33,30 @@ def difference(ours: Cell, theirs: Cell, metric: Metric, sizes: Sizes | None) ->
 def resplit_interval(cell: Cell, theirs: Cell, metric: Metric, sizes: Sizes) -> Interval | None:
     """Of a difference, where each run has other test rows."""
     rows = sizes.mean_test_rows
+    if periods := len(sizes.earlier_rows):
+        by_period = [float(np.mean(cell.runs[period::periods])) for period in range(periods)]
+        return forward_interval(
+            by_period, rows / float(np.mean(sizes.earlier_rows)), metric.of_one_row(rows, theirs.mean)
+        )
     if cell.std == 0:
         # A few runs can agree by chance, and no score is finer than one test row.
         cell = cell.but(std=metric.of_one_row(rows, theirs.mean))
     return mean_interval(cell, test_to_train=rows / (sizes.rows - rows))
+
+
+def forward_interval(by_period: Sequence[float], test_to_train: float, of_one_row: float) -> Interval | None:
+    """The corrected t over periods. A lead tends to last from one into the next, which widens it as for an AR(1)."""
+    count = len(by_period)
+    if count < 2:
+        return None
+    deviations = np.subtract(by_period, np.mean(by_period))
+    spread, persistence = float(np.std(by_period, ddof=1)), 0.0
+    if spread:
+        # A short series understates its own autocorrelation r, by about (1 + 3r) / count at the least.
+        measured = (deviations[1:] / spread) @ (deviations[:-1] / spread) / (count - 1)
+        persistence = float(np.clip(measured + (2 + 3 * measured) / count, 0, MOST_PERSISTENCE))
+    share = (1 + persistence) / (1 - persistence) / count + test_to_train
+    return Estimate(float(np.mean(by_period)), (spread or of_one_row) * math.sqrt(share), count - 1).interval
 
 
 def with_verdict(cell: Cell, interval: Interval | None, metric: Metric) -> Cell:

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
+
+from mlpbench.core.arrays import FloatArray
 
 TimeKind: TypeAlias = Literal["date", "time", "duration"]
 DateOrder: TypeAlias = Literal["day-first", "month-first"]
@@ -25,6 +27,15 @@ class Column:
     @property
     def kind(self) -> str:
         return self.time or ("number" if self.levels is None else "category")
+
+
+class ColumnValues(NamedTuple):
+    column: Column
+    values: FloatArray  # [row]
+
+    @property
+    def name(self) -> str:
+        return self.column.name
 
 
 @dataclass(frozen=True)

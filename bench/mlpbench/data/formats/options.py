@@ -11,6 +11,9 @@ from mlpbench.data.columns.schema import DateOrder
 # The options that only some formats have a use for.
 LAYOUT_OPTIONS = ("encoding", "header", "delimiter", "skip_rows", "sheet")
 
+# Their whole effect shows in a table's checksum, so two runs that differ only in them may be the same experiment.
+SPLIT_OPTIONS = {"time", "no_time", "split_twins"}
+
 
 class ReadOptions(FrozenModel):
     """None means: work it out from the file, or stop and ask."""
@@ -34,6 +37,9 @@ class ReadOptions(FrozenModel):
     date_order: DateOrder | None = None
     drop_unlabelled: bool = False
     task: TaskName | None = None
+    time: str | None = None
+    no_time: bool = False
+    split_twins: bool = False
 
     # What a model's training file has shown, for a file of new rows that may be too short to show it.
     expected_names: tuple[str, ...] = Field(default=(), exclude=True)

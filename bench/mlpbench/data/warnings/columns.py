@@ -2,99 +2,81 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 
 import numpy as np
 
-from mlpbench.core.arrays import Array, FloatArray, IntArray
-from mlpbench.core.target_scale import TargetScale
+from mlpbench.core.arrays import FloatArray
 from mlpbench.core.wording import column_label, counted
 from mlpbench.data.columns.identifiers import HINTS_AT_ID, hold_amounts
 from mlpbench.data.columns.schema import Column
+from mlpbench.data.dependence.names import names_something_ordinary
+from mlpbench.data.dependence.splitting import Splitting
 from mlpbench.data.table import Table
 from mlpbench.data.warnings.labels import plain_spelling
+from mlpbench.data.warnings.leaks import leak_warnings
 
 MIN_ROWS = 10  # fewer can look like anything
 MANY_LEVELS = 50
+WIDEST_GAPS = 10  # on average, between the numbers of rows that were kept
 MUCH_UNSEEN = 0.2  # of the test rows
 
 # How far a value must lie from its column's other values, in multiples of their spread. 999 and its like need less.
 FAR, FAR_FOR_NINES = 200, 8
 
 
-def column_warnings(table: Table) -> Iterator[str]:
-    training_rows = table.training_rows
-    for column, values in zip(table.columns, table.values.T, strict=True):
-        if column.is_indicator:
-            if not all(other.is_indicator for other in table.columns):
-                yield (
-                    f"Column {column_label(column.name)} has one number and blanks. auto_committee learns from the "
-                    "blanks; for the other methods, pass it to --text."
-                )
-        elif not column.time:
-            yield from _warnings_of(column, values[training_rows], table.targets[training_rows])
+def column_warnings(table: Table, splitting: Splitting) -> Iterator[str]:
+    """A column that splits go by is no identifier, however it counts."""
+    explained = {splitting.time_column, splitting.entity and splitting.entity.column}
+    identifiers = set()
+    for column, all_values in table.by_column:
+        values = all_values[table.training_rows]
+        values = values[~np.isnan(values)]
+        if column.is_indicator and not all(other.is_indicator for other in table.columns):
+            yield (
+                f"Column {column_label(column.name)} has one number and blanks. auto_committee learns from the "
+                "blanks; for the other methods, pass it to --text."
+            )
+        if column.is_indicator or column.time or len(values) < MIN_ROWS:
+            continue
+        yield from _spelling_warnings(column)
+        distinct = len(np.unique(values))
+        if column.name not in explained and _is_identifier(column, values, distinct):
+            identifiers.add(column.name)
+            yield f"Column {column_label(column.name)} looks like a row identifier; leave it out with --ignore."
+        elif column.levels and distinct > min(MANY_LEVELS, len(values) // 2) and hold_amounts(column.levels):
+            yield (
+                f"Column {column_label(column.name)} is read as text with {distinct:,} categories, such as "
+                f"{column.levels[0][:20]!r}; if those are amounts, write them as plain numbers."
+            )
+    yield from leak_warnings(table, splitting.entity, identifiers)
     yield from _outlier_warnings(table)
     yield from _unseen_warnings(table)
 
 
-def _warnings_of(column: Column, values: FloatArray, labels: Array) -> Iterator[str]:
-    known = ~np.isnan(values)
-    values, labels = values[known], labels[known]
-    if len(values) < MIN_ROWS:
-        return
-    distinct = np.unique(values)
+def _spelling_warnings(column: Column) -> Iterator[str]:
     spellings: dict[str, str] = {}
     for level in column.levels or ():
         if (first := spellings.setdefault(plain_spelling(level), level)) != level:
             yield f"Column {column_label(column.name)} has both {first!r} and {level!r}, which count as two categories."
-            break
-    remedy = "leave it out with --ignore"
-    if len(distinct) == len(values) if column.levels else _numbers_the_rows(column.name, values, len(distinct)):
-        yield f"Column {column_label(column.name)} looks like a row identifier; {remedy}."
-    elif (
-        _gives_away(column, values, distinct, labels)
-        if labels.dtype.kind == "i"
-        else _is_rescaled(column, values, labels)
-    ):
-        yield f"Column {column_label(column.name)} alone gives the label in every row, so it may leak it; {remedy}."
-    elif column.levels and len(distinct) > min(MANY_LEVELS, len(values) // 2) and hold_amounts(column.levels):
-        yield (
-            f"Column {column_label(column.name)} is read as text with {len(distinct):,} categories, such as "
-            f"{column.levels[0][:20]!r}; if those are amounts, write them as plain numbers."
-        )
+            return
 
 
-def _numbers_the_rows(name: str, values: FloatArray, distinct: int) -> bool:
-    """Counting up or down, with gaps, shuffled, or starting again where tables were joined."""
-    if (values != values.round()).any():
+def _is_identifier(column: Column, values: FloatArray, distinct: int) -> bool:
+    """Text that never repeats; or numbers that count up or down, with gaps, shuffled, or twice in a joined table."""
+    if column.levels:
+        return distinct == len(values)
+    if (values != values.round()).any() or names_something_ordinary(column.name):
         return False
-    steps = np.diff(values)
+    steps, span, says_so = np.diff(values), np.ptp(values), bool(HINTS_AT_ID.search(column.name))
+    mostly_distinct = 2 * distinct >= len(values)
     counts_by_one = max((steps == 1).mean(), (steps == -1).mean()) >= 0.9
-    if counts_by_one or (HINTS_AT_ID.search(name) and 2 * distinct >= len(values) > 2 * MIN_ROWS):
+    if (counts_by_one and (mostly_distinct or says_so)) or (says_so and mostly_distinct and len(values) > 2 * MIN_ROWS):
         return True
-    is_ordered = (steps > 0).all() or (steps < 0).all()
+    # A measurement that the table is sorted by has wide and uneven steps.
+    is_ordered = ((steps > 0).all() or (steps < 0).all()) and (span < WIDEST_GAPS * len(values) or not np.ptp(steps))
     # Measurements drawn from so few whole numbers would repeat.
-    is_dense = np.ptp(values) == len(values) - 1 or np.ptp(values) < len(values) ** 2 / 16
-    return distinct == len(values) and bool(is_ordered or is_dense or HINTS_AT_ID.search(name))
-
-
-def _gives_away(column: Column, values: FloatArray, distinct: FloatArray, labels: IntArray) -> bool:
-    """Each of a few values has one class, or each class has a range of the numbers to itself."""
-    classes = np.flatnonzero(np.bincount(labels))
-    if len(classes) < 2:
-        return False
-    if len(distinct) <= max(len(classes), len(labels) // MIN_ROWS):
-        codes, label_of = np.searchsorted(distinct, values), np.zeros(len(distinct), labels.dtype)
-        label_of[codes] = labels
-        return bool((label_of[codes] == labels).all())
-    ranges = sorted((its.min(), its.max()) for its in (values[labels == label] for label in classes))
-    return column.levels is None and all(lower[1] < upper[0] for lower, upper in pairwise(ranges))
-
-
-def _is_rescaled(column: Column, values: FloatArray, y: FloatArray) -> bool:
-    """Whether the column is the target in another unit."""
-    ours, theirs = (TargetScale.of(one).standardised(one) for one in (values, y))
-    return column.levels is None and abs(float(np.mean(ours * theirs))) > 1 - 1e-7
+    is_dense = span == len(values) - 1 or span < len(values) ** 2 / 16
+    return distinct == len(values) and bool(is_ordered or is_dense or says_so)
 
 
 def _outlier_warnings(table: Table) -> Iterator[str]:

@@ -13,7 +13,7 @@ from mlpbench.kernels.simd.vector import WIDTH, fma, load, scalar, single, splat
 from mlpbench.kernels.trees.splitting import (
     Rules,
     TreeSample,
-    best_line,
+    best_split,
     exact_cut,
     fill_histogram,
     is_negative,
@@ -159,7 +159,7 @@ def _grow(sample: TreeSample, noise: Array, rules: Rules, scratch: Scratch, grow
         for side in range(2 if new else 1):
             leaf = old if side else new
             its_noise = noise[leaves[leaf, NODE] * len(sample.inputs) :]
-            gains[leaf], leaves[leaf, INPUT], leaves[leaf, CUT] = best_line(
+            gains[leaf], leaves[leaf, INPUT], leaves[leaf, CUT] = best_split(
                 sample, histograms[leaf], rules, its_noise, scratch.best
             )
     return len(leaves)

@@ -1,9 +1,10 @@
 """Where to split a leaf of a tree.
 
 Inputs come as ranks below RANKS. Each tree sees them on a coarse grid of its own, shifted at random, which keeps
-histograms small and lets sixteen inputs be searched at once. A sharp tree then seeks the exact rank near the best line.
+histograms small and lets sixteen inputs be searched at once. A sharp tree then seeks the exact rank near the best cut.
 
-A histogram is [bin, two vectors for each sixteen inputs, WIDTH], and holds pairs: sums of slopes and of curvatures.
+A histogram is [bin, two vectors for each sixteen inputs, WIDTH], and holds pairs: sums of slopes and of curvatures,
+which are the loss's first and second derivatives: its gradients and Hessians.
 """
 
 from typing import NamedTuple
@@ -98,7 +99,7 @@ def subtract(histogram: FloatArray, part: FloatArray) -> None:
 
 
 @inline
-def best_line(
+def best_split(
     sample: TreeSample, histogram: FloatArray, rules: Rules, noise: Array, best: FloatArray
 ) -> tuple[float, int, int]:
     """The gain, the input, and the highest rank that goes left. `best` is scratch: [2, vector of inputs, WIDTH]."""

@@ -12,6 +12,7 @@ from mlpbench.core.runner.checkpoints import Checkpoints
 from mlpbench.core.runner.runner import Runner
 from mlpbench.core.wording import slug
 from mlpbench.data.datasets.load import load_table
+from mlpbench.data.formats.options import SPLIT_OPTIONS
 from mlpbench.data.source import FileSource
 from mlpbench.data.table import Table
 from mlpbench.papers.experiment import PaperExperiment
@@ -48,6 +49,9 @@ class Sweep(PaperExperiment):
     def label(self) -> str:
         return f"sweep-{self.file.stem if self.file else slug(self.setup.dataset)}"
 
+    def defining_settings(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude={"file": SPLIT_OPTIONS})
+
     def seen_from(self, directory: object) -> Self:
         return self.but(file=self.file.seen_from(directory)) if self.file else self
 
@@ -71,6 +75,7 @@ class Sweep(PaperExperiment):
         cells.append(accuracy_cell(setup, "mlp_st_omniscient", boards["mlp_st"], omniscient_pick(boards["mlp_st"])))
         departures = self._departures()
         notes = smoothing_notes("plain" if departures else setup.protocol, [self.table])
+        notes += self.file.reading.splitting.notes if self.file else ()
         if departures:
             values = ", ".join(f"{key}={value}" for key, value in departures.items())
             notes.insert(0, f"This departs from the protocol ({values}), so no cell gets a verdict.")

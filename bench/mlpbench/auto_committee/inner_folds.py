@@ -8,6 +8,7 @@ import numpy as np
 from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.core.duplicates import distinct_rows
 from mlpbench.core.folds import assign_folds
+from mlpbench.core.forward_folds import time_blocks
 from mlpbench.core.seeds import Seed
 from mlpbench.nets.trial import Rows, Trial
 
@@ -27,10 +28,12 @@ class TrainingData:
     groups: IntArray | None = None
     column_of_input: IntArray | None = None
     numbered_inputs: Sequence[int] = ()  # as for `CategoryMeans`
+    times: IntArray | None = None  # each row's instant, if they are in time order
 
     @classmethod
     def of(cls, trial: Trial) -> "TrainingData":
-        return cls(trial.all_rows(), trial.weights, trial.groups, trial.column_of_input, trial.numbered_inputs)
+        groups = None if trial.has_found_groups else trial.groups  # the committee has its own rule for duplicates
+        return cls(trial.all_rows(), trial.weights, groups, trial.column_of_input, trial.numbered_inputs, trial.times)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +49,9 @@ class FoldAssignment:
 def assign_member_folds(data: TrainingData, slices: int, seed: Seed) -> FoldAssignment:
     """Neither the weights nor the order of the rows decide anything."""
     rows, groups = data.rows, data.groups
+    if groups is None and data.times is not None:
+        # Neighbours in time are near copies. Blocks measure better on later rows: bench/studies/folds_in_time.py.
+        groups = time_blocks(data.times, slices, merge_duplicates(rows)[0])
     if groups is not None and len(np.unique(groups)) < 2:
         groups = None
     first_rows, place_of = merge_duplicates(rows, groups)

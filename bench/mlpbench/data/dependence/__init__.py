@@ -1,0 +1,1 @@
+"""How the rows of a user's table depend on one another: by time, by entity and as duplicates."""
