@@ -60,17 +60,17 @@ def _record_from_3(record: dict[str, Any]) -> dict[str, Any]:
     if record["experiment"] == "independence" and settings["digits"]:
         settings["digits"] = _DIGITS_UP_TO_FORMAT_3 | settings["digits"]
     if settings.get("file"):
-        settings["file"] = _split_at_random(settings["file"])
+        settings["file"] = _as_up_to_format_3(settings["file"])
     if "sources" in settings:
-        settings["sources"] = {name: _split_at_random(source) for name, source in settings["sources"].items()}
+        settings["sources"] = {name: _as_up_to_format_3(source) for name, source in settings["sources"].items()}
     return record | {"settings": settings}
 
 
-def _split_at_random(source: dict[str, Any]) -> dict[str, Any]:
-    """Up to format 3, neither dates nor duplicates changed a file's splits unasked."""
+def _as_up_to_format_3(source: dict[str, Any]) -> dict[str, Any]:
+    """Up to format 3, neither dates nor duplicates changed a file's splits unasked, nor counts its task."""
     if "path" not in source:
         return source
-    return {"no_time": True, "split_twins": not source.get("keep_twins_together")} | source
+    return {"no_time": True, "split_twins": not source.get("keep_twins_together"), "counts_are_classes": True} | source
 
 
 def with_todays_defaults(settings: dict[str, Any]) -> list[dict[str, Any]]:

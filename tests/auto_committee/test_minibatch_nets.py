@@ -18,11 +18,16 @@ from mlpbench.kernels.minibatch.input_layer import PATTERN_STEP, SWAP_PATTERNS
 from mlpbench.kernels.simd.vector import INVERSE_ROOT_BITS
 
 COLUMNS = np.array([0, 1, 2, 3, 3])
-CASES = [(1, 6, 32, 0.0), (2, 0, 64, 0.3), (5, 9, 32, 0.3)]  # classes or 1, ramps, units, swaps
+CASES = [
+    (1, 6, 32, 0.0),
+    (2, 0, 64, 0.3),
+    (5, 9, 32, 0.3),
+    (1, 6, 32, 0.0, 1.3),
+]  # classes or 1, ramps, units, swaps, power
 
 
 class Twin:
-    def __init__(self, classes, ramps, hidden, swaps):
+    def __init__(self, classes, ramps, hidden, swaps, power=0):
         rng = np.random.default_rng(classes)
         self.x = np.c_[rng.normal(size=(150, 2)), rng.integers(4, size=150), rng.random((150, 2)) < 0.3].astype("f4")
         signal, weights = self.x[:, 0] + np.sin(3 * self.x[:, 1]), rng.uniform(0.3, 1.7, 150)
@@ -30,6 +35,8 @@ class Twin:
         self.truth = (
             Targets.of_classes(labels, classes, weights) if classes > 1 else Targets.of_numbers(signal, weights)
         )
+        if power:
+            self.truth = Targets.of_numbers(rng.poisson(np.exp(signal)) / 2, weights, power)
         self.view = fit_view(self.x, ramps)
         inputs = kernel_inputs(self.view, self.x, COLUMNS)
         params = NetParams(hidden, 32, 24, 0.01, decay=2.0, gain_decay=1.0, swaps=swaps)
@@ -70,6 +77,9 @@ class Twin:
     def loss(self, parts, rows):
         answers, targets = self.answers(self.forward(parts, self.seen(rows, 0))[-1]), self.truth.values[rows]
         losses = (answers - targets) ** 2 / 2
+        if power := self.truth.power:
+            means = np.exp(answers)
+            losses = means ** (2 - power) / (2 - power) - targets * means ** (1 - power) / (1 - power)
         if self.truth.has_classes:
             losses = -targets * np.log(answers) - (self.truth.outputs == 1) * (1 - targets) * np.log(1 - answers)
         return (losses.sum(axis=1) * self.truth.weights[rows]).mean()
@@ -78,6 +88,9 @@ class Twin:
         (first, second, last, _, _, gains), x = parts, self.seen(rows, step)
         lower, lower_slopes, upper, upper_slopes, scores = self.forward(parts, x)
         errors = (self.answers(scores) - self.truth.values[rows]) * self.truth.weights[rows, None] / len(rows)
+        if power := self.truth.power:
+            misses = (np.exp(scores) - self.truth.values[rows]) * np.exp((1 - power) * scores)
+            errors = misses * self.truth.weights[rows, None] / len(rows)
         upper_blames = errors @ last * upper_slopes
         lower_blames = upper_blames @ second.T * lower_slopes
         of_inputs = x.T @ lower_blames

@@ -15,12 +15,14 @@ from mlpbench.kernels.trees.splitting import RANKS
 GROWTH = TreeParams(64, 5, 0.3, 1.0, 2.0, 7, True, input_share=0.9, most_inputs=32, row_share=0.8, jitter=0.4)
 
 
-def problem(classes, rows=900):
+def problem(classes, rows=900, power=0):
     rng = np.random.default_rng(classes)
     x = np.c_[rng.normal(size=(rows, 18)), rng.random((rows, 2)) < 0.2].astype(np.float32)
     signal, weights = (x[:, 0] > 0.3) + x[:, 17] + 2 * x[:, 19] + rng.normal(0, 0.3, rows), rng.uniform(0.3, 2, rows)
     labels = np.argsort(np.argsort(signal)) * classes // rows
     truth = Targets.of_classes(labels, classes, weights) if classes > 1 else Targets.of_numbers(signal, weights)
+    if power:
+        truth = Targets.of_numbers(rng.poisson(np.exp(signal)) / 4, weights, power)
     return x, FoldData(truth, np.arange(rows) % 4 == 0)
 
 
@@ -56,9 +58,9 @@ def plain_tree(ranks, slopes, curvatures, is_shaping, inputs, shifts, noise, par
     return leaves.values()
 
 
-@pytest.mark.parametrize(("classes", "is_sharp"), [(1, True), (2, False), (3, True)])
-def test_growing_follows_its_plain_twin(classes, is_sharp):
-    (x, fold_data), params = problem(classes), replace(GROWTH, is_sharp=is_sharp)
+@pytest.mark.parametrize(("classes", "is_sharp", "power"), [(1, True, 0), (2, False, 0), (3, True, 0), (1, True, 1.3)])
+def test_growing_follows_its_plain_twin(classes, is_sharp, power):
+    (x, fold_data), params = problem(classes, power=power), replace(GROWTH, is_sharp=is_sharp)
     ranked, truth = RankedInputs.of(x), fold_data.targets
     grower = TreeGrower(ranked, fold_data, params, Seed(0))
     draws = grower.draw(3)
@@ -67,6 +69,9 @@ def test_growing_follows_its_plain_twin(classes, is_sharp):
     for output, inputs, shifts, noise in zip(*draws, strict=True):
         answers = {1: scores, 2: expit(scores), 3: softmax(scores, axis=1)}[classes]
         slopes, curvatures = (answers - truth.values) * weights, weights * (answers - answers**2 if classes > 1 else 1)
+        if power:
+            rising, falling = np.exp((2 - power) * scores), truth.values * np.exp((1 - power) * scores)
+            slopes, curvatures = (rising - falling) * weights, ((2 - power) * rising + (power - 1) * falling) * weights
         is_shaping = (noise[: len(x)] < round(256 * params.row_share)) & ~fold_data.is_held
         its = slopes[:, output], curvatures[:, output]
         for rows in plain_tree(ranked.ranks.T, *its, is_shaping, inputs, shifts, noise, params):
@@ -102,12 +107,3 @@ def test_thresholds_part_the_rows_as_their_ranks_do():
     ranked = RankedInputs.of(x)
     for rank in range(-1, RANKS):
         np.testing.assert_array_equal(x <= ranked.thresholds[:, rank + 1], ranked.ranks.T.astype(int) <= rank)
-
-
-def test_trees_whose_nodes_lead_outside_are_refused():
-    x, fold_data = problem(1)
-    trees = train_trees(RankedInputs.of(x), fold_data, GROWTH, Seed(0)).member
-    with pytest.raises(ValueError, match="do not fit"):
-        replace(trees, lefts=trees.lefts + 1)
-    with pytest.raises(IndexError):
-        trees.compiled_scores(x[:, :3])

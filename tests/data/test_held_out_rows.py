@@ -65,7 +65,8 @@ def test_the_interval_over_periods_covers_a_lead_that_lasts(memory, least):
 
 
 def test_train_scores_a_series_as_its_future_turns_out(cli):
-    past, future = growth(1000)[:800], growth(1000)[800:]
+    whole = growth(1000).assign(sales=lambda frame: frame["sales"] + (frame.index / 40) ** 2)
+    past, future = whole[:800], whole[800:]
     later, at_random = scores_of(cli, past)
     assert [(one["held_out"], one["column"], one["rows"]) for one in (later, at_random)] == [
         ("later", "date", 160),
@@ -146,7 +147,7 @@ def test_an_earlier_record_keeps_its_random_splits(cli, command):
     record = cli(command, "data.csv", *LINEAR, "--no-time", "--split-twins").json
     settings = record["settings"]
     for source in settings["sources"].values() if command == "suite" else [settings["file"]]:
-        del source["time"], source["no_time"], source["split_twins"]
+        del source["time"], source["no_time"], source["split_twins"], source["counts_are_classes"]
     Path("old.json").write_text(json.dumps(record | {"format_version": 3}))
     assert cli("check", "old.json").code == 0
 

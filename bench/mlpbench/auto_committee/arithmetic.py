@@ -22,7 +22,7 @@ def as_weights(values: FloatArray) -> FloatArray:
 
 
 def portable_exp(values: FloatArray) -> FloatArray:
-    """For values up to 0. The relative error is below 1e-8."""
+    """For values up to 700. The relative error is below 1e-8."""
     values = np.maximum(values, LOWEST_SCORE, dtype=np.float64)
     powers = np.rint(values * (1 / LN_2))
     rest = values - powers * LN_2
@@ -38,6 +38,11 @@ def portable_log(values: FloatArray) -> FloatArray:
     ratio = (centred - 1) / (centred + 1)
     square = ratio * ratio
     return np.asarray((powers - 0.5) * LN_2 + ratio * (2 + square * (2 / 3 + square * (2 / 5 + square * (2 / 7)))))
+
+
+def portable_power(values: FloatArray, power: float) -> FloatArray:
+    """For values from 0, and a power above 0."""
+    return np.where(values > 0, portable_exp(power * portable_log(np.where(values > 0, values, 1))), 0)
 
 
 def probabilities_of(scores: FloatArray) -> FloatArray:

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlpbench.auto_committee.arithmetic import probabilities_of
+from mlpbench.auto_committee.log_scale import LogScale
 from mlpbench.auto_committee.nets import TwoLayerNets
 from mlpbench.auto_committee.trees import Trees
+from mlpbench.auto_committee.trend import Trend
 from mlpbench.auto_committee.views import View
 from mlpbench.core.arrays import Array, FloatArray
 from mlpbench.core.category_means import CategoryMeans
@@ -32,7 +34,9 @@ class StackedCommittee:
     trees: Trees | None
     outputs: int
     means: CategoryMeans | None = None
-    scale: TargetScale | None = None  # in regression
+    scale: TargetScale | LogScale | None = None  # in regression
+    trend: Trend | None = None
+    is_never_negative: bool = False
 
     @property
     def answers_its_likeliest(self) -> bool:
@@ -40,7 +44,13 @@ class StackedCommittee:
 
     def predict(self, x: FloatArray) -> Array:
         scores = self.scores(x)
-        return self.scale.in_units(scores[:, 0]) if self.scale else probabilities_of(scores).argmax(axis=1)
+        return self.in_units(scores, x) if self.scale else probabilities_of(scores).argmax(axis=1)
+
+    def in_units(self, scores: FloatArray, x: FloatArray) -> FloatArray:
+        assert self.scale
+        answers = self.scale.in_units(scores[:, 0])
+        answers = self.trend.restored(answers, x) if self.trend else answers
+        return np.maximum(answers, 0) if self.is_never_negative else answers
 
     def probabilities(self, x: FloatArray) -> FloatArray | None:
         return None if self.scale else probabilities_of(self.scores(x))

@@ -6,8 +6,9 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from mlpbench.auto_committee.arithmetic import portable_log, probabilities_of
+from mlpbench.auto_committee.arithmetic import portable_exp, portable_log, portable_power, probabilities_of
 from mlpbench.core.arrays import BoolArray, FloatArray, IntArray
+from mlpbench.kernels.simd.links import LARGEST_LOG
 
 Member = TypeVar("Member")
 
@@ -19,17 +20,18 @@ SMALLEST_SCORED = 1e-4  # so that one hopeless row decides nothing
 class Targets:
     """A member has one score for a number or for two classes, and otherwise one for each class."""
 
-    values: FloatArray  # [row, output]: a standardised number, or 1 for the row's class
+    values: FloatArray  # [row, output]: a scaled number, or 1 for the row's class
     weights: FloatArray  # [row], with a mean of 1
     labels: IntArray | None  # None in regression
+    power: float = 0.0  # between 1 and 2 for a Tweedie loss, under which a score is the log of the mean
 
     @classmethod
     def of_classes(cls, labels: IntArray, classes: int, weights: FloatArray) -> "Targets":
         return cls((labels[:, None] == np.arange(classes == 2, classes)).astype(np.float32), weights, labels)
 
     @classmethod
-    def of_numbers(cls, standardised: FloatArray, weights: FloatArray) -> "Targets":
-        return cls(standardised[:, None].astype(np.float32), weights, None)
+    def of_numbers(cls, scaled: FloatArray, weights: FloatArray, power: float = 0.0) -> "Targets":
+        return cls(scaled[:, None].astype(np.float32), weights, None, power)
 
     @property
     def has_classes(self) -> bool:
@@ -40,22 +42,38 @@ class Targets:
         return int(self.values.shape[1])
 
     def take(self, rows: BoolArray) -> "Targets":
-        return Targets(self.values[rows], self.weights[rows], None if self.labels is None else self.labels[rows])
+        labels = None if self.labels is None else self.labels[rows]
+        return Targets(self.values[rows], self.weights[rows], labels, self.power)
 
     def answers(self, scores: FloatArray) -> FloatArray:
-        """Probabilities [row, class], or standardised numbers [row, 1]."""
+        """Probabilities [row, class], or the scores [row, 1] of numbers."""
         return probabilities_of(scores) if self.has_classes else scores.astype(np.float64)
 
     def loss(self, answers: FloatArray) -> float:
-        """The weighted log-loss or squared error, summed."""
+        """The weighted log-loss, squared error or half Tweedie deviance, summed."""
+        if self.power:
+            rising, falling = self.tweedie_terms(answers[:, 0])
+            losses = rising / (2 - self.power) + falling / (self.power - 1) - self._least_tweedie_losses
+            return float((losses * self.weights).sum())
         if self.labels is None:
             return float((np.square(answers[:, 0] - self.values[:, 0]) * self.weights).sum())
         of_true_class = answers[np.arange(len(answers)), self.labels]
         return -float((portable_log(of_true_class + SMALLEST_SCORED) * self.weights).sum())
 
+    def tweedie_terms(self, scores: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """The loss's slope in a score is the first minus the second."""
+        scores = scores.clip(-LARGEST_LOG, LARGEST_LOG)
+        return portable_exp((2 - self.power) * scores), self.values[:, 0] * portable_exp((1 - self.power) * scores)
+
+    @cached_property
+    def _least_tweedie_losses(self) -> FloatArray:
+        return portable_power(self.values[:, 0], 2 - self.power) / ((2 - self.power) * (self.power - 1))
+
     def base_scores(self) -> FloatArray:
         """The best for a member that sees no inputs."""
         sums, whole = (self.values * self.weights[:, None]).sum(axis=0), self.weights.sum()
+        if self.power:
+            return portable_log((sums + SMALLEST_SCORED) / whole)
         if not self.has_classes:
             return np.asarray(sums / whole)
         return portable_log((sums + 0.5) / (whole - sums + 0.5 if self.outputs == 1 else whole + 0.5))

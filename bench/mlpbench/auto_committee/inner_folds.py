@@ -29,11 +29,20 @@ class TrainingData:
     column_of_input: IntArray | None = None
     numbered_inputs: Sequence[int] = ()  # as for `CategoryMeans`
     times: IntArray | None = None  # each row's instant, if they are in time order
+    date_inputs: Sequence[int] = ()
 
     @classmethod
     def of(cls, trial: Trial) -> "TrainingData":
         groups = None if trial.has_found_groups else trial.groups  # the committee has its own rule for duplicates
-        return cls(trial.all_rows(), trial.weights, groups, trial.column_of_input, trial.numbered_inputs, trial.times)
+        return cls(
+            trial.all_rows(),
+            trial.weights,
+            groups,
+            trial.column_of_input,
+            trial.numbered_inputs,
+            trial.times,
+            trial.date_inputs,
+        )
 
 
 @dataclass(frozen=True, eq=False)

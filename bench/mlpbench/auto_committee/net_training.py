@@ -66,6 +66,7 @@ class NetTrainer:
             targets=targets.values,
             row_weights=(targets.weights / fold_data.repeats).astype(np.float32),
             has_classes=targets.has_classes,
+            power=targets.power,
             is_swapped=seed.child("swaps").uniform(0, 1, pattern_length) < params.swaps,
             errors=np.zeros((padded(targets.outputs), rows), np.float32),
             spare=zeros(rows, bands),

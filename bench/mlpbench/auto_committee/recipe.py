@@ -8,7 +8,7 @@ import numpy as np
 from mlpbench.core.task_types import CLASSIFICATION, REGRESSION
 
 # Records name it. Once a recipe is released, a change to its numbers needs the next.
-RECIPE_VERSION = 2
+RECIPE_VERSION = 3
 
 SMALL = 1500  # rows: below this, members are cheap and noisy, so more kinds take part
 LARGE = 20_000  # past this, fewer visits to each row will do

@@ -17,7 +17,7 @@ DIGITS = 3  # the last bits of a CPU's solver and logarithm are far below these
 def best_weights(scores: FloatArray, targets: Targets) -> FloatArray:
     """For `scores` [kind, row, output]. The loss is convex in the weights, so Newton's method finds its one minimum."""
     kinds, scores = len(scores), scores.astype(np.float64)
-    loss = _LogLoss(scores, targets) if targets.has_classes else _SquaredError(scores, targets)
+    loss = (_LogLoss if targets.has_classes else _TweedieLoss if targets.power else _SquaredError)(scores, targets)
 
     def objective(weights: FloatArray) -> float:
         return loss.at(weights) + PRIOR_ROWS * float((kinds * weights - np.log(weights)).sum())
@@ -30,7 +30,7 @@ def best_weights(scores: FloatArray, targets: Targets) -> FloatArray:
         )
         step /= max(1, (-step / weights).max() / 0.9)  # so that no weight falls to 0
         before = objective(weights)
-        while objective(weights + step) > before + SETTLED * abs(before):
+        while objective(weights + step) > before + SETTLED * abs(before) and np.abs(step).max() >= SETTLED:
             step /= 2
         weights = weights + step
         if np.abs(step).max() < SETTLED:
@@ -52,6 +52,22 @@ class _SquaredError:
 
     def derivatives(self, weights: FloatArray) -> tuple[FloatArray, FloatArray]:
         return self._products @ weights - self._with_amounts, self._products
+
+
+class _TweedieLoss:
+    """In units of the best kind's mean deviance, which makes it a log-likelihood too."""
+
+    def __init__(self, scores: FloatArray, targets: Targets) -> None:
+        self._logs, self._targets = scores[:, :, 0], targets
+        self._dispersion = 2 * min(map(targets.loss, scores)) / targets.weights.sum() + 1e-6
+
+    def at(self, weights: FloatArray) -> float:
+        return float(self._targets.loss((weights @ self._logs)[:, None]) / self._dispersion)
+
+    def derivatives(self, weights: FloatArray) -> tuple[FloatArray, FloatArray]:
+        (rising, falling), power = self._targets.tweedie_terms(weights @ self._logs), self._targets.power
+        weighted = self._logs * (self._targets.weights / self._dispersion)
+        return weighted @ (rising - falling), (weighted * ((2 - power) * rising + (power - 1) * falling)) @ self._logs.T
 
 
 class _LogLoss:

@@ -9,11 +9,13 @@ import numpy as np
 from mlpbench.auto_committee.committee import NetGroup, StackedCommittee
 from mlpbench.auto_committee.fold_data import MemberFit, Targets
 from mlpbench.auto_committee.inner_folds import FoldAssignment, TrainingData, assign_member_folds
+from mlpbench.auto_committee.log_scale import POWER, LogScale, has_long_tail
 from mlpbench.auto_committee.member_trainer import ALL_ROWS, Job, MemberTrainer
 from mlpbench.auto_committee.nets import TwoLayerNets
 from mlpbench.auto_committee.recipe import SMALL, Kind, NetKind, Recipe, budget_share
 from mlpbench.auto_committee.stacking import best_weights
 from mlpbench.auto_committee.trees import Trees
+from mlpbench.auto_committee.trend import find_trend
 from mlpbench.core.arrays import FloatArray, IntArray
 from mlpbench.core.category_means import SLICES, CategoryMeans, class_targets, cross_fitted
 from mlpbench.core.errors import RunError
@@ -46,14 +48,16 @@ def train_auto_committee(
         assignment.weights / assignment.weights.mean(),
         assignment.slice_of % recipe.folds,
     )
+    trend = None
+    scale: TargetScale | LogScale | None = None
     if rows.y is None:
-        scale, targets = None, Targets.of_classes(rows.labels, classes, row_weights)
+        targets, for_means = Targets.of_classes(rows.labels, classes, row_weights), class_targets(rows.labels, classes)
     else:
-        scale = TargetScale.of(rows.y)
-        targets = Targets.of_numbers(scale.standardised(rows.y), row_weights)
-    means, inputs = _with_category_means(
-        data, assignment, fold_of, targets.values if scale else class_targets(rows.labels, classes)
-    )
+        is_long_tailed = has_long_tail(rows.y)
+        trend = find_trend(rows.x, rows.y, row_weights, data.date_inputs, is_long_tailed)
+        y = trend.removed(rows.y, rows.x) if trend else rows.y
+        scale, targets, for_means = _number_targets(y, row_weights, is_long_tailed)
+    means, inputs = _with_category_means(data, assignment, fold_of, for_means)
     columns = np.arange(rows.x.shape[1]) if data.column_of_input is None else data.column_of_input
     trainer = MemberTrainer(inputs, means.rearranged(columns) if means else columns, targets, fold_of, recipe, seed)
 
@@ -67,13 +71,34 @@ def train_auto_committee(
         for job, member_fit in zip(jobs, each(trainer.train, jobs, REFITS_SHARE), strict=True)
     ]
     trees = [member for _, member in members if isinstance(member, Trees)]
+    out_of_fold = targets.answers(np.sum([weight * scores[kind] for kind, weight in weights.items()], axis=0))
+    if isinstance(scale, LogScale):
+        scale = scale.keeping_the_total(out_of_fold[:, 0], y, row_weights)
     committee = StackedCommittee(
-        _net_groups(members, trainer), Trees.joined(trees) if trees else None, targets.outputs, means, scale
+        _net_groups(members, trainer),
+        Trees.joined(trees) if trees else None,
+        targets.outputs,
+        means,
+        scale,
+        trend,
+        is_never_negative=rows.y is not None and bool(rows.y.min() >= 0),
     )
-    answers = targets.answers(np.sum([weight * scores[kind] for kind, weight in weights.items()], axis=0))
-    return TrainedCommittee(
-        committee, (scale.in_units(answers[:, 0]) if scale else answers)[assignment.place_of], shares
-    )
+    answers = committee.in_units(out_of_fold, rows.x) if scale else out_of_fold
+    return TrainedCommittee(committee, answers[assignment.place_of], shares)
+
+
+def _number_targets(
+    y: FloatArray, weights: FloatArray, is_long_tailed: bool
+) -> tuple[TargetScale | LogScale, Targets, FloatArray]:
+    """The scale, what the members learn, and what the categories' means are taken of."""
+    if not is_long_tailed:
+        scale = TargetScale.of(y)
+        targets = Targets.of_numbers(scale.standardised(y), weights)
+        return scale, targets, targets.values
+    log_scale = LogScale.of(y)
+    targets = Targets.of_numbers(y / log_scale.unit, weights, POWER)
+    roots = np.sqrt(np.sqrt(targets.values.astype(np.float64)))  # so that no one row rules its category
+    return log_scale, targets, TargetScale.of(roots).standardised(roots)
 
 
 def _with_category_means(
@@ -83,7 +108,7 @@ def _with_category_means(
     x, inputs, folds = assignment.rows.x, data.numbered_inputs, [*range(fold_of.max() + 1), ALL_ROWS]
     if not inputs:
         return None, [x] * len(folds)
-    copies = np.bincount(assignment.place_of)
+    copies = assignment.weights * (len(assignment.place_of) / assignment.weights.sum())
     by_fold = [cross_fitted(x, inputs, targets, copies, assignment.slice_of, fold_of == fold) for fold in folds]
     return CategoryMeans.fit(x, inputs, targets, copies), by_fold
 

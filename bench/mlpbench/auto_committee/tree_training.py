@@ -72,7 +72,15 @@ class TreeGrower:
         y.reshape(targets.outputs, -1)[:, :rows] = targets.values.T
         scores[:] = fold_data.base_scores[:, None, None]
         self.problem = boosting.Problem(
-            ranked.ranks, ranked.ranks_by_row, ranked.commonest, targets.has_classes, weights[0], y, scores, *slopes
+            ranked.ranks,
+            ranked.ranks_by_row,
+            ranked.commonest,
+            targets.has_classes,
+            targets.power,
+            weights[0],
+            y,
+            scores,
+            *slopes,
         )
         self.rules = Rules(
             rate=float(params.rate),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -30,14 +31,42 @@ class Trees:
     roots: IntArray  # [tree], the deepest first
     depths: IntArray  # [tree]
 
-    def __post_init__(self) -> None:
+    def validate(self) -> None:
         """A damaged file must not send the compiled walk astray."""
-        nodes = len(self.lefts)
-        highest = self.lefts + (self.thresholds < np.inf)
-        are_within = all(one.min() >= 0 and one.max() < nodes for one in (self.lefts, highest, self.roots))
-        shapes = {len(self.inputs), len(self.values), nodes}, {len(self.roots), len(self.depths)}
-        if not are_within or self.inputs.min() < 0 or max(map(len, shapes)) > 1 or self.depths.max() > MOST_DEPTH:
+        if not (self._has_its_shapes() and self._has_its_links()):
             raise ValueError("the trees' nodes do not fit together")
+
+    def _has_its_shapes(self) -> bool:
+        by_node, by_tree = (self.inputs, self.thresholds, self.lefts, self.values[:, 0]), (self.roots, self.depths)
+        are_whole = all(one.dtype.kind == "i" for one in (self.inputs, self.lefts, *by_tree))
+        are_floats = self.thresholds.dtype.kind == self.values.dtype.kind == "f"
+        return (
+            are_whole
+            and are_floats
+            and all(one.shape == (len(part[0]),) for part in (by_node, by_tree) for one in part)
+        )
+
+    def _has_its_links(self) -> bool:
+        """Each tree ends in leaves at just its depth, and the trees share out the nodes."""
+        numbers = np.arange(len(self.lefts))
+        splits = self.lefts != numbers
+        leads_on = np.where(splits, (self.lefts > numbers) & (self.lefts < len(numbers) - 1), self.thresholds == np.inf)
+        are_within = self.roots.min() >= 0 and self.roots.max() < len(numbers) and self.inputs.min() >= 0
+        if not (leads_on.all() and are_within) or np.isnan(self.thresholds).any() or (np.diff(self.depths) > 0).any():
+            return False
+        nodes, trees, depths = self.roots, np.arange(len(self.roots)), np.zeros(len(self.roots), np.int64)
+        reached = np.zeros(len(numbers), np.int64)
+        for depth in range(MOST_DEPTH + 1):
+            depths[trees], reached = depth, reached + np.bincount(nodes, minlength=len(numbers))
+            if reached.max() > 1:
+                return False
+            nodes, trees = self.lefts[nodes[splits[nodes]]], trees[splits[nodes]]
+            nodes, trees = np.concatenate([nodes, nodes + 1]), np.concatenate([trees, trees])
+        return bool(reached.all() and (depths == self.depths).all())
+
+    @cached_property
+    def _inputs_needed(self) -> int:
+        return int(self.inputs.max()) + 1
 
     @classmethod
     def joined(cls, parts: Sequence["Trees"]) -> "Trees":
@@ -55,6 +84,8 @@ class Trees:
 
     def scores(self, x: FloatArray) -> FloatArray:
         """[row, output], summed over the trees."""
+        if x.shape[1] < self._inputs_needed:
+            raise IndexError("the trees need more inputs")
         if len(x) * len(self.roots) > FEW_WALKS:
             return self.compiled_scores(x)
         nodes = np.repeat(self.roots.astype(np.intp)[:, None], len(x), axis=1)
@@ -65,12 +96,10 @@ class Trees:
         return np.asarray(self.values.take(nodes, axis=0).sum(axis=0, dtype=np.float64))
 
     def compiled_scores(self, x: FloatArray) -> FloatArray:
-        """The same, by a kernel."""
+        """The same, by a kernel that checks no index."""
         from mlpbench.kernels.trees.prediction import add_leaves  # it brings the compiler with it
 
         x, sums = as_inputs(x), np.zeros((len(x), self.values.shape[1]))
-        if self.inputs.max() >= x.shape[1]:
-            raise IndexError("the trees need more inputs")
         nodes = (self.inputs, self.thresholds, self.lefts, self.values, self.roots, self.depths)
         places = np.zeros(WALKED_ROWS, np.int32)
         for first in range(0, len(x), WALKED_ROWS):

@@ -79,6 +79,9 @@ class Comparison(Experiment):
         files = [source for source in self.all_sources() if isinstance(source, FileSource)]
         return [file.directory / file.path for file in files if file.directory != Path()]
 
+    def columns_read_otherwise(self) -> list[str]:
+        return [name for source in self.all_sources() for name in source.reading.read_otherwise]
+
     def with_estimators(self, given: Sequence[OutsideMethod]) -> Self:
         if lacking := [label for label in self.estimators if label not in {method.name for method in given}]:
             options = " ".join(f"--estimator {label}=MODULE:NAME" for label in lacking)

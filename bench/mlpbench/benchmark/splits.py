@@ -15,6 +15,7 @@ from mlpbench.core.forward_folds import Period, forward_periods, split_at
 from mlpbench.core.frozen_model import FrozenModel
 from mlpbench.core.seeds import Seed
 from mlpbench.core.target_scale import TargetScale
+from mlpbench.data.dependence.names import counts_time
 from mlpbench.data.preprocessing.encoder import Encoder, high_cardinality_columns
 from mlpbench.data.table import Table
 from mlpbench.methods.method import Encoding
@@ -54,6 +55,7 @@ class Encoded:
     x: FloatArray  # all the table's rows
     known_rows: IntArray  # those that shaped the encoding, and may be learnt from
     encode: Encoder
+    date_inputs: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,6 +123,7 @@ class Splits:
             times=None if table.times is None else table.times[rows],
             weights=None if table.weights is None else table.weights[rows],
             numbered_inputs=() if encoded.encode.means else encoded.encode.numbered,
+            date_inputs=encoded.date_inputs,
         )
         return TrainingSplit(trial, encoded.encode, rows)
 
@@ -192,7 +195,8 @@ def _encode_from(splits: Splits, known_rows: IntArray, encoding: Encoding) -> En
     known, high_cardinality = table.values[known_rows], high_cardinality_columns(table.columns, len(table))
     if encoding == "robust":
         encode = Encoder.robust(table.columns, known, high_cardinality)
-        return Encoded(encode(table.values), known_rows, encode)
+        dates = [at for at, column in enumerate(table.columns) if counts_time(column)]
+        return Encoded(encode(table.values), known_rows, encode, encode.first_inputs(dates))
     one_hot = setup.coding == "one_hot"
     encode = Encoder.standard(
         table.columns, known, high_cardinality, one_hot=one_hot, standardise=setup.standardise, scale=setup.input_scale

@@ -8,7 +8,7 @@ import click
 from mlpbench.cli import options
 from mlpbench.cli.options import Execution
 from mlpbench.core.errors import InputError
-from mlpbench.core.wording import counted
+from mlpbench.core.wording import counted, some
 
 
 @click.command(short_help="Run a record again, and fail if a number moved.")
@@ -63,6 +63,8 @@ def check(
     moved = [comparison for comparison in comparisons if comparison.drift]
     for comparison in moved:
         click.echo(printable(f"{comparison.name}: {comparison.drift}"))
+    if moved and (columns := experiment.columns_read_otherwise()) and not experiment.has_data_of(old):
+        click.echo(printable(f"Now read otherwise than by earlier releases: {some(columns)}. See CHANGELOG.md."))
     if old is not stored:
         left = counted(len(stored.cells) - len(old.cells), "cell") + (" and the ranking" if stored.ranking else "")
         click.echo(f"Not checked: {left}, which rest on an earlier recipe of auto_committee. --update renews them.")

@@ -35,6 +35,7 @@ def predict(model: Path, file: Path, reject_below: float | None, reading: dict[s
     Columns are matched by name. If FILE holds the target too, the score goes to standard error.
     """
     from mlpbench.data.new_rows import read_new_rows
+    from mlpbench.data.warnings.new_rows import unusual_value_warnings
     from mlpbench.models.file import load_model
 
     trained = load_model(model)
@@ -43,7 +44,7 @@ def predict(model: Path, file: Path, reject_below: float | None, reading: dict[s
     if reject_below is not None and not trained.classes:
         raise InputError(f"--reject-below needs probabilities, and {model} estimates numbers; drop it")
     rows = read_new_rows(file, trained.schema, reading)
-    for warning in rows.warnings:
+    for warning in (*rows.warnings, *unusual_value_warnings(trained.schema, rows.values)):
         options.warn(warning)
     predicted, probabilities = trained.answer(rows.values)
     if not trained.classes:

@@ -68,15 +68,18 @@ def train(
     trained = training.run(Runner(execution.jobs, quiet=execution.quiet))
     model, splitting = trained.model, data.reading.splitting
     if execution.form == "json":
-        save_model(model, path)
         about = {"model": str(path), "method": model.method, "task": model.task.name}
         notes = {"splits": [*splitting.notes, *splitting.advice], "warnings": data.reading.warnings}
-        click.echo(json.dumps(about | {"scores": [score.as_json(model) for score in trained.scores]} | notes, indent=1))
-        return
-    for line in training_lines(model, trained.scores, splitting):
-        click.echo(printable(line))
-    if training.method.takes_weights and model.classes and not class_weight and misses_a_rare_class(trained.scores[0]):
-        click.echo("To find more of the rare classes at some cost in accuracy, pass --class-weight balanced.")
-    save_model(model, path)
-    learnt_from = "the training rows" if data.table.is_test is not None else f"all {len(data.table):,} rows"
-    click.echo(f"Saved in {path}, fitted to {learnt_from}.")
+        lines = [json.dumps(about | {"scores": [score.as_json(model) for score in trained.scores]} | notes, indent=1)]
+    else:
+        lines = list(map(printable, training_lines(model, trained.scores, splitting)))
+        can_balance = training.method.takes_weights and model.classes and not class_weight
+        if can_balance and misses_a_rare_class(trained.scores[0]):
+            lines.append("To find more of the rare classes at some cost in accuracy, pass --class-weight balanced.")
+    try:
+        save_model(model, path)  # first, for a reader such as `head` may close the output
+    finally:
+        click.echo("\n".join(lines))
+    if execution.form != "json":
+        learnt_from = "the training rows" if data.table.is_test is not None else f"all {len(data.table):,} rows"
+        click.echo(f"Saved in {path}, fitted to {learnt_from}.")

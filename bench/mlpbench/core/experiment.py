@@ -67,6 +67,10 @@ class Experiment(FrozenModel):
         """Those that `seen_from` has redirected."""
         return []
 
+    def columns_read_otherwise(self) -> list[str]:
+        """Of its files, than in records up to format 3."""
+        return []
+
     def describe_methods(self, record: Record) -> dict[str, MethodEntry]:
         return record.methods
 

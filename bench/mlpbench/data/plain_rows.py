@@ -46,7 +46,7 @@ def _readers(schema: Schema, features: list[str]) -> list[tuple[int, Callable[[o
 
 
 def _reader(column: Column) -> Callable[[object], float]:
-    if column.time or column.has_thousands_points or column.decimal == ",":
+    if column.time or column.is_percent or column.has_thousands_points or column.decimal == ",":
         raise _NotPlainError
     return _number if column.levels is None else partial(_category, column.levels)
 

@@ -13,7 +13,14 @@ from mlpbench.core.errors import InputError, Problems
 from mlpbench.core.task_types import CLASSIFICATION, REGRESSION
 from mlpbench.core.wording import as_text, counted, some
 from mlpbench.data.columns.cells import Cells
-from mlpbench.data.columns.recognition import as_categories, recognise, settled, shown_mark, thousands_warning
+from mlpbench.data.columns.recognition import (
+    as_categories,
+    recognise,
+    settled,
+    shown_mark,
+    thousands_warning,
+    was_read_otherwise,
+)
 from mlpbench.data.columns.schema import Column, Schema, unused_name
 from mlpbench.data.columns.target import (
     check_regression_target,
@@ -33,8 +40,10 @@ from mlpbench.data.formats.sheet import FRAME, Sheet
 from mlpbench.data.reading import Reading
 from mlpbench.data.roles import Roles, roles_of, time_column, unused_columns
 from mlpbench.data.table import Table
+from mlpbench.data.totals import refuse_totals
 from mlpbench.data.warnings.frames import training_frame_warnings
 from mlpbench.data.warnings.labels import is_target_name
+from mlpbench.data.warnings.new_rows import with_usual_values
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +51,7 @@ class Features:
     columns: tuple[Column, ...]
     values: list[Array]  # by column
     warnings: list[str]
+    read_otherwise: list[str]
     y: Array | None = None
     target_decimal: str | None = None
 
@@ -58,7 +68,7 @@ def read_file(path: Path, test_path: Path | None, options: ReadOptions) -> Readi
     with of_target.noted(), _with_target_hint(sheet, roles, options):
         target = relabelled(Cells.of(sheet, roles.target, options), options.relabel)
         is_text = roles.target in roles.text or target.is_declared_text
-        task = task_of(target, is_text)
+        task = task_of(target, is_text, _numbers_of(sheet, roles, options))
         classes, labels = (
             _read_labels(target, is_text, sheet) if task is CLASSIFICATION else ((), np.zeros(len(sheet.lines), int))
         )
@@ -78,6 +88,7 @@ def read_file(path: Path, test_path: Path | None, options: ReadOptions) -> Readi
         row_numbers=sheet.row_numbers,
         y=features.y,
     )
+    refuse_totals(whole, sheet, target.name)
     reading = _reading_of(_without_small_classes(whole, options), sheet, roles, options, features.target_decimal)
     warnings += reading.with_warnings().warnings
     warnings += [*(number_label_warnings(target, classes, labels) if classes else ()), *features.warnings]
@@ -85,7 +96,7 @@ def read_file(path: Path, test_path: Path | None, options: ReadOptions) -> Readi
         warnings.append(f"--drop-classes-under left out {counted(dropped, 'row')}.")
     if not options.task and (hint := _target_hint(sheet, roles, options, reading)):
         warnings.append(f"The target is {target.name!r}, the last column{hint}.")
-    return replace(reading, warnings=warnings)
+    return replace(reading, warnings=warnings, read_otherwise=tuple(features.read_otherwise))
 
 
 def read_frame(
@@ -105,7 +116,9 @@ def read_frame(
     features = _read_features(sheet, roles, options, problems)
     problems.raise_any()
     values = np.array(features.values).reshape(len(features.columns), len(labels)).T
-    reading = _reading_of(Table(name, features.columns, values, classes, labels, **more), sheet, roles, options)
+    whole = Table(name, features.columns, values, classes, labels, **more)
+    refuse_totals(whole, sheet, "y")
+    reading = _reading_of(whole, sheet, roles, options)
     target = unused_name(target.strip() if isinstance(target, str) and target else "class", sheet.names)
     schema = replace(reading.schema, target=target, names=(*sheet.names, target))
     warnings = [*sheet.notes, *reading.with_warnings().warnings, *features.warnings]
@@ -124,9 +137,9 @@ def _read_features(
             found.append((as_categories(cells) if index in roles.text else recognise(cells, sheet, is_number), cells))
     if y:
         with problems.noted():
-            found.append((recognise(y := replace(y, is_declared_text=False), sheet), y))
+            found.append((recognise(y := replace(y, is_declared_text=False), sheet, is_target=True), y))
     telling = list({(column.decimal, column.date_order): column for column, _ in found}.values())
-    columns, values, warnings = [], [], []
+    columns, values, warnings, read_otherwise = [], [], [], []
     if sheet.delimiter and not shown_mark(telling):
         unsure = (cells for one, cells in found if one.kind == "number" and not one.decimal)
         warnings += [thousands_warning(cells) for cells in unsure if cells.as_numbers.is_ambiguous.any()][:1]
@@ -139,16 +152,24 @@ def _read_features(
                 "." in one for one in cells.spellings_in(cells.as_numbers.is_ambiguous)
             )
             is_large = bool((np.abs(values[-1]) >= 100).any())
-            columns.append(replace(column, reaches_hundreds=is_large, has_thousands_points=has_points))
+            column = replace(column, reaches_hundreds=is_large, has_thousands_points=has_points)
+            columns.append(with_usual_values(column, values[-1][~sheet.is_test]))
+            read_otherwise += [column.name] if was_read_otherwise(column, cells) else []
             if sheet.format == FRAME:
                 warnings += training_frame_warnings(column, cells, values[-1])
     if not y or problems:
-        return Features(tuple(columns), values, warnings)
+        return Features(tuple(columns), values, warnings, read_otherwise)
     with problems.noted():
         if np.isnan(values[-1]).any():
             raise y.refuse(np.isnan(values[-1]), "is a missing label; spell it for --missing as the file does")
         check_regression_target(values[-1][~sheet.is_test], f"the target {y.name!r}")
-    return Features(tuple(columns[:-1]), values[:-1], warnings, values[-1], columns[-1].decimal)
+    return Features(tuple(columns[:-1]), values[:-1], warnings, read_otherwise, values[-1], columns[-1].decimal)
+
+
+def _numbers_of(sheet: Sheet, roles: Roles, options: ReadOptions) -> Iterator[Array]:
+    for index in roles.features:
+        if not (found := Cells.of(sheet, index, options).as_numbers).is_word.any():
+            yield found.by_mark[(found.marks or ["."])[0]]
 
 
 def _reading_of(

@@ -10,6 +10,7 @@ from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from mlpbench.core.arrays import FloatArray
 from mlpbench.core.errors import InputError
 from mlpbench.core.target_scale import magnitude_of
+from mlpbench.data.arrays import refuse_missing_times
 from mlpbench.data.columns.target import check_regression_target
 from mlpbench.estimators.frames import FrameEstimator, row_weights
 
@@ -72,6 +73,7 @@ class AutoCommitteeRegressor(RegressorMixin, FrameEstimator):  # type: ignore[mi
         """
         with self._restored_on_failure():
             frame, target = self._frame(X, y, reset=True), getattr(y, "name", None)
+            refuse_missing_times(y, "y")
             y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=np.float64, input_name="y")
             check_consistent_length(frame, y)
             weights = row_weights(sample_weight, len(y))

@@ -15,6 +15,7 @@ from mlpbench.core.errors import InputError
 from mlpbench.core.target_scale import magnitude_of
 from mlpbench.core.task_types import TaskType
 from mlpbench.data.arrays import time_options
+from mlpbench.data.formats.limits import MAX_CLASSES, check_shape
 from mlpbench.data.formats.options import ReadOptions
 from mlpbench.data.frames import as_frame, is_frame
 from mlpbench.data.training_rows import read_frame
@@ -45,6 +46,9 @@ class FrameEstimator(Estimator):
         y: FloatArray | None = None,
     ) -> FloatArray:
         """Returns each row's out-of-fold answer, which is NaN where its weight is 0."""
+        check_shape(*frame.shape)
+        if (classes := len(self._class_names())) > MAX_CLASSES:
+            raise InputError(f"y has {classes:,} classes, and the limit is {MAX_CLASSES}; for numbers, use a regressor")
         counted = np.flatnonzero(weights > 0)
         if len(counted) < len(frame):
             frame = frame.iloc[counted]

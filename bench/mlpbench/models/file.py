@@ -89,7 +89,7 @@ def load_model(path: str | os.PathLike[str]) -> TrainedModel:
     try:
         with zipfile.ZipFile(path) as archive:
             model = _read(archive)
-        model.answer(np.zeros((1, len(model.schema.columns))))  # so that parts which do not fit show here
+        _try_out(model)
     except _NewerError as error:
         raise InputError(
             f"{path} has model format {error}, newer than this mlpbench's {FORMAT_VERSION}; upgrade mlpbench"
@@ -106,8 +106,10 @@ def load_model(path: str | os.PathLike[str]) -> TrainedModel:
 
 def refuse_to_replace(path: Path) -> None:
     """Anything but an empty file or a model, whole or damaged."""
-    if not path.is_file():
+    if not path.exists() or path.is_dir():
         return
+    if not path.is_file():
+        raise InputError(f"{path} is no ordinary file, so a model cannot be saved there; choose another name")
     with path.open("rb") as file:
         start = file.read(_FIRST_NAME_AT + len(HEADER))
     if not start or start[_FIRST_NAME_AT:] == HEADER.encode():
@@ -132,6 +134,9 @@ _DAMAGE = (
     ValueError,
     AttributeError,
     RuntimeError,
+    ArithmeticError,
+    AssertionError,
+    MemoryError,
 )
 
 
@@ -145,6 +150,16 @@ def _read(archive: zipfile.ZipFile) -> TrainedModel:
     if not isinstance(model, TrainedModel):
         raise TypeError
     return migrated_model(model, header["format_version"])
+
+
+def _try_out(model: TrainedModel) -> None:
+    """So that parts which do not fit each other show on loading: on a blank row, and on each end of every column."""
+    columns = model.schema.columns
+    ends = [(0, len(column.levels)) if column.levels else column.range or (0, 1) for column in columns]
+    rows = np.vstack([np.array(ends, np.float64).reshape(-1, 2).T, np.full(len(columns), np.nan)])
+    with np.errstate(all="ignore"):
+        if not all(np.isfinite(part).all() for part in model.answer(rows)):
+            raise ValueError
 
 
 def _as_json(description: Any, arrays: list[Array]) -> Any:
@@ -169,6 +184,10 @@ def _from_json(stored: Any, archive: zipfile.ZipFile) -> Any:
     if "kind" in stored:
         return {name: _from_json(part, archive) for name, part in stored.items()}
     if "values" in stored:
-        return np.array(stored["values"], stored["type"])
-    with archive.open(f"{stored['array']}.npy") as entry:
-        return np.lib.format.read_array(entry, allow_pickle=False)
+        array = np.array(stored["values"], stored["type"])
+    else:
+        with archive.open(f"{stored['array']}.npy") as entry:
+            array = np.lib.format.read_array(entry, allow_pickle=False)
+    if array.dtype.kind == "f" and np.isnan(array).any():
+        raise ValueError
+    return array

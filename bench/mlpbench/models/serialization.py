@@ -31,6 +31,8 @@ KINDS = {
     "regression": "methods.smoothing.fitted_regressors:Regression",
     "view": "auto_committee.views:View",
     "blend": "auto_committee.committee:StackedCommittee",
+    "log scale": "auto_committee.log_scale:LogScale",
+    "trend": "auto_committee.trend:Trend",
     "viewers": "auto_committee.committee:NetGroup",
     "deep nets": "auto_committee.nets:TwoLayerNets",
     "trees": "auto_committee.trees:Trees",
@@ -65,7 +67,10 @@ def build(description: Any) -> Any:
         return dict(build(description["items"]))
     stored: dict[str, Any] = description
     parts = {RENAMED_FIELDS.get(name, name): build(part) for name, part in stored.items() if name != "kind"}
-    return resolve_name(f"mlpbench.{KINDS[description['kind']]}")(**parts)
+    built = resolve_name(f"mlpbench.{KINDS[description['kind']]}")(**parts)
+    if hasattr(built, "validate"):  # what would be too slow to check whenever one is made
+        built.validate()
+    return built
 
 
 def pickled_state(attributes: dict[str, Any]) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from mlpbench.data.columns.schema import Schema
 from mlpbench.data.new_rows import read_new_rows
 from mlpbench.data.plain_rows import plain_values
 from mlpbench.data.preprocessing.encoder import Encoder
+from mlpbench.data.warnings.new_rows import unusual_value_warnings
 from mlpbench.methods.predictor import Predictor
 from mlpbench.models.serialization import attributes_from, pickled_state
 
@@ -78,12 +79,13 @@ class TrainedModel:
         return self.answer(self.values_of(X))[1]
 
     def values_of(self, X: Any, in_order: bool = False) -> FloatArray:
-        if (values := plain_values(X, self.schema, in_order)) is not None:
-            return values
-        rows = read_new_rows(X, self.schema, {}, in_order)
-        for sentence in rows.warnings:
+        values, sentences = plain_values(X, self.schema, in_order), []
+        if values is None:
+            rows = read_new_rows(X, self.schema, {}, in_order)
+            values, sentences = rows.values, rows.warnings
+        for sentence in (*sentences, *unusual_value_warnings(self.schema, values)):
             warnings.warn(sentence, stacklevel=3)
-        return rows.values
+        return values
 
     def answer(self, values: FloatArray) -> tuple[Array, FloatArray]:
         """Each row's class or number, and probabilities. In chunks, so that memory follows the answers alone."""

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
@@ -26,6 +26,7 @@ class Distinct(NamedTuple):
 class AsNumbers:
     by_mark: dict[str, FloatArray]  # [row], by decimal mark; NaN where a cell is missing or makes no sense with it
     is_word: BoolArray  # [row]: neither missing nor a number
+    is_percent: BoolArray  # [row]
 
     def unreadable(self, mark: str) -> BoolArray:
         """The numbers that need the other mark."""
@@ -97,7 +98,7 @@ class Cells:
         is_marker = np.isin(np.where(np.isnan(point), comma, point), markers)
         if self.options.decimal == ",":
             is_marker = np.isin(comma, markers)
-        return AsNumbers({mark: np.where(is_marker, np.nan, its) for mark, its in found.by_mark.items()}, found.is_word)
+        return replace(found, by_mark={mark: np.where(is_marker, np.nan, its) for mark, its in found.by_mark.items()})
 
     def parsed(self, parse: Callable[[str], float | None]) -> tuple[FloatArray, BoolArray]:
         """By row: what `parse` gives or NaN, and whether it failed on a cell that is not missing."""
@@ -120,16 +121,18 @@ class Cells:
     def _as_any_numbers(self) -> AsNumbers:
         point, no_point = self.parsed(lambda spelling: numbers.parse(spelling, "."))
         comma, no_comma = self.parsed(lambda spelling: numbers.parse(spelling, ","))
-        return AsNumbers({".": point, ",": comma}, no_point & no_comma)
+        is_word, (spellings, codes) = no_point & no_comma, self.distinct
+        has_sign = np.array(["%" in spelling for spelling in spellings], bool)[codes]
+        return AsNumbers({".": point, ",": comma}, is_word, has_sign & ~is_word)
 
     def _as_plain_numbers(self) -> AsNumbers | None:
         """What `_as_any_numbers` would give, several times faster, for numbers as programs write them."""
         no_words = np.zeros(len(self.raw), bool)
         if not self.is_text:
-            return AsNumbers(dict.fromkeys(numbers.OTHER_MARK, self.raw.astype(np.float64)), no_words)
+            return AsNumbers(dict.fromkeys(numbers.OTHER_MARK, self.raw.astype(np.float64)), no_words, no_words)
         texts = self.raw.tolist()
         if whole := numbers.parse_plain(texts):
-            return AsNumbers(whole, no_words)
+            return AsNumbers(whole, no_words, no_words)
         markers = {marker for marker in ("", "?", "NA", "NaN", "nan") if self.is_missing(marker)}
         known = ~np.fromiter(map(markers.__contains__, texts), bool, len(texts))
         readings = numbers.parse_plain(list(compress(texts, known.tolist())))
@@ -138,7 +141,7 @@ class Cells:
         by_mark = {mark: np.full(len(known), np.nan) for mark in readings}
         for mark, values in readings.items():
             by_mark[mark][known] = values
-        return AsNumbers(by_mark, no_words)
+        return AsNumbers(by_mark, no_words, no_words)
 
 
 def tidy(spelling: str) -> str:

@@ -15,14 +15,16 @@ MISSING_NUMBER = MISSING | {"none", "-", "--", "–", "—", ".", "n.a.", "missi
 
 _INFINITE = re.compile(r"[+\-−]?(inf|infinity|∞)", re.IGNORECASE)
 _PLAIN = re.compile(r"(?:-?\d++(?:\.\d++)?(?:[eE][+-]?\d++)?;)++", re.ASCII)
-_CURRENCY = "$€£¥"
+_CURRENCY = "$€£¥₹₩₽₺₪₫₴₦₱฿"
+ACCOUNTING = re.compile(rf"[{_CURRENCY[4:]}]|[{_CURRENCY}](  | *\(| *-$)|- *[{_CURRENCY}]$", re.MULTILINE)
+_NO_AMOUNT = re.compile(rf"[{_CURRENCY}]\s*[-–]|[-–]\s*[{_CURRENCY}]")  # a spreadsheet's accounting format for 0
 
 
 def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
     grouped = rf"[1-9]\d{{0,2}}(?:[{thousands}'’ \xa0\u202f]\d{{3}})+(?:[{decimal}]\d*)?"
     digits = rf"(?:(?:\d+(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+\-−]?\d+)?|{grouped})"
-    amount = rf"(?:[{_CURRENCY}] ?)?{digits}(?:[ \xa0\u202f]?[%{_CURRENCY}])?"
-    return re.compile(rf"[+\-−]?{amount}|[{_CURRENCY}]-{digits}|\({amount}\)", re.ASCII)
+    amount = rf"(?:[{_CURRENCY}][ \xa0]*)?{digits}(?:[ \xa0\u202f]?[%{_CURRENCY}])?"
+    return re.compile(rf"[+\-−]?{amount}|[{_CURRENCY}][ \xa0]*(?:-{digits}|\({digits}\))|\({amount}\)", re.ASCII)
 
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
@@ -33,7 +35,7 @@ _TO_PYTHON = {".": str.maketrans(_SHARED | {",": None}), ",": str.maketrans(_SHA
 def parse(text: str, decimal: str) -> float | None:
     """The value with that decimal mark, or None."""
     if not _PATTERNS[decimal].fullmatch(text):
-        return float("inf") if _INFINITE.fullmatch(text) else None
+        return float("inf") if _INFINITE.fullmatch(text) else 0.0 if _NO_AMOUNT.fullmatch(text) else None
     value = float(text.translate(_TO_PYTHON[decimal]))
     return value / 100 if "%" in text else value
 

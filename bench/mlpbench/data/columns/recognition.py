@@ -8,19 +8,25 @@ import numpy as np
 from mlpbench.core.arrays import BoolArray
 from mlpbench.core.wording import column_label, some
 from mlpbench.data.columns import numbers, times
+from mlpbench.data.columns.calendars import seconds_of, with_calendar
 from mlpbench.data.columns.cells import Cells
 from mlpbench.data.columns.schema import Column, TimeKind
-from mlpbench.data.columns.values import WHICH_ORDER, seconds_of
+from mlpbench.data.columns.values import WHICH_ORDER
 from mlpbench.data.formats.sheet import FRAME, Sheet
 
 # A column of numbers or times may hold this share of other text, or a few words however often.
 STRAY_SHARE, FEW_WORDS = 0.1, 3
 MANY_VALUES = 10
 PROBED_SPELLINGS = 30
+PROBED_ROWS = 1000
+FEWEST_COMPACT_DATES = 4
+LONGEST_CODE, RARE_SPELLING = 3, 0.2  # in letters; in rows, as a share of the commonest spelling's
 
 
-def recognise(cells: Cells, sheet: Sheet, is_declared_number: bool = False) -> Column:
+def recognise(cells: Cells, sheet: Sheet, is_declared_number: bool = False, is_target: bool = False) -> Column:
     """Raises a question where a file's column could be either. A frame has no options to answer one with."""
+    if not is_target and is_compact_date(cells):
+        return Column(cells.name, time="date")
     column = None
     if not cells.is_declared_text:
         column = _as_numbers(cells, may_ask=sheet.format != FRAME, is_declared=is_declared_number)
@@ -28,7 +34,37 @@ def recognise(cells: Cells, sheet: Sheet, is_declared_number: bool = False) -> C
 
 
 def as_categories(cells: Cells) -> Column:
-    return Column(cells.name, tuple(one for one in cells.distinct.spellings if not cells.is_missing(one)))
+    spellings, codes = cells.distinct
+    rows_of = dict(zip(spellings, np.bincount(codes).tolist(), strict=True))
+    alike: dict[str, list[str]] = {}
+    for one in spellings:
+        if not cells.is_missing(one):
+            alike.setdefault(one if cells.is_declared_text else one.casefold(), []).append(one)
+    kept = {one for variants in alike.values() for one in _meant(variants, rows_of)}
+    return Column(cells.name, tuple(one for one in spellings if one in kept))
+
+
+def _meant(variants: list[str], rows_of: dict[str, int]) -> list[str]:
+    """Of spellings that differ in letter case. Graz and GRAZ are one; the codes a and A are two, if both are common."""
+    if len(variants) == 1:
+        return variants
+    commonest, second, *_ = sorted(variants, key=lambda one: (-rows_of[one], one))
+    are_styles = all(one in (one.lower(), one.upper(), one.title(), one.capitalize()) for one in variants)
+    is_word = are_styles and sum(map(str.isalpha, commonest)) > LONGEST_CODE
+    return [commonest] if is_word or rows_of[second] <= RARE_SPELLING * rows_of[commonest] else variants
+
+
+def is_compact_date(cells: Cells) -> bool:
+    """Numbers such as 20240116. A few could be dates by chance."""
+    if cells.is_declared_text or not times.COMPACT_DATE.fullmatch(
+        f"{np.fmax.reduce(cells.as_numbers.by_mark['.']):.0f}"
+    ):
+        return False
+    known = [one for one in cells.distinct.spellings if not cells.is_missing(one, numbers.MISSING_NUMBER)]
+    are_dates = all(
+        times.COMPACT_DATE.fullmatch(one) and times.date_seconds(one, "day-first") is not None for one in known
+    )
+    return are_dates and len(known) >= FEWEST_COMPACT_DATES
 
 
 def shown_mark(columns: Sequence[Column]) -> str | None:
@@ -41,7 +77,9 @@ def settled(column: Column, cells: Cells, columns: Sequence[Column], sheet: Shee
     """A column such as 1,234 or 01/02/2024 is read as the table's other `columns` show. Failing that, it asks."""
     if column.time == "date" and not column.date_order:
         orders = {other.date_order for other in columns} - {None}
-        return replace(column, date_order=orders.pop() if len(orders) == 1 else None)
+        column = replace(column, date_order=orders.pop() if len(orders) == 1 else None)
+    if column.time in ("date", "time"):
+        return with_calendar(column, cells)
     if column.kind != "number" or column.decimal:
         return column
     mark, is_ambiguous = shown_mark(columns), cells.as_numbers.is_ambiguous
@@ -49,6 +87,15 @@ def settled(column: Column, cells: Cells, columns: Sequence[Column], sheet: Shee
     if not mark and is_ambiguous.any() and (sheet.delimiter == ";" or "," in cells.raw[np.argmax(is_ambiguous)]):
         raise cells.refuse(is_ambiguous, "could hold a decimal mark or thousands; pass --decimal . or --decimal ,")
     return replace(column, decimal=mark or ".")
+
+
+def was_read_otherwise(column: Column, cells: Cells) -> bool:
+    """Whether it may have been, in records up to format 3. `check` names such a column if the data differs."""
+    if column.levels is not None:
+        return len(column.levels) < sum(not cells.is_missing(one) for one in cells.distinct.spellings)
+    if column.time:
+        return bool(column.offsets) or column.has_short_years or is_compact_date(cells)
+    return cells.is_text and bool(numbers.ACCOUNTING.search("\n".join(cells.raw[:PROBED_ROWS].tolist())))
 
 
 def thousands_warning(cells: Cells) -> str:
@@ -80,7 +127,9 @@ def _as_numbers(cells: Cells, may_ask: bool, is_declared: bool) -> Column | None
         rarer = min(map(found.unreadable, found.by_mark), key=np.count_nonzero)
         raise cells.refuse(rarer, "has another decimal mark than its column; write them all one way")
     mark = given or (found.marks[0] if len(found.marks) == 1 else None)
-    return Column(cells.name, decimal=mark, has_strays=bool(found.is_word.any()))
+    return Column(
+        cells.name, decimal=mark, has_strays=bool(found.is_word.any()), is_percent=bool(found.is_percent.any())
+    )
 
 
 def _is_code(word: str) -> bool:

@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
 
 from mlpbench.core.arrays import FloatArray
 
@@ -23,6 +26,14 @@ class Column:
     has_thousands_points: bool = False  # as in 2.500, which pandas misreads
     has_strays: bool = False  # training had words among its numbers or times, which count as missing
     is_indicator: bool = False  # one number and blanks
+    # Models of formats 1 and 2 know none of the following.
+    offsets: tuple[float, ...] | None = None  # from UTC, that training had; None converts to UTC, not to local time
+    years: tuple[int, int] | None = None  # its first and last, which give a year of two digits its century
+    has_short_years: bool = False
+    is_percent: bool | None = None  # whether its numbers had per cent signs
+    range: tuple[float, float] | None = None  # of its numbers
+    usual_range: tuple[float, float] | None = None  # new ones beyond it draw a warning
+    blank_share: float | None = None
 
     @property
     def kind(self) -> str:
@@ -52,6 +63,11 @@ class Schema:
     relabel: tuple[str, ...] = ()
     positions: tuple[int, ...] = ()  # of `columns` among `names`, which may hold one name twice
     target_decimal: str | None = None  # in regression
+
+    @cached_property
+    def usual_ranges(self) -> FloatArray:
+        """[lowest and highest, column]."""
+        return np.array([column.usual_range or (-np.inf, np.inf) for column in self.columns]).reshape(-1, 2).T
 
     def namesakes_before(self, number: int) -> int:
         """How many of the training table's columns had the name of `columns[number]`, and stood before it."""

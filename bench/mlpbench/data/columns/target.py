@@ -1,6 +1,6 @@
 """The target: whether it holds classes or numbers, its labels, and which column it should be."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +12,7 @@ from mlpbench.core.task_types import CLASSIFICATION, REGRESSION, TASKS, TaskType
 from mlpbench.core.wording import some
 from mlpbench.data.columns import numbers
 from mlpbench.data.columns.cells import Cells
+from mlpbench.data.columns.counts import are_amounts
 from mlpbench.data.columns.numbers import varies
 from mlpbench.data.formats.limits import MAX_AMOUNT, MAX_CLASSES
 from mlpbench.data.formats.sheet import Sheet
@@ -21,8 +22,11 @@ from mlpbench.data.warnings.labels import is_target_name
 MAX_FRACTIONAL_CLASSES = 10
 
 
-def task_of(cells: Cells, as_text: bool) -> TaskType:
-    """Classes, unless the options say otherwise or the target looks continuous. It refuses what suits neither."""
+def task_of(cells: Cells, as_text: bool, columns: Iterable[FloatArray]) -> TaskType:
+    """Classes, unless the options say otherwise or the target holds amounts. It refuses what suits neither.
+
+    `columns` are the features' numbers, which are read only if they are needed.
+    """
     if (missing := cells.missing_rows).any():
         raise cells.refuse(
             missing,
@@ -38,7 +42,8 @@ def task_of(cells: Cells, as_text: bool) -> TaskType:
         raise cells.refuse(np.isinf(values)[codes], "is infinite; correct it")
     is_word = np.isnan(values)
     if not given and not look_continuous(values[~is_word], len(codes)):
-        return CLASSIFICATION
+        could_count = not (is_word.any() or cells.options.counts_are_classes)
+        return REGRESSION if could_count and are_amounts(cells.name, values[codes], columns) else CLASSIFICATION
     if not is_word.any():
         return REGRESSION
     could_be_classes = len(spellings) <= min(MAX_CLASSES, len(codes) // 2)

@@ -10,6 +10,8 @@ from mlpbench.data.columns.schema import DateOrder, TimeKind
 MINUTE, HOUR, DAY = 60, 3600, 86_400
 ORDERS: tuple[DateOrder, ...] = ("day-first", "month-first")
 
+USUAL_FIRST_YEAR = 1969  # of the hundred that two digits can name
+
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _CLOCK = re.compile(
     r"(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:[.,]\d+)?))? ?(?P<half>[ap])?(?(half)\.?m\.?)"
@@ -20,6 +22,8 @@ _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _ORDINAL = re.compile(r"(?<=\d)(st|nd|rd|th)\b")
 # A short year needs slashes, or points and two digits in every part: 1.2.10 is a version, and 23-02-05 anything.
 _IN_DIGITS = re.compile(r"\d\d?([-./])\d\d?\1\d{4}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d")
+COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
+_FOUR_DIGITS = re.compile(r"(?<![\d.,+:])\d{4}|[.,]\d{4}(?: |$)")
 _MONTH_AND_YEAR = re.compile(r"\d\d?/(19|20)\d\d")
 _YEAR_AFTER_CLOCK = re.compile(r"( \d\d:\d\d:\d\d(?: \S+)?)( \d{4})$")  # as C's ctime writes it
 _YEAR_FIRST = re.compile(r"\d{4}([-./])\d\d?\1\d\d?|\d{4}[-/]\d\d")
@@ -34,10 +38,26 @@ _AMOUNT = re.compile(r"(\d+(?:\.\d+)?) ?(w(?:eeks?)?|d(?:ays?)?|h(?:ours?|rs?)?|
 _AMOUNTS = re.compile(rf"-?p?(?:t?{_AMOUNT.pattern},? ?)+")  # p and t are ISO 8601's
 
 
-def seconds(text: str, kind: TimeKind, order: DateOrder) -> float | None:
+def seconds(
+    text: str, kind: TimeKind, order: DateOrder, first_year: int = USUAL_FIRST_YEAR, is_local: bool = False
+) -> float | None:
     if kind == "date":
-        return date_seconds(text, order)
-    return time_seconds(text) if kind == "time" else duration_seconds(text)
+        return date_seconds(text, order, first_year, is_local)
+    return time_seconds(text, is_local) if kind == "time" else duration_seconds(text)
+
+
+def offset_of(text: str) -> float | None:
+    """From UTC, if the text gives one."""
+    if ":" not in text or not (text[-1] in "zZcCtT" or "+" in text[-6:] or "-" in text[-6:]):
+        return None
+    clock = _CLOCK.search(text)
+    if clock and clock["sign"]:
+        return _offset(clock)
+    return 0.0 if clock and text.lower().endswith(("z", "utc", "gmt")) else None
+
+
+def has_short_year(date: str) -> bool:
+    return not _FOUR_DIGITS.search(date)
 
 
 def hangs_on_order(text: str) -> bool:
@@ -45,24 +65,26 @@ def hangs_on_order(text: str) -> bool:
     return bool(_IN_DIGITS.match(text))
 
 
-def date_seconds(text: str, order: DateOrder) -> float | None:
-    """Since 1970, in UTC where the text gives an offset."""
-    if text[4:5] == text[7:8] == "-" or text[8:9] == "T":
+def date_seconds(
+    text: str, order: DateOrder, first_year: int = USUAL_FIRST_YEAR, is_local: bool = False
+) -> float | None:
+    """Since 1970. Where the text gives an offset, that is on the local clock or else in UTC."""
+    if text[4:5] == text[7:8] == "-" or text[8:9] == "T" or COMPACT_DATE.fullmatch(text):
         with suppress(ValueError):  # the quick way, for dates as programs write them
             moment = datetime.fromisoformat(text)
-            return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH).total_seconds()
+            return (moment.replace(tzinfo=UTC if is_local else moment.tzinfo or UTC) - _EPOCH).total_seconds()
     text = _YEAR_AFTER_CLOCK.sub(r"\2\1", text)
     clock = _CLOCK.search(text) if len(text) < 60 else None
-    day = _day_seconds(text[: clock.start() if clock else 60].rstrip(" T,").lower(), order)
-    within_day = _clock_seconds(clock) if clock else 0.0
+    day = _day_seconds(text[: clock.start() if clock else 60].rstrip(" T,").lower(), order, first_year)
+    within_day = _clock_seconds(clock, is_local) if clock else 0.0
     return None if day is None or within_day is None else day + within_day
 
 
-def time_seconds(text: str) -> float | None:
+def time_seconds(text: str, is_local: bool = False) -> float | None:
     """Since midnight."""
     clock = _CLOCK.match(text)
     is_range = clock and clock["sign"] and not clock["second"]  # as 08:00-18:00, which names no zone
-    return _clock_seconds(clock) if clock and not is_range else None
+    return _clock_seconds(clock, is_local) if clock and not is_range else None
 
 
 def duration_seconds(text: str) -> float | None:
@@ -90,19 +112,23 @@ def could_be_no_duration(text: str) -> bool:
     return bool(re.fullmatch(r"[\d.]+ ?[a-zA-Z]", text))
 
 
-def _clock_seconds(clock: re.Match[str]) -> float | None:
+def _offset(clock: re.Match[str]) -> float:
+    size = int(clock["zone_hours"] or 0) * HOUR + int(clock["zone_minutes"] or 0) * MINUTE
+    return float(-size if clock["sign"] == "-" else size)
+
+
+def _clock_seconds(clock: re.Match[str], is_local: bool) -> float | None:
     hour = int(clock["hour"])
     if hour > (12 if clock["half"] else 23):
         return None
     if clock["half"]:
         hour = hour % 12 + (12 if clock["half"] in "pP" else 0)
-    zone = int(clock["zone_hours"] or 0) * HOUR + int(clock["zone_minutes"] or 0) * MINUTE
     local = hour * HOUR + int(clock["minute"]) * MINUTE + float((clock["second"] or "0").replace(",", "."))
-    return local + (zone if clock["sign"] == "-" else -zone)
+    return local if is_local else local - _offset(clock)
 
 
 @lru_cache(maxsize=1 << 16)  # many moments share a day, and strptime is slow
-def _day_seconds(text: str, order: DateOrder) -> float | None:
+def _day_seconds(text: str, order: DateOrder, first_year: int) -> float | None:
     forms: tuple[str, ...] = ()
     if _YEAR_FIRST.fullmatch(text):
         forms = ("%Y %m %d", "%Y %m")
@@ -116,5 +142,7 @@ def _day_seconds(text: str, order: DateOrder) -> float | None:
     for form in forms:
         if len(form.split()) == len(parts):
             with suppress(ValueError):
-                return (datetime.strptime(" ".join(parts), form).replace(tzinfo=UTC) - _EPOCH).total_seconds()
+                day = datetime.strptime(" ".join(parts), form).replace(tzinfo=UTC)
+                year = first_year + (day.year - first_year) % 100 if "%y" in form else day.year
+                return (day.replace(year=year) - _EPOCH).total_seconds()
     return None

@@ -9,12 +9,14 @@ from mlpbench.core.arrays import BoolArray, FloatArray
 from mlpbench.core.errors import InputError
 from mlpbench.core.wording import column_label, counted
 from mlpbench.data.columns import numbers, times
+from mlpbench.data.columns.calendars import refuse_unsure_times, seconds_of
 from mlpbench.data.columns.cells import Cells, tidy
-from mlpbench.data.columns.schema import Column, DateOrder, TimeKind
+from mlpbench.data.columns.schema import Column
 
 WHICH_ORDER = (
     "could be day-first or month-first; pass --day-first or --month-first (in Python, convert it with pd.to_datetime)"
 )
+FRACTIONS_REACH = 3  # times the largest of training
 _TRUTHS = {"true": 1.0, "false": 0.0}
 
 
@@ -37,12 +39,11 @@ def values_of(column: Column, cells: Cells, warnings: list[str]) -> FloatArray:
         )
     if np.isinf(values).any():
         raise cells.refuse(np.isinf(values), "is infinite; correct it, or name it with --missing")
+    if column.time:
+        refuse_unsure_times(column, cells, values)
+    elif column.is_percent is not None:
+        _refuse_unsure_per_cents(column, cells, values)
     return values
-
-
-def seconds_of(cells: Cells, kind: TimeKind, order: DateOrder = "day-first") -> tuple[FloatArray, BoolArray]:
-    """The values, and the rows that hold something else."""
-    return cells.parsed(lambda spelling: times.seconds(spelling, kind, order))
 
 
 class Spellings:
@@ -79,6 +80,7 @@ def _meaning(spelling: str) -> object:
 
 
 def _positions(levels: Sequence[str], cells: Cells, warnings: list[str]) -> FloatArray:
+    """An unseen category has the place after the last."""
     known, (spellings, codes) = Spellings(levels), cells.as_written
     positions, is_unseen = np.full(len(spellings), np.nan), np.zeros(len(spellings), bool)
     for number, spelling in enumerate(spellings):
@@ -86,12 +88,12 @@ def _positions(levels: Sequence[str], cells: Cells, warnings: list[str]) -> Floa
         if position is None and not cells.is_missing(tidy(spelling)):
             position = known.loosely(spelling)
             is_unseen[number] = position is None
-        positions[number] = np.nan if position is None else position
+        positions[number] = position if position is not None else len(levels) if is_unseen[number] else np.nan
     if is_unseen.any():
         warnings.append(
             f"Column {column_label(cells.name)} holds categories that training lacked, such as "
             f"{tidy(spellings[np.argmax(is_unseen)])[:20]!r}, in {counted(int(is_unseen[codes].sum()), 'row')}. "
-            "They count as missing."
+            "The other columns decide there."
         )
     return np.asarray(positions[codes])
 
@@ -103,18 +105,33 @@ def _numbers(column: Column, cells: Cells) -> tuple[FloatArray, BoolArray]:
     if cells.options.decimal and needs_other.any():
         raise cells.refuse(needs_other, "has another decimal mark than --decimal; write them all one way")
     values = np.where(needs_other, found.by_mark[numbers.OTHER_MARK[mark]], found.by_mark[mark])
-    if not found.is_word.any() or column.has_strays:
+    if not found.is_word.any():
         return values, found.is_word
     truths, _ = cells.parsed(lambda spelling: _TRUTHS.get(spelling.casefold()))  # a frame's are 0 and 1
     return np.where(found.is_word, truths, values), found.is_word & np.isnan(truths)
+
+
+def _refuse_unsure_per_cents(column: Column, cells: Cells, values: FloatArray) -> None:
+    """12.5% is 0.125. Without its sign it could be either, unless it is as small as the training rows' fractions."""
+    has_sign, largest = cells.as_numbers.is_percent, max(map(abs, column.range or (0.0,)))
+    if column.is_percent:
+        is_unsure = ~has_sign & (np.abs(values) > (0 if has_sign.any() else FRACTIONS_REACH * largest))
+        problem = "lacks the per cent sign that its column has, so it could be a hundred times too large; add it"
+    else:
+        is_unsure = has_sign & (largest > 1)
+        problem = "has a per cent sign that training lacked, so it could be a hundred times too small; remove it"
+    if is_unsure.any():
+        raise cells.refuse(is_unsure, problem)
 
 
 def _seconds(column: Column, cells: Cells) -> tuple[FloatArray, BoolArray]:
     assert column.time
     order = cells.options.date_order or column.date_order
     if column.time != "date" or order:
-        return seconds_of(cells, column.time, order or "day-first")
-    (day_first, no_day_first), (month_first, no_month_first) = (seconds_of(cells, "date", one) for one in times.ORDERS)
+        return seconds_of(cells, column.time, order or "day-first", column)
+    (day_first, no_day_first), (month_first, no_month_first) = (
+        seconds_of(cells, "date", one, column) for one in times.ORDERS
+    )
     if (is_ambiguous := np.abs(day_first - month_first) > 0).any():
         raise cells.refuse(is_ambiguous, WHICH_ORDER)
     return np.where(no_day_first, month_first, day_first), no_day_first & no_month_first

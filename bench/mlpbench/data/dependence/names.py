@@ -2,6 +2,8 @@
 
 import re
 
+from mlpbench.data.columns.schema import Column
+
 _ENTITIES = frozenset(
     [
         "account",
@@ -137,6 +139,11 @@ def names_something_ordinary(name: str) -> bool:
 
 def names_a_time(name: str) -> bool:
     return not _TIMES.isdisjoint(words_of(name))
+
+
+def counts_time(column: Column) -> bool:
+    """Whether later rows may be expected to lie beyond its range."""
+    return column.kind == "date" or (column.kind == "number" and names_a_time(column.name))
 
 
 def names_a_date(name: str) -> bool:

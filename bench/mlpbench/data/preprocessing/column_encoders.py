@@ -44,7 +44,7 @@ class ScaledColumn:
 class Lookup:
     """A row of inputs for each category."""
 
-    inputs: Array  # [category + 1, input]; the last row is for a missing cell
+    inputs: Array  # [category, input]; then a row for an unseen one, unless it counts as missing; and last, for missing
 
     @property
     def width(self) -> int:
@@ -135,8 +135,15 @@ def _day_of_month(seconds: FloatArray) -> FloatArray:
     return np.where(np.isnan(seconds), np.nan, (days - days.astype("datetime64[M]")).astype(np.float64))
 
 
+def _order_of_magnitude(values: FloatArray) -> FloatArray:
+    """A signed logarithm that is linear between powers of two, and so the same on every CPU. The smallest is near 0."""
+    fractions, powers = np.frexp(np.abs(values))
+    return np.asarray(np.sign(values) * (powers + 2 * fractions + 1074))
+
+
 QUANTITIES: dict[str, Callable[[FloatArray], FloatArray]] = {
     "is missing": lambda values: np.isnan(values).astype(np.float64),
+    "order of magnitude": _order_of_magnitude,
     "time of year": lambda seconds: seconds % YEAR,
     "winter": _wave(YEAR, 0),
     "autumn": _wave(YEAR, 0.25),

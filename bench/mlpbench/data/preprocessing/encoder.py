@@ -12,9 +12,11 @@ from mlpbench.core.duplicates import distinct_rows
 from mlpbench.core.target_scale import magnitude_of
 from mlpbench.data.columns.numbers import varies
 from mlpbench.data.columns.schema import Column
+from mlpbench.data.columns.times import DAY
 from mlpbench.data.formats import limits
 from mlpbench.data.preprocessing.column_encoders import (
     QUANTITIES,
+    YEAR,
     ColumnEncoder,
     Derived,
     EncodingPlan,
@@ -30,10 +32,16 @@ ENCODING_VERSION = 2
 # In the robust encoding, a column of more categories than this has flags only for those with this share of the rows.
 MOST_FLAGS, FLAGGED_SHARE = 100, 0.01
 
-_CYCLES = {
-    "date": ("time of year", "winter", "autumn", "day of month", "time of day", "night", "evening"),
-    "time": ("night", "evening"),
+_CYCLES: dict[str, dict[str, float]] = {
+    "date": {
+        **dict.fromkeys(("time of year", "winter", "autumn"), YEAR),
+        "day of month": YEAR / 12,
+        **dict.fromkeys(("time of day", "night", "evening"), DAY),
+    },
+    "time": dict.fromkeys(("night", "evening"), 0),  # with no trend to stand in for
 }
+NEARLY_ROUND = 0.92
+MOST_MERGED = 0.05  # of a column's distinct values
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,13 +85,13 @@ class Encoder:
         numbered = []
         for number, (column, cells) in enumerate(zip(columns, values.T, strict=True)):
             if column.levels is None:
-                parts = [_centred(cells), *_calendar(column, cells, _centred)]
+                parts = [_finest(cells), *_calendar(column, cells, _centred, _seen_whole(cells))]
                 codes.append(SideBySide((*parts, *_missing_flag(cells))))
             elif {level.casefold() for level in column.levels} == {"true", "false"}:
                 codes.append(_truth(column.levels, cells))
             elif number in high_cardinality or len(np.unique(cells)) > MOST_FLAGS:
                 flags = _flags(column, cells, FLAGGED_SHARE * max(len(high_cardinality), 1))
-                codes.append(SideBySide((flags, _numbering(column, cells))))
+                codes.append(SideBySide((flags, _numbering_with_unseen(column, cells))))
                 numbered.append(number)
             else:
                 codes.append(_flags(column, cells, 0))
@@ -95,6 +103,10 @@ class Encoder:
         widths = [code.width for code in self.codes if code.width] or [1]
         columns = np.repeat(np.arange(len(widths)), widths)
         return self.means.rearranged(columns) if self.means else columns
+
+    def first_inputs(self, columns: Sequence[int]) -> tuple[int, ...]:
+        starts = np.cumsum([0, *(code.width for code in self.codes)])
+        return tuple(int(starts[number]) for number in columns)
 
     @property
     def width(self) -> int:
@@ -152,6 +164,19 @@ def _centred(column: FloatArray) -> ScaledColumn:
     return ScaledColumn(None, float(np.median(known / magnitude)) * magnitude, magnitude, centre, spread)
 
 
+def _finest(column: FloatArray) -> ColumnEncoder:
+    """Values over many decades would merge in float32 once centred. Their orders of magnitude do not."""
+    plain, distinct = _centred(column), np.unique(column[~np.isnan(column)])
+
+    def kept(code: ColumnEncoder) -> int:
+        return len(np.unique(code.apply(distinct).astype(np.float32)))
+
+    if kept(plain) >= (1 - MOST_MERGED) * len(distinct):
+        return plain
+    by_magnitude = _derived("order of magnitude", column, _centred)
+    return by_magnitude if kept(by_magnitude) > kept(plain) else plain
+
+
 def _derived(quantity: str, cells: FloatArray, fit: Callable[[FloatArray], ColumnEncoder]) -> Derived:
     return Derived(quantity, fit(QUANTITIES[quantity](cells)))
 
@@ -160,22 +185,45 @@ def _missing_flag(cells: FloatArray) -> list[ColumnEncoder]:
     return [_derived("is missing", cells, _centred)] if np.isnan(cells).any() else []
 
 
-def _calendar(column: Column, cells: FloatArray, fit: Callable[[FloatArray], ColumnEncoder]) -> list[ColumnEncoder]:
-    """The cycles that the training rows move in. The trend is the column itself."""
-    cycles = [one for one in _CYCLES.get(column.kind, ()) if varies(QUANTITIES[one](cells))]
+def _calendar(
+    column: Column, cells: FloatArray, fit: Callable[[FloatArray], ColumnEncoder], longest: float = np.inf
+) -> list[ColumnEncoder]:
+    """The cycles, up to a period of `longest`, that the training rows move in. The trend is the column itself."""
+    periods = _CYCLES.get(column.kind, {})
+    cycles = [one for one, period in periods.items() if period <= longest and varies(QUANTITIES[one](cells))]
     codes: list[ColumnEncoder] = [_derived(one, cells, fit) for one in cycles]
     if column.time == "date":
         codes.append(_derived("weekday", cells, partial(_standardised, one_hot=True)))
     return codes
 
 
+def _seen_whole(cells: FloatArray) -> float:
+    """The longest cycle that they nearly go round. A longer one would stand in for the trend, and then turn back."""
+    known = cells[~np.isnan(cells)]
+    return (float(known.max()) - float(known.min())) / NEARLY_ROUND if len(known) else 0.0
+
+
 def _flags(column: Column, cells: FloatArray, least_share: float) -> Lookup:
-    """One for each category that training has that often. A missing cell is one, and an unseen one is missing."""
+    """One for each category that training has that often. A missing cell is one.
+
+    A category that training lacks is no blank: it gets the mean flags of those that training has.
+    """
     counts = _category_counts(column, cells)
     order = _by_spelling(column)
     flagged = order[counts[order] > least_share * len(cells)]
-    counts_as = np.where(counts > 0, np.arange(len(counts)), len(counts) - 1)
-    return Lookup(counts_as[:, None] == flagged)
+    flags = np.arange(len(counts))[:, None] == flagged
+    if least_share:  # so many categories that the mean flags are next to none, and the table is large
+        return Lookup(np.insert(flags, -1, False, axis=0))
+    average = counts[:-1] @ flags[:-1] / max(counts[:-1].sum(), 1)
+    inputs = np.insert(np.where(counts[:, None] > 0, flags, average), -1, average, axis=0)
+    return Lookup(inputs.astype(np.float32))
+
+
+def _numbering_with_unseen(column: Column, cells: FloatArray) -> Lookup:
+    """As `_numbering`, but an unseen category has a higher number than any, and so the mean of all the rows."""
+    numbers, is_seen = _numbering(column, cells).inputs[:, 0], _category_counts(column, cells) > 0
+    unseen = numbers.max() + 1
+    return Lookup(np.insert(np.where(is_seen, numbers, unseen), -1, unseen)[:, None])
 
 
 def _numbering(column: Column, cells: FloatArray) -> Lookup:

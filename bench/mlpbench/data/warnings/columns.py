@@ -85,9 +85,7 @@ def _outlier_warnings(table: Table) -> Iterator[str]:
     for column, values in zip(table.columns, table.values.T, strict=True):
         for value in () if column.kind != "number" else _far_ends(values):
             columns_of.setdefault(value, []).append(column.name)
-    if table.y is not None and (table.y > 0).all() and np.isclose(2 * table.y[-1], table.y.sum(), 1e-4, 0):
-        yield "The last row's target is the sum of all the others. If that row is a total, remove it."
-    elif table.y is not None:
+    if table.y is not None:
         for value in _far_ends(table.y):
             yield (
                 f"The target's value {value:.15g} lies far from all its others, and will rule the errors; if it marks "
@@ -126,6 +124,6 @@ def _unseen_warnings(table: Table) -> Iterator[str]:
             if len(unseen) >= MUCH_UNSEEN * len(tested):
                 yield (
                     f"In column {column_label(column.name)}, {len(unseen):,} of {counted(len(tested), 'test row')} "
-                    f"hold categories that training lacks, such as {column.levels[int(unseen[0])][:20]!r}. They count "
-                    "as missing; spell both files alike, or use --ignore."
+                    f"hold categories that training lacks, such as {column.levels[int(unseen[0])][:20]!r}. They tell "
+                    "the model nothing; spell both files alike, or use --ignore."
                 )

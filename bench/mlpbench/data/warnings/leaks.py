@@ -91,7 +91,10 @@ def _tells_the_class(one: ColumnValues, values: FloatArray, labels: IntArray) ->
     if len(distinct) <= max(classes, len(labels) // MIN_ROWS):
         left = LEFT_BY_A_COPY if len(distinct) <= classes else LEFT_BY_VALUES
         return bool(_errors_of_majorities(codes, labels) <= left * trivial_errors)
-    return one.column.levels is None and bool(_errors_of_ranges(codes, labels) <= LEFT_BY_RANGES * trivial_errors)
+    # Most columns fail on the two largest classes already, which is far quicker to see.
+    tries = (labels == np.argsort(counts)[-2:, None]).any(axis=0), np.ones(len(labels), bool)
+    allowed = LEFT_BY_RANGES * trivial_errors
+    return one.column.levels is None and all(_errors_of_ranges(codes[rows], labels[rows]) <= allowed for rows in tries)
 
 
 def _errors_of_majorities(codes: IntArray, answers: IntArray) -> int:

@@ -12,7 +12,7 @@ from mlpbench.kernels.minibatch.gate import GATE_REACH
 from mlpbench.kernels.minibatch.input_layer import Batch, Inputs
 from mlpbench.kernels.minibatch.products import multiply, transpose
 from mlpbench.kernels.simd.across import total
-from mlpbench.kernels.simd.links import put_probabilities
+from mlpbench.kernels.simd.links import put_probabilities, tweedie_terms
 from mlpbench.kernels.simd.vector import (
     WIDTH,
     fma,
@@ -59,6 +59,7 @@ class Learning(NamedTuple):
     targets: FloatArray  # [row, output]
     row_weights: FloatArray  # [row]
     has_classes: bool
+    power: float  # of the Tweedie loss, or 0
     is_swapped: Array  # empty for no swaps
     errors: FloatArray  # [padded output, row of a batch]
     spare: FloatArray  # as activations
@@ -111,16 +112,21 @@ def _forward(net: Weights, batch: Batch, state: Pass) -> None:
 
 @inline
 def _put_errors(rows: IntArray, state: Pass, learning: Learning, gradient: Weights) -> None:
-    """The slope of the batch's mean loss in each score: the cross-entropy's, or half the squared error's."""
+    """The slope of the batch's mean loss in each score: of the cross-entropy, Tweedie's, or half the squared error."""
     scores = state.scores
     for at in range(scores.shape[1] if learning.has_classes else 0):
         put_probabilities(scores, at, scores)
+    for at in range(scores.shape[1] if learning.power else 0):
+        rising, falling = tweedie_terms(load(scores, (0, at)), learning.power)
+        store(scores, (0, at), rising)
+        store(learning.spare, (at, 0), falling)
     share = single(1 / len(rows))
     for output in range(len(scores)):
         of_bias = single(0)
         for i in range(len(rows)):
             row = unsigned(rows[i])
-            miss = scores[output, i // WIDTH, i % WIDTH] - learning.targets[row, output]
+            factor = learning.spare[i // WIDTH, 0, i % WIDTH] if learning.power else single(1)
+            miss = scores[output, i // WIDTH, i % WIDTH] - factor * learning.targets[row, output]
             learning.errors[output, i] = miss * (share * learning.row_weights[row])
             of_bias += learning.errors[output, i]
         gradient.output_biases[output] = of_bias

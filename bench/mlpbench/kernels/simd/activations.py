@@ -29,7 +29,7 @@ def tanh(x: Vector) -> Vector:
 
 @inline
 def exp(x: Vector) -> Vector:
-    """For x up to 0, as 2 to a whole power times a Taylor series. The relative error is below 1e-5, and NaN stays."""
+    """For x up to 80, as 2 to a whole power times a Taylor series. The relative error is below 1e-5, and NaN stays."""
     floor = splat(EXP_FLOOR)
     power = where_above(floor, x, floor, x) * splat(LOG2_E)
     rounded = power + splat(ROUNDER)

@@ -3,7 +3,9 @@
 from mlpbench.core.arrays import FloatArray
 from mlpbench.kernels.compiler.jit import inline
 from mlpbench.kernels.simd.activations import exp
-from mlpbench.kernels.simd.vector import load, splat, store, where_above
+from mlpbench.kernels.simd.vector import Vector, load, splat, store, where_above
+
+LARGEST_LOG = 20.0
 
 
 @inline
@@ -26,3 +28,11 @@ def put_probabilities(scores: FloatArray, at: int, answers: FloatArray) -> None:
     share = one / sums
     for output in range(len(scores)):
         store(answers, (output, at), load(answers, (output, at)) * share)
+
+
+@inline
+def tweedie_terms(scores: Vector, power: float) -> tuple[Vector, Vector]:
+    """For the log of a mean. The Tweedie loss's slope is the first minus the target times the second."""
+    high, low = splat(LARGEST_LOG), splat(-LARGEST_LOG)
+    scores = where_above(scores, high, high, where_above(low, scores, low, scores))
+    return exp(scores * splat(2 - power)), exp(scores * splat(1 - power))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.kernels.compiler.jit import inline, kernel
-from mlpbench.kernels.simd.links import put_probabilities
+from mlpbench.kernels.simd.links import put_probabilities, tweedie_terms
 from mlpbench.kernels.simd.vector import WIDTH, fma, load, scalar, single, splat, store, unsigned, whole
 from mlpbench.kernels.trees.splitting import (
     Rules,
@@ -36,6 +36,7 @@ class Problem(NamedTuple):
     ranks_by_row: Array
     commonest: IntArray
     has_classes: bool
+    power: float  # of the Tweedie loss, or 0
     weights: FloatArray
     targets: FloatArray
     scores: FloatArray
@@ -76,6 +77,13 @@ class Grown(NamedTuple):
 def _put_slopes(problem: Problem) -> None:
     for at in range(len(problem.weights)):
         weight = load(problem.weights, (at,))
+        if problem.power:
+            rising, falling = tweedie_terms(load(problem.scores, (0, at)), problem.power)
+            falling = falling * load(problem.targets, (0, at))
+            store(problem.slopes, (0, at), (rising - falling) * weight)
+            curvature = fma(rising, splat(2 - problem.power), falling * splat(problem.power - 1))
+            store(problem.curvatures, (0, at), curvature * weight)
+            continue
         if problem.has_classes:
             put_probabilities(problem.scores, at, problem.slopes)
         for output in range(len(problem.scores)):

@@ -55,6 +55,9 @@ class Sweep(PaperExperiment):
     def seen_from(self, directory: object) -> Self:
         return self.but(file=self.file.seen_from(directory)) if self.file else self
 
+    def columns_read_otherwise(self) -> list[str]:
+        return list(self.file.reading.read_otherwise) if self.file else []
+
     def search(self) -> Search:
         if len(self.table.classes) != 2:
             raise InputError(
