@@ -89,9 +89,12 @@ from mlpbench import AutoCommitteeClassifier, AutoCommitteeRegressor, SoftTarget
 X, y = read_table("uci/glass")
 soft = {"rule": lambda target, auxiliary, share: target + share * auxiliary, "grid": {"share": [1]}, "max_epochs": 5}
 jobs, X, y = int(sys.argv[1]), X[::3], y[::3]
+dated = X.iloc[:, 1:4].assign(week=range(len(X)))
+long_tailed = (dated["week"] + 30) * (dated["week"] + 30) * (1 + 20 * (X.iloc[:, 3] > 1.9))
 for bits in (
     AutoCommitteeClassifier(n_jobs=jobs).fit(X, y).predict_proba(X),
     AutoCommitteeRegressor(n_jobs=jobs).fit(X.iloc[:, 1:4], X.iloc[:, 0]).predict(X.iloc[:, 1:4]),
+    AutoCommitteeRegressor(n_jobs=jobs).fit(dated, long_tailed).predict(dated),
     SoftTargetClassifier(n_jobs=jobs, **soft).fit(X, y).classifier_.net.hidden_weights,
 ):
     print(hashlib.sha256(bits.tobytes()).hexdigest())
@@ -104,7 +107,7 @@ def test_answers_have_the_same_bits_on_a_generic_cpu_and_two_threads(tmp_path):
         return subprocess.run(command, env=os.environ | environment, capture_output=True, check=True).stdout.split()
 
     here = fingerprints(1)
-    assert len(here) == 3
+    assert len(here) == 4
     other_blas = {"OPENBLAS_CORETYPE": "Nehalem"} if platform.machine() == "x86_64" else {}
     assert fingerprints(2, NUMBA_CPU_NAME="generic", NUMBA_CACHE_DIR=str(tmp_path), **other_blas) == here
 
