@@ -44,7 +44,7 @@ def boosted(x: FloatArray, y: FloatArray, new: FloatArray, power: float, leaves:
         callbacks=[lightgbm.early_stopping(50, verbose=False)],
         return_cvbooster=True,
     )
-    return np.asarray(np.mean(found["cvbooster"].predict(new), axis=0))  # type: ignore[union-attr]
+    return np.asarray(np.mean(found["cvbooster"].predict(new), axis=0))
 
 
 def errors(answers: FloatArray, means: FloatArray) -> tuple[float, float]:

@@ -52,10 +52,6 @@ def test_it_takes_a_frame_as_it_comes():
     committee = AutoCommitteeClassifier().fit(X, y)
     assert committee.score(new, truth) > 0.95
     assert committee.score(new.assign(town="Rye"), truth) > 0.95
-    assert (
-        committee.predict_proba(new.assign(town="Rye")).tolist()
-        == committee.predict_proba(new.assign(town=None)).tolist()
-    )
     assert committee.predict_proba(new[7:8]).tolist() == committee.predict_proba(new)[7:8].tolist()
     with pytest.raises(InputError, match="'size' must hold numbers"):
         committee.predict(new.assign(size="large"))

@@ -220,7 +220,7 @@ def test_a_suite_that_mixes_medium_sets_with_others_takes_the_released_defaults(
 def test_a_row_of_totals_is_named(cli):
     frame = prices()
     pd.concat([frame, frame[["price"]].sum().to_frame().T]).to_csv("d.csv", index=False)
-    assert "If that row is a total" in cli("inspect", "d.csv", "--target", "PRICE").err
+    cli("inspect", "d.csv", "--target", "PRICE").refused("line 152 is a row of totals")
 
 
 def test_a_word_that_makes_a_target_classes_is_named(cli):

@@ -52,6 +52,15 @@ def test_the_local_hour_counts_with_or_without_its_offset(trained_on):
 def test_a_column_in_utc_stays_so(trained_on):
     values, new = trained_on(["2023-06-12T01:00:00Z", "2023-06-13T01:00:00Z"] * 5)
     assert new(["2023-06-12 10:00:00+09:00"]) == values[:1]
+    with pytest.raises(InputError, match="another time zone"):
+        new(["2023-06-12 10:00:00+01:00"])
+
+
+@pytest.mark.parametrize("form", ["%b-%y", "%B %Y", "%Y%m", "%Y-Q%q", "Q%q %Y"])
+def test_months_and_quarters_are_dates(form):
+    periods = pd.period_range("2015Q1", periods=30, freq="Q").asfreq("M", "start")
+    table = read(noise(30).assign(a=periods.strftime(form)).rename(columns={"a": "period"})).table
+    assert table.values[:, 0].tolist() == seconds(*periods.to_timestamp())
 
 
 @pytest.mark.parametrize(("first", "last"), [(1945, 1999), (1935, 2008), (2019, 2031)])
@@ -141,6 +150,9 @@ def test_a_row_of_totals_is_refused_by_its_line(y):
     frame.loc[30] = [frame["a"].sum(), frame["b"].sum(), "no" if isinstance(y, list) else y.sum()]
     with pytest.raises(InputError, match="line 32 is a row of totals"):
         read(frame)
+    for moved, line in ((frame.loc[[30, *range(30)]], 2), (frame.loc[[*range(31), 3]], 32)):
+        with pytest.raises(InputError, match=f"line {line} is a row of totals"):
+            read(moved)
     assert len(read(frame[:30]).table) == 30
 
 
@@ -172,6 +184,12 @@ def test_files_and_arrays_have_one_rule_for_the_task(x, y, task):
                 reading()
 
 
+def test_a_few_whole_numbers_are_amounts_if_their_name_says_so_and_otherwise_get_a_hint():
+    frame = noise().assign(y=[0] * 200 + [1] * 70 + [2] * 27 + [5] * 3)
+    assert read(frame.rename(columns={"y": "n_claims"})).table.task.name == "regression"
+    assert "--task regression" in read(frame).warnings[0]
+
+
 def test_columns_unlike_their_training_rows_are_named_but_not_later_dates(cli):
     frame = noise().assign(a=lambda frame: 50 + 5 * frame["a"], day=pd.date_range("2020-01-01", periods=300))
     X = frame[["a", "b", "day"]].assign(year=2000 + np.arange(300) // 100)
@@ -179,7 +197,12 @@ def test_columns_unlike_their_training_rows_are_named_but_not_later_dates(cli):
     later = X.assign(day=X["day"] + pd.Timedelta(days=3000), year=2030)
     assert unusual_value_warnings(model.schema_, model.as_model().values_of(later)) == []
     mlpbench.save_model(model, "m")
-    for column, values in (("b", np.nan), ("b", 100 * X["b"]), ("a", X["a"] / 100)):
+    for column, values in (
+        ("b", np.nan),
+        ("b", 100 * X["b"]),
+        ("a", X["a"] / 100),
+        ("day", X["day"] - pd.Timedelta(days=36500)),
+    ):
         rows = later.assign(**{column: values})
         rows.to_csv("new.csv", index=False)
         assert f"Warning: Column {column!r}" in cli("predict", "m", "new.csv").err

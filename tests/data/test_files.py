@@ -236,7 +236,7 @@ def test_a_sheet_of_notes_is_passed_over():
 def test_a_likelier_target_and_a_respelled_category_draw_warnings():
     moved = written([row[::-1][:2] for row in ROWS], ["class", "colour"])
     assert "'class' looks more like a class" in read(moved).warnings[-1]
-    assert "'Red' and 'red'" in read(CLEAN.replace("red", "Red", 1)).warnings[0]
+    assert "'red.' and 'red'" in read(CLEAN.replace("red", "red.", 1)).warnings[0]
 
 
 def test_labels_of_one_value_merge_with_a_warning_unless_they_are_text():

@@ -67,7 +67,10 @@ def forms_of(frame):
     with pd.option_context("future.infer_string", False):  # as in pandas 2
         with_objects = pd.read_csv("d.csv")
     read = [pd.read_csv("d.csv"), with_objects, pd.read_csv("d.csv", dtype=str), pd.read_csv("d.csv").convert_dtypes()]
-    in_polars = [pl.read_csv("d.csv", try_parse_dates=parses).drop("y") for parses in (False, True)]
+    local = {"moment": pl.String}  # which polars would convert to UTC
+    in_polars = [
+        pl.read_csv("d.csv", try_parse_dates=parses, schema_overrides=local).drop("y") for parses in (False, True)
+    ]
     typed = [frame, frame.astype(object), frame.astype({"town": "category"}), pl.from_pandas(frame)]
     return [*(one.drop(columns="y") for one in read), *in_polars, *typed]
 
@@ -158,7 +161,7 @@ def test_a_category_is_found_in_another_spelling_if_only_one_fits(cli):
     assert (predicted(cli("predict", "m", CASES / "codes_new.csv")) == case("codes_new")[1]).mean() >= 0.95
     schema = read_frame("X", pd.DataFrame({"c": ["Red", "ab", "AB"]}), ("p", "q"), np.array([0, 1, 1])).schema
     rows = read_new_rows(pd.DataFrame({"c": ["RED", "Ab", "AB"]}), schema, {})
-    np.testing.assert_array_equal(rows.values[:, 0], [0, np.nan, 2])
+    np.testing.assert_array_equal(rows.values[:, 0], [0, 3, 2])
     assert "such as 'Ab', in 1 row" in rows.warnings[0]
 
 

@@ -1,4 +1,4 @@
-"""A last row that sums the others, as spreadsheets have. Learnt from, it would rule every error."""
+"""A row that sums the others, as spreadsheets have. Learnt from, it would rule every error."""
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from mlpbench.data.formats.sheet import Sheet
 from mlpbench.data.table import Table
 
 FEWEST_SUMMANDS = 5  # other than 0; fewer can add up by chance
+MOST_ROWS_AFTER = 3
 ROUNDING = 1e-4
 
 
@@ -16,20 +17,23 @@ def refuse_totals(table: Table, sheet: Sheet, target: str) -> None:
     """In the training file or the test file."""
     numbers = [one for one in table.by_column if one.column.kind == "number"]
     for rows in map(np.flatnonzero, (~sheet.is_test, sheet.is_test)):
-        sums = [one.name for one in numbers if _ends_in_its_sum(one.values[rows])]
-        of_target = [target] if table.y is not None and _ends_in_its_sum(table.y[rows]) else []
-        if of_target or (sums and 2 * len(sums) >= min(len(numbers), 4)):
-            raise InputError(
-                f"{sheet.place_of(rows[-1])} is a row of totals: it holds the sum of all the others in "
-                f"{some([*sums, *of_target])}; remove it"
-            )
+        # It may stand first, or be followed by a few more summaries, such as the mean.
+        for ordered in (rows[::-1], *(rows[: len(rows) - after] for after in range(MOST_ROWS_AFTER + 1))):
+            if len(ordered) <= FEWEST_SUMMANDS:
+                continue
+            sums = [one.name for one in numbers if _ends_in_its_sum(one.values[ordered])]
+            of_target = [target] if table.y is not None and _ends_in_its_sum(table.y[ordered]) else []
+            if of_target or (sums and 2 * len(sums) >= min(len(numbers), 4)):
+                raise InputError(
+                    f"{sheet.place_of(ordered[-1])} is a row of totals: it holds the sum of the others in "
+                    f"{some([*sums, *of_target])}; remove it, with any other row that is a summary"
+                )
 
 
 def _ends_in_its_sum(values: FloatArray) -> bool:
-    others = np.nan_to_num(values[:-1])
-    if np.count_nonzero(others) < FEWEST_SUMMANDS or np.isnan(values[-1]) or not values[-1]:
+    last, others = abs(values[-1]), values[:-1]
+    # Values around zero can add up to one of their kind by chance, so it must be the largest.
+    if not last > max(np.fmax.reduce(others), -np.fmin.reduce(others)):
         return False
-    with np.errstate(over="ignore", invalid="ignore"):
-        is_sum = abs(others.sum() - values[-1]) <= ROUNDING * abs(values[-1])
-        # Values around zero can add up to one of their kind by chance.
-        return bool(is_sum and abs(values[-1]) > np.abs(others).max())
+    others = np.nan_to_num(others) / last
+    return bool(np.count_nonzero(others) >= FEWEST_SUMMANDS and abs(others.sum() - np.sign(values[-1])) <= ROUNDING)

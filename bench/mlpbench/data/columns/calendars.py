@@ -11,6 +11,7 @@ from mlpbench.data.columns.schema import Column, DateOrder, TimeKind
 
 LATEST_SHORT_YEAR = 2049
 FEWEST_UNUSED_YEARS = 3  # of the hundred, to show where one century ends
+IN_UTC = (0.0,)
 WHICH_CENTURY = "could be of either century; write the column's years with four digits"
 
 
@@ -18,14 +19,14 @@ def seconds_of(
     cells: Cells, kind: TimeKind, order: DateOrder = "day-first", column: Column | None = None
 ) -> tuple[FloatArray, BoolArray]:
     """The values, and the rows that hold something else."""
-    first_year, is_local = _first_year(column), column is not None and column.offsets is not None
+    first_year, is_local = _first_year(column), column is not None and column.offsets not in (None, IN_UTC)
     return cells.parsed(lambda spelling: times.seconds(spelling, kind, order, first_year, is_local))
 
 
 def with_calendar(column: Column, cells: Cells) -> Column:
     """What its training cells show. People live by the local hour, so only a column that is all in UTC stays so."""
     offsets = set(map(times.offset_of, cells.distinct.spellings)) - {None}
-    column = replace(column, offsets=None if offsets == {0} else tuple(sorted(one or 0.0 for one in offsets)))
+    column = replace(column, offsets=tuple(sorted(one or 0.0 for one in offsets)))
     if column.time != "date":
         return column
     values = seconds_of(cells, "date", column.date_order or "day-first")[0]
@@ -62,7 +63,8 @@ def refuse_unsure_times(column: Column, cells: Cells, values: FloatArray) -> Non
         if is_foreign.any():
             raise cells.refuse(
                 is_foreign,
-                "is in another time zone than the training rows, whose local hours count; give it in local time",
+                "is in another time zone than the training rows, so its hour is unclear; drop the offset, and give the "
+                "time as their clock would show it",
             )
 
 
@@ -70,6 +72,8 @@ def _is_foreign(offset: float | None, known: tuple[float, ...]) -> bool:
     """UTC where training had local times; or, where that had one zone, another than its summer or winter time."""
     if offset is None or offset in known:
         return False
+    if known == IN_UTC:
+        return offset == times.HOUR  # London's winter looks like UTC, and then its summer must not be converted
     is_one_zone = known[-1] - known[0] <= times.HOUR
     return offset == 0 or (is_one_zone and max(abs(offset - one) for one in known) > times.HOUR)
 

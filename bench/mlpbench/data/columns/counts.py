@@ -10,16 +10,19 @@ from mlpbench.core.arrays import FloatArray, IntArray
 from mlpbench.core.errors import InputError
 from mlpbench.core.stats.ranks import rank_correlation, ranks_of
 
-MOST_SURE_CLASSES = 10
+FEWEST_COUNTS, MOST_SURE_CLASSES = 4, 10
 PROBED_COLUMNS = 30
 THINNING, UNEVEN = 0.6, 4  # how steadily values get rarer away from the commonest; and how much rarer the rarest is
 TELLING_SHARE, TELLING_RATIO = 0.1, 3  # of a column's variance between the values; and Fisher's F
+_NAMES_A_COUNT = re.compile(r"(?i)^(n|num|number[ _]of)[ _][^\W\d]|(^|[\W_])(counts?|cnt)$")
 _NAMES_A_CLASS = re.compile(r"(?i)(^|[\W_])(class|label|code|id|type|category|digit|species|cluster)$")
 
 
 def are_amounts(name: str, y: FloatArray, columns: Iterable[FloatArray]) -> bool:
     """Amounts thin out towards their extremes, and columns change steadily with them. It refuses if those disagree."""
     values, labels, counts = np.unique(y, return_inverse=True, return_counts=True)
+    if len(values) >= FEWEST_COUNTS and _NAMES_A_COUNT.search(name):
+        return True
     if len(values) <= MOST_SURE_CLASSES or _NAMES_A_CLASS.search(name):
         return False
     distances = np.abs(values - values[counts.argmax()])

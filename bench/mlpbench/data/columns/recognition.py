@@ -12,6 +12,7 @@ from mlpbench.data.columns.calendars import seconds_of, with_calendar
 from mlpbench.data.columns.cells import Cells
 from mlpbench.data.columns.schema import Column, TimeKind
 from mlpbench.data.columns.values import WHICH_ORDER
+from mlpbench.data.dependence.names import names_a_time
 from mlpbench.data.formats.sheet import FRAME, Sheet
 
 # A column of numbers or times may hold this share of other text, or a few words however often.
@@ -55,15 +56,15 @@ def _meant(variants: list[str], rows_of: dict[str, int]) -> list[str]:
 
 
 def is_compact_date(cells: Cells) -> bool:
-    """Numbers such as 20240116. A few could be dates by chance."""
-    if cells.is_declared_text or not times.COMPACT_DATE.fullmatch(
-        f"{np.fmax.reduce(cells.as_numbers.by_mark['.']):.0f}"
-    ):
+    """Numbers such as 20240116, or under a time's name 202401. A few could be dates by chance."""
+    if cells.is_declared_text:
+        return False
+    largest = f"{np.fmax.reduce(cells.as_numbers.by_mark['.']):.0f}"
+    form = times.COMPACT_MONTH if len(largest) == 6 and names_a_time(cells.name) else times.COMPACT_DATE
+    if not form.fullmatch(largest):
         return False
     known = [one for one in cells.distinct.spellings if not cells.is_missing(one, numbers.MISSING_NUMBER)]
-    are_dates = all(
-        times.COMPACT_DATE.fullmatch(one) and times.date_seconds(one, "day-first") is not None for one in known
-    )
+    are_dates = all(form.fullmatch(one) and times.date_seconds(one, "day-first") is not None for one in known)
     return are_dates and len(known) >= FEWEST_COMPACT_DATES
 
 
@@ -94,7 +95,10 @@ def was_read_otherwise(column: Column, cells: Cells) -> bool:
     if column.levels is not None:
         return len(column.levels) < sum(not cells.is_missing(one) for one in cells.distinct.spellings)
     if column.time:
-        return bool(column.offsets) or column.has_short_years or is_compact_date(cells)
+        is_new_form = is_compact_date(cells) or any(
+            map(times.names_a_period, cells.distinct.spellings[:PROBED_SPELLINGS])
+        )
+        return any(column.offsets or ()) or column.has_short_years or is_new_form
     return cells.is_text and bool(numbers.ACCOUNTING.search("\n".join(cells.raw[:PROBED_ROWS].tolist())))
 
 

@@ -27,7 +27,7 @@ class Column:
     has_strays: bool = False  # training had words among its numbers or times, which count as missing
     is_indicator: bool = False  # one number and blanks
     # Models of formats 1 and 2 know none of the following.
-    offsets: tuple[float, ...] | None = None  # from UTC, that training had; None converts to UTC, not to local time
+    offsets: tuple[float, ...] | None = None  # from UTC, that training had; None or just 0 converts to UTC
     years: tuple[int, int] | None = None  # its first and last, which give a year of two digits its century
     has_short_years: bool = False
     is_percent: bool | None = None  # whether its numbers had per cent signs

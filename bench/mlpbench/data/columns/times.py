@@ -23,6 +23,9 @@ _ORDINAL = re.compile(r"(?<=\d)(st|nd|rd|th)\b")
 # A short year needs slashes, or points and two digits in every part: 1.2.10 is a version, and 23-02-05 anything.
 _IN_DIGITS = re.compile(r"\d\d?([-./])\d\d?\1\d{4}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d")
 COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
+COMPACT_MONTH = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])")
+_QUARTER = re.compile(r"(?P<year>\d{4})[- /]?q(?P<number>[1-4])|q(?P<first>[1-4])[- /](?P<last>\d{4})")
+_SHORT_MONTH = re.compile(r"[a-z]{3}-\d\d")  # Excel's month and year; it writes a day as 19-Jan
 _FOUR_DIGITS = re.compile(r"(?<![\d.,+:])\d{4}|[.,]\d{4}(?: |$)")
 _MONTH_AND_YEAR = re.compile(r"\d\d?/(19|20)\d\d")
 _YEAR_AFTER_CLOCK = re.compile(r"( \d\d:\d\d:\d\d(?: \S+)?)( \d{4})$")  # as C's ctime writes it
@@ -54,6 +57,11 @@ def offset_of(text: str) -> float | None:
     if clock and clock["sign"]:
         return _offset(clock)
     return 0.0 if clock and text.lower().endswith(("z", "utc", "gmt")) else None
+
+
+def names_a_period(text: str) -> bool:
+    """As 2015-Q1 or Jan-19."""
+    return bool(_QUARTER.fullmatch(text.lower()) or _SHORT_MONTH.fullmatch(text.lower()))
 
 
 def has_short_year(date: str) -> bool:
@@ -130,7 +138,16 @@ def _clock_seconds(clock: re.Match[str], is_local: bool) -> float | None:
 @lru_cache(maxsize=1 << 16)  # many moments share a day, and strptime is slow
 def _day_seconds(text: str, order: DateOrder, first_year: int) -> float | None:
     forms: tuple[str, ...] = ()
-    if _YEAR_FIRST.fullmatch(text):
+    if quarter := _QUARTER.fullmatch(text):
+        text, forms = (
+            f"{quarter['year'] or quarter['last']} {3 * int(quarter['first'] or quarter['number']) - 2}",
+            ("%Y %m",),
+        )
+    elif COMPACT_MONTH.fullmatch(text):
+        text, forms = f"{text[:4]} {text[4:]}", ("%Y %m",)
+    elif _SHORT_MONTH.fullmatch(text):
+        forms = ("%b %y",)
+    elif _YEAR_FIRST.fullmatch(text):
         forms = ("%Y %m %d", "%Y %m")
     elif _IN_DIGITS.fullmatch(text):
         forms = ("%d %m %Y", "%d %m %y") if order == "day-first" else ("%m %d %Y", "%m %d %y")

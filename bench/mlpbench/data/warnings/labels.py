@@ -25,9 +25,12 @@ def label_warnings(class_rows: Mapping[str, int]) -> Iterator[str]:
             yield f"Labels {a!r} and {b!r} look like misspellings of each other, and count as two classes."
     if tiny := [f"{label!r} ({rows})" for label, rows in class_rows.items() if rows < MIN_CLASS_ROWS]:
         listed = ", ".join(tiny[:5]) + (f" and {len(tiny) - 5} more" if len(tiny) > 5 else "")
+        remedy = f"to leave such classes out, pass --drop-classes-under {MIN_CLASS_ROWS}"
+        if all(map(str.isdecimal, class_rows)):
+            remedy = f"if these are counts, pass --task regression, or else, {remedy}"
         yield (
             f"Too few rows to learn or test well in {'classes' if len(tiny) > 1 else 'class'} {listed}. "
-            f"Every row is kept; to leave such classes out, pass --drop-classes-under {MIN_CLASS_ROWS}."
+            f"Every row is kept; {remedy}."
         )
 
 
