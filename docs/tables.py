@@ -29,6 +29,7 @@ from mlpbench.speed.tables import speed_tables
 
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"(<!-- table: ([\w -]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+FLATTERING = ("medium/wall-robot", "medium/maternal-health", "medium/website-phishing")  # a series, or mostly repeats
 DATASETS = ("ripley", "ionosphere", "tictactoe")
 
 
@@ -122,6 +123,18 @@ def beside_peers() -> TextTable:
     return TextTable("", ["task", "peer", "our loss", "sets won", "our CPU time over its"], rows)
 
 
+def without_flattering_sets() -> TextTable:
+    rows = []
+    for sets, name in (("evaluation half", "auto-committee/classification"), ("all", "medium-classification")):
+        run = record(name)
+        is_kept = [dataset not in FLATTERING for dataset in by_dataset(run, "auto_committee", run.settings["metric"])]
+        for peer in ("catboost", "lightgbm_tuned"):
+            logs = log_ratios(run, "auto_committee", peer)
+            parts = [f"{in_per_cent(its)}, {(its < 0).sum()} of {len(its)}" for its in (logs, logs[is_kept])]
+            rows.append([sets, peer, *parts])
+    return TextTable("", ["sets", "peer", "our log-loss, and sets won", "without those sets"], rows)
+
+
 def ingredients() -> TextTable:
     names = {
         "no_trees": "trees",
@@ -152,6 +165,7 @@ TABLES = {
     "medium classification": lambda: suite_tables(record("medium-classification"))[0],
     "medium regression": lambda: suite_tables(record("medium-regression"))[0],
     "peers": beside_peers,
+    "flattering sets": without_flattering_sets,
     "ingredients": ingredients,
     "smoothing protocol": lambda: protocol("smoothing"),
     "committee protocol": lambda: protocol("committees"),

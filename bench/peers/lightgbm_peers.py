@@ -18,7 +18,7 @@ PATIENCE = 50
 
 
 def random_setting(random: np.random.Generator) -> dict[str, Any]:
-    """Over wide ranges of the settings that LightGBM's guide to tuning names, those for categories included."""
+    """Over the ranges that TabArena uses, those for categories included."""
 
     def log_uniform(low: float, high: float) -> float:
         return float(f"{math.exp(random.uniform(math.log(low), math.log(high))):.3g}")

@@ -6,6 +6,8 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -127,7 +129,7 @@ def test_a_run_with_no_outside_estimator_starts_no_worker(cli, monkeypatch):
     assert cli("compare", "uci/iris", *ALONE, "--method", "forest").code == 0
 
 
-def test_finished_fits_are_reused_only_if_one_of_them_repeats(cli):
+def test_finished_fits_are_reused_only_while_the_files_that_they_read_are_unchanged(cli):
     command, key = (
         ("compare", "uci/iris", *estimators("Helped"), *ALONE, "--jobs", 1),
         ("uci/iris", "Helped", "accuracy"),
@@ -137,10 +139,91 @@ def test_finished_fits_are_reused_only_if_one_of_them_repeats(cli):
     assert "Reused: majority (2) and Helped (2)" in cli(*command).err
     Path("shift.txt").write_text("1")
     changed = cli(*command)
-    assert "Helped now gives other answers" in changed.err
+    assert "shift.txt, which has changed" in changed.err
     assert "Reused: majority (2)." in changed.err
     assert max(runs_of(changed.json)[key]) < 25
     assert "Resuming" not in cli(*command, "--fresh").err
+
+
+LATE = """
+import os, sys
+
+
+class Late(Nearest):
+    def __init__(self, steps=3):
+        self.steps = steps
+
+    def fit(self, X, y):
+        self.shift_ = int(os.environ.get("SHIFT", 0))
+        if len(X) > 80:
+            import late_helper
+
+            self.shift_ += late_helper.SHIFT
+        if hasattr(os, "fork") and not (child := os.fork()):
+            sys.exit(0)
+        assert not hasattr(os, "fork") or os.waitpid(child, 0)[1] == 0
+        return super().fit(X, y)
+
+    def predict(self, X):
+        return (super().predict(X) + self.shift_) % len(self.classes_)
+
+
+class Mistaken(Nearest):
+    def fit(self, X, y):
+        return 1 / (len(X) - len(y))
+"""
+
+
+def test_no_old_score_is_shown_after_a_change_that_only_some_fits_or_no_file_shows(cli, monkeypatch):
+    Path("late.py").write_text(OWN_ESTIMATORS + LATE)
+    Path("late_helper.py").write_text("SHIFT = 0")
+    command = (
+        "suite",
+        "uci/iris",
+        "uci/hepatitis",
+        "uci/wine",
+        "--estimator",
+        "late=late.py:Late",
+        *ALONE,
+        "--jobs",
+        1,
+    )
+
+    def scores():
+        runs = runs_of(cli(*command).json)
+        return [min(runs[name, "late", "accuracy"]) > 70 for name in ("uci/iris", "uci/wine")]
+
+    assert scores() == [True, True]
+    Path("late_helper.py").write_text("SHIFT = 1  # for the largest table only")
+    assert scores() == [True, False]
+    monkeypatch.setenv("SHIFT", "1")
+    assert scores() == [False, False]
+
+
+@pytest.mark.parametrize(("old", "new"), [("a,b,", "b,a,"), ("left", "port")])
+def test_other_names_or_spellings_are_another_table(cli, old, new):
+    rows = "a,b,y\n" + "".join(
+        f"{number * 7 % 11},{('left', 'right')[number % 3 > 0]},{number % 2}\n" for number in range(19)
+    )
+    Path("d.csv").write_text(rows)
+    assert cli("compare", "d.csv", *ALONE).code == 0
+    assert "Resuming" in cli("compare", "d.csv", *ALONE).err
+    Path("d.csv").write_text(rows.replace(old, new))
+    again = cli("compare", "d.csv", *ALONE)
+    assert (again.code, "Resuming" in again.err) == (0, False)
+
+
+def test_a_failure_is_shown_once_with_the_users_own_line(cli):
+    Path("late.py").write_text(OWN_ESTIMATORS + LATE)
+    outcome = cli("compare", "uci/iris", "--estimator", "bad=late.py:Mistaken", *ALONE, "--jobs", 1, "--quiet")
+    assert outcome.err.count("return 1 / (len(X) - len(y))") == 1
+    assert ("late.py" in outcome.err, "estimator_fitting" in outcome.err) == (True, False)
+
+
+def test_an_import_that_hangs_ends_at_the_time_limit(monkeypatch):
+    monkeypatch.setattr(workers, "IMPORT_SECONDS", 0.1)
+    with closing(workers.Workers()) as pool, pytest.raises(RunError, match="time limit"):
+        pool.call(partial(time.sleep, 600), "owner", 0.1, "a hang")
 
 
 def test_searches_get_groups_and_a_seed_and_their_choices_are_recorded():

@@ -3,7 +3,6 @@ import pytest
 import scipy.stats
 from scipy import stats
 
-from mlpbench.benchmark.output.plots import bars
 from mlpbench.benchmark.statistics.ranks import rank_methods, wilcoxon_p
 from mlpbench.core.metrics import METRICS
 from mlpbench.core.records.record import Cell, Published
@@ -180,14 +179,6 @@ def test_equally_good_methods_are_told_apart_in_at_most_five_per_cent_of_trials(
         ranking = rank_methods(dict(zip("abcde", rng.uniform(60, 95, 20) + noise, strict=True)), METRICS["accuracy"])
         found += any(ranking.differ(pair.a, pair.b) for pair in ranking.pairs)
     assert found <= 0.05 * 400
-
-
-def test_the_diagrams_bars_join_just_the_methods_that_the_tests_cannot_tell_apart():
-    noise = np.tile([0.1, -0.1], 10)
-    ranking = rank_methods(
-        {"a": 9 + noise, "b": 9 - noise, "c": 5 + noise, "d": 1 + noise, "e": 1 - noise}, METRICS["accuracy"]
-    )
-    assert bars(ranking) == [range(2), range(3, 5)]
 
 
 @pytest.mark.parametrize(

@@ -63,6 +63,12 @@ def test_months_and_quarters_are_dates(form):
     assert table.values[:, 0].tolist() == seconds(*periods.to_timestamp())
 
 
+@pytest.mark.parametrize("form", ["%d %B %Y", "%B %d, %Y", "%d-%b-%Y"])
+def test_every_months_name_is_read(trained_on, form):
+    dates = pd.date_range("2020-01-15", periods=12, freq="30D")
+    assert trained_on(dates.strftime(form))[0] == seconds(*dates)
+
+
 @pytest.mark.parametrize(("first", "last"), [(1945, 1999), (1935, 2008), (2019, 2031)])
 def test_both_spellings_of_a_year_agree_whichever_training_had(trained_on, first, last):
     dates = pd.Series(pd.date_range(f"{first}-01-15", f"{last}-12-15", periods=90).normalize())

@@ -1,5 +1,6 @@
 """Methods against each other on one table, with all selection inside each run."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -55,6 +56,7 @@ class Benchmark:
         splits = self.splits
         identity = (
             splits.table.identity,
+            _digest([(column.name, column.levels) for column in splits.table.columns]),
             splits.setup.model_dump_json(),
             splits.seed,
             splits.folds,
@@ -63,6 +65,10 @@ class Benchmark:
             *splits.periods,
         )
         return Checkpoints(folder / CHECKPOINTS, repr(identity))
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()
 
 
 def by_encoding(methods: Sequence[Method]) -> dict[Encoding, list[Method]]:

@@ -15,6 +15,7 @@ from mlpbench.benchmark.fold_results import FoldResult, evaluate, evaluate_outsi
 from mlpbench.benchmark.outside.method import OutsideMethod
 from mlpbench.benchmark.splits import Splits
 from mlpbench.core.runner.checkpoints import Checkpoints
+from mlpbench.core.runner.files_read import changed_file
 from mlpbench.core.runner.runner import Runner
 from mlpbench.core.runner.task import Task
 from mlpbench.core.runner.workers import Workers
@@ -23,6 +24,7 @@ from mlpbench.methods.baselines import LibraryMethod
 from mlpbench.methods.method import Method
 from mlpbench.methods.registry import family_of
 from mlpbench.methods.run import Run, SearchSpace
+from mlpbench.report.table import printable
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +92,7 @@ def execute(benchmarks: Sequence[Benchmark], runner: Runner, folder: Path | None
             workers.start_early(method.identity)
         if folder:
             for method in outside:
+                _forget_if_its_files_changed(method, every_fold, runner)
                 _forget_unless_it_repeats(method, every_fold, folder, runner, workers)
         _train(every_fold, runner, workers)
     return [
@@ -98,10 +101,21 @@ def execute(benchmarks: Sequence[Benchmark], runner: Runner, folder: Path | None
     ]
 
 
+def _forget_if_its_files_changed(method: OutsideMethod, folds: list[_Fold], runner: Runner) -> None:
+    digests: dict[str, str | None] = {}
+    changed = set()
+    for one in folds:
+        if method.name in one.outcomes and (path := changed_file(one.outcomes[method.name].report.files, digests)):
+            changed.add(path)
+            del one.outcomes[method.name]
+    if changed:
+        runner.say(f"{method.name} read {listed(sorted(changed))}, which has changed, so those fits are trained again.")
+
+
 def _forget_unless_it_repeats(
     method: OutsideMethod, folds: list[_Fold], folder: Path, runner: Runner, workers: Workers
 ) -> None:
-    """No hash of source can know all that an estimator reads, so one of its finished fits is made again."""
+    """What it gets from compiled code or the environment is not seen, so one of its finished fits is made again."""
     finished = sorted(
         (one for one in folds if method.name in one.outcomes), key=lambda one: one.benchmark.weight([method])
     )
@@ -129,11 +143,20 @@ def _train(folds: list[_Fold], runner: Runner, workers: Workers) -> None:
             method.compile(len(benchmark.splits.table.classes), runner.say)
     # The longest go first, so that no core waits long at the end.
     batches = sorted((batch for one in folds for batch in one.batches()), key=lambda batch: -batch.weight)
+    # But before them, each outside estimator's smallest fit, so that a mistake in it shows at once.
+    smallest = {batch.methods[0].name: batch for batch in batches if isinstance(batch.methods[0], OutsideMethod)}
+    batches.sort(key=lambda batch: batch not in smallest.values())
+    has_failed: set[str] = set()
     _say_what_is_reused(folds, batches, runner)
     with _thread_pools(_libraries([method for batch in batches for method in batch.methods])).limit(limits=1):
         for index, outcomes in runner.each("Training", [batch.task(workers) for batch in batches], unit=None):
             for method in batches[index].methods:
-                batches[index].fold.keep(method, outcomes[method.name])
+                fold, report = batches[index].fold, outcomes[method.name].report
+                fold.keep(method, outcomes[method.name])
+                if report.failure and method.name in smallest and method.name not in has_failed:
+                    has_failed.add(method.name)
+                    where = f"{method.name} failed on {fold.benchmark.dataset}, and the run goes on"
+                    runner.warn(f"Warning: {printable(where)}:\n{report.traceback}{printable(report.failure)}")
 
 
 def _say_what_is_reused(folds: list[_Fold], batches: list[_Batch], runner: Runner) -> None:

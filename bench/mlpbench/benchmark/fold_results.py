@@ -30,6 +30,8 @@ class FitReport(FrozenModel):
     diversity: dict[str, float] = {}  # of a committee's members, on validation rows
     seconds: float = 0.0  # of CPU time, with the shared nets that the method drew on
     failure: str | None = None
+    traceback: str = ""  # of an outside estimator's failure, through its own code
+    files: dict[str, str | None] = {}  # the user's, which an outside estimator has read, with their digests
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,8 +86,8 @@ def evaluate_outside(method: OutsideMethod, splits: Splits, run: int, workers: W
         load = partial(load_outside_fit, method.pickled_maker, rows, test_x)
         answers = workers.call(load, method.identity, method.time_limit, f"{method.name} on {splits.setup.dataset}")
     except RunError as error:
-        return FoldResult(FitReport(failure=str(error)))
-    report = FitReport(selected=answers.best_params, seconds=answers.seconds)
+        return FoldResult(FitReport(failure=str(error), traceback="".join(getattr(error, "__notes__", ()))))
+    report = FitReport(selected=answers.best_params, seconds=answers.seconds, files=answers.files)
     return FoldResult(report, answers.predicted, answers.probabilities)
 
 

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from mlpbench.benchmark.compare import Compare
 from mlpbench.benchmark.comparison import entries_of
+from mlpbench.benchmark.listing import listed_rules
 from mlpbench.benchmark.outside.method import OutsideMethod
 from mlpbench.benchmark.splits import PLAIN_SCHEDULE, TableSetup
 from mlpbench.benchmark.stored.files import PEERS
@@ -25,9 +26,6 @@ from mlpbench.methods.run import SearchSpace
 COMPARE_RUNS = 10
 SUITE_FOLDS = 5
 SUITE_PATIENCE = 50
-
-# The committee paper's reference rule stands for its family in a leaderboard, or where that needs classes, the average.
-LISTED_RULES = ("probability", "average")
 
 
 def with_options(outside: Sequence[OutsideMethod], raw: Sequence[str], time_limit: float | None) -> list[OutsideMethod]:
@@ -219,6 +217,8 @@ class ComparisonRequest:
                 return True
             if family not in (self.methods or map(family_of, default_names(self.task))):
                 return False
-            return name == next((one for rule in LISTED_RULES if (one := f"{family}/{rule}") in names), None)
+            return name == next(
+                (one for rule in listed_rules(METRICS[str(self.metric)]) if (one := f"{family}/{rule}") in names), None
+            )
 
         return [*filter(is_listed, names), *self._labels]

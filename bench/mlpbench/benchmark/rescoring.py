@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mlpbench.benchmark.listing import relisted
 from mlpbench.benchmark.statistics.differences import Sizes, difference, resplit_interval, with_verdict
 from mlpbench.benchmark.statistics.ranks import ranking_of
 from mlpbench.core.errors import InputError
@@ -39,8 +40,9 @@ def rescored(record: Record, baseline: str | None, metric_name: str | None) -> R
         return record
     names = [None if source.get("task") else source.get("dataset") for source in settings["sources"].values()]
     by_ratio = defaults_for(names).compares_by_ratio(metric)
-    labels = settings.get("estimators", ())
-    return record.but(ranking=ranking_of(record, settings["sources"], settings["listed"], metric, by_ratio, labels))
+    ranked = relisted(settings["listed"], settings["methods"], baseline, metric)
+    ranking = ranking_of(record, settings["sources"], ranked, metric, by_ratio, settings.get("estimators", ()))
+    return record.but(settings=record.settings | {"listed": ranked}, ranking=ranking)
 
 
 def _recorded_metric(record: Record, baseline: str, name: str) -> Metric:

@@ -16,6 +16,9 @@ from mlpbench.core.errors import InputError
 @options.paper
 @click.option("--baseline", metavar="NAME", help="Take the differences from this method instead.")
 @click.option("--metric", type=options.MetricChoice(), help="Judge and rank by this metric instead.")
+@click.option(
+    "--method", "methods", metavar="NAME", multiple=True, help="Only these, with a short caption. Repeatable."
+)
 @click.option("--figures", type=click.Path(file_okay=False, path_type=Path), help="Draw its figures into this folder.")
 def show(
     record: Path,
@@ -24,13 +27,17 @@ def show(
     paper: str | None,
     baseline: str | None,
     metric: str | None,
+    methods: tuple[str, ...],
     figures: Path | None,
 ) -> None:
     """Print a saved RECORD again. Trains nothing."""
     from mlpbench.benchmark.rescoring import rescored
     from mlpbench.core.records.record import read_record
+    from mlpbench.experiments.documents import render_methods
     from mlpbench.papers.tables import only_paper
 
+    if methods and detail:
+        options.warn("--detail does nothing with --method.")
     found = read_record(record)
     if paper:
         found = only_paper(found, paper)
@@ -38,7 +45,7 @@ def show(
             raise InputError(f"{record} holds nothing of the {paper} paper; drop --paper")
     try:
         found = rescored(found, baseline, metric)
-        output = as_output(found, form, detail)
+        output = render_methods(found, form, methods) if methods else as_output(found, form, detail)
         if figures:
             from mlpbench.experiments.figures import save_figures
 

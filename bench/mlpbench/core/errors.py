@@ -1,5 +1,6 @@
 """Errors that reach the user as one line, each with its exit code."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -51,10 +52,11 @@ class DivergedError(RunError):
 @contextmanager
 def failures_of_other_code() -> Iterator[None]:
     """Whatever an estimator raises is its failure, to be recorded, and no fault of ours."""
+    process = os.getpid()
     try:
         yield
     except (Exception, SystemExit) as error:
-        if type(error) is RunError:
+        if type(error) is RunError or os.getpid() != process:  # a child that it forked may end as it likes
             raise
         raise RunError(f"{type(error).__name__}: {' '.join(str(error).split())}"[:500]) from error
 

@@ -1,8 +1,9 @@
 """A record in any output format."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from mlpbench.benchmark.output.chosen_methods import chosen_tables, with_methods
 from mlpbench.benchmark.output.compare_tables import compare_details, compare_tables
 from mlpbench.benchmark.output.suite_tables import datasets_table, suite_details, suite_tables
 from mlpbench.core.errors import InputError
@@ -88,6 +89,18 @@ def render(record: Record, form: str, detail: bool = False) -> str:
     if detail or form == "latex":
         tables += layout.details(record) if detail else layout.for_papers(record)
     return "\n\n".join(map(FORMS[form], tables)) + "\n"
+
+
+def render_methods(record: Record, form: str, methods: Sequence[str]) -> str:
+    only = with_methods(record, methods)
+    if form not in FORMS:
+        return render(only, form)
+    tables = "\n\n".join(map(FORMS[form], chosen_tables(record, methods))) + "\n"
+    if form != "html":
+        return tables
+    from mlpbench.report.html import as_page  # Matplotlib is slow to import
+
+    return as_page(LAYOUTS[record.experiment].title, tables)
 
 
 def detail_adds_anything(record: Record, form: str) -> bool:

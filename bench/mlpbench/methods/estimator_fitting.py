@@ -15,6 +15,7 @@ import numpy as np
 
 from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.core.errors import RunError, failures_of_other_code
+from mlpbench.core.runner.files_read import files_read
 from mlpbench.core.seeds import Seed
 from mlpbench.core.target_scale import TargetScale
 
@@ -100,6 +101,7 @@ class OutsideAnswers(NamedTuple):
     probabilities: FloatArray | None
     best_params: dict[str, Any]
     seconds: float  # of CPU time, on all its threads and in the processes that it waited for
+    files: dict[str, str | None]  # as `files_read` gives them
 
 
 def configured_clone(estimator: Any, config: dict[str, Any]) -> Any:
@@ -125,7 +127,8 @@ def load_outside_fit(pickled_maker: bytes, rows: TrainingRows, test_x: Any) -> C
         np.random.seed(seed)  # for whatever has no seed that we could set, such as a shuffling splitter
         predictor = rows.fit(estimator)
         predicted, probabilities = predictor.predict(test_x), predictor.probabilities(test_x)
-        return OutsideAnswers(predicted, probabilities, _best_params(estimator), _cpu_seconds() - started)
+        seconds = _cpu_seconds() - started
+        return OutsideAnswers(predicted, probabilities, _best_params(estimator), seconds, files_read())
 
     return fit_and_answer
 
@@ -177,9 +180,15 @@ def _unlisted_defaults(part: Any, prefix: str, params: dict[str, Any]) -> dict[s
     )
 
 
+def _pipeline_steps(estimator: Any) -> list[tuple[str, Any]]:
+    """By its class, for another estimator may well have a parameter called `steps`."""
+    is_pipeline = any(base.__name__ == "Pipeline" for base in type(estimator).__mro__)
+    return list(estimator.steps) if is_pipeline else []
+
+
 def _name_for_groups(estimator: Any) -> str | None:
     """The keyword by which `fit` takes groups, if it does."""
-    if steps := getattr(estimator, "steps", None):
+    if steps := _pipeline_steps(estimator):
         inner = _name_for_groups(steps[-1][1])
         return inner and f"{steps[-1][0]}__{inner}"
     is_search = any(base.__name__ == "BaseSearchCV" for base in type(estimator).__mro__)
@@ -188,7 +197,7 @@ def _name_for_groups(estimator: Any) -> str | None:
 
 def _best_params(estimator: Any) -> dict[str, Any]:
     """A record's parameters are single values, so others are written out."""
-    if steps := getattr(estimator, "steps", None):
+    if steps := _pipeline_steps(estimator):
         return _best_params(steps[-1][1])
     best = getattr(estimator, "best_params_", None)
     chosen = best.items() if isinstance(best, dict) else ()

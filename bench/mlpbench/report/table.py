@@ -32,7 +32,7 @@ class TextTable:
     lead: str = ""  # the answer, in a sentence or two
     label: str = ""  # for references in LaTeX; by default, from the title
     bold: frozenset[tuple[int, int]] = frozenset()  # the row and column of each row's best, which LaTeX sets so
-    is_wide: bool = False  # a terminal then gets a few columns at a time, and LaTeX shrinks it to the page
+    is_wide: bool = False  # a terminal then gets a few columns at a time
 
     def is_heading(self, row: Sequence[str]) -> bool:
         return len(row) == 1 < len(self.headers)

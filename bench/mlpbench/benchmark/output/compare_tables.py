@@ -1,7 +1,7 @@
 """The tables that `compare` prints."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -16,10 +16,14 @@ REGRESSION_NOTE = "The task is regression. RMSE and MAE are in the target's unit
 
 
 def compare_tables(record: Record) -> list[TextTable]:
+    return [score_table(record, distinct(cell.method for cell in record.cells))]
+
+
+def score_table(record: Record, methods: Sequence[str]) -> TextTable:
     metric, baseline = deciding_metric(record), baseline_of(record)
     beside, rows = METRICS[metric.beside], []
     figures, figures_beside = _figures(record, metric), _figures(record, beside)
-    for score in find(record.cells, metric=metric.name):
+    for score in (one for method in methods for one in find(record.cells, method=method, metric=metric.name)):
         cells = {cell.metric: cell for cell in find(record.cells, method=score.method)}
         judged = ["", "", ""]
         if difference := cells.get("difference"):
@@ -33,7 +37,7 @@ def compare_tables(record: Record) -> list[TextTable]:
     ]
     headers = ["method", metric.heading, beside.heading, f"minus {baseline}", "95% interval", "verdict"]
     title = f"{record.cells[0].dataset}: each method on test rows ({splits_of(record)})"
-    return [TextTable(title, headers, rows, notes, _answer(record), "compare")]
+    return TextTable(title, headers, rows, notes, _answer(record), "compare")
 
 
 def compare_details(record: Record) -> list[TextTable]:

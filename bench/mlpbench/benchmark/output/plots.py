@@ -1,9 +1,8 @@
-"""The differences of `compare`; and a suite's critical-difference diagram, and its scores against time."""
+"""The differences of `compare`; and a suite's ranks with their tests, and its scores against time."""
 
 import math
 import statistics
 from collections.abc import Iterable
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -34,7 +33,9 @@ def compare_figures(record: Record) -> dict[str, Figure]:
         panel.plot(cell.runs, [row] * len(cell.runs), "|", color="0.6", label="one run")
         draw_interval(panel, cell.mean, cell.interval, row, "mean and 95% interval")
     panel.axvline(0, color="black", linewidth=0.8)
-    label_rows(panel, [cell.method for cell in cells])
+    label_rows(
+        panel, [f"{cell.method} (yours)" if cell.method in own_labels(record) else cell.method for cell in cells]
+    )
     panel.set_xlabel(plain_text(f"{metric.words} minus {baseline}'s"))
     legend_below(figure, 2)
     return {"differences": figure}
@@ -51,48 +52,38 @@ def suite_figures(record: Record) -> dict[str, Figure]:
     ranking = record.ranking
     if ranking is None or len(ranking.mean_ranks) < 2:
         return {}
-    return {"critical-difference": _critical_difference(ranking), "score-time": _score_and_time(record, ranking)}
+    return {"critical-difference": _ranks_and_tests(record, ranking), "score-time": _score_and_time(record, ranking)}
 
 
-def bars(ranking: Ranking) -> list[range]:
-    """The longest stretches of the ranking in which the tests tell no two methods apart."""
-    methods = list(ranking.mean_ranks)
-    stretches: list[range] = []
-    for first in range(len(methods)):
-        end = first + 1
-        while end < len(methods) and not any(
-            ranking.differ(a, b) for a, b in combinations(methods[first : end + 1], 2)
-        ):
-            end += 1
-        if end - first > 1 and not (stretches and end <= stretches[-1].stop):
-            stretches.append(range(first, end))
-    return stretches
+def _kind_of(record: Record, method: str) -> str:
+    return (
+        "yours"
+        if method in own_labels(record)
+        else "peer"
+        if method in record.settings.get("wanted_peers", ())
+        else "ours"
+    )
 
 
-def _critical_difference(ranking: Ranking) -> Figure:
-    methods, ranks, joined = list(ranking.mean_ranks), list(ranking.mean_ranks.values()), bars(ranking)
+def _ranks_and_tests(record: Record, ranking: Ranking) -> Figure:
+    """The tests go pair by pair, so a bar over a stretch of ranks, as in Demšar's diagram, could not show them all."""
+    ranks = ranking.mean_ranks
     title = f"Mean rank on {METRICS[ranking.metric].words}, over {counted(ranking.datasets, 'dataset')}"
     caption = (
-        "Critical-difference diagram. A bar joins methods that Friedman's test and Wilcoxon's, with Holm's "
-        "correction at 5%, cannot tell apart."
+        "Each method's mean rank. The rings in its row stand at the ranks of the rivals that Friedman's test and "
+        "Wilcoxon's, with Holm's correction at 5%, cannot tell from it."
     )
-    half = (len(methods) + 1) // 2
-    first_label = 0.5 * len(joined) + 1
-    figure, (panel,) = new_figure(title, caption, (9, 1.4 + 0.28 * (first_label + half)))
-    for place, (method, rank) in enumerate(zip(methods, ranks, strict=True)):
-        is_left = place < half
-        depth = first_label + (place if is_left else len(methods) - 1 - place)
-        edge = 0.9 if is_left else len(methods) + 0.1
-        panel.plot([rank, rank, edge], [0, depth, depth], color="0.35", linewidth=0.9, clip_on=False)
-        label = plain_text(f" {method} ({rank:.2f}) ")
-        panel.text(edge, depth, label, ha="right" if is_left else "left", va="center")
-    for level, bar in enumerate(joined, start=1):
-        ends = [ranks[bar[0]] - 0.04, ranks[bar[-1]] + 0.04]
-        panel.plot(ends, [0.5 * level] * 2, color=COLOURS[0], linewidth=4, solid_capstyle="butt", clip_on=False)
-    panel.set(xlim=(1, len(methods)), ylim=(first_label + half - 0.5, 0), yticks=[], xticks=range(1, len(methods) + 1))
-    panel.spines[["left", "bottom"]].set_visible(False)
-    panel.spines["top"].set_visible(True)
-    panel.xaxis.tick_top()
+    figure, (panel,) = new_figure(title, caption, (8, 1.8 + 0.3 * len(ranks)))
+    for row, (method, rank) in enumerate(ranks.items()):
+        alike = [its for other, its in ranks.items() if other != method and not ranking.differ(method, other)]
+        label = "a rival that cannot be told from it"
+        panel.plot(alike, [row] * len(alike), "o", color="0.55", markerfacecolor="none", label=label)
+        panel.plot(rank, row, linestyle="", **POINTS[_kind_of(record, method)])
+    label_rows(panel, [f"{method} ({rank:.2f})" for method, rank in ranks.items()])
+    panel.set(xlim=(0.7, len(ranks) + 0.3), xticks=range(1, len(ranks) + 1), xlabel="mean rank (1 is best)")
+    panel.grid(axis="y", color="0.94")
+    panel.set_axisbelow(True)
+    legend_below(figure, 4)
     return figure
 
 
@@ -124,9 +115,7 @@ def _score_and_time(record: Record, ranking: Ranking) -> Figure:
         is_whole = len(means) == ranking.datasets
         points[plain_text(method if is_whole else f"{method} ({len(means)} sets)")] = point
         whole += [point] * is_whole
-        kind = "yours" if method in own_labels(record) else "ours"
-        kind = "peer" if method in record.settings.get("wanted_peers", ()) else kind
-        panel.plot(*point, linestyle="", **POINTS[kind])
+        panel.plot(*point, linestyle="", **POINTS[_kind_of(record, method)])
     if best := frontier(whole, metric.direction):
         panel.step(*zip(*best, strict=True), where="post", color="0.6", linewidth=1, zorder=1, label="frontier")
     heading = f"{metric.words}, % above {baseline}'s" if ranking.by_ratio else f"mean {metric.heading}"

@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -27,10 +27,14 @@ from mlpbench.report.table import TextTable
 
 
 def suite_tables(record: Record) -> list[TextTable]:
+    return [leaderboard(record, leaderboard_order(record)), *_own_tables(record)]
+
+
+def leaderboard(record: Record, methods: Sequence[str]) -> TextTable:
     metric, baseline, ranking = deciding_metric(record), baseline_of(record), record.ranking
     datasets, rows = len(record.settings["sources"]), []
     shown = METRICS[metric.beside] if metric.in_target_units else metric  # a mean over units would mean nothing
-    for method in leaderboard_order(record):
+    for method in methods:
         sets = len(means_of(record, method, metric.name))
         name = f"{method} *" if method in own_labels(record) else method
         rank = ranking.mean_ranks.get(method) if ranking else None
@@ -55,7 +59,7 @@ def suite_tables(record: Record) -> list[TextTable]:
         *record.notes.get("suite", []),
     ]
     title = f"Leaderboard over {counted(datasets, 'dataset')} ({metric.task.name}, {splits_of(record)})"
-    return [TextTable(title, headers, rows, notes, _answer(record), "leaderboard"), *_own_tables(record)]
+    return TextTable(title, headers, rows, notes, _answer(record), "leaderboard")
 
 
 def _own_tables(record: Record) -> Iterator[TextTable]:
@@ -80,8 +84,8 @@ def _own_tables(record: Record) -> Iterator[TextTable]:
             yield TextTable(f"{label} against each rival", headers, rows, [note])
 
 
-def datasets_table(record: Record) -> TextTable:
-    metric, methods = deciding_metric(record), leaderboard_order(record)
+def datasets_table(record: Record, methods: Sequence[str] = ()) -> TextTable:
+    metric, methods = deciding_metric(record), methods or leaderboard_order(record)
     cells = {(cell.dataset, cell.method): cell for cell in record.cells if cell.metric == metric.name}
     rows, bold = [], set()
     for row, dataset in enumerate(record.settings["sources"]):

@@ -4,12 +4,16 @@ import ctypes
 import os
 import pickle
 import sys
+import traceback
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager, redirect_stdout
 from importlib import import_module
+from pathlib import Path
 from typing import BinaryIO
 
 from mlpbench.core.errors import RunError, failures_of_other_code
+from mlpbench.core.fingerprint import PACKAGE
+from mlpbench.core.runner import files_read
 
 
 def serve(lifeline: int) -> None:
@@ -21,6 +25,7 @@ def serve(lifeline: int) -> None:
         # A child that the work forks must not keep the pipe open after we have died.
         os.register_at_fork(after_in_child=lambda: os.dup2(0, replies.fileno()))
     import_module("sklearn.base")  # slow, and all the work needs it
+    files_read.watch()
     while requests.peek(1):
         folder, load = pickle.load(requests)
         os.chdir(folder)
@@ -34,6 +39,7 @@ def serve(lifeline: int) -> None:
                 outcome = work()
         except RunError as error:
             outcome = RunError(str(error))
+            outcome.add_note(_their_traceback(error))
         _flush_printing()
         _send(outcome, replies)
 
@@ -51,6 +57,17 @@ def kept_in_bounds() -> Iterator[None]:
         _flush_printing()
         os.dup2(output, 1)
         os.close(output)
+
+
+def _their_traceback(error: BaseException) -> str:
+    """Without our own frames. It is empty where a check of ours refused their answers."""
+    cause = error.__cause__
+    frames = [
+        # Code that came in a pickle knows its file only through its module's globals.
+        traceback.FrameSummary(frame.f_globals.get("__file__") or frame.f_code.co_filename, line, frame.f_code.co_name)
+        for frame, line in traceback.walk_tb(cause.__traceback__ if cause else None)
+    ]
+    return "".join(traceback.format_list([one for one in frames if not Path(one.filename).is_relative_to(PACKAGE)]))
 
 
 def _send(message: object, replies: BinaryIO) -> None:

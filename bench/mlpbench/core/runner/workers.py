@@ -22,6 +22,7 @@ Result = TypeVar("Result")
 
 ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS", "LOKY_MAX_CPU_COUNT")
 SLOW_SECONDS = 60
+IMPORT_SECONDS = 30  # allowed on top of a time limit, and apart from the fit
 IDLE_SECONDS_ON_A_CLUSTER = 3
 IS_POSIX = os.name == "posix"
 
@@ -49,9 +50,10 @@ class _Worker:
     def call(self, load: Callable[[], Callable[[], Any]], time_limit: float | None) -> Any:
         assert self._process.stdin and self._process.stdout
         try:
-            pickle.dump((Path.cwd(), load), self._process.stdin)
-            self._process.stdin.flush()
-            pickle.load(self._process.stdout)  # it has imported what it needs, which the limit does not count
+            with _after(time_limit and time_limit + IMPORT_SECONDS, self._time_out):
+                pickle.dump((Path.cwd(), load), self._process.stdin)
+                self._process.stdin.flush()
+                pickle.load(self._process.stdout)  # it has imported what it needs
             with _after(time_limit, self._time_out):
                 return pickle.load(self._process.stdout)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError) as error:

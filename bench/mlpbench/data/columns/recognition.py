@@ -95,9 +95,7 @@ def was_read_otherwise(column: Column, cells: Cells) -> bool:
     if column.levels is not None:
         return len(column.levels) < sum(not cells.is_missing(one) for one in cells.distinct.spellings)
     if column.time:
-        is_new_form = is_compact_date(cells) or any(
-            map(times.names_a_period, cells.distinct.spellings[:PROBED_SPELLINGS])
-        )
+        is_new_form = is_compact_date(cells) or any(map(times.is_newly_read, cells.distinct.spellings[:PROBED_ROWS]))
         return any(column.offsets or ()) or column.has_short_years or is_new_form
     return cells.is_text and bool(numbers.ACCOUNTING.search("\n".join(cells.raw[:PROBED_ROWS].tolist())))
 

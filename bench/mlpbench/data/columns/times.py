@@ -31,7 +31,7 @@ _MONTH_AND_YEAR = re.compile(r"\d\d?/(19|20)\d\d")
 _YEAR_AFTER_CLOCK = re.compile(r"( \d\d:\d\d:\d\d(?: \S+)?)( \d{4})$")  # as C's ctime writes it
 _YEAR_FIRST = re.compile(r"\d{4}([-./])\d\d?\1\d\d?|\d{4}[-/]\d\d")
 _MONTH_NAME = re.compile(
-    r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|t?ember|ober)?"
+    r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:t?ember|uary|ruary|ch|il|e|y|ust|t|ober)?"
 )
 _WITH_MONTH_NAME = ("%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y", "%b %Y")
 
@@ -59,9 +59,9 @@ def offset_of(text: str) -> float | None:
     return 0.0 if clock and text.lower().endswith(("z", "utc", "gmt")) else None
 
 
-def names_a_period(text: str) -> bool:
-    """As 2015-Q1 or Jan-19."""
-    return bool(_QUARTER.fullmatch(text.lower()) or _SHORT_MONTH.fullmatch(text.lower()))
+def is_newly_read(text: str) -> bool:
+    """As 2015-Q1, Jan-19 and 5 December 2020, which were no dates in records up to format 3."""
+    return "ember" in text.lower() or bool(_QUARTER.fullmatch(text.lower()) or _SHORT_MONTH.fullmatch(text.lower()))
 
 
 def has_short_year(date: str) -> bool:
