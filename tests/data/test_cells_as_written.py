@@ -99,6 +99,15 @@ def test_eight_digits_are_a_date_only_if_all_of_them_are(trained_on):
     assert trained_on([20240116, 20231231, 20230229, 20220101] * 3)[0][0] == 20240116
 
 
+@pytest.mark.parametrize(("name", "kind"), [("order_date", "date"), ("sales_to_date", "number"), ("amount", "number")])
+def test_a_spreadsheets_day_numbers_are_dates_under_a_dates_name(name, kind):
+    table = read(noise(30).assign(a=45292.5 + np.arange(30)).rename(columns={"a": name})).table
+    assert (table.columns[0].kind, table.values[0, 0]) == (
+        kind,
+        seconds("2024-01-01 12:00")[0] if kind == "date" else 45292.5,
+    )
+
+
 def test_a_per_cent_sign_that_comes_or_goes_is_refused_unless_the_numbers_are_fractions(trained_on):
     _, new = trained_on(["12.5%", "30%", "0"] * 4)
     assert new(["20%", "25%"]) == new([0.2, 0.25]) == [0.2, 0.25]
@@ -136,6 +145,7 @@ def test_accounting_amounts_are_numbers(text, value):
         (["M"] * 10 + ["m", "F"], 2),
         (["a", "A", "b"] * 5, 3),
         (["hid", "hId"] * 5, 2),
+        (["\uff4c\uff49\uff4e\uff5a", "Linz", "Linz", "Wels"] * 5, 2),
     ],
 )
 def test_letter_case_parts_only_codes_that_are_both_common(trained_on, cells, categories):

@@ -8,6 +8,7 @@ from mlpbench.core.arrays import BoolArray, FloatArray, IntArray
 from mlpbench.data.columns import times
 from mlpbench.data.columns.cells import Cells
 from mlpbench.data.columns.schema import Column, DateOrder, TimeKind
+from mlpbench.data.dependence.names import names_a_day
 
 LATEST_SHORT_YEAR = 2049
 FEWEST_UNUSED_YEARS = 3  # of the hundred, to show where one century ends
@@ -20,7 +21,14 @@ def seconds_of(
 ) -> tuple[FloatArray, BoolArray]:
     """The values, and the rows that hold something else."""
     first_year, is_local = _first_year(column), column is not None and column.offsets not in (None, IN_UTC)
-    return cells.parsed(lambda spelling: times.seconds(spelling, kind, order, first_year, is_local))
+    takes_serials = kind == "date" and names_a_day(cells.name)
+
+    def parse(spelling: str) -> float | None:
+        if takes_serials and times.SERIAL_DATE.fullmatch(spelling):
+            return round((float(spelling) - times.SERIAL_OF_1970) * times.DAY)
+        return times.seconds(spelling, kind, order, first_year, is_local)
+
+    return cells.parsed(parse)
 
 
 def with_calendar(column: Column, cells: Cells) -> Column:

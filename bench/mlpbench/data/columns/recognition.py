@@ -1,5 +1,6 @@
 """What a column is, judged from its training cells: numbers, dates, times, durations or categories."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -12,7 +13,7 @@ from mlpbench.data.columns.calendars import seconds_of, with_calendar
 from mlpbench.data.columns.cells import Cells
 from mlpbench.data.columns.schema import Column, TimeKind
 from mlpbench.data.columns.values import WHICH_ORDER
-from mlpbench.data.dependence.names import names_a_time
+from mlpbench.data.dependence.names import names_a_day, names_a_time
 from mlpbench.data.formats.sheet import FRAME, Sheet
 
 # A column of numbers or times may hold this share of other text, or a few words however often.
@@ -40,32 +41,39 @@ def as_categories(cells: Cells) -> Column:
     alike: dict[str, list[str]] = {}
     for one in spellings:
         if not cells.is_missing(one):
-            alike.setdefault(one if cells.is_declared_text else one.casefold(), []).append(one)
-    kept = {one for variants in alike.values() for one in _meant(variants, rows_of)}
-    return Column(cells.name, tuple(one for one in spellings if one in kept))
+            alike.setdefault(
+                one if cells.is_declared_text else unicodedata.normalize("NFKC", one).casefold(), []
+            ).append(one)
+    kept = {one: name for variants in alike.values() for one, name in _meant(variants, rows_of).items()}
+    return Column(cells.name, tuple(dict.fromkeys(kept[one] for one in spellings if one in kept)))
 
 
-def _meant(variants: list[str], rows_of: dict[str, int]) -> list[str]:
-    """Of spellings that differ in letter case. Graz and GRAZ are one; the codes a and A are two, if both are common."""
+def _meant(variants: list[str], rows_of: dict[str, int]) -> dict[str, str]:
+    """The category of each. Graz and GRAZ are one; the codes a and A are two, if both are common."""
     if len(variants) == 1:
-        return variants
+        return {variants[0]: variants[0]}
     commonest, second, *_ = sorted(variants, key=lambda one: (-rows_of[one], one))
     are_styles = all(one in (one.lower(), one.upper(), one.title(), one.capitalize()) for one in variants)
     is_word = are_styles and sum(map(str.isalpha, commonest)) > LONGEST_CODE
-    return [commonest] if is_word or rows_of[second] <= RARE_SPELLING * rows_of[commonest] else variants
+    are_one = is_word or rows_of[second] <= RARE_SPELLING * rows_of[commonest]
+    return {one: commonest if are_one else one for one in variants}
 
 
 def is_compact_date(cells: Cells) -> bool:
-    """Numbers such as 20240116, or under a time's name 202401. A few could be dates by chance."""
+    """Numbers such as 20240116, or under a fitting name 202401 or a spreadsheet's 45307. A few could be by chance."""
     if cells.is_declared_text:
         return False
     largest = f"{np.fmax.reduce(cells.as_numbers.by_mark['.']):.0f}"
     form = times.COMPACT_MONTH if len(largest) == 6 and names_a_time(cells.name) else times.COMPACT_DATE
+    form = times.SERIAL_DATE if len(largest) == 5 and names_a_day(cells.name) else form
     if not form.fullmatch(largest):
         return False
     known = [one for one in cells.distinct.spellings if not cells.is_missing(one, numbers.MISSING_NUMBER)]
-    are_dates = all(form.fullmatch(one) and times.date_seconds(one, "day-first") is not None for one in known)
-    return are_dates and len(known) >= FEWEST_COMPACT_DATES
+    return (
+        len(known) >= FEWEST_COMPACT_DATES
+        and all(map(form.fullmatch, known))
+        and not seconds_of(cells, "date")[1].any()
+    )
 
 
 def shown_mark(columns: Sequence[Column]) -> str | None:

@@ -24,6 +24,8 @@ _ORDINAL = re.compile(r"(?<=\d)(st|nd|rd|th)\b")
 _IN_DIGITS = re.compile(r"\d\d?([-./])\d\d?\1\d{4}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d")
 COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
 COMPACT_MONTH = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])")
+SERIAL_DATE = re.compile(r"[3-5]\d{4}(\.\d+)?")  # a spreadsheet's days, from 1982 to 2064
+SERIAL_OF_1970 = 25_569
 _QUARTER = re.compile(r"(?P<year>\d{4})[- /]?q(?P<number>[1-4])|q(?P<first>[1-4])[- /](?P<last>\d{4})")
 _SHORT_MONTH = re.compile(r"[a-z]{3}-\d\d")  # Excel's month and year; it writes a day as 19-Jan
 _FOUR_DIGITS = re.compile(r"(?<![\d.,+:])\d{4}|[.,]\d{4}(?: |$)")

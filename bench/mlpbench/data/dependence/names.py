@@ -146,10 +146,16 @@ def counts_time(column: Column) -> bool:
     return column.kind == "date" or (column.kind == "number" and names_a_time(column.name))
 
 
+def names_a_day(name: str) -> bool:
+    """Not `sales_to_date`, which is an amount."""
+    words = words_of(name)
+    return not {"date", "datetime"}.isdisjoint(words) and "to" not in words
+
+
 def names_a_date(name: str) -> bool:
     """Not `years` or `per_year`, which are amounts."""
     words = words_of(name)
-    return bool(words) and words[-1] in _DATES and "per" not in words
+    return bool(words) and words[-1] in _DATES and {"per", "to"}.isdisjoint(words)
 
 
 def names_an_earlier_value(name: str) -> bool:
