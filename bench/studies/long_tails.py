@@ -40,7 +40,7 @@ def boosted(x: FloatArray, y: FloatArray, new: FloatArray, power: float, leaves:
         settings | {"verbose": -1},
         lightgbm.Dataset(x, y),
         3000,
-        folds=KFold(4),
+        folds=list(KFold(4).split(x)),
         callbacks=[lightgbm.early_stopping(50, verbose=False)],
         return_cvbooster=True,
     )
