@@ -23,6 +23,7 @@ from mlpbench.methods.registry import default_names, family_of
 HERE = Path(__file__).parent
 COLLECTIONS = ("medium-regression", "medium-classification", "uci")
 OUR_LIBRARIES = ("mlpbench", "numba", "scikit-learn")
+TOO_SLOW_FOR_UCI = ("lightgbm_tuned", "realmlp")  # they get uci-small
 
 
 def own_families(collection: str) -> list[str]:
@@ -30,16 +31,12 @@ def own_families(collection: str) -> list[str]:
     return list(dict.fromkeys(map(family_of, defaults.methods or default_names(task))))
 
 
-def library_of(peer: str) -> str:
-    return peer.partition("_")[0]
-
-
 def run_suite(collection: str, methods: Sequence[str], folder: Path) -> Record:
     task = collections()[collection].sets[0].task
     options = ["--baseline", task.trivial_method, "--method", task.trivial_method]
     for method in methods:
         if method in PEERS:
-            wrapper = f"{HERE / library_of(method)}_peers.py:{method}_{task.estimator_type}"
+            wrapper = f"{HERE / PEERS[method]}_peers.py:{method}_{task.estimator_type}"
             options += ["--estimator", f"{method}={wrapper}", "--raw", method]
         else:
             options += ["--method", method]
@@ -55,7 +52,7 @@ def store_from(record: Record, families: Sequence[str]) -> None:
     for method in (name for name in record.methods if family_of(name) in families):
         versions = {name: record.provenance["versions"][name] for name in OUR_LIBRARIES}
         if method in PEERS:
-            versions = {library_of(method): version(library_of(method))}
+            versions = {PEERS[method]: version(PEERS[method])}
         store(method, suite.stored_scores_of([method]).run_in(record, method, versions))
 
 
@@ -67,7 +64,7 @@ def rebuild(methods: Sequence[str], work: Path) -> None:
         if ours := [family for family in own_families(collection) if family in methods or not methods]:
             store_from(run_suite(collection, ours, work / f"ours-{collection}"), ours)
         for peer in (peer for peer in PEERS if peer in methods or not methods):
-            its_sets = "uci-small" if (peer, collection) == ("lightgbm_tuned", "uci") else collection
+            its_sets = "uci-small" if collection == "uci" and peer in TOO_SLOW_FOR_UCI else collection
             store_from(run_suite(its_sets, [peer], work / f"{peer}-{its_sets}"), [peer])
 
 

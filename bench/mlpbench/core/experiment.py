@@ -3,6 +3,7 @@
 import hashlib
 import json
 import platform
+import re
 import time
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
@@ -194,9 +195,9 @@ def provenance(checksums: dict[str, str], seconds: float, threads: int) -> dict[
 
 
 def _cpu_name() -> str:
-    details = Path("/proc/cpuinfo")
-    lines = details.read_text().splitlines() if details.exists() else []
-    return next(
-        (line.partition(":")[2].strip() for line in lines if line.startswith("model name")),
-        platform.processor(),
-    )
+    """With its family and model, for a virtual machine may give every generation one name."""
+    path = Path("/proc/cpuinfo")
+    details = dict(re.findall(r"(?m)^(.+?)\s*: (.+)$", path.read_text())) if path.exists() else {}
+    if {"model name", "cpu family", "model"} <= details.keys():
+        return f"{details['model name']} (family {details['cpu family']}, model {details['model']})"
+    return platform.processor()

@@ -12,8 +12,14 @@ from mlpbench.core.wording import slug
 
 FOLDER = Path(__file__).with_name("scores")
 
-# Methods of other libraries, of which the package has nothing but their scores.
-PEERS = ("catboost", "catboost_100", "lightgbm", "lightgbm_tuned")
+# Methods of other libraries, of which the package has nothing but their scores, each with its library.
+PEERS = {
+    "catboost": "catboost",
+    "catboost_100": "catboost",
+    "lightgbm": "lightgbm",
+    "lightgbm_tuned": "lightgbm",
+    "realmlp": "pytabkit",
+}
 
 # Everything that a method's scores hang on beside the data, by the name that a user knows it by.
 Terms: TypeAlias = dict[str, Any]
