@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -68,6 +69,15 @@ def spawn(*arguments, **environment):
         timeout=300,
     )
     return Outcome(done.returncode, done.stdout, done.stderr)
+
+
+needs_signals = pytest.mark.skipif(os.name == "nt", reason="Windows cannot send Ctrl-C to one process")
+
+
+def interruptible(command, **options):
+    """A shell's background job ignores Ctrl-C, and so would its children."""
+    heed = None if os.name == "nt" else lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    return subprocess.Popen(command, preexec_fn=heed, **options)
 
 
 def runs_of(record):

@@ -3,15 +3,15 @@
 import json
 import os
 import signal
-import subprocess
-import sys
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
+import numba
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 import sklearn
 from scipy.stats import loguniform
@@ -21,22 +21,26 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, RandomizedSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import mlpbench
-from mlpbench.benchmark.outside.loading import outside_method
-from mlpbench.core.errors import RunError
+from mlpbench.benchmark.outside.loading import load_outside_method, outside_method
+from mlpbench.core.errors import InternalError, RunError
 from mlpbench.core.runner import workers
+from mlpbench.core.runner.dependencies import why_stale
+from mlpbench.core.runner.tracking import tracked
 from mlpbench.core.seeds import Seed
+from mlpbench.kernels.compiler.timing import compiling_timed
 from mlpbench.methods.estimator_fitting import LibraryClassifier, seeded
-from support import COMMAND, FIXTURES, OWN_ESTIMATORS, runs_of, spawn
+from support import COMMAND, FIXTURES, OWN_ESTIMATORS, interruptible, needs_signals, runs_of, spawn
 
 ALONE = ("--method", "majority", "--baseline", "majority", "--folds", 2, "--format", "json", "--out", "here")
 UNRULY = """
 import ctypes, os, subprocess, sys, threading, time
 
 print("printed at import")
-ctypes.CDLL(None).printf(b"printed by compiled code at import")
+LIBC = ctypes.CDLL("msvcrt" if os.name == "nt" else None)
+LIBC.printf(b"printed by compiled code at import")
 LOCK = threading.Lock()
 
 
@@ -45,7 +49,7 @@ class Acting(Nearest):
         self.act, self.classes, self.row = act, classes, row
 
     def fit(self, X, y):
-        exec(self.act, {"ctypes": ctypes, "os": os, "subprocess": subprocess, "sys": sys, "time": time})
+        exec(self.act, {"LIBC": LIBC, "ctypes": ctypes, "os": os, "subprocess": subprocess, "sys": sys, "time": time})
         super().fit(X, y)
         self.order_, self.classes_ = self.classes_, self.classes or self.classes_
         return self
@@ -68,10 +72,10 @@ class Helped(Nearest):
         return (super().predict(X) + int(open("shift.txt").read())) % 3
 
 
-talker = Acting("print('talk'); ctypes.CDLL(None).printf(b'talk'); os.chdir('..')")
-crasher, leaver, sleeper = Acting("ctypes.string_at(0)"), Acting("os._exit(0)"), Acting("time.sleep(99)")
+talker = Acting("print(chr(945)); LIBC.printf(b'talk'); os.chdir('..')")
+crasher, leaver, sleeper = Acting("import faulthandler; faulthandler._sigsegv()"), Acting("os._exit(0)"), Acting("time.sleep(99)")
 shifted, negative = Acting(classes=[1, 2, 3]), Acting(row=(11, -5, -5))
-spinner = Acting("child = subprocess.Popen(['sleep', '99']);"
+spinner = Acting("child = subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(99)']);"
                  "open('pids', 'a').write(f'{os.getpid()} {child.pid} '); 9**9**9")
 """
 
@@ -86,13 +90,14 @@ def estimators(*names):
 
 
 def is_running(pid):
-    status = Path(f"/proc/{pid}/stat")
-    return status.exists() and status.read_text().rpartition(")")[2].split()[0] != "Z"
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 def test_whatever_an_estimator_does_its_failure_is_named_and_the_rest_goes_on():
     causes = {
-        "crasher": "Segmentation fault",
+        "crasher": "its process" if os.name == "nt" else "Segmentation fault",
         "leaver": "exit code 0",
         "sleeper": "time limit of 2 s",
         "shifted": "classes_",
@@ -107,17 +112,16 @@ def test_whatever_an_estimator_does_its_failure_is_named_and_the_rest_goes_on():
     assert json.loads(Path("here/result.json").read_text()) == record
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="it looks at /proc")
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
-def test_no_worker_or_child_of_one_outlives_the_command(how):
+@pytest.mark.parametrize("is_killed", [pytest.param(False, marks=needs_signals), True])
+def test_no_worker_or_child_of_one_outlives_the_command(is_killed):
     command = [*COMMAND, "compare", "uci/iris", *estimators("spinner"), *map(str, ALONE), "--quiet", "--jobs", "1"]
-    with subprocess.Popen(command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
+    with interruptible(command) as process:
         while not (Path("pids").exists() and Path("pids").read_text()) and process.poll() is None:
             time.sleep(0.02)
         pids = Path("pids").read_text().split()
         assert all(map(is_running, pids))
-        process.send_signal(how)
-        assert process.wait(20) == (130 if how == signal.SIGINT else -how)
+        process.kill() if is_killed else process.send_signal(signal.SIGINT)
+        assert (process.wait(20) == 130) != is_killed
     deadline = time.monotonic() + 10
     while any(map(is_running, pids)) and time.monotonic() < deadline:
         time.sleep(0.02)
@@ -159,13 +163,18 @@ class Late(Nearest):
             import late_helper
 
             self.shift_ += late_helper.SHIFT
-        if hasattr(os, "fork") and not (child := os.fork()):
-            sys.exit(0)
-        assert not hasattr(os, "fork") or os.waitpid(child, 0)[1] == 0
         return super().fit(X, y)
 
     def predict(self, X):
         return (super().predict(X) + self.shift_) % len(self.classes_)
+
+
+class Forking(Nearest):
+    def fit(self, X, y):
+        if hasattr(os, "fork") and not (child := os.fork()):
+            sys.exit(0)
+        assert os.waitpid(child, 0)[1] == 0 if hasattr(os, "fork") else not os.system("exit")
+        return super().fit(X, y)
 
 
 class Mistaken(Nearest):
@@ -198,6 +207,72 @@ def test_no_old_score_is_shown_after_a_change_that_only_some_fits_or_no_file_sho
     assert scores() == [True, False]
     monkeypatch.setenv("SHIFT", "1")
     assert scores() == [False, False]
+
+
+def test_an_estimator_that_starts_a_process_is_scored_and_never_reused(cli):
+    Path("late.py").write_text(OWN_ESTIMATORS + LATE)
+    command = ("compare", "uci/iris", "--estimator", "forking=late.py:Forking", *ALONE, "--jobs", 1)
+    assert cli(*command).json["failures"] == []
+    again = cli(*command).err
+    assert "forking starts another process, so what it read cannot be known" in again
+    assert "Reused: majority (2)." in again
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "open(chr(97) + '/b').read()",
+        "import pathlib; list(pathlib.Path(chr(97)).glob('*'))",
+        "import os; os.path.getsize('a/b')",
+        "import ctypes",  # compiled code could open any file
+        "import os; 'SETTING' in os.environ",
+    ],
+)
+def test_what_an_import_could_have_read_is_a_dependency(code, monkeypatch, tmp_path):
+    (tmp_path / "own").mkdir()
+    monkeypatch.chdir(tmp_path / "own")
+    Path("a").mkdir()
+    Path("a/b").write_text("1")
+    Path("reader.py").write_text(f"{code}\nfrom sklearn.svm import SVC")
+    dependencies = load_outside_method("svm=reader.py:SVC").dependencies
+    assert why_stale(dependencies, {}) is None
+    Path("a/b").write_text("22")
+    Path("a/c").touch()
+    monkeypatch.setenv("SETTING", "1")
+    assert "which has changed" in why_stale(dependencies, {})
+
+
+def test_a_file_that_changes_while_the_work_runs_is_never_taken_as_unchanged():
+    Path("a").write_text("1")
+    with tracked() as tracker:
+        Path("a").read_text()
+        os.utime("a", (time.time() + 5,) * 2)
+    assert "which has changed" in why_stale(tracker.dependencies(), {})
+
+
+def test_what_a_parameter_does_not_print_is_part_of_the_signature_or_unknown():
+    def method(**params):
+        return outside_method("m", make_pipeline(FunctionTransformer(**params), LogisticRegression()))
+
+    long = pd.Series(np.zeros(1000))
+    signatures = [method(kw_args={"w": one}).signature for one in (long, long.copy(), long.mask(long.index == 500, 1))]
+    assert signatures[0] == signatures[1] != signatures[2]
+    assert why_stale(method(func=np.log1p).dependencies, {}) is None
+    assert "cannot be known" in why_stale(method(func=lambda x: x + len(long)).dependencies, {})
+
+
+def test_a_fault_of_ours_in_a_worker_ends_the_run_and_is_not_the_estimators_failure():
+    with closing(workers.Workers()) as pool, pytest.raises(InternalError, match="fault of mlpbench"):
+        pool.call(partial(partial, divmod, 1, 0), "owner", None, "a fault")
+
+
+def test_compiling_is_timed_apart_from_the_work():
+    doubled = numba.njit(lambda x: 2 * x)
+    with compiling_timed() as first:
+        doubled(1)
+    with compiling_timed() as second:
+        doubled(1)
+    assert first.seconds > second.seconds == 0
 
 
 @pytest.mark.parametrize(("old", "new"), [("a,b,", "b,a,"), ("left", "port")])

@@ -195,7 +195,7 @@ def test_only_a_new_method_or_a_changed_estimator_trains_again(cli, trained):
     first = runs_of(cli(*TWO_SETS, *mine).json)
     trained.clear()
     assert first.items() < runs_of(cli(*TWO_SETS, *mine, "--method", "edr").json).items()
-    assert trained == ["mine"] + ["edr"] * 6  # one fit shows that the estimator is unchanged
+    assert trained == ["edr"] * 6
     trained.clear()
     Path("mine.py").write_text(OWN_ESTIMATORS.replace("argmin", "argmax"))
     changed = runs_of(cli(*TWO_SETS, *mine, "--method", "edr").json)

@@ -3,7 +3,6 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -25,7 +24,7 @@ from mlpbench.methods.smoothing import grid, second_training
 from mlpbench.papers.smoothing import search
 from mlpbench.papers.smoothing.protocol import smoothing_setup
 from mlpbench.papers.smoothing.sweep import scores_file
-from support import COMMAND, TINY_SWEEP, runs_of
+from support import COMMAND, TINY_SWEEP, interruptible, needs_signals, runs_of
 
 SWEEP = (*TINY_SWEEP, "--format", "json", "--out", "here")
 AXES = ["n_t", "n_st", "mu", "alpha1", "alpha2", "activation"]
@@ -191,28 +190,18 @@ def test_a_second_sweep_is_kept_out_of_a_busy_folder(cli):
     assert saved() == []
 
 
-@pytest.fixture
-def children_hear_ctrl_c():
-    """A shell's background job ignores SIGINT, and would pass that on to the processes that a test starts."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, before)
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
-@pytest.mark.usefixtures("children_hear_ctrl_c")
-def test_after_ctrl_c_and_kill_the_same_command_ends_with_the_same_numbers(cli):
+@pytest.mark.parametrize("is_killed", [pytest.param(False, marks=needs_signals), True])
+def test_after_ctrl_c_or_a_kill_the_same_command_ends_with_the_same_numbers(cli, is_killed):
     sweep = ["sweep", "--dataset", "ripley", "--n-t", "4", "--n-st", "4", "--runs", "12", "--format", "json"]
     whole = runs_of(cli(*sweep, "--out", "whole").json)
-    for stop, code, enough in (("SIGINT", 130, 26), ("SIGKILL", -9, 32)):
-        with subprocess.Popen(
-            [*COMMAND, *sweep, "--out", "here", "--jobs", "1"], stderr=subprocess.PIPE, text=True
-        ) as process:
-            while len(saved()) < enough and process.poll() is None:
-                time.sleep(0.01)
-            process.send_signal(getattr(signal, stop))
-            assert "Traceback" not in process.communicate(timeout=60)[1]
-        assert process.returncode == code
+    with interruptible(
+        [*COMMAND, *sweep, "--out", "here", "--jobs", "1"], stderr=subprocess.PIPE, text=True
+    ) as process:
+        while len(saved()) < 26 and process.poll() is None:
+            time.sleep(0.01)
+        process.kill() if is_killed else process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.communicate(timeout=60)[1]
+    assert process.returncode and (process.returncode == 130) != is_killed
     assert len(saved()) < len(saved("whole"))
     assert runs_of(cli(*sweep, "--out", "here").json) == whole
     assert raw().equals(raw("whole"))

@@ -15,7 +15,7 @@ from mlpbench.benchmark.fold_results import FoldResult, evaluate, evaluate_outsi
 from mlpbench.benchmark.outside.method import OutsideMethod
 from mlpbench.benchmark.splits import Splits
 from mlpbench.core.runner.checkpoints import Checkpoints
-from mlpbench.core.runner.files_read import changed_file
+from mlpbench.core.runner.dependencies import Dependencies, why_stale
 from mlpbench.core.runner.runner import Runner
 from mlpbench.core.runner.task import Task
 from mlpbench.core.runner.workers import Workers
@@ -85,15 +85,13 @@ def execute(benchmarks: Sequence[Benchmark], runner: Runner, folder: Path | None
     every_fold = [one for its in folds.values() for one in its]
     for one in () if runner.fresh else every_fold:
         one.load()
+    outside = [method for method in benchmarks[0].methods if isinstance(method, OutsideMethod)]
+    for method in outside:
+        _forget_stale_fits(method, every_fold, runner)
     with closing(Workers(runner.warn)) as workers:
-        outside = [method for method in benchmarks[0].methods if isinstance(method, OutsideMethod)]
         to_fit = [method for one in every_fold for method in outside if method.name not in one.outcomes]
         for method in () if runner.scheduler else to_fit[: runner.threads]:
             workers.start_early(method.identity)
-        if folder:
-            for method in outside:
-                _forget_if_its_files_changed(method, every_fold, runner)
-                _forget_unless_it_repeats(method, every_fold, folder, runner, workers)
         _train(every_fold, runner, workers)
     return [
         {method.name: [one.outcomes[method.name] for one in its] for method in benchmark.suited}
@@ -101,40 +99,15 @@ def execute(benchmarks: Sequence[Benchmark], runner: Runner, folder: Path | None
     ]
 
 
-def _forget_if_its_files_changed(method: OutsideMethod, folds: list[_Fold], runner: Runner) -> None:
-    digests: dict[str, str | None] = {}
-    changed = set()
-    for one in folds:
-        if method.name in one.outcomes and (path := changed_file(one.outcomes[method.name].report.files, digests)):
-            changed.add(path)
+def _forget_stale_fits(method: OutsideMethod, folds: list[_Fold], runner: Runner) -> None:
+    states: Dependencies = {}
+    reasons = Counter[str]()
+    for one in (one for one in folds if method.name in one.outcomes):
+        if reason := why_stale(one.outcomes[method.name].report.dependencies, states):
+            reasons[reason] += 1
             del one.outcomes[method.name]
-    if changed:
-        runner.say(f"{method.name} read {listed(sorted(changed))}, which has changed, so those fits are trained again.")
-
-
-def _forget_unless_it_repeats(
-    method: OutsideMethod, folds: list[_Fold], folder: Path, runner: Runner, workers: Workers
-) -> None:
-    """What it gets from compiled code or the environment is not seen, so one of its finished fits is made again."""
-    finished = sorted(
-        (one for one in folds if method.name in one.outcomes), key=lambda one: one.benchmark.weight([method])
-    )
-    if finished:
-        probe = finished[len(finished) // 2]  # large enough to show a change, and not the slowest
-        (outcomes,) = runner.run(f"Fitting {method.name} again", [_Batch(probe, [method]).task(workers)])
-        again, where = outcomes[method.name], f"run {probe.number} on {probe.benchmark.dataset}"
-        if again.repeats(probe.outcomes[method.name]):
-            runner.say(f"{method.name} repeats its {where}, so its finished fits are reused.")
-            return
-        how = f"fails ({again.report.failure})" if again.report.failure else "gives other answers"
-        runner.warn(
-            f"Warning: {method.name} now {how} in {where}: something that it uses has changed, or it is not "
-            "repeatable. All its fits are trained again."
-        )
-    # Also those of other datasets, which would later lie among the new ones unchecked.
-    Checkpoints.forget(folder, f"run*-{_stem(method)}")
-    for one in finished:
-        del one.outcomes[method.name]
+    for reason, count in reasons.items():
+        runner.say(printable(f"{method.name} {reason}: {counted(count, 'finished fit')} will be trained again."))
 
 
 def _train(folds: list[_Fold], runner: Runner, workers: Workers) -> None:

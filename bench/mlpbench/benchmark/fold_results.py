@@ -5,16 +5,17 @@ from functools import partial
 
 import numpy as np
 
+from mlpbench.benchmark.outside.fitting import load_outside_fit
 from mlpbench.benchmark.outside.method import OutsideMethod
 from mlpbench.benchmark.splits import Splits
 from mlpbench.core.arrays import Array, FloatArray
 from mlpbench.core.errors import MlpbenchError, RunError
 from mlpbench.core.frozen_model import FrozenModel
 from mlpbench.core.records.record import Params
+from mlpbench.core.runner.dependencies import Dependencies
 from mlpbench.core.runner.workers import Workers
 from mlpbench.methods.baselines import training_rows
 from mlpbench.methods.ensembles.members import Committee
-from mlpbench.methods.estimator_fitting import load_outside_fit
 from mlpbench.methods.method import Method
 from mlpbench.methods.mlp import at_selected_rate
 from mlpbench.methods.run import Run
@@ -31,7 +32,7 @@ class FitReport(FrozenModel):
     seconds: float = 0.0  # of CPU time, with the shared nets that the method drew on
     failure: str | None = None
     traceback: str = ""  # of an outside estimator's failure, through its own code
-    files: dict[str, str | None] = {}  # the user's, which an outside estimator has read, with their digests
+    dependencies: Dependencies = {}  # of an outside estimator
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,14 +40,6 @@ class FoldResult:
     report: FitReport
     predicted: Array | None = None  # None after a failure
     probabilities: FloatArray | None = None
-
-    def repeats(self, other: "FoldResult") -> bool:
-        """Whether it has the same answers, but for the last bits."""
-        pairs = ((self.predicted, other.predicted), (self.probabilities, other.probabilities))
-        return self.report.selected == other.report.selected and all(
-            a is b if a is None or b is None else np.allclose(a, b, rtol=1e-9, atol=1e-12 * np.abs(b).max())
-            for a, b in pairs
-        )
 
     def as_arrays(self) -> dict[str, Array]:
         arrays = {
@@ -84,10 +77,13 @@ def evaluate_outside(method: OutsideMethod, splits: Splits, run: int, workers: W
         rows = replace(rows, x=x)
     try:
         load = partial(load_outside_fit, method.pickled_maker, rows, test_x)
-        answers = workers.call(load, method.identity, method.time_limit, f"{method.name} on {splits.setup.dataset}")
+        what = f"{method.name} on {splits.setup.dataset}"
+        answers, dependencies = workers.call(load, method.identity, method.time_limit, what)
     except RunError as error:
         return FoldResult(FitReport(failure=str(error), traceback="".join(getattr(error, "__notes__", ()))))
-    report = FitReport(selected=answers.best_params, seconds=answers.seconds, files=answers.files)
+    report = FitReport(
+        selected=answers.best_params, seconds=answers.seconds, dependencies=dependencies | method.dependencies
+    )
     return FoldResult(report, answers.predicted, answers.probabilities)
 
 

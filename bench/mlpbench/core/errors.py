@@ -29,6 +29,10 @@ class RunError(MlpbenchError, RuntimeError):
     """The input was fine, but the work could not be finished."""
 
 
+class InternalError(MlpbenchError):
+    """A fault of ours. It ends the run, for as a method's failure it would count against that method."""
+
+
 class CannotWriteError(RunError):
     """A file could not be saved."""
 

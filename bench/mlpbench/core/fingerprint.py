@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mlpbench.core.arrays import Array
+from mlpbench.core.arrays import Array, FloatArray
 
 PACKAGE = Path(__file__).parent.parent
 
@@ -27,3 +27,14 @@ def data_fingerprint(*arrays: Array) -> str:
         digest.update(repr(array.shape).encode())
         digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()
+
+
+def rows_fingerprint(values: FloatArray) -> str:
+    """Hash of all the rows together, whatever their order and their numbers' last digits. It gives no row away."""
+    with np.errstate(over="ignore"):
+        rounded = np.nan_to_num(values.astype(np.float32), nan=np.pi) + np.float32(0)  # which makes -0 into 0
+    hashes = np.zeros(len(values), np.uint64)
+    for column in rounded.view(np.uint32).T:
+        hashes = (hashes + column) * np.uint64(0x9E3779B97F4A7C15)
+        hashes ^= hashes >> np.uint64(29)
+    return data_fingerprint(np.sort(hashes))

@@ -19,6 +19,8 @@ EXACT_IN_A_FLOAT = 2**53  # longer codes are kept as text
 
 
 def is_frame(X: Any) -> bool:
+    if narwhals.dependencies.is_polars_lazyframe(X):
+        raise InputError("a LazyFrame has no rows yet; pass what its `collect()` gives")
     return isinstance(X, pd.DataFrame) or narwhals.dependencies.is_into_dataframe(X)
 
 
@@ -86,6 +88,8 @@ def _typed(column: Column, values: FloatArray) -> pd.Series:
 
 
 def _as_series(column: Any) -> pd.Series:
+    if column.dtype in (narwhals.Int128, narwhals.UInt128):  # which NumPy lacks
+        return pd.Series(column.to_list(), dtype=object)
     if column.dtype.is_integer() and column.null_count():
         return pd.Series(pd.array(column.to_list()))
     if column.dtype.is_numeric() and column.dtype != narwhals.Decimal:

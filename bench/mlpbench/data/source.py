@@ -1,5 +1,6 @@
 """Where a table comes from: a file, a named dataset or arrays. A source is part of an experiment's settings."""
 
+import os
 from abc import abstractmethod
 from collections.abc import Iterable
 from dataclasses import replace
@@ -7,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
-from pydantic import Field, InstanceOf
+from pydantic import Field, InstanceOf, field_validator
 
 from mlpbench.core.arrays import BoolArray
 from mlpbench.core.errors import InputError
@@ -65,6 +66,14 @@ class FileSource(ReadOptions, Source):
     path: str
     test: str | None = None
     directory: InstanceOf[Path] = Field(default=Path(), exclude=True)
+
+    @field_validator("path", "test")
+    @classmethod
+    def _with_forward_slashes(cls, path: str | None) -> str | None:
+        """Which every system reads. Elsewhere than on Windows, a backslash may also be part of a file's name."""
+        if path is None or "\\" not in path or (os.name != "nt" and Path(path).exists()):
+            return path
+        return path.replace("\\", "/")
 
     @property
     def name(self) -> str:

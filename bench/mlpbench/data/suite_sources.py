@@ -1,5 +1,6 @@
 """A suite's names, files and folders to its sources."""
 
+import glob
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -38,7 +39,7 @@ class SuiteSources:
 
 def gather(names: Sequence[str], **reading: Any) -> SuiteSources:
     """`reading` holds the options for the files. A folder's unreadable files are set aside; any other raises."""
-    gathered = SuiteSources()
+    gathered, names = SuiteSources(), [path for name in names for path in _matches(name)]
     has_files = any(name not in collections() and Path(name).exists() for name in names)
     # With no file to apply to, the options go to the named sets, which refuse them.
     for_named = {key: value for key, value in reading.items() if key == "task" or not has_files}
@@ -55,6 +56,12 @@ def gather(names: Sequence[str], **reading: Any) -> SuiteSources:
             gathered.add(source)
     _keep_one_task(gathered, in_folders)
     return gathered
+
+
+def _matches(name: str) -> list[str]:
+    """Windows' shells leave a pattern such as *.csv to the program."""
+    is_pattern = ("*" in name or "?" in name) and not Path(name).exists()
+    return (sorted(glob.glob(name)) if is_pattern else []) or [name]  # noqa: PTH207
 
 
 def _keep_one_task(gathered: SuiteSources, in_folders: list[AnySource]) -> None:
@@ -90,7 +97,7 @@ def _add_folder(gathered: SuiteSources, folder: Path, reading: dict[str, Any]) -
 
 
 def _tables_in(folder: Path) -> Iterator[Path]:
-    for path in sorted(folder.iterdir()):
+    for path in sorted(folder.iterdir(), key=lambda path: path.name):  # Windows sorts paths without their case
         is_aside = path.name.startswith((".", "~$")) or path.stem.upper() in ("README", "LICENSE")
         if path.is_file() and not is_aside and path.suffix.lower() not in NOT_TABLES:
             yield path

@@ -1,21 +1,13 @@
-"""One fit of an estimator in scikit-learn's style, and the checks of its answers. A worker imports little but this."""
+"""One fit of an estimator in scikit-learn's style, and the checks of its answers."""
 
 import inspect
-import os
-import pickle
-import random
-import re
-import time
-import warnings
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.core.errors import RunError, failures_of_other_code
-from mlpbench.core.runner.files_read import files_read
 from mlpbench.core.seeds import Seed
 from mlpbench.core.target_scale import TargetScale
 
@@ -96,43 +88,6 @@ class TrainingRows:
         )
 
 
-class OutsideAnswers(NamedTuple):
-    predicted: Array
-    probabilities: FloatArray | None
-    best_params: dict[str, Any]
-    seconds: float  # of CPU time, on all its threads and in the processes that it waited for
-    files: dict[str, str | None]  # as `files_read` gives them
-
-
-def configured_clone(estimator: Any, config: dict[str, Any]) -> Any:
-    """In a worker, with scikit-learn set as the user had it."""
-    import sklearn.base
-
-    sklearn.set_config(**config)
-    return sklearn.base.clone(estimator)
-
-
-def load_outside_fit(pickled_maker: bytes, rows: TrainingRows, test_x: Any) -> Callable[[], OutsideAnswers]:
-    """In a worker."""
-    estimator = pickle.loads(pickled_maker)()
-    if not isinstance(rows.x, np.ndarray) and "cat_features" in inspect.signature(type(estimator).__init__).parameters:
-        rows, test_x = replace(rows, x=_as_catboost_takes(rows.x)), _as_catboost_takes(test_x)
-        if not estimator.get_params().get("cat_features"):
-            estimator.set_params(cat_features=list(test_x.select_dtypes("category")))
-    warnings.filterwarnings("ignore", "The groups parameter is ignored")
-
-    def fit_and_answer() -> OutsideAnswers:
-        started, seed = _cpu_seconds(), int(rows.seed.child("global").integers(2**31, 1)[0])
-        random.seed(seed)
-        np.random.seed(seed)  # for whatever has no seed that we could set, such as a shuffling splitter
-        predictor = rows.fit(estimator)
-        predicted, probabilities = predictor.predict(test_x), predictor.probabilities(test_x)
-        seconds = _cpu_seconds() - started
-        return OutsideAnswers(predicted, probabilities, _best_params(estimator), seconds, files_read())
-
-    return fit_and_answer
-
-
 def seeded(estimator: Any, seed: Seed) -> Any:
     """The estimator on one thread, with a seed wherever it or one of its parts has none."""
     params, changes = estimator.get_params(), {}
@@ -180,7 +135,7 @@ def _unlisted_defaults(part: Any, prefix: str, params: dict[str, Any]) -> dict[s
     )
 
 
-def _pipeline_steps(estimator: Any) -> list[tuple[str, Any]]:
+def pipeline_steps(estimator: Any) -> list[tuple[str, Any]]:
     """By its class, for another estimator may well have a parameter called `steps`."""
     is_pipeline = any(base.__name__ == "Pipeline" for base in type(estimator).__mro__)
     return list(estimator.steps) if is_pipeline else []
@@ -188,37 +143,13 @@ def _pipeline_steps(estimator: Any) -> list[tuple[str, Any]]:
 
 def _name_for_groups(estimator: Any) -> str | None:
     """The keyword by which `fit` takes groups, if it does."""
-    if steps := _pipeline_steps(estimator):
+    if steps := pipeline_steps(estimator):
         inner = _name_for_groups(steps[-1][1])
         return inner and f"{steps[-1][0]}__{inner}"
     is_search = any(base.__name__ == "BaseSearchCV" for base in type(estimator).__mro__)
     return "groups" if is_search or "groups" in inspect.signature(estimator.fit).parameters else None
 
 
-def _best_params(estimator: Any) -> dict[str, Any]:
-    """A record's parameters are single values, so others are written out."""
-    if steps := _pipeline_steps(estimator):
-        return _best_params(steps[-1][1])
-    best = getattr(estimator, "best_params_", None)
-    chosen = best.items() if isinstance(best, dict) else ()
-    values = {
-        str(name): " ".join(repr(one).split()) if hasattr(one, "get_params") else plain(one) for name, one in chosen
-    }
-    values = {name: re.sub(r" at 0x\w+", "", one) if isinstance(one, str) else one for name, one in values.items()}
-    return {name: str(value) if isinstance(value, list | dict) else value for name, value in values.items()}
-
-
-def _as_catboost_takes(frame: Any) -> Any:
-    """It refuses a missing category, so that becomes the empty one."""
-    columns = frame.select_dtypes("category")
-    return frame.assign(**{name: cells.cat.add_categories("").fillna("") for name, cells in columns.items()})
-
-
 def _as_given(x: Any) -> Any:
     """A copy, which the estimator may change."""
     return x.astype(np.float64) if isinstance(x, np.ndarray) else x.copy()
-
-
-def _cpu_seconds() -> float:
-    times = os.times()
-    return time.process_time() + times.children_user + times.children_system

@@ -1,6 +1,5 @@
 """One run as a method sees it: the trial, the values to choose from, and the work that methods share."""
 
-import time
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, TypeVar
@@ -8,6 +7,7 @@ from typing import Annotated, Any, TypeVar
 import joblib
 from pydantic import Field, PositiveFloat, PositiveInt
 
+from mlpbench.core.cpu_time import CpuTimer
 from mlpbench.methods.smoothing.grid import GRIDS, Activation, Grid
 from mlpbench.nets.trial import Trial
 
@@ -81,17 +81,14 @@ class SharedWork:
 
     def _make(self, key: Hashable, make: Callable[[], object]) -> None:
         drawn_by_caller, self._drawn = self._drawn, {}
-        started = self._unbooked_seconds()
+        timer, booked = CpuTimer(), self._booked
         try:
             value = make()
-            own_seconds = self._unbooked_seconds() - started
+            own_seconds = max(0.0, timer.seconds() - (self._booked - booked))
             self._booked += own_seconds
             self._entries[key] = _Entry(value, self._drawn | {key: own_seconds})
         finally:
             self._drawn = drawn_by_caller
-
-    def _unbooked_seconds(self) -> float:
-        return time.thread_time() - self._booked
 
 
 @dataclass(frozen=True, eq=False)

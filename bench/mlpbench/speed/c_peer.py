@@ -34,7 +34,7 @@ def compiled(source: str, **constants: int) -> ctypes.CDLL:
         raise ImportError("a C compiler")
     for_cpu = X86_FLAGS if platform.machine().lower() in ("x86_64", "amd64") else ("-mcpu=native",)
     defined = [f"-D{name}={value}" for name, value in constants.items()]
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:  # Windows cannot delete a loaded library
         library = Path(folder, "peer.so")
         command = [
             compiler,

@@ -1,50 +1,57 @@
-"""A user's own estimator, or one from any library: importing it, checking it, and knowing when it has changed."""
+"""A user's own estimator, or one from any library: importing it and checking it."""
 
 import hashlib
 import importlib
 import importlib.util
 import inspect
-import re
 import sys
-import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import cloudpickle
-import numpy as np
 from sklearn import get_config
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import get_tags
 
+from mlpbench.benchmark.outside.fitting import configured_clone
 from mlpbench.benchmark.outside.method import OutsideMethod
+from mlpbench.benchmark.outside.signature import parameter_dependencies, source_hash, state_hash
 from mlpbench.core.errors import InputError, RunError, failures_of_other_code
+from mlpbench.core.runner.dependencies import Dependencies
+from mlpbench.core.runner.tracking import tracked
 from mlpbench.core.runner.worker import kept_in_bounds
 from mlpbench.core.task_types import TASKS, TaskType
 from mlpbench.methods.baselines import recorded_params
-from mlpbench.methods.estimator_fitting import configured_clone, plain
 
 
-def outside_method(
-    label: str, given: Any, local_modules: Sequence[ModuleType] = (), importer: Callable[[], Any] | None = None
-) -> OutsideMethod:
+class Imported(NamedTuple):
+    local_modules: Sequence[ModuleType]
+    again: Callable[[], Any]
+    dependencies: Dependencies
+
+
+def outside_method(label: str, given: Any, imported: Imported | None = None) -> OutsideMethod:
     """It is checked here, so that a mistake shows before any training."""
     if not label.strip() or "/" in label:
         raise InputError(f"{label!r} cannot label an estimator; use a name without a slash")
     with kept_in_bounds():
         estimator, tasks = _as_estimator(label, given)
-        kind, source_hash = type(estimator), _signature(estimator, local_modules)
+        kind, source = type(estimator), source_hash(estimator, imported.local_modules if imported else ())
+        of_import = imported.dependencies if imported else {}
         package = sys.modules.get(kind.__module__.partition(".")[0])
         return OutsideMethod(
             name=label,
             about=f"An outside estimator: {kind.__name__}.",
             tasks=tasks,
-            pickled_maker=_pickled_maker(label, estimator, importer),
+            pickled_maker=_pickled_maker(label, estimator, imported.again if imported else None),
             params=recorded_params(estimator),
-            version=str(getattr(package, "__version__", None) or f"source {source_hash[:12]}"),
-            source_hash=source_hash,
+            version=str(getattr(package, "__version__", None) or f"source {source[:12]}"),
+            source_hash=source,
+            state_hash=state_hash(estimator),
+            dependencies=parameter_dependencies(estimator, bool(imported)) | of_import,
             has_probabilities=hasattr(estimator, "predict_proba"),
         )
 
@@ -57,14 +64,16 @@ def load_outside_method(specification: str) -> OutsideMethod:
         raise InputError(f"--estimator {specification}: write LABEL=MODULE:NAME, such as mine=mine.py:Mine")
     folder = Path(where).resolve().parent if where.endswith(".py") else Path.cwd()
     try:
-        with kept_in_bounds(), failures_of_other_code():
+        with kept_in_bounds(), failures_of_other_code(), tracked() as tracker:
             given = getattr(_import(where, folder), name)
     except RunError as error:
         raise InputError(f"--estimator {specification} cannot be imported: {error}") from error
     local_modules = _modules_in(folder)
     for module in local_modules:
         cloudpickle.register_pickle_by_value(module)  # so that a Dask worker needs no copy of the file
-    return outside_method(label, given, local_modules, partial(_import_estimator, where, folder, name))
+        tracker.note_module(module.__name__)
+    again = partial(_import_estimator, where, folder, name)
+    return outside_method(label, given, Imported(local_modules, again, tracker.dependencies()))
 
 
 def _import_estimator(where: str, folder: Path, name: str) -> Any:
@@ -127,43 +136,3 @@ def _as_estimator(label: str, given: Any) -> tuple[Any, tuple[TaskType, ...]]:
     if not tasks or not hasattr(estimator, "predict"):
         raise InputError(f"{problem}: {name} {f'is a {kind}' if kind else 'has no predict'}")
     return estimator, tasks
-
-
-def _signature(estimator: Any, local_modules: Sequence[ModuleType]) -> str:
-    """It changes with the estimator's parameters, its source and its libraries' versions."""
-    parts = list(_parts(estimator))
-    # An address differs in every process. What it hides is left to the fit that is made again before any reuse.
-    shown = [getattr(part, "__qualname__", None) or re.sub(r"(?i) at 0x[\da-f]+", "", repr(part)) for part in parts]
-    digest = hashlib.sha256(repr((plain(estimator.get_params()), shown)).encode())
-    makers = [one if inspect.isroutine(one) or inspect.isclass(one) else type(one) for one in parts]
-    names = {str(maker.__module__) for maker in makers} - {"builtins"}
-    for part in (*_sources(local_modules), *_sources([sys.modules.get(name) for name in sorted(names)])):
-        digest.update(part)
-    return digest.hexdigest()
-
-
-def _parts(value: Any) -> Iterator[Any]:
-    """All that it is made of, through lists, dictionaries, inner estimators and partial functions."""
-    if isinstance(value, np.ndarray):
-        value = value.tolist()
-    if isinstance(value, dict):
-        value = list(value.items())
-    if hasattr(value, "rvs") and hasattr(value, "dist"):  # a distribution of SciPy's
-        value = [type(value.dist), value.args, value.kwds]
-    if isinstance(value, partial):
-        value = [value.func, value.args, value.keywords]
-    if hasattr(value, "get_params") and not inspect.isclass(value):
-        value = [type(value), value.get_params(deep=False)]
-    if isinstance(value, list | tuple):
-        yield from (part for item in value for part in _parts(item))
-    else:
-        yield value
-
-
-def _sources(modules: Sequence[ModuleType | None]) -> Iterator[bytes]:
-    for module in modules:
-        file = getattr(module, "__file__", None)
-        # Code that was typed into a notebook has no file to show that it is unchanged.
-        yield Path(file).read_bytes() if file and Path(file).is_file() else uuid.uuid4().bytes
-        package = sys.modules.get(getattr(module, "__name__", "").partition(".")[0])
-        yield str(getattr(package, "__version__", "")).encode()

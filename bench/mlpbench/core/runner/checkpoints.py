@@ -36,12 +36,6 @@ class Checkpoints:
         with atomic_write(self._path(name)) as file:
             file.write(self._seal(name, payload.getvalue()) + payload.getvalue())
 
-    @staticmethod
-    def forget(results: Path, names: str = "*") -> None:
-        """Remove those under a result's folder whose names fit the pattern, whatever work they are from."""
-        for path in results.glob(f"{CHECKPOINTS}/*/{names}.checkpoint"):
-            path.unlink()
-
     def _path(self, name: str) -> Path:
         return self.folder / self._seal("", b"").hex()[:12] / f"{name}.checkpoint"
 

@@ -11,37 +11,39 @@ from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO
 
-from mlpbench.core.errors import RunError, failures_of_other_code
+from mlpbench.core.errors import InternalError, RunError
 from mlpbench.core.fingerprint import PACKAGE
-from mlpbench.core.runner import files_read
+from mlpbench.core.runner.guard import kill_with_children
+from mlpbench.core.runner.tracking import tracked
 
 
-def serve(lifeline: int) -> None:
+def serve() -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    sys.stdout = sys.stderr
     if os.name == "posix":
-        _end_with(lifeline)
         # A child that the work forks must not keep the pipe open after we have died.
         os.register_at_fork(after_in_child=lambda: os.dup2(0, replies.fileno()))
     import_module("sklearn.base")  # slow, and all the work needs it
-    files_read.watch()
-    while requests.peek(1):
-        folder, load = pickle.load(requests)
-        os.chdir(folder)
-        try:
+    with tracked() as tracker:
+        while requests.peek(1):
+            folder, load = pickle.load(requests)
+            os.chdir(folder)
             try:
-                with failures_of_other_code():
+                try:
                     work = load()
-            finally:
-                _send(None, replies)
-            with failures_of_other_code():
-                outcome = work()
-        except RunError as error:
-            outcome = RunError(str(error))
-            outcome.add_note(_their_traceback(error))
-        _flush_printing()
-        _send(outcome, replies)
+                finally:
+                    _send(None, replies)
+                outcome: object = work(), tracker.dependencies()
+            except RunError as error:
+                outcome = failure = RunError(str(error))
+                failure.add_note(_their_traceback(error))
+            except Exception:  # their code runs only inside `failures_of_other_code`
+                outcome = InternalError(f"a fault of mlpbench, not of your estimator:\n{traceback.format_exc()}")
+            _flush_printing()
+            _send(outcome, replies)
+    kill_with_children(os.getpid())
 
 
 @contextmanager
@@ -80,11 +82,3 @@ def _flush_printing() -> None:
         stream.flush()
     if os.name == "posix":
         ctypes.CDLL(None).fflush(None)  # compiled code has a buffer of its own
-
-
-def _end_with(lifeline: int) -> None:
-    """When the pipe closes, the system sends SIGIO to our group. That ends even code which never lets go of the GIL."""
-    import fcntl
-
-    fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpgrp())
-    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)

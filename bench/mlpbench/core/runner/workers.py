@@ -10,52 +10,63 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from mlpbench.core.errors import RunError
+from mlpbench.core.errors import MlpbenchError, RunError
 from mlpbench.core.fingerprint import PACKAGE
+from mlpbench.core.runner.dependencies import Dependencies
+from mlpbench.core.runner.guard import kill_with_children
 
 Result = TypeVar("Result")
 
-ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS", "LOKY_MAX_CPU_COUNT")
+ONE_THREAD = (
+    *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"),
+    *("NUMBA_NUM_THREADS", "LOKY_MAX_CPU_COUNT"),
+)
+OUR_VARIABLES = dict.fromkeys(ONE_THREAD, "1") | {"PYTHONIOENCODING": "utf-8"}
+_NOT_THE_USERS = {f"variable:{name}" for name in OUR_VARIABLES}
 SLOW_SECONDS = 60
 IMPORT_SECONDS = 30  # allowed on top of a time limit, and apart from the fit
 IDLE_SECONDS_ON_A_CLUSTER = 3
-IS_POSIX = os.name == "posix"
+INTERRUPT_SECONDS = 0.1  # Windows lets Ctrl-C end no wait for a pipe or a lock, so we wait in steps
 
-_START = (
-    "import sys; sys.path[:] = sys.argv[2:]; from mlpbench.core.runner.worker import serve; serve(int(sys.argv[1]))"
-)
+_IMPORT = "sys.path[:] = sys.argv[1:]; from mlpbench.core.runner"
+
+
+def _start(code: str, stdout: int) -> "subprocess.Popen[bytes]":
+    """In a process group of its own, so that Ctrl-C comes to us alone."""
+    return subprocess.Popen(
+        [sys.executable, "-c", f"import sys; {code}", *map(os.path.abspath, sys.path), str(PACKAGE.parent)],
+        stdin=subprocess.PIPE,
+        stdout=stdout,
+        env=os.environ | OUR_VARIABLES,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+    )
 
 
 class _Worker:
     def __init__(self, owner: object) -> None:
         self.owner = owner
-        # When we end, however suddenly, the system closes this pipe, and that ends the worker.
-        their_end, self._lifeline = os.pipe()
-        self._process = subprocess.Popen(
-            [sys.executable, "-c", _START, str(their_end), *map(os.path.abspath, sys.path), str(PACKAGE.parent)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | dict.fromkeys(ONE_THREAD, "1"),
-            pass_fds=(their_end,) if IS_POSIX else (),
-            start_new_session=True,  # so that Ctrl-C comes to us alone, and a kill reaches its children too
-        )
-        os.close(their_end)
+        self._process = _start(f"{_IMPORT}.worker import serve; serve()", subprocess.PIPE)
+        guarding = f"sys.stdin.read(); {_IMPORT}.guard import kill_with_children as kill; kill({self._process.pid})"
+        self._guard = _start(guarding, subprocess.DEVNULL)
+        self._reader = ThreadPoolExecutor(1)
         self.is_out_of_time = False
 
     def call(self, load: Callable[[], Callable[[], Any]], time_limit: float | None) -> Any:
-        assert self._process.stdin and self._process.stdout
+        assert self._process.stdin
         try:
             with _after(time_limit and time_limit + IMPORT_SECONDS, self._time_out):
                 pickle.dump((Path.cwd(), load), self._process.stdin)
                 self._process.stdin.flush()
-                pickle.load(self._process.stdout)  # it has imported what it needs
+                self._reply()  # it has imported what it needs
             with _after(time_limit, self._time_out):
-                return pickle.load(self._process.stdout)
+                return self._reply()
         except (EOFError, OSError, ValueError, pickle.UnpicklingError) as error:
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(1)
@@ -64,16 +75,24 @@ class _Worker:
             raise RunError(f"its process {_how_it_ended(self._process.returncode)}") from error
 
     def kill(self) -> None:
-        with suppress(ProcessLookupError):
-            os.killpg(self._process.pid, signal.SIGKILL) if IS_POSIX else self._process.kill()
+        kill_with_children(self._process.pid)
 
     def close(self) -> None:
         self.kill()
-        self._process.wait()
-        os.close(self._lifeline)
-        for pipe in filter(None, (self._process.stdin, self._process.stdout)):
-            with suppress(OSError):
-                pipe.close()
+        kill_with_children(self._guard.pid)
+        self._reader.shutdown(wait=False)
+        for process in (self._process, self._guard):
+            process.wait()
+            for pipe in filter(None, (process.stdin, process.stdout)):
+                with suppress(OSError):
+                    pipe.close()
+
+    def _reply(self) -> Any:
+        assert self._process.stdout
+        reply = self._reader.submit(pickle.load, self._process.stdout)
+        while not wait([reply], INTERRUPT_SECONDS).done:
+            pass
+        return reply.result()
 
     def _time_out(self) -> None:
         self.is_out_of_time = True
@@ -99,7 +118,7 @@ class Workers:
 
     def call(
         self, load: Callable[[], Callable[[], Result]], owner: object, time_limit: float | None, what: str
-    ) -> Result:
+    ) -> tuple[Result, Dependencies]:
         """In a worker, `load` imports and gives the work, which is then done. A RunError says why it was not.
 
         A worker serves one `owner` only, for what one piece of work changes in it stays for the next.
@@ -117,9 +136,10 @@ class Workers:
             self._release(worker, is_sound=False)
             raise
         self._release(worker, is_sound=not worker.is_out_of_time)
-        if isinstance(outcome, RunError):
+        if isinstance(outcome, MlpbenchError):
             raise outcome
-        return outcome  # type: ignore[no-any-return]
+        result, dependencies = outcome
+        return result, {key: state for key, state in dependencies.items() if key not in _NOT_THE_USERS}
 
     def close(self) -> None:
         with self._lock:
@@ -181,4 +201,6 @@ def _after(seconds: float | None, act: Callable[[], object]) -> Iterator[None]:
 def _how_it_ended(code: int | None) -> str:
     if code is None:
         return "stopped answering"
+    if code >= 0xC0000000:  # how Windows reports a crash
+        return f"crashed with status {code:#X}"
     return f"was killed by signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"ended with exit code {code}"

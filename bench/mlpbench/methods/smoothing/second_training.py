@@ -1,6 +1,5 @@
 """Methods that train a run's MLPs a second time, on other targets. Their settings train together, in lanes."""
 
-import time
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from mlpbench.core.arrays import FloatArray
+from mlpbench.core.cpu_time import CpuTimer
 from mlpbench.kernels.simd.vector import WIDTH, vectors_for
 from mlpbench.methods.codes import standard_code, targets_of
 from mlpbench.methods.fitted import FittedInLanes
@@ -81,11 +81,11 @@ class SecondTraining(Method):
         stop_targets = (
             lane_targets(trial.validation) if run.space.stop_on_smoothed else _original(run, trial.validation)
         )
-        started = time.thread_time()
+        timer = CpuTimer()
         fits = _train_again(run, start, targets, stop_targets)
         if not _carries_continued(run):
             return fits
-        seconds_per_vector = (time.thread_time() - started) / vectors_for(len(fits))  # what it would cost alone
+        seconds_per_vector = timer.seconds() / vectors_for(len(fits))  # what it would cost alone
         run.share(("continued", start), fits.take(slice(1)), seconds_per_vector)
         return fits.take(slice(1, None))
 
