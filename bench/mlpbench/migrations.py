@@ -251,8 +251,10 @@ def migrate_estimator(estimator: Any) -> None:
     attributes.setdefault("n_jobs", None)
     if "time" in estimator._get_param_names():
         attributes.setdefault("time", None)
+        attributes.setdefault("effort", "full")
         if "committee_" in attributes:
-            attributes.setdefault("trivial_answer_", None)
+            attributes.setdefault("method_", "auto_committee")
+            attributes.setdefault("intervals_", None)
     if "columns_" in attributes and "schema_" not in attributes:
         schema = estimator._schema()
         columns = [replace(old, name=name) for old, name in zip(attributes["columns_"], schema.names, strict=False)]

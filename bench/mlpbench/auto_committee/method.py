@@ -4,18 +4,25 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
+
 from mlpbench.auto_committee.inner_folds import TrainingData
 from mlpbench.auto_committee.member_trainer import compile_members
-from mlpbench.auto_committee.recipe import RECIPES, NetKind, Recipe, TreeKind
+from mlpbench.auto_committee.recipe import QUICK_RECIPES, RECIPES, NetKind, Recipe, TreeKind
 from mlpbench.auto_committee.training import TrainedCommittee, train_auto_committee
+from mlpbench.core.arrays import Array, IntArray
+from mlpbench.core.forward_folds import time_blocks
 from mlpbench.core.task_types import TaskType
 from mlpbench.methods.fitted import FittedApart
 from mlpbench.methods.method import Method, NoSetting
+from mlpbench.methods.predictor import Predictor
 from mlpbench.methods.run import Run, SearchSpace
+
+EFFORTS = {"full": "auto_committee", "quick": "auto_committee_quick"}
 
 
 class AutoCommitteeMethod(Method):
-    name = "auto_committee"
+    name = EFFORTS["full"]
     about = "Our extension: nets of two hidden layers and boosted trees, weighted on the rows that they did not see."
     weight = 6.0
     takes_mlps_rate = False
@@ -45,6 +52,14 @@ class AutoCommitteeMethod(Method):
 
         return run.shared(self.signature, train)
 
+    def held_out_answers(self, run: Run, winner: Predictor) -> tuple[IntArray, Array]:
+        """Of rows in time order, the latest block: only it was answered from earlier rows alone."""
+        rows, times = np.arange(run.trial.row_count), run.trial.times
+        if times is not None:
+            blocks = time_blocks(times, self.recipe.folds, rows)
+            rows = rows[blocks == blocks.max()]
+        return rows, self.trained(run).out_of_fold[rows]
+
     def fixed_values(self, space: SearchSpace) -> dict[str, Any]:
         kinds = self.recipe.kinds
         return asdict(self.recipe) | {
@@ -53,5 +68,18 @@ class AutoCommitteeMethod(Method):
         }
 
 
-AUTO_COMMITTEES = {task: AutoCommitteeMethod(task, recipe) for task, recipe in RECIPES.items()}
+class QuickCommitteeMethod(AutoCommitteeMethod):
+    name = EFFORTS["quick"]
+    about = "The same with one small net and fewer trees, in about the time of default LightGBM."
+    weight = 1.0
+
+
+AUTO_COMMITTEES = {
+    (effort, task): method(task, recipe)
+    for effort, method, recipes in (
+        ("full", AutoCommitteeMethod, RECIPES),
+        ("quick", QuickCommitteeMethod, QUICK_RECIPES),
+    )
+    for task, recipe in recipes.items()
+}
 METHODS = tuple(AUTO_COMMITTEES.values())

@@ -62,6 +62,25 @@ class Recipe:
         return int(budget_share(rows) * np.clip(self.visits / rows, self.fewest_epochs, self.most_epochs))
 
 
+QUICK_RECIPES = {
+    CLASSIFICATION: Recipe(
+        kinds=(NetKind("ramps", 0.04, 0.1, 0.1), TreeKind("sharp", 0.15, 150, 12, 1.0, 0.05, 0.6, 0.4)),
+        visits=50_000,
+        fewest_epochs=7,
+        most_epochs=22,
+        folds=2,
+        refits=1,
+    ),
+    REGRESSION: Recipe(
+        kinds=(NetKind("ramps", 0.03, 0.05, 0.05), TreeKind("sharp", 0.2, 100, 12, 1.0, 1.0, 1.0, 0.3)),
+        visits=50_000,
+        fewest_epochs=7,
+        most_epochs=40,
+        folds=2,
+        refits=1,
+    ),
+}
+
 RECIPES = {
     CLASSIFICATION: Recipe(
         kinds=(
@@ -94,6 +113,14 @@ RECIPES = {
         most_epochs=120,
     ),
 }
+
+
+def name_of(kind: Kind) -> str:
+    """No two kinds of one recipe have the same."""
+    if isinstance(kind, TreeKind):
+        return f"trees of up to {kind.leaves} leaves" + ", on random thresholds" * (kind.view == "blurred")
+    view = {"scaled": "scaled numbers", "ramps": "ramps", "fine": "fine ramps"}[kind.view]
+    return f"{'wide ' * kind.is_wide}nets on {view}{' with noise' * bool(kind.swaps)}, weight decay {kind.decay:g}"
 
 
 def budget_share(rows: int) -> float:

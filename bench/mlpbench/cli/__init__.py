@@ -1,15 +1,17 @@
 """The `mlpbench` command. Each command imports what it needs when it runs, so `--help` is quick."""
 
 import atexit
+import errno
 import gc
 import io
 import os
 import sys
+from contextlib import suppress
 from typing import NoReturn
 
 import click
 
-from mlpbench.cli import check, compare, inspect, lists, predict, reproduce, show, speed, sweep, train
+from mlpbench.cli import check, compare, explain, inspect, lists, predict, reproduce, show, speed, sweep, train
 from mlpbench.core.errors import MlpbenchError, is_out_of_memory
 
 INTERRUPTED = 130
@@ -35,6 +37,7 @@ for command in (
     compare.suite,
     train.train,
     predict.predict,
+    explain.explain,
     inspect.inspect,
     check.check,
     show.show,
@@ -50,10 +53,16 @@ for command in (
 def main() -> NoReturn:
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # or it would search them all once more, only to exit
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    os.environ.setdefault("VECLIB_MAXIMUM_THREADS", "1")  # Apple's BLAS can be limited only before it loads
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        sys.exit(cli.main(prog_name="mlpbench", standalone_mode=False))
+        # Given no arguments, Click would on Windows take `--missing ?` for a pattern of file names.
+        arguments = [os.path.expanduser(one) if one[:2] in ("~/", "~\\") else one for one in sys.argv[1:]]  # noqa: PTH111
+        code = cli.main(arguments, prog_name="mlpbench", standalone_mode=False)
+        sys.stdout.flush()
+        sys.exit(code)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         sys.exit(error.exit_code)
@@ -67,13 +76,21 @@ def main() -> NoReturn:
     except Exception as error:
         if is_out_of_memory(error):
             _fail("Error: out of memory. Use fewer --jobs or fewer rows; `sweep`, `compare` and `suite` resume.", 1)
-        if isinstance(error, OSError):
-            _fail(f"Error: {error}", 1)
-        raise
+        if not isinstance(error, OSError):
+            raise
+        if _is_closed_pipe(error):
+            os._exit(1)
+        _fail(f"Error: {error}", 1)
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """A reader such as `head` has had enough. Windows calls that an invalid argument."""
+    return error.errno == errno.EPIPE or (os.name == "nt" and error.errno == errno.EINVAL and not error.filename)
 
 
 def _fail(message: str, code: int) -> NoReturn:
     click.echo(message, err=True)
-    sys.stdout.flush()
+    with suppress(OSError):
+        sys.stdout.flush()
     # Workers may still be inside compiled code, which a normal exit would wait for or unload under them.
     os._exit(code)

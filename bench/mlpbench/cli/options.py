@@ -103,6 +103,9 @@ out = click.option(
     type=click.Path(file_okay=False, path_type=Path),
     help="Folder for the results. [default: under runs/]",
 )
+output = click.option(
+    "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file, in UTF-8, and do not print."
+)
 jobs = click.option("--jobs", type=click.IntRange(1, 1024), help="Threads. [default: every core]")
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask scheduler at tcp://HOST:PORT.")
 seed = click.option(

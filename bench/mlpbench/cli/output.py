@@ -1,14 +1,39 @@
 """Print a record, or a list that is no record, in any format."""
 
+import io
 import json
-from typing import TYPE_CHECKING, Any
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
 from mlpbench.cli.options import warn
+from mlpbench.core.atomic import replacing
+from mlpbench.core.errors import InputError
 
 if TYPE_CHECKING:
     from mlpbench.core.records.record import Record
+
+
+def refuse_to_overwrite(output: Path | None, *inputs: Path) -> None:
+    for path in inputs:
+        if output and output.exists() and path.exists() and output.samefile(path):
+            raise InputError(f"--output {output} would replace a file that this command reads; choose another name")
+
+
+@contextmanager
+def text_output(path: Path | None) -> Iterator[TextIO]:
+    """Standard output, or a file in UTF-8 that appears only when it is whole."""
+    if path is None:
+        yield sys.stdout
+        return
+    with replacing(path) as file:
+        text = io.TextIOWrapper(file, encoding="utf-8", errors="backslashreplace", newline="")
+        yield text
+        text.detach()
 
 
 def as_output(record: "Record", form: str, detail: bool) -> str:

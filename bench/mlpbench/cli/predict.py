@@ -1,18 +1,19 @@
 """`mlpbench predict`."""
 
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
 from mlpbench.cli import options
+from mlpbench.cli.output import refuse_to_overwrite, text_output
 from mlpbench.core.errors import InputError
-from mlpbench.core.wording import counted, some
+from mlpbench.core.wording import counted, csv_field, some
 
 if TYPE_CHECKING:
-    from mlpbench.core.arrays import BoolArray, FloatArray, IntArray
+    from mlpbench.core.arrays import Array, BoolArray, FloatArray, IntArray
     from mlpbench.data.columns.cells import Cells
+    from mlpbench.data.new_rows import NewRows
     from mlpbench.models.trained_model import TrainedModel
 
 
@@ -28,37 +29,107 @@ PRINTED_ROWS = 10_000  # at a time
     type=options.Finite(0, 1),
     help="Leave a row unanswered if its top probability is below P.",
 )
+@click.option(
+    "--threshold",
+    metavar="P",
+    type=options.Finite(0, 1),
+    help="Of two classes, answer the rarer one if its probability is P or more.",
+)
+@click.option(
+    "--interval",
+    metavar="P",
+    type=options.Finite(0, 1, min_open=True, max_open=True),
+    help="Add the ends of an interval that holds this share of the true values, such as 0.9.",
+)
+@options.output
 @options.layout
-def predict(model: Path, file: Path, reject_below: float | None, reading: dict[str, Any]) -> None:
+def predict(
+    model: Path,
+    file: Path,
+    reject_below: float | None,
+    threshold: float | None,
+    interval: float | None,
+    output: Path | None,
+    reading: dict[str, Any],
+) -> None:
     """Print CSV with a line for each row of FILE: its predicted number, or its class and each class's probability.
 
     Columns are matched by name. If FILE holds the target too, the score goes to standard error.
     """
-    from mlpbench.data.new_rows import read_new_rows
-    from mlpbench.data.warnings.new_rows import unusual_value_warnings
-    from mlpbench.models.file import load_model
+    from mlpbench.models.thresholds import decided, rare_class_of
 
-    trained = load_model(model)
-    if reading.get("task", trained.task.name) != trained.task.name:
-        raise InputError(f"{model} is a model for {trained.task.name}; drop --task")
+    refuse_to_overwrite(output, model, file)
+    trained = open_model(model, reading)
     if reject_below is not None and not trained.classes:
         raise InputError(f"--reject-below needs probabilities, and {model} estimates numbers; drop it")
-    rows = read_new_rows(file, trained.schema, reading)
-    for warning in (*rows.warnings, *unusual_value_warnings(trained.schema, rows.values)):
-        options.warn(warning)
+    if reject_below is not None and threshold is not None:
+        raise InputError("--reject-below would reject the very rows that --threshold flags; drop one of the two")
+    rare_class = None if threshold is None else rare_class_of(trained)
+    intervals = None if interval is None else trained.intervals_for(interval)
+    rows = read_rows(file, trained, reading)
     predicted, probabilities = trained.answer(rows.values)
     if not trained.classes:
-        _print_numbers(predicted, rows.target, trained)
+        ends = intervals.around(predicted, interval) if intervals and interval else None
+        with text_output(output) as out:
+            _write_numbers(out, predicted, ends)
+        if rows.target is not None:
+            _print_errors(rows.target, trained, predicted, ends)
         return
+    if rare_class is not None and threshold is not None:
+        predicted = decided(probabilities, rare_class, threshold)
     answered = probabilities.max(axis=1) >= (reject_below or 0)
-    _print_csv(trained.classes, predicted, probabilities, answered)
+    with text_output(output) as out:
+        _write_classes(out, trained.classes, predicted, probabilities, answered)
     if reject_below is not None:
         click.echo(f"Left unanswered: {(~answered).sum():,} of {counted(len(answered), 'row')}.", err=True)
+    if rare_class is not None:
+        flagged = f"{(predicted == rare_class).sum():,} of {counted(len(predicted), 'row')}"
+        click.echo(f"Answered {trained.classes[rare_class]!r}, the rarer class: {flagged}.", err=True)
     if rows.target is not None:
         _print_score(rows.target, trained, predicted, probabilities, answered)
 
 
-def _print_numbers(predicted: "FloatArray", target: "Cells | None", model: "TrainedModel") -> None:
+def open_model(path: Path, reading: dict[str, Any]) -> "TrainedModel":
+    from mlpbench.models.file import load_model
+
+    model = load_model(path)
+    if reading.get("task", model.task.name) != model.task.name:
+        raise InputError(f"{path} is a model for {model.task.name}; drop --task")
+    return model
+
+
+def read_rows(file: Path, model: "TrainedModel", reading: dict[str, Any]) -> "NewRows":
+    from mlpbench.data.new_rows import read_new_rows
+    from mlpbench.data.warnings.new_rows import unusual_value_warnings
+
+    rows = read_new_rows(file, model.schema, reading)
+    for warning in (*rows.warnings, *unusual_value_warnings(model.schema, rows.values)):
+        options.warn(warning)
+    return rows
+
+
+def _write_numbers(out: TextIO, predicted: "FloatArray", ends: "FloatArray | None") -> None:
+    columns = {"predicted": predicted} | ({} if ends is None else {"lower": ends[:, 0], "upper": ends[:, 1]})
+    _write_columns(out, list(columns), list(columns.values()))
+
+
+def _write_classes(
+    out: TextIO, classes: tuple[str, ...], predicted: "IntArray", probabilities: "FloatArray", answered: "BoolArray"
+) -> None:
+    import numpy as np
+
+    labels = np.where(answered, np.array([csv_field(name) for name in classes], object)[predicted], "")
+    _write_columns(out, ["predicted", *(csv_field(f"p_{name}") for name in classes)], [labels, *probabilities.T])
+
+
+def _write_columns(out: TextIO, names: list[str], columns: "list[Array]") -> None:
+    out.write(",".join(names) + "\n")
+    for first in range(0, len(columns[0]), PRINTED_ROWS):
+        cells = (map(str, column[first : first + PRINTED_ROWS].tolist()) for column in columns)
+        out.write("\n".join(map(",".join, zip(*cells, strict=True))) + "\n")
+
+
+def _print_errors(target: "Cells", model: "TrainedModel", predicted: "FloatArray", ends: "FloatArray | None") -> None:
     import numpy as np
 
     from mlpbench.core.metrics import Predictions
@@ -67,28 +138,17 @@ def _print_numbers(predicted: "FloatArray", target: "Cells | None", model: "Trai
     from mlpbench.models.summary import scores_of, trivial_line
 
     warnings: list[str] = []
-    y = None if target is None else target_values(target, model.schema, warnings)
-    sys.stdout.writelines(["predicted\n", *(f"{amount!r}\n" for amount in predicted.tolist())])
+    y = target_values(target, model.schema, warnings)
     for warning in warnings:
         options.warn(warning)
-    if y is not None and (is_known := ~np.isnan(y)).any():
-        score = Score.of(model, Predictions(y, predicted).take(is_known), "test")
-        click.echo(f"On {counted(int(is_known.sum()), 'row')} with a target, it has {scores_of(score.rows)}.", err=True)
-        click.echo(trivial_line(model, score), err=True)
-
-
-def _print_csv(
-    classes: tuple[str, ...], predicted: "IntArray", probabilities: "FloatArray", answered: "BoolArray"
-) -> None:
-    from mlpbench.core.wording import csv_field
-
-    labels = [csv_field(name) for name in classes]
-    sys.stdout.write(",".join(["predicted", *(csv_field(f"p_{name}") for name in classes)]) + "\n")
-    for first in range(0, len(answered), PRINTED_ROWS):
-        chunk = slice(first, first + PRINTED_ROWS)
-        rows = zip(predicted[chunk], answered[chunk], probabilities[chunk].tolist(), strict=True)
-        for number, is_answered, chances in rows:
-            sys.stdout.write(",".join([labels[number] if is_answered else "", *map(repr, chances)]) + "\n")
+    if not (is_known := ~np.isnan(y)).any():
+        return
+    score = Score.of(model, Predictions(y, predicted).take(is_known), "test")
+    click.echo(f"On {counted(int(is_known.sum()), 'row')} with a target, it has {scores_of(score.rows)}.", err=True)
+    click.echo(trivial_line(model, score), err=True)
+    if ends is not None:
+        is_within = (ends[:, 0] <= y) & (y <= ends[:, 1])
+        click.echo(f"The intervals hold {is_within[is_known].mean():.1%} of those targets.", err=True)
 
 
 def _print_score(

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from mlpbench.cli import options
-from mlpbench.cli.output import as_output
+from mlpbench.cli.output import as_output, refuse_to_overwrite, text_output
 from mlpbench.core.errors import InputError
 
 
@@ -20,6 +20,7 @@ from mlpbench.core.errors import InputError
     "--method", "methods", metavar="NAME", multiple=True, help="Only these, with a short caption. Repeatable."
 )
 @click.option("--figures", type=click.Path(file_okay=False, path_type=Path), help="Draw its figures into this folder.")
+@options.output
 def show(
     record: Path,
     form: str,
@@ -29,15 +30,17 @@ def show(
     metric: str | None,
     methods: tuple[str, ...],
     figures: Path | None,
+    output: Path | None,
 ) -> None:
     """Print a saved RECORD again. Trains nothing."""
     from mlpbench.benchmark.rescoring import rescored
-    from mlpbench.core.records.record import read_record
+    from mlpbench.core.records.record import read_record, record_path
     from mlpbench.experiments.documents import render_methods
     from mlpbench.papers.tables import only_paper
 
     if methods and detail:
         options.warn("--detail does nothing with --method.")
+    refuse_to_overwrite(output, record_path(record))
     found = read_record(record)
     if paper:
         found = only_paper(found, paper)
@@ -45,7 +48,7 @@ def show(
             raise InputError(f"{record} holds nothing of the {paper} paper; drop --paper")
     try:
         found = rescored(found, baseline, metric)
-        output = render_methods(found, form, methods) if methods else as_output(found, form, detail)
+        text = render_methods(found, form, methods) if methods else as_output(found, form, detail)
         if figures:
             from mlpbench.experiments.figures import save_figures
 
@@ -55,4 +58,5 @@ def show(
         raise
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise InputError(f"{record} is damaged: it lacks part of a {found.experiment} record ({error!r})") from error
-    click.echo(output, nl=False)
+    with text_output(output) as file:
+        file.write(text)

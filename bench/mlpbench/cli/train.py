@@ -8,6 +8,7 @@ import click
 
 from mlpbench.cli import options
 from mlpbench.cli.options import Execution
+from mlpbench.core.errors import InputError
 
 
 @click.command(short_help="Fit one model, and save it.")
@@ -26,6 +27,11 @@ from mlpbench.cli.options import Execution
     default="auto_committee",
     help="Any of our net methods. [default: auto_committee]",
 )
+@click.option(
+    "--effort",
+    type=click.Choice(["quick", "full"]),
+    help="quick takes a fraction of the time, at a somewhat higher loss. [default: full]",
+)
 @click.option("--class-weight", type=click.Choice(["balanced"]), help="Let every class count alike, however rare.")
 @click.option(
     "--format", "form", type=click.Choice(["table", "json"]), default="table", help="How to print the scores."
@@ -39,6 +45,7 @@ def train(
     source: str,
     path: Path,
     method: str,
+    effort: str | None,
     class_weight: str | None,
     hidden: tuple[int, ...] | None,
     seed: int,
@@ -50,17 +57,22 @@ def train(
 
     If the rows are in the order of a date, that fifth is the latest.
     """
+    from mlpbench.auto_committee.method import EFFORTS
     from mlpbench.benchmark.options import idle_net_options
     from mlpbench.cli.perform import introduce
     from mlpbench.core.runner.runner import Runner
     from mlpbench.data.source import source_of
     from mlpbench.models.file import refuse_to_replace, save_model
     from mlpbench.models.summary import misses_a_rare_class, training_lines
+    from mlpbench.models.thresholds import outcomes
     from mlpbench.models.training import Training
     from mlpbench.report.table import printable
 
     refuse_to_replace(path)
-    data, name = source_of(source, **reading), options.unless_default("method", method)
+    name = options.unless_default("method", method)
+    if effort and name not in (None, EFFORTS["full"], EFFORTS[effort]):
+        raise InputError(f"--effort is for auto_committee, and not for --method {name}; drop one of the two")
+    data, name = source_of(source, **reading), EFFORTS[effort] if effort else name
     training = Training(data, name, hidden, schedule, seed, balances_classes=class_weight == "balanced")
     for sentence in idle_net_options([training.method], hidden, schedule):
         options.warn(sentence)
@@ -70,12 +82,19 @@ def train(
     if execution.form == "json":
         about = {"model": str(path), "method": model.method, "task": model.task.name}
         notes = {"splits": [*splitting.notes, *splitting.advice], "warnings": data.reading.warnings}
-        lines = [json.dumps(about | {"scores": [score.as_json(model) for score in trained.scores]} | notes, indent=1)]
+        scores = {
+            "scores": [score.as_json(model) for score in trained.scores],
+            "thresholds": [one._asdict() for one in outcomes(model, trained.scores[0].rows)],
+        }
+        lines = [json.dumps(about | scores | notes, indent=1)]
     else:
         lines = list(map(printable, training_lines(model, trained.scores, splitting)))
-        can_balance = training.method.takes_weights and model.classes and not class_weight
+        can_balance = training.method.takes_weights and len(model.classes) > 2 and not class_weight
         if can_balance and misses_a_rare_class(trained.scores[0]):
-            lines.append("To find more of the rare classes at some cost in accuracy, pass --class-weight balanced.")
+            lines.append(
+                "To find more of the rare classes, pass --class-weight balanced. That costs accuracy, and the "
+                "probabilities then overstate those classes."
+            )
     try:
         save_model(model, path)  # first, for a reader such as `head` may close the output
     finally:

@@ -24,10 +24,14 @@ class AutoCommitteeClassifier(Rejecting, Classifier, FrameEstimator):
 
     Parameters
     ----------
+    effort : {"full", "quick"}, default="full"
+        "quick" trains fewer and smaller members, in a fraction of the time, at a somewhat higher loss.
     class_weight : dict or "balanced", optional
         Multiplies each row's weight.
     threshold : float, default=0.0
-        A row whose top probability is at most this is rejected. It is read when predicting.
+        A row whose top probability is at most this is rejected. It is read when predicting. It is no decision
+        threshold: to answer a rare class more readily, wrap this in scikit-learn's `FixedThresholdClassifier` or
+        `TunedThresholdClassifierCV`.
     reject_label : object, default=None
         The answer for a rejected row.
     time : str or False, optional
@@ -50,7 +54,7 @@ class AutoCommitteeClassifier(Rejecting, Classifier, FrameEstimator):
         Their weighted accuracy, from 0 to 1, and log-loss. The members' lengths and weights were chosen on them,
         which flatters them a little; but those members learnt from only three quarters of the rows.
     shares_ : dict
-        The share of the vote of each kind of member.
+        The share of the vote of each kind of member, by a description of it.
 
     Examples
     --------
@@ -64,6 +68,7 @@ class AutoCommitteeClassifier(Rejecting, Classifier, FrameEstimator):
     def __init__(
         self,
         *,
+        effort: str = "full",
         class_weight: Any = None,
         threshold: float = 0.0,
         reject_label: Any = None,
@@ -71,6 +76,7 @@ class AutoCommitteeClassifier(Rejecting, Classifier, FrameEstimator):
         n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:
+        self.effort = effort
         self.class_weight = class_weight
         self.threshold = threshold
         self.reject_label = reject_label

@@ -22,6 +22,8 @@ class AutoCommitteeRegressor(RegressorMixin, FrameEstimator):  # type: ignore[mi
 
     Parameters
     ----------
+    effort : {"full", "quick"}, default="full"
+        As for `AutoCommitteeClassifier`.
     time : str or False, optional
         As for `AutoCommitteeClassifier`.
     n_jobs : int, optional
@@ -39,7 +41,7 @@ class AutoCommitteeRegressor(RegressorMixin, FrameEstimator):  # type: ignore[mi
         Their weighted R² and root mean squared error. The members' lengths and weights were chosen on them, which
         flatters them a little; but those members learnt from only three quarters of the rows.
     shares_ : dict
-        The share of the vote of each kind of member.
+        The share of the vote of each kind of member, by a description of it.
 
     Examples
     --------
@@ -48,9 +50,14 @@ class AutoCommitteeRegressor(RegressorMixin, FrameEstimator):  # type: ignore[mi
     >>> committee = AutoCommitteeRegressor().fit(X, y)
     >>> committee.oof_score_ > 0.8, committee.predict(X).shape
     (True, (1538,))
+    >>> committee.predict_interval(X, coverage=0.9).shape
+    (1538, 2)
     """
 
-    def __init__(self, *, time: str | int | None = None, n_jobs: int | None = None, random_state: Any = 0) -> None:
+    def __init__(
+        self, *, effort: str = "full", time: str | int | None = None, n_jobs: int | None = None, random_state: Any = 0
+    ) -> None:
+        self.effort = effort
         self.time = time
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -91,3 +98,20 @@ class AutoCommitteeRegressor(RegressorMixin, FrameEstimator):  # type: ignore[mi
     def predict(self, X: Any) -> FloatArray:
         """The estimate for each row of `X`, in the units of `y`."""
         return self._answer(X)[0]
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> FloatArray:
+        """Conformal intervals, from the out-of-fold errors. They are wider where those were larger.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_features)
+        coverage : float, default=0.9
+            About this share of the true values lie within their interval, if new rows are like the training rows.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, 2)
+            The lower and the upper ends.
+        """
+        predicted = self.predict(X)
+        return self._model().intervals_for(coverage).around(predicted, coverage)

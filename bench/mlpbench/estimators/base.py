@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.core.errors import InputError
+from mlpbench.core.fingerprint import rows_fingerprint
 from mlpbench.core.folds import hold_out
 from mlpbench.data.columns.schema import Column, Schema, unused_name
 from mlpbench.data.preprocessing.encoder import Encoder
@@ -61,6 +62,10 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     @abstractmethod
     def _model(self) -> TrainedModel: ...
+
+    def _of_training_rows(self) -> dict[str, Any]:
+        """Estimators of earlier releases kept none of it."""
+        return {name: getattr(self, f"{name}_", None) for name in ("trivial_answer", "fingerprint")}
 
     def _class_names(self) -> tuple[str, ...]:
         return tuple(map(str, getattr(self, "classes_", ())))
@@ -133,6 +138,8 @@ class NetClassifier(Classifier):
         held = hold_out(labels, self.validation_fraction, seed.child("holdout"))
         if not held.any():
             raise InputError("every class has only one sample, so none can be held out for cross-stopping")
+        self.trivial_answer_ = self._class_names()[np.bincount(labels).argmax()]
+        self.fingerprint_ = rows_fingerprint(X)
         self.encoder_ = Encoder.standard(self._schema().columns, X)
         train = Rows(self.encoder_(X[~held]), labels[~held])
         validation = Rows(self.encoder_(X[held]), labels[held])
@@ -148,7 +155,8 @@ class NetClassifier(Classifier):
     def _keep(self, winner: Winner, run: Run) -> None: ...
 
     def _model(self) -> TrainedModel:
-        return TrainedModel(self._method().name, self._class_names(), self._schema(), self.encoder_, self._fitted())
+        parts = (self._class_names(), self._schema(), self.encoder_, self._fitted())
+        return TrainedModel(self._method().name, *parts, **self._of_training_rows())
 
     def _fitted(self) -> Predictor:
         return OneNet(self.net_)

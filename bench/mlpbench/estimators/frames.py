@@ -8,7 +8,8 @@ import pandas as pd
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mlpbench.auto_committee.method import AUTO_COMMITTEES, AutoCommitteeMethod
+from mlpbench.auto_committee.method import AUTO_COMMITTEES, EFFORTS, AutoCommitteeMethod
+from mlpbench.auto_committee.recipe import name_of
 from mlpbench.benchmark.splits import Splits, TableSetup
 from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.core.errors import InputError
@@ -27,6 +28,7 @@ from mlpbench.models.trained_model import TrainedModel
 
 
 class FrameEstimator(Estimator):
+    effort: str
     time: str | int | None
     n_jobs: int | None
     random_state: Any
@@ -61,22 +63,29 @@ class FrameEstimator(Estimator):
         method = self._method(reading.table.task)
         splits = Splits(reading.table, TableSetup(dataset="X"), seed_of(self.random_state).root)
         split = splits.without_test(method.encoding)
-        fitting = Fitting(method, reading.schema, reading.table.classes, SearchSpace(), threads_of(self.n_jobs))
+        fitting = Fitting(method, reading.schema, reading.table, SearchSpace(), threads_of(self.n_jobs))
         run = fitting.run_of(split)
         model, trained = fitting.model(split, run), method.trained(run)
+        self.method_ = method.name
         self.schema_, self.encoder_, self.committee_ = model.schema, model.encoder, model.predictor
-        self.trivial_answer_ = model.trivial_answer
-        self.columns_, self.shares_ = reading.whole.columns, trained.shares
+        self.trivial_answer_, self.fingerprint_ = model.trivial_answer, model.fingerprint
+        self.intervals_ = model.intervals
+        self.columns_, self.shares_ = (
+            reading.whole.columns,
+            {name_of(kind): share for kind, share in trained.shares.items()},
+        )
         out_of_fold = np.full((len(labels), *trained.out_of_fold.shape[1:]), np.nan)
         out_of_fold[counted[split.rows]] = trained.out_of_fold
         return out_of_fold
 
     def _method(self, task: TaskType) -> AutoCommitteeMethod:
-        return AUTO_COMMITTEES[task]
+        if not isinstance(self.effort, str) or self.effort not in EFFORTS:
+            raise InputError(f"effort must be 'quick' or 'full', not {self.effort!r}")
+        return AUTO_COMMITTEES[self.effort, task]
 
     def _model(self) -> TrainedModel:
         parts = (self._class_names(), self.schema_, self.encoder_, self.committee_)
-        return TrainedModel(AutoCommitteeMethod.name, *parts, trivial_answer=self.trivial_answer_)
+        return TrainedModel(self.method_, *parts, intervals=self.intervals_, **self._of_training_rows())
 
     def _answer(self, X: Any) -> tuple[Array, FloatArray]:
         if not self._is_as_in_fit(X):

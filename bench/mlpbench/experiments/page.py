@@ -1,6 +1,5 @@
 """One self-contained HTML page, laid out as a short paper: the ideas, the answer, sources, figures and details."""
 
-import base64
 from typing import NamedTuple
 
 from matplotlib.figure import Figure
@@ -10,7 +9,7 @@ from mlpbench.core.wording import slug
 from mlpbench.experiments.figures import figures_of
 from mlpbench.papers.names import CITATIONS, IDEAS
 from mlpbench.report.cells import distinct
-from mlpbench.report.html import as_page
+from mlpbench.report.html import as_page, embedded_figure
 from mlpbench.report.plot_style import picture
 from mlpbench.report.table import TextTable, as_html, in_html
 
@@ -69,12 +68,7 @@ def _folded(table: TextTable) -> str:
 
 
 def _figure(number: int, figure: Figure) -> _Part:
-    source, title = base64.b64encode(picture(figure, "png")).decode(), figure.get_suptitle()
-    return _Part(
-        f'<figure><img alt="{in_html(title)}" src="data:image/png;base64,{source}">'
-        f"<figcaption><strong>Figure {number}.</strong> {in_html(str(figure.get_label()))}</figcaption></figure>",
-        f"{number}. {title}",
-    )
+    return _Part(embedded_figure(number, figure, picture(figure, "png")), f"{number}. {figure.get_suptitle()}")
 
 
 def _footer(record: Record) -> str:

@@ -4,9 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+import numpy as np
+
+from mlpbench.core.arrays import Array, IntArray
 from mlpbench.core.task_types import CLASSIFICATION, TaskType
 from mlpbench.methods.codes import standard_code
 from mlpbench.methods.fitted import Fitted
+from mlpbench.methods.predictor import Predictor
 from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.nets.compiling import compile_lanes, compile_single_net
 
@@ -77,6 +81,11 @@ class Method(ABC):
     @abstractmethod
     def fit(self, run: Run, settings: Sequence[Any]) -> Fitted:
         """One candidate for each setting of a batch."""
+
+    def held_out_answers(self, run: Run, winner: Predictor) -> tuple[IntArray, Array]:
+        """Some of the trial's `all_rows`, and answers for them that were not learnt from them."""
+        trial = run.trial
+        return np.arange(len(trial.train), trial.row_count), winner.predict(trial.validation.x)
 
     def fixed_values(self, space: SearchSpace) -> dict[str, Any]:
         """What a record should say that the method used, beside the settings that it selects from."""

@@ -72,7 +72,8 @@ def load_model(path: str | os.PathLike[str]) -> TrainedModel:
     Returns
     -------
     TrainedModel
-        It has `predict`, `predict_proba`, `classes_` and `feature_names_in_`.
+        It has `predict`, `predict_proba`, `predict_interval`, `score`, `classes_` and `feature_names_in_`, and works
+        with `sklearn.inspection`.
 
     Raises
     ------
@@ -158,7 +159,10 @@ def _try_out(model: TrainedModel) -> None:
     ends = [(0, len(column.levels)) if column.levels else column.range or (0, 1) for column in columns]
     rows = np.vstack([np.array(ends, np.float64).reshape(-1, 2).T, np.full(len(columns), np.nan)])
     with np.errstate(all="ignore"):
-        if not all(np.isfinite(part).all() for part in model.answer(rows)):
+        parts = model.answer(rows)
+        if model.intervals and len(model.intervals.tails):
+            model.intervals.around(parts[0], 1 - 2 * float(model.intervals.tails[-1]))
+        if not all(np.isfinite(part).all() for part in parts):
             raise ValueError
 
 

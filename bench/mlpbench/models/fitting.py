@@ -8,11 +8,15 @@ import numpy as np
 from mlpbench.benchmark.splits import TrainingSplit
 from mlpbench.core.arrays import FloatArray, IntArray
 from mlpbench.core.errors import InputError
+from mlpbench.core.fingerprint import rows_fingerprint
 from mlpbench.data.columns.schema import Schema
+from mlpbench.data.table import Table
 from mlpbench.methods.method import Method
 from mlpbench.methods.mlp import at_selected_rate
+from mlpbench.methods.predictor import Predictor
 from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.selection import select
+from mlpbench.models.intervals import Intervals
 from mlpbench.models.trained_model import TrainedModel
 
 
@@ -20,7 +24,7 @@ from mlpbench.models.trained_model import TrainedModel
 class Fitting:
     method: Method
     schema: Schema
-    classes: tuple[str, ...]  # as the table numbers them
+    table: Table
     space: SearchSpace
     threads: int
 
@@ -32,10 +36,22 @@ class Fitting:
 
     def model(self, split: TrainingSplit, run: Run) -> TrainedModel:
         winner = select(self.method, at_selected_rate(run) if self.method.takes_mlps_rate else run)
-        trial = split.trial
-        trivial = self.classes[np.bincount(trial.all_targets).argmax()] if self.classes else trial.scale.mean
-        parts = (self.classes, self.schema, split.encode, winner.predictor)
-        return TrainedModel(self.method.name, *parts, trivial_answer=trivial)
+        trial, classes = split.trial, self.table.classes
+        return TrainedModel(
+            self.method.name,
+            classes,
+            self.schema,
+            split.encode,
+            winner.predictor,
+            trivial_answer=classes[np.bincount(trial.all_targets).argmax()] if classes else trial.scale.mean,
+            intervals=None if classes else self._intervals(run, winner.predictor),
+            fingerprint=rows_fingerprint(self.table.values[split.rows]),
+        )
+
+    def _intervals(self, run: Run, predictor: Predictor) -> Intervals:
+        y = run.trial.all_targets
+        rows, predicted = self.method.held_out_answers(run, predictor)
+        return Intervals.fit(y[rows], predicted, y)
 
 
 def with_class_order(model: TrainedModel, classes: tuple[str, ...]) -> TrainedModel:

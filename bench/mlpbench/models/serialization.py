@@ -13,6 +13,7 @@ FORMAT_VERSION = 3
 # A class is loaded when it is needed, for some bring the compiler with them, which takes longer than all else.
 KINDS = {
     "model": "models.trained_model:TrainedModel",
+    "intervals": "models.intervals:Intervals",
     "layout": "data.columns.schema:Schema",
     "column": "data.columns.schema:Column",
     "encoder": "data.preprocessing.encoder:Encoder",

@@ -6,6 +6,7 @@ from mlpbench.core.metrics import METRICS, Predictions, accuracy, auc, balanced_
 from mlpbench.core.wording import as_argument, column_label, counted, listed
 from mlpbench.data.dependence.splitting import Splitting
 from mlpbench.models.held_out import Score
+from mlpbench.models.thresholds import outcomes, rare_class_of
 from mlpbench.models.trained_model import TrainedModel
 from mlpbench.report.metric_formats import written
 
@@ -30,6 +31,7 @@ def training_lines(model: TrainedModel, scores: Sequence[Score], splitting: Spli
     yield from splitting.notes
     if model.classes:
         yield from class_lines(model.classes, headline.rows, "The task is classification. ", "no held-out row")
+        yield from threshold_lines(model, headline.rows)
     else:
         yield "The task is regression, and errors are in the target's units."
 
@@ -58,6 +60,20 @@ def class_lines(classes: Sequence[str], rows: Predictions, opening: str = "", ab
     for number, name in enumerate(classes):
         found = rows.right[rows.labels == number]
         yield f"  {name}: " + (f"{100 * found.mean():.2f}% of {len(found):,}" if len(found) else absent)
+
+
+def threshold_lines(model: TrainedModel, rows: Predictions) -> Iterator[str]:
+    if not (found := outcomes(model, rows)):
+        return
+    yield (
+        f"The class {model.classes[rare_class_of(model)]!r} is rare. To find more of it, answer it from a lower "
+        "probability on, with `predict --threshold P`."
+    )
+    yield f"On those {len(rows.labels):,} rows, precision is the share of the flagged ones that have it:"
+    yield "  threshold  flagged  precision  recall"
+    for one in found:
+        precision = "-" if one.precision is None else f"{one.precision:.1f}%"
+        yield f"  {one.threshold:9g}  {one.flagged:7,}  {precision:>9}  {one.recall:5.1f}%"
 
 
 def misses_a_rare_class(score: Score) -> bool:

@@ -2,7 +2,8 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Any
+from numbers import Real
+from typing import Any, NoReturn, Self
 
 import numpy as np
 
@@ -10,19 +11,21 @@ from mlpbench.core.arrays import Array, FloatArray
 from mlpbench.core.errors import InputError
 from mlpbench.core.task_types import CLASSIFICATION, REGRESSION, TaskType
 from mlpbench.data.columns.schema import Schema
-from mlpbench.data.new_rows import read_new_rows
+from mlpbench.data.columns.values import Spellings
+from mlpbench.data.new_rows import UNKNOWN_LABEL, read_new_rows
 from mlpbench.data.plain_rows import plain_values
 from mlpbench.data.preprocessing.encoder import Encoder
 from mlpbench.data.warnings.new_rows import unusual_value_warnings
 from mlpbench.methods.predictor import Predictor
+from mlpbench.models.intervals import Intervals
 from mlpbench.models.serialization import attributes_from, pickled_state
 
 CHUNK_CELLS = 1 << 21
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class TrainedModel:
-    """What `load_model` gives.
+    """What `load_model` gives. To scikit-learn it is an estimator that is fitted already.
 
     Attributes
     ----------
@@ -43,6 +46,28 @@ class TrainedModel:
     output_of_class: tuple[int, ...] = ()  # where the predictor numbers the classes otherwise
     typed_classes: Array | None = None  # where they are no text
     trivial_answer: str | float | None = None  # its training rows' commonest class or mean, where that was kept
+    intervals: Intervals | None = None  # in regression
+    fingerprint: str | None = None  # of its training rows, where that was kept
+
+    def __repr__(self) -> str:
+        return f"TrainedModel(method={self.method!r}, task={self.task.name!r})"
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def __sklearn_clone__(self) -> Self:
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn import utils  # it is slow to import, and only scikit-learn asks
+
+        return utils.Tags(
+            estimator_type=self.task.estimator_type,
+            target_tags=utils.TargetTags(required=False),
+            classifier_tags=utils.ClassifierTags() if self.classes else None,
+            regressor_tags=None if self.classes else utils.RegressorTags(),
+            input_tags=utils.InputTags(allow_nan=True, string=True),
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return pickled_state(vars(self))
@@ -64,6 +89,37 @@ class TrainedModel:
     def feature_names_in_(self) -> Array:
         return np.array([column.name for column in self.schema.columns], object)
 
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.schema.columns)
+
+    @property
+    def rare_class(self) -> int | None:
+        """Of two, the one with fewer training rows, where that was kept."""
+        if len(self.classes) != 2 or not isinstance(self.trivial_answer, str):
+            return None
+        return 1 - self.classes.index(self.trivial_answer)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {}
+
+    def fit(self, X: Any, y: Any = None, **params: Any) -> NoReturn:
+        """It refuses, for a cross-validation that silently trained nothing would score its training rows."""
+        raise InputError("a saved model cannot be fitted again; fit an estimator, or wrap this in a FrozenEstimator")
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy from 0 to 1, or R². The label 1 is also taken for a file's "1"."""
+        from sklearn.metrics import accuracy_score, r2_score
+
+        answers, _ = self.answer(self.values_of(X))
+        if not self.classes:
+            return float(r2_score(y, answers, sample_weight=sample_weight))
+        labels, codes = np.unique(np.ravel(y).astype(str), return_inverse=True)
+        known = Spellings(self.classes)
+        found = [known.exactly(label) if label in self.classes else known.loosely(label) for label in labels.tolist()]
+        numbers = np.array([UNKNOWN_LABEL if number is None else number for number in found])
+        return float(accuracy_score(numbers[codes], answers, sample_weight=sample_weight))
+
     def predict(self, X: Any) -> Array:
         """The label or number of each row of `X`: a file's path, a pandas or polars DataFrame, or an array.
 
@@ -77,6 +133,20 @@ class TrainedModel:
         if not self.classes:
             raise InputError("a model of numbers has no probabilities; use `predict`")
         return self.answer(self.values_of(X))[1]
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> FloatArray:
+        """For each row, the lower and upper end of an interval that holds about that share of the true values."""
+        return self.intervals_for(coverage).around(self.answer(self.values_of(X))[0], coverage)
+
+    def intervals_for(self, coverage: float) -> Intervals:
+        """Or an error that says why there are none."""
+        if self.classes:
+            raise InputError("intervals are for numbers, and this model answers classes; use its probabilities")
+        if not (isinstance(coverage, Real) and 0 < coverage < 1):
+            raise InputError(f"coverage must lie between 0 and 1, as 0.9 does, and not be {coverage!r}")
+        if self.intervals is None:
+            raise InputError("this model is from an earlier release, which kept no intervals; train it again")
+        return self.intervals
 
     def values_of(self, X: Any, in_order: bool = False) -> FloatArray:
         values, sentences = plain_values(X, self.schema, in_order), []

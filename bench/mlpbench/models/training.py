@@ -21,6 +21,7 @@ from mlpbench.methods.registry import METHODS, method_for
 from mlpbench.methods.run import SearchSpace
 from mlpbench.models.fitting import Fitting, balanced, with_class_order
 from mlpbench.models.held_out import HeldOut, Score
+from mlpbench.models.intervals import Intervals
 from mlpbench.models.trained_model import TrainedModel
 
 BEST_METHOD = "auto_committee"
@@ -89,6 +90,9 @@ class Training:
         if self.table.is_test is None:
             all_rows = self._splits(self.table).without_test(self.method.encoding)
             model = self._fit(all_rows, runner, f"Training on all {len(self.table):,} rows")
+        if scores[0].held_out == "later" and not model.classes:
+            later = scores[0].rows
+            model = replace(model, intervals=Intervals.fit(later.labels, later.predicted, self.table.targets))
         return Trained(model, scores)
 
     def _ways_to_score(self) -> Iterator[tuple[HeldOut, str | None, Table]]:
@@ -114,7 +118,7 @@ class Training:
 
     def _fit(self, split: TrainingSplit, runner: Runner, title: str) -> TrainedModel:
         space = SearchSpace.for_tables(self.hidden, self.schedule.get("learning_rate"))
-        fitting = Fitting(self.method, self.source.reading.schema, self.table.classes, space, runner.threads)
+        fitting = Fitting(self.method, self.source.reading.schema, self.table, space, runner.threads)
         searches = 1 + len(space.learning_rates) * self.method.takes_mlps_rate  # first the MLP's, at each rate
         with runner.progress(title, searches) as advance:
             model = fitting.model(split, fitting.run_of(self._weighted(split), advance))

@@ -1,6 +1,12 @@
 """The frame and style of a self-contained HTML page."""
 
+import base64
+from typing import TYPE_CHECKING
+
 from mlpbench.report.table import in_html
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 STYLE = """
 body { font: 16px/1.5 Georgia, serif; max-width: 56rem; margin: 2rem auto; padding: 0 1rem; color: #1a1a1a }
@@ -39,3 +45,11 @@ def as_page(title: str, body: str) -> str:
 </body>
 </html>
 """
+
+
+def embedded_figure(number: int, figure: "Figure", png: bytes) -> str:
+    source = base64.b64encode(png).decode()
+    return (
+        f'<figure><img alt="{in_html(figure.get_suptitle())}" src="data:image/png;base64,{source}">'
+        f"<figcaption><strong>Figure {number}.</strong> {in_html(str(figure.get_label()))}</figcaption></figure>"
+    )

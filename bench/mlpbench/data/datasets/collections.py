@@ -78,7 +78,16 @@ def _collections() -> Iterator[Collection]:
     yield uci.part("binary", "those of uci with two classes", lambda one: one.classes == 2)
     yield uci.part("small", "those of uci with at most 1,000 rows", lambda one: one.rows <= 1000)
     yield from uci.halves()
-    worth_their_time = ("mlp", "init", "auto_committee", "majority", "logistic", "forest", "boosting")
+    worth_their_time = (
+        "mlp",
+        "init",
+        "auto_committee",
+        "auto_committee_quick",
+        "majority",
+        "logistic",
+        "forest",
+        "boosting",
+    )
     for task, metric, methods in ((CLASSIFICATION, "log_loss", worth_their_time), (REGRESSION, "rmse", None)):
         medium = Collection(
             f"medium-{task.name}",

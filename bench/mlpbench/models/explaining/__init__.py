@@ -1,0 +1,1 @@
+"""What a saved model's answers rest on."""

@@ -1,0 +1,161 @@
+"""Which columns matter to a model, and how its answer moves with them. A date or a category is one column here."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.inspection import partial_dependence, permutation_importance
+
+from mlpbench.core.arrays import Array, BoolArray, FloatArray
+from mlpbench.core.errors import InputError
+from mlpbench.core.fingerprint import rows_fingerprint
+from mlpbench.core.metrics import Predictions, log_loss, rmse
+from mlpbench.core.seeds import Seed
+from mlpbench.data.columns.schema import Column
+from mlpbench.data.new_rows import NewRows, class_numbers, target_values
+from mlpbench.models.trained_model import TrainedModel
+
+SHUFFLES = 5
+FEWEST_ROWS = 10
+SAMPLED_ROWS, SAMPLED_CELLS, FEWEST_SAMPLED = 2000, 40_000, 200  # each column is shuffled, so width costs twice
+MAIN_COLUMNS, EFFECT_ROWS = 6, 300
+GRID_POINTS, MOST_CATEGORIES = 20, 10
+SHOWN_BLANK_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Importance:
+    name: str
+    mean: float
+    deviation: float  # over the shuffles
+
+
+@dataclass(frozen=True, eq=False)
+class Effect:
+    """The mean answer if every row had each of these values: a partial dependence."""
+
+    name: str
+    column: Column
+    values: FloatArray  # as in a Table; NaN is a blank
+    answers: FloatArray  # [class, value], or [1, value] of numbers
+    is_curve: bool  # or else the values stand apart, as categories do
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    model: TrainedModel
+    importances: list[Importance]  # the largest first
+    effects: list[Effect]
+    loss: float | None  # with nothing shuffled; None without a target
+    rows: int  # of the file
+    used_rows: int
+    is_training_table: bool | None  # None where the model kept no fingerprint
+
+
+class _OnValues(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """The model, for rows that are read already. It answers [row, class] probabilities, or [row, 1] numbers."""
+
+    def __init__(self, model: TrainedModel) -> None:
+        self.model = model
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def fit(self, values: FloatArray, y: Array) -> Self:
+        return self
+
+    def predict(self, values: FloatArray) -> FloatArray:
+        answers, probabilities = self.model.answer(values)
+        return probabilities if self.model.classes else answers[:, None]
+
+
+def explain(model: TrainedModel, rows: NewRows, seed: Seed, warn: Callable[[str], None]) -> Explanation:
+    """With a target, a column's importance is how much shuffling it raises the loss; else, how far answers move."""
+    if not model.schema.columns:
+        raise InputError("the model uses no column, so there is nothing to explain")
+    if len(rows.values) < FEWEST_ROWS:
+        raise InputError(f"shuffling a column needs {FEWEST_ROWS} rows or more, and the file has {len(rows.values)}")
+    y, is_known = _targets(model, rows, warn)
+    usable = np.flatnonzero(is_known) if y is not None else np.arange(len(rows.values))
+    most = int(np.clip(SAMPLED_CELLS // model.n_features_in_, FEWEST_SAMPLED, SAMPLED_ROWS))
+    sample = usable[seed.child("rows").permutation(len(usable))[:most]]
+    values, estimator = rows.values[sample], _OnValues(model)
+    answers = estimator.predict(values)
+    truth, loss = (answers, _distance) if y is None else (y[sample], _loss)
+    found = permutation_importance(
+        estimator,
+        values,
+        truth,
+        scoring=lambda fitted, shuffled, truth: -loss(truth, fitted.predict(shuffled)),
+        n_repeats=SHUFFLES,
+        random_state=int(seed.child("shuffles").integers(2**31, 1)[0]),
+    )
+    order, names = np.argsort(-found.importances_mean, kind="stable"), _distinct_names(model)
+    importances = [
+        Importance(names[at], float(found.importances_mean[at]), float(found.importances_std[at])) for at in order
+    ]
+    main = [at for at in order[:MAIN_COLUMNS] if found.importances_mean[at] > found.importances_std[at]]
+    effects = [_effect(estimator, values, at, names[at]) for at in main]
+    # Training may have left out the rows without a target, or those of a very rare class.
+    fingerprints = {rows_fingerprint(rows.values), rows_fingerprint(rows.values[usable])}
+    is_training_table = None if model.fingerprint is None else model.fingerprint in fingerprints
+    unshuffled = None if y is None else _loss(truth, answers)
+    return Explanation(model, importances, effects, unshuffled, len(rows.values), len(sample), is_training_table)
+
+
+def _targets(model: TrainedModel, rows: NewRows, warn: Callable[[str], None]) -> tuple[Array | None, BoolArray]:
+    """None unless enough rows have one that the model knows."""
+    if rows.target is None:
+        return None, np.zeros(len(rows.values), bool)
+    warnings: list[str] = []
+    y: Any = (
+        class_numbers(rows.target, model.classes)
+        if model.classes
+        else target_values(rows.target, model.schema, warnings)
+    )
+    is_known = y >= 0 if model.classes else ~np.isnan(y)
+    if not is_known.all():
+        warnings.append(
+            f"Only {is_known.sum():,} of the {len(y):,} rows have a target that the model can be scored on."
+        )
+    for warning in warnings:
+        warn(warning)
+    return (y if is_known.sum() >= FEWEST_ROWS else None), is_known
+
+
+def _loss(y: Array, answers: FloatArray) -> float:
+    if answers.shape[1] == 1:
+        return rmse(Predictions(y, answers[:, 0]))
+    return log_loss(Predictions(y, answers.argmax(axis=1), answers))
+
+
+def _distance(before: FloatArray, answers: FloatArray) -> float:
+    """The mean change of a number, or the probability that moves to other classes."""
+    return float(np.abs(answers - before).sum(axis=1).mean()) / min(answers.shape[1], 2)
+
+
+def _distinct_names(model: TrainedModel) -> list[str]:
+    names, seen = [], Counter[str]()
+    for column in model.schema.columns:
+        seen[column.name] += 1
+        names.append(column.name if seen[column.name] == 1 else f"{column.name} ({seen[column.name]})")
+    return names
+
+
+def _effect(estimator: _OnValues, values: FloatArray, at: int, name: str) -> Effect:
+    column, cells = estimator.model.schema.columns[at], values[:, at]
+    distinct, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
+    is_curve = column.levels is None and len(distinct) > 2
+    grid = distinct
+    if column.levels is not None:
+        grid = distinct[np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]]
+    elif len(distinct) > GRID_POINTS:
+        grid = np.unique(np.nanquantile(cells, np.linspace(0.025, 0.975, GRID_POINTS), method="nearest"))
+        grid = grid if len(grid) > 2 else distinct[np.linspace(0, len(distinct) - 1, GRID_POINTS).astype(int)]
+    if np.isnan(cells).mean() >= SHOWN_BLANK_SHARE or len(distinct) < 2:
+        grid = np.append(grid, np.nan)
+    found = partial_dependence(estimator, values[:EFFECT_ROWS], [at], custom_values={at: grid}, method="brute")
+    return Effect(name, column, grid, found["average"], is_curve)

@@ -1,0 +1,89 @@
+"""Conformal prediction intervals, from a model's errors on rows that it did not learn from.
+
+Errors are measured in units of the usual error at that prediction, so intervals widen where errors were larger. Their
+quantiles are taken apart for low to high predictions, since errors lean to other sides at the two ends.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlpbench.auto_committee.log_scale import has_long_tail
+from mlpbench.core.arrays import FloatArray
+from mlpbench.core.errors import InputError
+
+MOST_SCALES, MOST_BINS, ROWS_IN_A_BIN = 20, 10, 199  # that many rows bear a coverage of 99%
+LEAST_SCALE = 0.01  # of the mean error
+
+# The shares of errors below and above an interval for which a quantile is kept.
+TAILS = np.array([0.0001, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.015, 0.02, *np.arange(1, 21) / 40])
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals:
+    """Its fields are part of the model format."""
+
+    scale_knots: FloatArray  # predictions, rising
+    scales: FloatArray  # the mean absolute error around each
+    grows: bool  # whether errors past the last knot grow in proportion
+    bin_centres: FloatArray  # predictions, rising
+    tails: FloatArray  # those that its rows are enough for
+    quantiles: FloatArray  # [lower and upper, bin, tail], of scaled errors
+    is_never_negative: bool
+
+    @classmethod
+    def fit(cls, y: FloatArray, predicted: FloatArray, training_y: FloatArray) -> "Intervals":
+        order = np.lexsort((y, predicted))
+        predicted, errors = predicted[order], (y - predicted)[order]
+        parts = _even_parts(predicted, min(MOST_SCALES, math.isqrt(len(y)) // 3))
+        knots = np.array([predicted[part].mean() for part in parts])
+        scales = np.array([np.abs(errors[part]).mean() for part in parts])
+        scales = scales.clip(LEAST_SCALE * np.abs(errors).mean() or np.finfo(float).tiny)
+        grows = bool(has_long_tail(training_y) and knots[-1] > 0)
+        errors = errors / _scale_at(predicted, knots, scales, grows)
+        bins = _even_parts(predicted, min(MOST_BINS, len(y) // ROWS_IN_A_BIN))
+        fewest = min(len(errors[part]) for part in bins)
+        tails = TAILS[_rank(fewest, TAILS) >= 1]
+        quantiles = [_conformal_quantiles(errors[part], tails) for part in bins]
+        centres = np.array([np.median(predicted[part]) for part in bins])
+        return cls(knots, scales, grows, centres, tails, np.stack(quantiles, axis=1), bool(training_y.min() >= 0))
+
+    def around(self, predicted: FloatArray, coverage: float) -> FloatArray:
+        """[row, lower and upper]. An interval always holds its prediction."""
+        tail = round((1 - coverage) / 2, 12)
+        if not len(self.tails) or tail < self.tails[0]:
+            most = 1 - 2 * self.tails[0] if len(self.tails) else 0
+            raise InputError(
+                f"the model's errors were measured on too few rows for a coverage of {coverage:g}; "
+                f"ask for at most {most:g}, or train on more rows"
+            )
+        by_bin = [[np.interp(tail, self.tails, its) for its in side] for side in self.quantiles]
+        below, above = (np.interp(predicted, self.bin_centres, side) for side in by_bin)
+        scales = _scale_at(predicted, self.scale_knots, self.scales, self.grows)
+        ends = predicted[:, None] + scales[:, None] * np.column_stack([below.clip(max=0), above.clip(0)])
+        return np.asarray(ends.clip(0) if self.is_never_negative else ends)
+
+
+def _even_parts(ordered: FloatArray, count: int) -> list[slice]:
+    """About that many. Equal values stay in one part, and no part is much smaller than its share."""
+    count, edges = max(count, 1), [0]
+    for wanted in np.arange(1, count) * len(ordered) // count:
+        edge = int(np.searchsorted(ordered, ordered[wanted]))
+        if min(edge - edges[-1], len(ordered) - edge) >= 0.9 * (len(ordered) // count):
+            edges.append(edge)
+    return [slice(start, end) for start, end in zip(edges, [*edges[1:], len(ordered)], strict=True)]
+
+
+def _scale_at(predicted: FloatArray, knots: FloatArray, scales: FloatArray, grows: bool) -> FloatArray:
+    return np.asarray(np.interp(predicted, knots, scales) * ((predicted / knots[-1]).clip(1) if grows else 1))
+
+
+def _rank(rows: int, tails: FloatArray) -> FloatArray:
+    """A new error falls below the k-th smallest of n with a probability of k / (n + 1)."""
+    return np.asarray(np.floor((rows + 1) * tails + 1e-9))
+
+
+def _conformal_quantiles(errors: FloatArray, tails: FloatArray) -> FloatArray:
+    ordered, ranks = np.sort(errors), _rank(len(errors), tails).astype(int)
+    return np.array([ordered[ranks - 1], ordered[-ranks]])
