@@ -73,7 +73,8 @@ class Helped(Nearest):
 
 
 talker = Acting("print(chr(945)); LIBC.printf(b'talk'); os.chdir('..')")
-crasher, leaver, sleeper = Acting("import faulthandler; faulthandler._sigsegv()"), Acting("os._exit(0)"), Acting("time.sleep(99)")
+crasher = Acting("import faulthandler; faulthandler._sigsegv()")
+leaver, sleeper = Acting("os._exit(0)"), Acting("time.sleep(99)")
 shifted, negative = Acting(classes=[1, 2, 3]), Acting(row=(11, -5, -5))
 spinner = Acting("child = subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(99)']);"
                  "open('pids', 'a').write(f'{os.getpid()} {child.pid} '); 9**9**9")

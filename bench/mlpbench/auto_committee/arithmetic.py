@@ -7,10 +7,9 @@ from mlpbench.core.arrays import FloatArray
 LN_2 = 0.6931471805599453
 LOWEST_SCORE = -30.0
 
-# On these grids and within these limits, every sum of up to 256 products fits a float64 exactly. A matrix product
+# With the activations' own grid and limit, every sum of up to 256 products fits a float64 exactly. A matrix product
 # then has one result, in whatever order a library adds. A view's inputs are smaller, and may be 8,192.
-ACTIVATION_GRID, WEIGHT_GRID = 2.0**-16, 2.0**-17
-LARGEST_ACTIVATION, LARGEST_WEIGHT = 256.0, 16.0
+WEIGHT_GRID, LARGEST_WEIGHT = 2.0**-17, 16.0
 
 
 def on_grid(values: FloatArray, grid: float) -> FloatArray:

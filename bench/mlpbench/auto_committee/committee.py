@@ -1,7 +1,10 @@
 """The strong committee, fitted. Its fields are part of the model format."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,7 +18,11 @@ from mlpbench.core.arrays import Array, FloatArray
 from mlpbench.core.category_means import CategoryMeans
 from mlpbench.core.target_scale import TargetScale
 
-CACHED_ROWS = 256  # whose activations stay in the cache
+if TYPE_CHECKING:
+    from mlpbench.auto_committee.compiled_nets import CompiledNets
+
+# Up to this many rows, NumPy answers sooner than the compiler could be loaded. Both ways give the same bits.
+FEW_ROWS, FEW_ROWS_ONCE_LOADED = 1000, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +31,17 @@ class NetGroup:
 
     view: View
     nets: Sequence[TwoLayerNets]
+
+    def add_scores(self, x: FloatArray, scores: FloatArray) -> None:
+        seen = self.view(x)
+        for nets in self.nets:
+            scores += nets.scores(seen)
+
+    @cached_property
+    def compiled(self) -> "CompiledNets":
+        from mlpbench.auto_committee.compiled_nets import CompiledNets  # it brings the compiler with it
+
+        return CompiledNets(self.view, self.nets)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,10 +76,10 @@ class StackedCommittee:
     def scores(self, x: FloatArray) -> FloatArray:
         """[row, output]."""
         x = self.means(x) if self.means else x
-        scores = self.trees.scores(x) if self.trees else np.zeros((len(x), self.outputs))
+        is_compiled = len(x) > (FEW_ROWS_ONCE_LOADED if "numba" in sys.modules else FEW_ROWS)
+        scores = np.zeros((len(x), self.outputs))
+        if self.trees:
+            scores += self.trees.compiled_scores(x) if is_compiled else self.trees.scores(x)
         for group in self.net_groups:
-            for first in range(0, len(x), CACHED_ROWS):
-                seen = group.view(x[first : first + CACHED_ROWS])
-                for nets in group.nets:
-                    scores[first : first + CACHED_ROWS] += nets.scores(seen)
+            (group.compiled.add_scores if is_compiled else group.add_scores)(x, scores)
         return scores

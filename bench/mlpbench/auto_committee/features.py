@@ -7,6 +7,7 @@ from mlpbench.auto_committee.views import ALWAYS_ZERO, Input, View, view_of
 from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.kernels.minibatch.input_layer import Inputs
 
+CENTRING_ROWS = 500
 UNSCALED_RAMPS = 4  # more than these are scaled down, so that a column weighs the same however finely it is cut
 
 
@@ -29,7 +30,7 @@ def fit_view(x: FloatArray, ramps: int) -> View:
                 Input(source, origin, span, is_ramp=1) for origin, span in zip(edges, np.diff(edges), strict=False)
             ]
     view = view_of([*(plain or [ALWAYS_ZERO]), *ramped])
-    sample = x[:: 1 + len(x) // 2000]
+    sample = x[:: 1 + len(x) // CENTRING_ROWS]
     return View(view.sources, view.origins, view.spans, view.is_ramp, view(sample).mean(axis=0, dtype=np.float64))
 
 
@@ -39,8 +40,7 @@ def _quantiles(ordered: FloatArray, parts: int) -> FloatArray:
 
 def kernel_inputs(view: View, x: FloatArray, column_of_input: IntArray) -> Inputs:
     """What the view makes of the rows, with each column's ramps as one number."""
-    # The plain inputs come first, in the order of their sources, so the ramps begin where that order breaks.
-    plain = 1 + int(np.argmax(np.append(np.diff(view.sources) <= 0, True)))
+    plain = view.plain_count
     sources, firsts, counts = np.unique(view.sources[plain:], return_index=True, return_counts=True)
     places = np.empty((len(x), len(sources)), np.float32)
     for number, (source, first, count) in enumerate(zip(sources, firsts + plain, counts, strict=True)):

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from mlpbench.auto_committee.compiled_nets import CompiledNets
 from mlpbench.auto_committee.features import fit_view, kernel_inputs
 from mlpbench.auto_committee.fold_data import FoldData, MemberFit, Targets
-from mlpbench.auto_committee.net_training import EVALUATIONS, NetParams, train_net
+from mlpbench.auto_committee.net_training import NetParams, train_net
 from mlpbench.auto_committee.recipe import Kind, NetKind, Recipe, TreeKind, batch_of, budget_share, leaves_of, ramps_of
 from mlpbench.auto_committee.tree_training import RankedInputs, TreeParams, train_trees
 from mlpbench.core.arrays import FloatArray, IntArray
@@ -19,7 +20,7 @@ from mlpbench.nets.compiling import TWO_ROWS
 
 ALL_ROWS = -1  # in place of a fold
 MORE_TREES = 1.15  # all the rows bear that many times the trees that a fold's did
-FEWEST_STEPS = 12 * EVALUATIONS
+FEWEST_STEPS = 144
 MOST_INPUTS, ROW_SHARE = 32, 0.7  # that shape one tree
 COARSENESS = {"sharp": 5, "blurred": 8}
 
@@ -75,6 +76,7 @@ class MemberTrainer:
             decay=kind.decay,
             gain_decay=kind.sparsity,
             swaps=kind.swaps,
+            evaluations=self._recipe.evaluations,
         )
 
     def _tree_params(self, kind: TreeKind) -> TreeParams:
@@ -98,8 +100,9 @@ def compile_members(say: Callable[[str], None]) -> None:
     fold_data = FoldData(Targets.of_classes(TWO_ROWS.labels, 2, np.ones(2)), TWO_ROWS.labels == 0)
     inputs = Inputs(x, x[:, :0].copy(), np.array([4], np.int32), zeros.astype(np.int32), zeros, zeros, 1.0)
     with watched("the strong committee's trainers", say):
-        train_net(inputs, fold_data, NetParams(32, 16, 1, 0.1, 0, 0), Seed(0))
+        net = train_net(inputs, fold_data, NetParams(32, 16, 1, 0.1, 0, 0), Seed(0)).member
         member_fit = train_trees(
             RankedInputs.of(x), fold_data, TreeParams(1, 2, 0.1, 1, 1, 5, True, 1, 1, 1, 0), Seed(0)
         )
         member_fit.member.compiled_scores(x)
+        CompiledNets(fit_view(x, 0), [net]).add_scores(x, np.zeros((2, 1)))

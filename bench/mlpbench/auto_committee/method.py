@@ -72,6 +72,7 @@ class QuickCommitteeMethod(AutoCommitteeMethod):
     name = EFFORTS["quick"]
     about = "The same with one small net and fewer trees, in about the time of default LightGBM."
     weight = 1.0
+    is_default = False
 
 
 AUTO_COMMITTEES = {

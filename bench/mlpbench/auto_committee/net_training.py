@@ -20,7 +20,6 @@ from mlpbench.nets.orders import WORK_PER_CALL, epoch_orders
 
 WARM_UP = 0.05  # the share of the steps in which the rate rises; it then falls to zero
 SMOOTHED_SHARE, STEPS_PER_SMOOTHING = 0.05, 4  # the running mean of the weights covers about that share of the steps
-EVALUATIONS = 12  # at the held-out rows
 PATIENCE, TOLERATED_RISE = 3, 1.02  # training ends that many evaluations after the best, if the loss has risen by this
 
 
@@ -33,6 +32,7 @@ class NetParams:
     decay: float
     gain_decay: float
     swaps: float = 0.0  # the share of a row's columns that are taken from another row, as noise
+    evaluations: int = 12  # at the held-out rows
 
 
 def padded(rows: int) -> int:
@@ -106,8 +106,8 @@ class NetTrainer:
         orders = epoch_orders(self.seed.child("order"), len(visits), math.ceil(steps * size / len(visits)), 1)
         most_steps = max(1, WORK_PER_CALL // (size * self.net.whole.size))
         waiting, done = visits[:0], 0
-        for evaluation in range(1, EVALUATIONS + 1):
-            while done < (due := steps * evaluation // EVALUATIONS):
+        for evaluation in range(1, self.params.evaluations + 1):
+            while done < (due := steps * evaluation // self.params.evaluations):
                 count = min(due - done, most_steps)
                 while len(waiting) < count * size:
                     waiting = np.concatenate([waiting, visits[next(orders).ravel()]])
@@ -171,7 +171,8 @@ def train_net(inputs: Inputs, fold_data: FoldData, params: NetParams, seed: Seed
     for first_step, batches, is_evaluated in trainer.batches():
         trainer.learn(first_step, batches)
         if is_evaluated and stopping.is_best(trainer.scores(trainer.smoothed, fold_data.held_rows)):
-            best = trainer.as_net(trainer.smoothed)
+            best = trainer.smoothed.whole.copy()
         if stopping.should_stop:
             break
-    return MemberFit(best, stopping.best_scores, stopping.best_evaluation)
+    trainer.smoothed.whole[:] = best
+    return MemberFit(trainer.as_net(trainer.smoothed), stopping.best_scores, stopping.best_evaluation)

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from mlpbench.auto_committee.arithmetic import ACTIVATION_GRID, LARGEST_ACTIVATION, as_weights, on_grid
+from mlpbench.auto_committee.arithmetic import as_weights, on_grid
 from mlpbench.core.arrays import FloatArray
-from mlpbench.kernels.minibatch.gate import GATE_REACH
+from mlpbench.kernels.minibatch.gate import ACTIVATION_GRID, GATE_REACH, LARGEST_ACTIVATION
 
 
 @dataclass(frozen=True, eq=False)

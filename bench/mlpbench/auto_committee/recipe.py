@@ -12,7 +12,7 @@ RECIPE_VERSION = 3
 
 SMALL = 1500  # rows: below this, members are cheap and noisy, so more kinds take part
 LARGE = 20_000  # past this, fewer visits to each row will do
-MOST_RAMPS = 4096  # of a view, over all its columns
+MOST_RAMPS = 1024  # over all columns. Each step goes through every ramp's weights, which must stay in the cache
 
 
 class NetKind(NamedTuple):
@@ -48,6 +48,7 @@ class Recipe:
     most_epochs: int
     hidden: int = 32
     folds: int = 4
+    evaluations: int = 12  # of a net, on its held-out rows
     refits: int = 6  # about how many members the kinds share; each has one at least
     least_share: float = 0.04  # a kind that earns less is dropped
     blends: bool = True  # or else the kinds count alike
@@ -61,25 +62,6 @@ class Recipe:
     def epochs(self, rows: int) -> int:
         return int(budget_share(rows) * np.clip(self.visits / rows, self.fewest_epochs, self.most_epochs))
 
-
-QUICK_RECIPES = {
-    CLASSIFICATION: Recipe(
-        kinds=(NetKind("ramps", 0.04, 0.1, 0.1), TreeKind("sharp", 0.15, 150, 12, 1.0, 0.05, 0.6, 0.4)),
-        visits=50_000,
-        fewest_epochs=7,
-        most_epochs=22,
-        folds=2,
-        refits=1,
-    ),
-    REGRESSION: Recipe(
-        kinds=(NetKind("ramps", 0.03, 0.05, 0.05), TreeKind("sharp", 0.2, 100, 12, 1.0, 1.0, 1.0, 0.3)),
-        visits=50_000,
-        fewest_epochs=7,
-        most_epochs=40,
-        folds=2,
-        refits=1,
-    ),
-}
 
 RECIPES = {
     CLASSIFICATION: Recipe(
@@ -111,6 +93,28 @@ RECIPES = {
         visits=250_000,
         fewest_epochs=32,
         most_epochs=120,
+    ),
+}
+
+# For about the time of default LightGBM. In regression that is far shorter, for it grows one tree a round and not one a class.
+QUICK_RECIPES = {
+    CLASSIFICATION: Recipe(
+        kinds=(NetKind("ramps", 0.04, 0.1, 0.1), TreeKind("sharp", 0.15, 150, 12, 1.0, 0.05, 0.6, 0.4)),
+        visits=100_000,
+        fewest_epochs=10,
+        most_epochs=44,
+        folds=2,
+        evaluations=6,
+        refits=1,
+    ),
+    REGRESSION: Recipe(
+        kinds=(NetKind("fine", 0.05, 0.1, 0.2), TreeKind("sharp", 0.2, 32, 64, 1.0, 1.0, 0.7, 0.5)),
+        visits=150_000,
+        fewest_epochs=14,
+        most_epochs=100,
+        folds=2,
+        evaluations=4,
+        refits=1,
     ),
 }
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,11 +11,12 @@ from mlpbench.auto_committee.arithmetic import as_weights
 from mlpbench.core.arrays import FloatArray, IntArray
 from mlpbench.nets.trial import as_inputs
 
+if TYPE_CHECKING:
+    from mlpbench.kernels.trees.prediction import Splits
+
 MOST_DEPTH = 10
 
-# Up to this many pairs of a row and a tree, NumPy answers sooner than the compiler could be loaded.
-FEW_WALKS = 200_000
-WALKED_ROWS = 256  # at a time, by the kernel
+CACHED_CELLS = 8192  # of the inputs, which the kernel then takes through every tree
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,8 +88,6 @@ class Trees:
         """[row, output], summed over the trees."""
         if x.shape[1] < self._inputs_needed:
             raise IndexError("the trees need more inputs")
-        if len(x) * len(self.roots) > FEW_WALKS:
-            return self.compiled_scores(x)
         nodes = np.repeat(self.roots.astype(np.intp)[:, None], len(x), axis=1)
         row_starts = np.arange(len(x)) * x.shape[1]
         for unfinished in np.searchsorted(-self.depths, -np.arange(self.depths[0])).tolist():
@@ -97,12 +97,38 @@ class Trees:
 
     def compiled_scores(self, x: FloatArray) -> FloatArray:
         """The same, by a kernel that checks no index."""
-        from mlpbench.kernels.trees.prediction import add_leaves  # it brings the compiler with it
+        if x.shape[1] < self._inputs_needed:
+            raise IndexError("the trees need more inputs")
+        from mlpbench.kernels.simd.vector import in_lanes, zeros  # they bring the compiler with them
+        from mlpbench.kernels.trees.prediction import ROWS_AT_ONCE, add_leaves
 
         x, sums = as_inputs(x), np.zeros((len(x), self.values.shape[1]))
-        nodes = (self.inputs, self.thresholds, self.lefts, self.values, self.roots, self.depths)
-        places = np.zeros(WALKED_ROWS, np.int32)
-        for first in range(0, len(x), WALKED_ROWS):
-            rows = slice(first, first + WALKED_ROWS)
-            add_leaves(x[rows], *nodes, places, sums[rows])
+        chunk_rows = int(np.clip(CACHED_CELLS // x.shape[1] // ROWS_AT_ONCE, 1, 16)) * ROWS_AT_ONCE
+        for first in range(0, len(x), chunk_rows):
+            rows = x[first : first + chunk_rows]
+            packed = in_lanes(
+                np.pad(rows, ((0, -len(rows) % ROWS_AT_ONCE), (0, 0))) if len(rows) < chunk_rows else rows
+            )
+            add_leaves(packed, self._splits, zeros(len(packed)), sums[first : first + chunk_rows])
         return sums
+
+    @cached_property
+    def _splits(self) -> "Splits":
+        from mlpbench.kernels.trees.prediction import FIRST_LEAF, Splits
+
+        is_split, tree_of = self.lefts != np.arange(len(self.lefts)), np.zeros(len(self.lefts), np.int64)
+        nodes, tree_of[self.roots] = self.roots, np.arange(len(self.roots))
+        while len(parents := nodes[is_split[nodes]]):
+            nodes = np.concatenate([self.lefts[parents], self.lefts[parents] + 1])
+            tree_of[nodes] = np.tile(tree_of[parents], 2)
+        order, numbers = np.argsort(tree_of, kind="stable"), np.zeros(len(self.lefts), np.float32)
+        splits, leaves = order[is_split[order]], order[~is_split[order]]
+        starts, leaf_starts = (
+            np.searchsorted(tree_of[its], np.arange(len(self.roots) + 1)) for its in (splits, leaves)
+        )
+        numbers[splits] = np.arange(len(splits)) - starts[tree_of[splits]]
+        numbers[leaves] = np.arange(len(leaves)) - leaf_starts[tree_of[leaves]] + FIRST_LEAF
+        lefts = self.lefts[splits]
+        steps = np.column_stack([numbers[splits], self.thresholds[splits], numbers[lefts], numbers[lefts + 1]])
+        inputs, values = self.inputs[splits].astype(np.int32), np.ascontiguousarray(self.values[leaves], np.float32)
+        return Splits(starts, inputs, steps.astype(np.float32), leaf_starts[:-1], values)

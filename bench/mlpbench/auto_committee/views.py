@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlpbench.core.arrays import FloatArray, IntArray
-
-SOFT_LIMIT = 3.0  # in interquartile ranges
+from mlpbench.kernels.minibatch.gate import SOFT_LIMIT
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,14 +21,19 @@ class View:
 
     def __call__(self, x: FloatArray) -> FloatArray:
         seen = np.empty((len(x), len(self.sources)), np.float32)
+        numbers = np.flatnonzero(self.is_ramp == 0)
         chunk_rows = max(1, 2**18 // len(self.sources))  # to stay in the cache
         for first in range(0, len(x), chunk_rows):
             scaled = (x[first : first + chunk_rows, self.sources] - self.origins) / self.spans
             limited = scaled.clip(0, 1)
-            if not self.is_ramp.all():
-                limited = np.where(self.is_ramp, limited, scaled / np.sqrt(1 + (scaled / SOFT_LIMIT) ** 2))
+            limited[:, numbers] = scaled[:, numbers] / np.sqrt(1 + (scaled[:, numbers] / SOFT_LIMIT) ** 2)
             seen[first : first + chunk_rows] = limited - self.centres
         return seen
+
+    @property
+    def plain_count(self) -> int:
+        """The plain inputs come first, in the order of their sources, so the ramps begin where that order breaks."""
+        return 1 + int(np.argmax(np.append(np.diff(self.sources) <= 0, True)))
 
     def part(self, inputs: slice) -> "View":
         return View(*(getattr(self, one.name)[inputs] for one in fields(self)))

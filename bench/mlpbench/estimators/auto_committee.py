@@ -38,7 +38,7 @@ class AutoCommitteeClassifier(Rejecting, Classifier, FrameEstimator):
         The column of each row's time. The folds are then blocks of time, which suits later rows. By default that is
         a date column in whose order the rows are, if there is one. False draws the folds at random.
     n_jobs : int, optional
-        Threads for training; -1 takes every core. It changes no number.
+        Threads; -1 takes every core. By default it trains on one, and answers many rows on all. No number changes.
     random_state : int, RandomState or None, default=0
         Root of the folds, the initial weights and the sample orders.
 

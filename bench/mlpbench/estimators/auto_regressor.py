@@ -27,7 +27,7 @@ class AutoCommitteeRegressor(RegressorMixin, FrameEstimator):  # type: ignore[mi
     time : str or False, optional
         As for `AutoCommitteeClassifier`.
     n_jobs : int, optional
-        Threads for training; -1 takes every core. It changes no number.
+        Threads; -1 takes every core. By default it trains on one, and answers many rows on all. No number changes.
     random_state : int, RandomState or None, default=0
         Root of the folds, the initial weights and the sample orders.
 

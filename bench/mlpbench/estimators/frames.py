@@ -92,7 +92,7 @@ class FrameEstimator(Estimator):
             check_is_fitted(self)
             X = self._frame(X, reset=False)
         model = self._model()
-        return model.answer(model.values_of(X, in_order=True))
+        return model.answer(model.values_of(X, in_order=True), self.n_jobs and threads_of(self.n_jobs))
 
     def _is_as_in_fit(self, X: Any) -> bool:
         """Then scikit-learn's checks would pass, and for one row they take longer than the answer."""

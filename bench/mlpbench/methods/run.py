@@ -1,13 +1,13 @@
 """One run as a method sees it: the trial, the values to choose from, and the work that methods share."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, TypeVar
 
-import joblib
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from mlpbench.core.cpu_time import CpuTimer
+from mlpbench.core.threads import on_threads
 from mlpbench.methods.smoothing.grid import GRIDS, Activation, Grid
 from mlpbench.nets.trial import Trial
 
@@ -15,13 +15,6 @@ Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 EDR_SCANS = (2, 3, 5, 10)
-
-
-def on_threads(threads: int, work: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
-    """The kernels release the GIL, so threads scale."""
-    if threads == 1:
-        return [work(item) for item in items]
-    return list(joblib.Parallel(threads, backend="threading")(joblib.delayed(work)(item) for item in items))
 
 
 @dataclass(frozen=True)

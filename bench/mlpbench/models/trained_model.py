@@ -6,10 +6,12 @@ from numbers import Real
 from typing import Any, NoReturn, Self
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from mlpbench.core.arrays import Array, FloatArray
 from mlpbench.core.errors import InputError
 from mlpbench.core.task_types import CLASSIFICATION, REGRESSION, TaskType
+from mlpbench.core.threads import on_threads
 from mlpbench.data.columns.schema import Schema
 from mlpbench.data.columns.values import Spellings
 from mlpbench.data.new_rows import UNKNOWN_LABEL, read_new_rows
@@ -20,7 +22,8 @@ from mlpbench.methods.predictor import Predictor
 from mlpbench.models.intervals import Intervals
 from mlpbench.models.serialization import attributes_from, pickled_state
 
-CHUNK_CELLS = 1 << 21
+CHUNK_CELLS, CHUNK_ROWS = 1 << 21, 8192
+FEWEST_SHARED_CHUNKS = 4  # starting threads takes as long as answering fewer
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -157,20 +160,31 @@ class TrainedModel:
             warnings.warn(sentence, stacklevel=3)
         return values
 
-    def answer(self, values: FloatArray) -> tuple[Array, FloatArray]:
-        """Each row's class or number, and probabilities. In chunks, so that memory follows the answers alone."""
+    def answer(self, values: FloatArray, threads: int | None = None) -> tuple[Array, FloatArray]:
+        """Each row's class or number, and probabilities. In chunks, so that memory follows the answers alone.
+
+        Many chunks are shared among the threads, or with None among all cores.
+        """
         answers, probabilities = (
             np.empty(len(values), np.int64 if self.classes else float),
             np.empty((len(values), len(self.classes))),
         )
-        chunk_rows = max(1, CHUNK_CELLS // (self.encoder.width + 8 * len(self.classes)))
-        for first in range(0, len(values), chunk_rows):
+        chunk_rows = max(1, min(CHUNK_ROWS, CHUNK_CELLS // (self.encoder.width + 8 * len(self.classes))))
+
+        def answer_chunk(first: int) -> None:
             chunk = slice(first, first + chunk_rows)
             x = self.encoder(values[chunk])
             if self.classes:
                 probabilities[chunk] = self.predictor.probabilities(x)
             is_top = getattr(self.predictor, "answers_its_likeliest", False)  # which spares a second pass
             answers[chunk] = probabilities[chunk].argmax(axis=1) if is_top else self.predictor.predict(x)
+
+        firsts = range(0, len(values), chunk_rows)
+        if len(firsts) < FEWEST_SHARED_CHUNKS:
+            on_threads(1, answer_chunk, firsts)
+        else:
+            with threadpool_limits(1, "blas"):
+                on_threads(threads, answer_chunk, firsts)
         if not self.output_of_class:
             return answers, probabilities
         return np.argsort(self.output_of_class)[answers], probabilities[:, self.output_of_class]

@@ -129,7 +129,7 @@ def _targets(model: TrainedModel, rows: NewRows, warn: Callable[[str], None]) ->
 def _loss(y: Array, answers: FloatArray) -> float:
     if answers.shape[1] == 1:
         return rmse(Predictions(y, answers[:, 0]))
-    return log_loss(Predictions(y, answers.argmax(axis=1), answers))
+    return log_loss(Predictions(y, answers.argmax(axis=1), answers)) or 0.0
 
 
 def _distance(before: FloatArray, answers: FloatArray) -> float:

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from mlpbench.core.atomic import atomic_write
+from mlpbench.data.columns.times import DAY
 from mlpbench.models.explaining.explanation import Effect, Explanation
 from mlpbench.models.explaining.text import (
     SHOWN_COLUMNS,
@@ -92,6 +93,8 @@ def _draw_curve(panel: Any, effect: Effect, output: int, series: int, label: str
         places = places.astype("datetime64[s]")
         panel.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=6))  # type: ignore[no-untyped-call]
         panel.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+    elif column.time == "time" and np.ptp(places) > DAY / 2:
+        panel.set_xticks(hours := np.linspace(0, DAY, 5), [value_label(column, hour) for hour in hours])
     else:
         panel.xaxis.set_major_locator(MaxNLocator(3 if column.time else 4, integer=bool((places % 1 == 0).all())))
         panel.xaxis.set_major_formatter(lambda value, _: value_label(column, value))

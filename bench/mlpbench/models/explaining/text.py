@@ -8,7 +8,6 @@ import numpy as np
 
 from mlpbench.core.wording import listed
 from mlpbench.data.columns.schema import Column
-from mlpbench.data.columns.times import DAY
 from mlpbench.models.explaining.explanation import SHUFFLES, Effect, Explanation
 from mlpbench.report.table import TextTable
 
@@ -82,8 +81,10 @@ def value_label(column: Column, value: float) -> str:
         return column.levels[int(value)] if value < len(column.levels) else "(unseen)"
     if column.time == "date":
         return str(np.datetime64(int(value), "s")).removesuffix("T00:00:00").replace("T", " ")
+    if column.time == "time":
+        return f"{int(value) // 3600:02}:{int(value) // 60 % 60:02}"
     if column.time:
-        return "-" * (value < 0) + str(timedelta(seconds=round(abs(value)))).removesuffix(", 0:00:00" * (value >= DAY))
+        return ("-" if value < 0 else "") + str(timedelta(seconds=round(abs(value))))
     return f"{100 * value:.4g}%" if column.is_percent else _number(value)
 
 
