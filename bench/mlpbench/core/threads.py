@@ -1,7 +1,11 @@
 """Work on several threads. The kernels release the GIL, so threads scale."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from functools import cache
 from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -14,3 +18,14 @@ def on_threads(threads: int | None, work: Callable[[Item], Value], items: Sequen
     import joblib  # it is slow to import, and one row's answer does without
 
     return list(joblib.Parallel(threads or -1, backend="threading")(joblib.delayed(work)(item) for item in items))
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """For many small matrix products, on which the library's own threads only get in each other's way."""
+    limited: AbstractContextManager[object] = _thread_pools().limit(limits=1, user_api="blas")
+    return limited
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()

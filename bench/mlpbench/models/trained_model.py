@@ -1,17 +1,17 @@
 """A trained model with all that it needs to read new rows as its training rows were read."""
 
 import warnings
+from contextlib import nullcontext
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, NoReturn, Self
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from mlpbench.core.arrays import Array, FloatArray
 from mlpbench.core.errors import InputError
 from mlpbench.core.task_types import CLASSIFICATION, REGRESSION, TaskType
-from mlpbench.core.threads import on_threads
+from mlpbench.core.threads import on_threads, one_blas_thread
 from mlpbench.data.columns.schema import Schema
 from mlpbench.data.columns.values import Spellings
 from mlpbench.data.new_rows import UNKNOWN_LABEL, read_new_rows
@@ -23,6 +23,7 @@ from mlpbench.models.intervals import Intervals
 from mlpbench.models.serialization import attributes_from, pickled_state
 
 CHUNK_CELLS, CHUNK_ROWS = 1 << 21, 8192
+FEW_ROWS = 16
 FEWEST_SHARED_CHUNKS = 4  # starting threads takes as long as answering fewer
 
 
@@ -180,11 +181,8 @@ class TrainedModel:
             answers[chunk] = probabilities[chunk].argmax(axis=1) if is_top else self.predictor.predict(x)
 
         firsts = range(0, len(values), chunk_rows)
-        if len(firsts) < FEWEST_SHARED_CHUNKS:
-            on_threads(1, answer_chunk, firsts)
-        else:
-            with threadpool_limits(1, "blas"):
-                on_threads(threads, answer_chunk, firsts)
+        with one_blas_thread() if len(values) > FEW_ROWS else nullcontext():
+            on_threads(threads if len(firsts) >= FEWEST_SHARED_CHUNKS else 1, answer_chunk, firsts)
         if not self.output_of_class:
             return answers, probabilities
         return np.argsort(self.output_of_class)[answers], probabilities[:, self.output_of_class]
