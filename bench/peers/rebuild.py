@@ -13,6 +13,7 @@ from pathlib import Path
 
 import click
 
+from mlpbench.auto_committee.method import EFFORTS
 from mlpbench.benchmark.stored.files import PEERS, store
 from mlpbench.benchmark.suite import Suite
 from mlpbench.core.records.record import Record, read_record
@@ -28,7 +29,7 @@ TOO_SLOW_FOR_UCI = ("lightgbm_tuned", "realmlp")  # they get uci-small
 
 def own_families(collection: str) -> list[str]:
     defaults, task = collections()[collection].defaults, collections()[collection].sets[0].task
-    return list(dict.fromkeys(map(family_of, defaults.methods or default_names(task))))
+    return list(dict.fromkeys(map(family_of, [*(defaults.methods or default_names(task)), *EFFORTS.values()])))
 
 
 def run_suite(collection: str, methods: Sequence[str], folder: Path) -> Record:

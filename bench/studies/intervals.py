@@ -1,12 +1,11 @@
 """90% intervals on the medium regression sets, beside LightGBM's quantile loss with a conformal correction.
 
-    python bench/studies/intervals.py [COLLECTION]
+    python bench/studies/intervals.py
 
-Both sides get the suite's three folds. The peer is conformalised quantile regression (Romano, Patterson and Candès, 2019).
+Both sides get the suite's three folds. The peer is conformalised quantile regression (Romano et al., 2019).
 Like ours, it is calibrated out of fold and then refitted on all the training rows.
 """
 
-import sys
 import warnings
 from typing import Any
 
@@ -84,6 +83,6 @@ def measure(name: str) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    names = collections()[sys.argv[1] if len(sys.argv) > 1 else "medium-regression"].names
+    names = collections()["medium-regression"].names
     rows = joblib.Parallel(-1)(joblib.delayed(measure)(name) for name in names)
-    pd.DataFrame(rows).to_csv(sys.stdout, index=False, lineterminator="\n")
+    pd.DataFrame(rows).to_csv("results/auto-committee/intervals.csv", index=False, lineterminator="\n")

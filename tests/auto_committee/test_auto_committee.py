@@ -184,12 +184,12 @@ def test_weights_tilt_the_regressor_and_a_weight_of_zero_leaves_a_row_out():
 def test_trees_take_the_vote_where_thresholds_decide_and_nets_where_a_sum_does():
     rng = np.random.default_rng(0)
     X, noise = rng.normal(size=(1600, 8)), rng.logistic(0, 0.3, 1600)
-    for y, views in (
-        (3 * (X[:, :4] > [0.3, -0.8, 0.55, 0]).sum(axis=1) > 4.5 + noise, {"sharp"}),
-        (X.sum(axis=1) > noise, {"scaled", "fine"}),
+    for y, word in (
+        (3 * (X[:, :4] > [0.3, -0.8, 0.55, 0]).sum(axis=1) > 4.5 + noise, "trees"),
+        (X.sum(axis=1) > noise, "nets"),
     ):
         shares = AutoCommitteeClassifier().fit(X, y).shares_
-        assert sum(share for kind, share in shares.items() if kind.view in views) > 0.7
+        assert sum(share for kind, share in shares.items() if word in kind) > 0.7
 
 
 @pytest.mark.parametrize("classes", [2, 4])
@@ -268,7 +268,7 @@ def test_the_method_hands_the_groups_to_the_committees_folds():
     for known in (groups, None):
         table = Table("", tuple(map(Column, "abcdefgh")), x, ("p", "q"), labels, groups=known)
         split = Splits(table, TableSetup(dataset=""), 0).without_test("robust")
-        out_of_fold = AUTO_COMMITTEES[CLASSIFICATION].trained(Run(split.trial)).out_of_fold
+        out_of_fold = AUTO_COMMITTEES["full", CLASSIFICATION].trained(Run(split.trial)).out_of_fold
         scores.append((out_of_fold.argmax(axis=1) == labels[split.rows]).mean())
     assert scores[0] < 0.7
     assert scores[1] > 0.9

@@ -13,7 +13,7 @@ from mlpbench.auto_committee.fold_data import FoldData, Targets
 from mlpbench.auto_committee.net_training import NetParams, NetTrainer, train_net
 from mlpbench.core.seeds import Seed
 from mlpbench.kernels.minibatch import two_layers
-from mlpbench.kernels.minibatch.gate import GATE_REACH
+from mlpbench.kernels.minibatch.gate import ACTIVATION_GRID, GATE_REACH, LARGEST_ACTIVATION
 from mlpbench.kernels.minibatch.input_layer import PATTERN_STEP, SWAP_PATTERNS
 from mlpbench.kernels.simd.vector import INVERSE_ROOT_BITS
 
@@ -158,9 +158,7 @@ def test_the_trained_net_answers_as_the_kernel_did_and_each_row_alone(case):
 
 def test_a_product_on_the_grids_is_exact_at_their_limits():
     rng = np.random.default_rng(0)
-    activations = arithmetic.on_grid(
-        rng.uniform(0.99, 1, 256) * arithmetic.LARGEST_ACTIVATION, arithmetic.ACTIVATION_GRID
-    )
+    activations = arithmetic.on_grid(rng.uniform(0.99, 1, 256) * LARGEST_ACTIVATION, ACTIVATION_GRID)
     weights = arithmetic.as_weights(rng.uniform(0.99, 1.01, 256) * arithmetic.LARGEST_WEIGHT).astype(float)
     assert activations @ weights == sum(Fraction(a) * Fraction(w) for a, w in zip(activations, weights, strict=True))
 

@@ -43,8 +43,8 @@ def mine():
         # scikit-learn's trees may change with its version.
         (["uci/hepatitis", "uci/wine"], [name for name in OURS if name not in ("forest", "boosting", "logistic")]),
         (["medium/blood-transfusion"], ["init", "auto_committee"]),
-        (["medium/seismic-bumps"], ["auto_committee"]),
-        (["medium/fish-toxicity"], ["init", "auto_committee", "mean"]),
+        (["medium/seismic-bumps"], ["auto_committee", "auto_committee_quick"]),
+        (["medium/fish-toxicity"], ["init", "auto_committee", "auto_committee_quick", "mean"]),
     ],
 )
 def test_a_slice_of_the_stored_scores_is_what_training_gives(datasets, families):
@@ -80,7 +80,7 @@ def without(sort):
     ids=["weighting", "refits", "swaps", "ramps", "trees", "nets"],
 )
 def test_the_slice_moves_when_the_strong_committee_loses_an_ingredient(cli, monkeypatch, changes):
-    monkeypatch.setattr(AUTO_COMMITTEES[CLASSIFICATION], "recipe", replace(RECIPES[CLASSIFICATION], **changes))
+    monkeypatch.setattr(AUTO_COMMITTEES["full", CLASSIFICATION], "recipe", replace(RECIPES[CLASSIFICATION], **changes))
     command = ("suite", "uci/hepatitis", "--method", "auto_committee", "--baseline", "auto_committee", *JSON)
     trained, taken = (runs_of(cli(*command, *more).json) for more in ((), ("--stored",)))
     key = ("uci/hepatitis", "auto_committee", "log_loss")
@@ -92,7 +92,7 @@ def test_every_default_method_and_peer_is_stored_and_is_the_committed_leaderboar
     record = mlpbench.read_record(ROOT / "results" / collection.replace("uci", "suite"))
     suite = experiment_of(record)
     assert not any(benchmark.suited for benchmark in suite.benchmarks())
-    assert suite.peers == list(PEERS[:3] if collection == "uci" else PEERS)
+    assert suite.peers == list(PEERS)[: 3 if collection == "uci" else None]
     assert mlpbench.suite(collection, stored=True).cells == record.cells
 
 
@@ -152,7 +152,7 @@ def test_a_peer_can_be_named_but_only_with_stored_scores_that_cover_the_sets(cli
 
 def test_a_label_shadows_a_peer():
     record = mlpbench.suite("uci/iris", stored=True, methods=[], estimators={"catboost": GaussianNB()}, jobs=1)
-    assert set(record.provenance["stored"]) == {"mlp", *PEERS[1:]}
+    assert set(record.provenance["stored"]) == {"mlp", *list(PEERS)[1:]}
     assert record.methods["catboost"].fixed["estimator"] == "GaussianNB"
 
 

@@ -375,3 +375,17 @@ def test_numbered_columns_are_matched_by_their_numbers_and_long_codes_stay_exact
     np.testing.assert_array_equal(
         read_new_rows(pl.DataFrame({"c": [*codes, None]}), schema, {}).values.T, [[0, 1, np.nan]]
     )
+
+
+def test_a_lazy_frame_is_refused_and_integers_of_128_bits_are_read():
+    polars = pytest.importorskip("polars")
+    frame, y = polars.DataFrame({"a": [1, 2, None, 9] * 5, "b": [3, 1, 4, 1, 5] * 4}), [0, 0, 1, 1] * 5
+    estimator = mlpbench.AutoCommitteeClassifier(effort="quick")
+    for call in (estimator.fit, mlpbench.compare, mlpbench.BackpropClassifier().fit):
+        with pytest.raises(mlpbench.InputError, match="collect"):
+            call(frame.lazy(), y)
+    expected, long = estimator.fit(frame, y).predict_proba(frame), frame.cast(polars.Int128)
+    np.testing.assert_array_equal(
+        estimator.fit(long, polars.Series(y, dtype=polars.Int128)).predict_proba(long), expected
+    )
+    assert mlpbench.BackpropClassifier(max_epochs=1).fit(long[["b"]], y).predict(long[["b"]]).shape == (20,)

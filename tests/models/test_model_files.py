@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 import mlpbench
-from mlpbench.auto_committee import trees
+from mlpbench.auto_committee import committee
 from support import COMMAND, FIXTURES
 
 PETS = FIXTURES / "pets.csv"
@@ -101,9 +101,9 @@ def test_any_damaged_array_is_refused_or_answers_alike_in_numpy_and_in_the_kerne
             refused += 1
             continue
         with monkeypatch.context() as patch:
-            patch.setattr(trees, "FEW_WALKS", 0)
-            by_kernel = loaded.predict(X[:20])
-        assert by_kernel.tolist() == pytest.approx(loaded.predict(X[:20]).tolist())
+            patch.setattr(committee, "FEW_ROWS_ONCE_LOADED", 0)
+            by_kernel = loaded.predict(X[:12])
+        assert by_kernel.tolist() == pytest.approx(loaded.predict(X[:12]).tolist())
     assert 50 < refused < 150
 
 

@@ -23,6 +23,10 @@ class TwoLayerNets:
     def joined(cls, parts: Sequence["TwoLayerNets"]) -> "TwoLayerNets":
         return cls(*(np.concatenate([getattr(part, layer.name) for part in parts]) for layer in fields(cls)))
 
+    def validate(self) -> None:
+        if any(layer.ndim != 3 or len(layer) != len(self.first) for layer in (self.first, self.second, self.last)):
+            raise ValueError("the nets' layers do not fit together")
+
     def times(self, weight: float) -> "TwoLayerNets":
         return replace(self, last=as_weights(weight * self.last))
 

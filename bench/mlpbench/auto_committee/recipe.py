@@ -96,7 +96,7 @@ RECIPES = {
     ),
 }
 
-# For about the time of default LightGBM. In regression that is far shorter, for it grows one tree a round and not one a class.
+# For about the time of default LightGBM, which is far shorter in regression.
 QUICK_RECIPES = {
     CLASSIFICATION: Recipe(
         kinds=(NetKind("ramps", 0.04, 0.1, 0.1), TreeKind("sharp", 0.15, 150, 12, 1.0, 0.05, 0.6, 0.4)),
@@ -111,7 +111,7 @@ QUICK_RECIPES = {
         kinds=(NetKind("fine", 0.05, 0.1, 0.2), TreeKind("sharp", 0.2, 32, 64, 1.0, 1.0, 0.7, 0.5)),
         visits=150_000,
         fewest_epochs=14,
-        most_epochs=100,
+        most_epochs=70,
         folds=2,
         evaluations=4,
         refits=1,

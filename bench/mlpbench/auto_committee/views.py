@@ -30,10 +30,19 @@ class View:
             seen[first : first + chunk_rows] = limited - self.centres
         return seen
 
+    def validate(self) -> None:
+        """A damaged file must not send the compiled kernels astray."""
+        shapes = {getattr(self, one.name).shape for one in fields(self)}
+        if shapes != {(len(self.sources),)} or self.sources.dtype.kind != "i" or self.sources.min() < 0:
+            raise ValueError("the view's inputs do not fit together")
+
     @property
     def plain_count(self) -> int:
-        """The plain inputs come first, in the order of their sources, so the ramps begin where that order breaks."""
-        return 1 + int(np.argmax(np.append(np.diff(self.sources) <= 0, True)))
+        """Plain inputs come first, in the order of their sources. After them, a source's ramps join end to end."""
+        plain = 1 + int(np.argmax(np.append(np.diff(self.sources) <= 0, True)))
+        origins, spans = self.origins[plain:], self.spans[plain:]
+        do_join = (np.diff(origins) == spans[:-1]) | (np.diff(self.sources[plain:]) != 0)
+        return plain if do_join.all() and self.is_ramp[plain:].all() and (spans > 0).all() else len(self.sources)
 
     def part(self, inputs: slice) -> "View":
         return View(*(getattr(self, one.name)[inputs] for one in fields(self)))

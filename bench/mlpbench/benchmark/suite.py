@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 
 from pydantic import Field
 
-from mlpbench.auto_committee.method import AutoCommitteeMethod
+from mlpbench.auto_committee.method import EFFORTS
 from mlpbench.benchmark.benchmark import Benchmark
 from mlpbench.benchmark.comparison import INTERCHANGEABLE, Comparison, notes_on_splits
 from mlpbench.benchmark.predictions_file import write_predictions
@@ -160,7 +160,7 @@ class Suite(Comparison):
     def _terms(self, method: str) -> Terms:
         terms: Terms = {"--seed": self.seed, "--folds": self.folds, "runs": self.runs}
         terms |= {"most training rows": self.max_training_rows, "encoding": self.encoding}
-        if method == AutoCommitteeMethod.name:
+        if method in EFFORTS.values():
             terms["recipe"] = self.recipe
         if method in METHODS and METHODS[method].takes_mlps_rate:
             space = self.model_dump(mode="json", include={"contenders"})["contenders"]

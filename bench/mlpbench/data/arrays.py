@@ -12,14 +12,14 @@ from mlpbench.data.columns.counts import are_amounts
 from mlpbench.data.columns.target import check_regression_target, look_continuous
 from mlpbench.data.formats.limits import MAX_CLASSES, check_shape
 from mlpbench.data.formats.options import ReadOptions
-from mlpbench.data.frames import as_frame
+from mlpbench.data.frames import as_frame, for_scikit_learn
 from mlpbench.data.reading import Reading
 from mlpbench.data.training_rows import read_frame
 
 
 def read_arrays(name: str, X: Any, y: Any, groups: Any, options: ReadOptions) -> Reading:
     """Classes are numbered in order of first appearance, as in a file."""
-    frame = as_frame(X)
+    frame, y, groups = as_frame(X), for_scikit_learn(y), for_scikit_learn(groups)
     if np.ndim(y) != 1 or len(y) != len(frame):
         raise InputError(f"{name}: y must hold one label for each of X's {len(frame):,} rows")
     check_shape(*frame.shape)

@@ -36,6 +36,13 @@ def as_frame(X: Any) -> pd.DataFrame:
     return pd.DataFrame(X)
 
 
+def for_scikit_learn(given: Any) -> Any:
+    """A frame or a series of another library as one of pandas, for NumPy cannot take all their types."""
+    if narwhals.dependencies.is_polars_series(given):
+        return _as_series(narwhals.from_native(given, series_only=True)).infer_objects().rename(given.name)
+    return as_frame(given) if is_frame(given) else given
+
+
 def sheet_of(X: Any, name: str = "X") -> Sheet:
     frame = as_frame(X)
     has_header = frame.columns.tolist() != list(range(frame.shape[1]))

@@ -8,6 +8,7 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from mlpbench.core.arrays import BoolArray, FloatArray, IntArray
 from mlpbench.core.errors import InputError
+from mlpbench.data.frames import for_scikit_learn
 from mlpbench.estimators.base import Classifier
 from mlpbench.estimators.frames import FrameEstimator, row_weights
 from mlpbench.estimators.parameters import number
@@ -103,6 +104,7 @@ class AutoCommitteeClassifier(Rejecting, Classifier, FrameEstimator):
         self
         """
         with self._restored_on_failure():
+            y = for_scikit_learn(y)
             frame, target = self._frame(X, y, reset=True), getattr(y, "name", None)
             y = column_or_1d(y, warn=True)
             check_consistent_length(frame, y)

@@ -12,6 +12,7 @@ from mlpbench.core.errors import InputError
 from mlpbench.core.target_scale import magnitude_of
 from mlpbench.data.arrays import refuse_missing_times
 from mlpbench.data.columns.target import check_regression_target
+from mlpbench.data.frames import for_scikit_learn
 from mlpbench.estimators.frames import FrameEstimator, row_weights
 
 
@@ -79,6 +80,7 @@ class AutoCommitteeRegressor(RegressorMixin, FrameEstimator):  # type: ignore[mi
         self
         """
         with self._restored_on_failure():
+            y = for_scikit_learn(y)
             frame, target = self._frame(X, y, reset=True), getattr(y, "name", None)
             refuse_missing_times(y, "y")
             y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=np.float64, input_name="y")

@@ -17,6 +17,7 @@ from mlpbench.core.errors import InputError
 from mlpbench.core.fingerprint import rows_fingerprint
 from mlpbench.core.folds import hold_out
 from mlpbench.data.columns.schema import Column, Schema, unused_name
+from mlpbench.data.frames import for_scikit_learn
 from mlpbench.data.preprocessing.encoder import Encoder
 from mlpbench.estimators.parameters import count, number, seed_of, threads_of
 from mlpbench.methods.fitted import OneNet
@@ -122,7 +123,7 @@ class NetClassifier(Classifier):
         self
         """
         with self._restored_on_failure():
-            X, y = validate_data(self, X, y, dtype=np.float64)
+            X, y = validate_data(self, for_scikit_learn(X), for_scikit_learn(y), dtype=np.float64)
             run = Run(self._trial(X, self._learn_classes(y)), self._space(), threads=threads_of(self.n_jobs))
             self._keep(select(self._method(), run), run)
         return self
@@ -164,7 +165,7 @@ class NetClassifier(Classifier):
     def _in_chunks(self, X: Any) -> Iterator[FloatArray]:
         """The encoded rows."""
         check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float64, reset=False)
+        X = validate_data(self, for_scikit_learn(X), dtype=np.float64, reset=False)
         return (self.encoder_(X[first : first + PREDICTED_ROWS]) for first in range(0, len(X), PREDICTED_ROWS))
 
 

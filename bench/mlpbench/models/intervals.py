@@ -81,9 +81,10 @@ def _scale_at(predicted: FloatArray, knots: FloatArray, scales: FloatArray, grow
 
 def _rank(rows: int, tails: FloatArray) -> FloatArray:
     """A new error falls below the k-th smallest of n with a probability of k / (n + 1)."""
-    return np.asarray(np.floor((rows + 1) * tails + 1e-9))
+    return np.asarray((rows + 1) * tails).round(9)
 
 
 def _conformal_quantiles(errors: FloatArray, tails: FloatArray) -> FloatArray:
-    ordered, ranks = np.sort(errors), _rank(len(errors), tails).astype(int)
-    return np.array([ordered[ranks - 1], ordered[-ranks]])
+    """Between two ranks it interpolates, for rounding outwards would cover too much in a small bin."""
+    ordered, ranks = np.sort(errors), _rank(len(errors), tails)
+    return np.array([np.interp(ranks - 1, np.arange(len(errors)), one) for one in (ordered, ordered[::-1])])

@@ -1,4 +1,4 @@
-"""Many rows through trained nets: all but the matrix products, with the very bits that `auto_committee/nets.py` gives."""
+"""Many rows through trained nets: all but the matrix products, with the bits of `auto_committee/nets.py`."""
 
 from typing import NamedTuple
 

@@ -40,7 +40,7 @@ def scratch_for(inputs: int, hidden: int) -> Scratch:
         slots=zeros(groups * hidden, INCOMING + inputs + 1),
         dots=zeros(1, BLOCK),
         outputs=zeros(groups),
-        scores=zeros(2),
+        scores=zeros(groups),
     )
 
 
@@ -195,10 +195,13 @@ def _validate_pack(inputs: int, lanes: Lanes, scratch: Scratch, first_group: int
         store(scratch.outputs, (g,), splat(0.0))
     for row in range(len(x)):
         sample = _sample(inputs, x, row * inputs, 1)
-        for unit in range(groups * lanes.hidden):
-            store(cells, _at(inputs, unit, SIGNAL), _sum(inputs, cells, unit, sample))
         for g in range(groups):
-            output = activate(lanes.output_unit, _output_sum(inputs, lanes, cells, first_group, g))
+            z = load(lanes.weights, (first_group + g, lanes.weights.shape[1] - 1))
+            for unit in range(g * lanes.hidden, (g + 1) * lanes.hidden):
+                z = fma(tanh(_sum(inputs, cells, unit, sample)), load(cells, _at(inputs, unit, OUTGOING)), z)
+            store(scratch.scores, (g,), z)
+        for g in range(groups):  # apart, so that no group waits for the last one's output
+            output = activate(lanes.output_unit, load(scratch.scores, (g,)))
             error = load(lanes.validation_targets, (first_group + g, row)) - output
             store(scratch.outputs, (g,), fma(error, error, load(scratch.outputs, (g,))))
 

@@ -6,6 +6,8 @@ output's weights and bias. No lane ever reads another, so a net's bits do not de
 
 from typing import NamedTuple
 
+from numba.cpython.unsafe.tuple import tuple_setitem
+
 from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.kernels.compiler.jit import inline, kernel
 from mlpbench.kernels.online import blocks
@@ -13,6 +15,7 @@ from mlpbench.kernels.online.blocks import BLOCK, slot
 from mlpbench.kernels.online.stopping import RUNNING, end_epoch, keep_improved, note_errors, sum_of_squares
 from mlpbench.kernels.simd.activations import TANH, activate, slope, tanh
 from mlpbench.kernels.simd.cpu import UNITS_PER_PASS
+from mlpbench.kernels.simd.tuples import fma_each, load_several, repeated, store_several
 from mlpbench.kernels.simd.vector import WIDTH, Vector, fma, load, prefetch, splat, store, zeros
 
 # Groups that take each sample together: one group's work fills the other groups' waits on tanh.
@@ -175,12 +178,16 @@ def _train_pack(
 
 
 @inline
-def _output_sum(weights: FloatArray, group: int, hidden: int, slots: FloatArray, k: int) -> Vector:
+def _output_sums(weights: FloatArray, group: int, hidden: int, slots: FloatArray) -> None:
+    """From a block's hidden sums to its output sums, which take the first unit's slots."""
     first_output = weights.shape[1] - hidden - 1
-    z = load(weights, (group, first_output + hidden))
+    sums = repeated(load(weights, (group, first_output + hidden)), BLOCK)
     for h in range(hidden):
-        z = fma(tanh(load(slots, slot(h, k))), load(weights, (group, first_output + h)), z)
-    return z
+        activations = load_several(slots, slot(h, 0), BLOCK)
+        for k in range(BLOCK):
+            activations = tuple_setitem(activations, k, tanh(activations[k]))
+        sums = fma_each(load(weights, (group, first_output + h)), activations, sums)
+    store_several(slots, slot(0, 0), sums)
 
 
 @inline
@@ -198,8 +205,9 @@ def _validate_pack(lanes: Lanes, scratch: Scratch, first_group: int, groups: int
         for g in range(groups):
             group, squares = first_group + g, load(scratch.outputs, (g,))
             forward_group(lanes.weights, group, lanes.hidden, scratch)
+            _output_sums(lanes.weights, group, lanes.hidden, scratch.slots)
             for k in range(count):
-                output = activate(lanes.output_unit, _output_sum(lanes.weights, group, lanes.hidden, scratch.slots, k))
+                output = activate(lanes.output_unit, load(scratch.slots, slot(0, k)))
                 error = load(lanes.validation_targets, (group, start + k)) - output
                 squares = fma(error, error, squares)
             store(scratch.outputs, (g,), squares)
@@ -272,5 +280,6 @@ def predict(weights: FloatArray, hidden: int, x: FloatArray, scratch: Scratch, l
         for start in range(0, len(x), BLOCK):
             count = blocks.gather_rows(x, start, scratch.block)
             forward_group(weights, group, hidden, scratch)
+            _output_sums(weights, group, hidden, scratch.slots)
             for k in range(count):
-                store(logits, (group, start + k), _output_sum(weights, group, hidden, scratch.slots, k))
+                store(logits, (group, start + k), load(scratch.slots, slot(0, k)))

@@ -1,7 +1,7 @@
 """Many rows through many trees.
 
-Each row holds the number of its node. A tree's splits are tried in their order, parents first, on whole vectors of rows:
-far more comparisons than a walk down the tree needs, but none of them waits for another or for a scattered load.
+Each row holds the number of its node. A tree's splits are tried in their order, parents first, on whole vectors of
+rows. That takes far more comparisons than a walk down the tree, but none waits for a scattered load.
 """
 
 from typing import NamedTuple
