@@ -60,8 +60,9 @@ def store_from(record: Record, families: Sequence[str]) -> None:
 @click.command(help=__doc__)
 @click.argument("methods", nargs=-1, type=click.Choice([*own_families("uci"), "mean", "linear", *PEERS]))
 @click.option("--work", type=Path, default="runs/stored", show_default=True, help="For records and finished fits.")
-def rebuild(methods: Sequence[str], work: Path) -> None:
-    for collection in COLLECTIONS:
+@click.option("--collection", "only", type=click.Choice(COLLECTIONS), multiple=True, help="Only this one. Repeatable.")
+def rebuild(methods: Sequence[str], work: Path, only: Sequence[str]) -> None:
+    for collection in only or COLLECTIONS:
         if ours := [family for family in own_families(collection) if family in methods or not methods]:
             store_from(run_suite(collection, ours, work / f"ours-{collection}"), ours)
         for peer in (peer for peer in PEERS if peer in methods or not methods):

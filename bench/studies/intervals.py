@@ -52,7 +52,7 @@ def peer_intervals(x: pd.DataFrame, y: FloatArray, test_x: pd.DataFrame) -> Floa
     misses = np.sort(np.maximum(below - y, y - above))
     correction = misses[int(np.ceil((len(y) + 1) * COVERAGE)) - 1]
     ends = [lower.predict(test_x, num_threads=1) - correction, upper.predict(test_x, num_threads=1) + correction]
-    return np.asarray(np.sort(np.column_stack(ends)).clip(0 if y.min() >= 0 else None))
+    return np.asarray(np.sort(np.column_stack(ends)).clip(0 if y.min() >= 0 else -np.inf))
 
 
 def measure(name: str) -> dict[str, Any]:

@@ -28,7 +28,7 @@ class CompiledNets:
         sources, is_ramp = view.sources.astype(np.int64), view.is_ramp.astype(np.int64)
         self._view = prediction.ViewParts(sources, origins, spans, is_ramp, centres, starts.astype(np.int64))
         self._nets = [
-            (self._others(first[:-1]), *(_weights_and_biases(layer) for layer in (first, second, last)))
+            (self._others(first[:-1]), [_weights_and_biases(layer) for layer in (first, second, last)])
             for some in nets
             for first, second, last in zip(some.first, some.second, some.last, strict=True)
         ]
@@ -46,7 +46,7 @@ class CompiledNets:
                 np.empty((runs, rows)),
             )
             prediction.see(by_input, self._view, plain, ramps, heights)
-            for others, (first, first_biases), (second, second_biases), (last, last_biases) in self._nets:
+            for others, ((first, first_biases), (second, second_biases), (last, last_biases)) in self._nets:
                 lower = plain.T @ first[: self._plain]
                 prediction.add_ramps(ramps, heights, others, first, lower)
                 prediction.activate(lower, first_biases)
