@@ -1,5 +1,7 @@
 """A view for the nets: each number scaled, and beside that as ramps between its quantiles."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from mlpbench.auto_committee.net_training import padded
@@ -26,9 +28,7 @@ def fit_view(x: FloatArray, ramps: int) -> View:
         plain.append(Input(source, median, (upper - lower) or (high - low) / 2, is_ramp=0))
         edges = np.unique(_quantiles(column, ramps)) if ramps else np.empty(0)
         if len(edges) > 2:
-            ramped += [
-                Input(source, origin, span, is_ramp=1) for origin, span in zip(edges, np.diff(edges), strict=False)
-            ]
+            ramped += [Input(source, low, high - low, is_ramp=1) for low, high in pairwise(edges.tolist())]
     view = view_of([*(plain or [ALWAYS_ZERO]), *ramped])
     sample = x[:: 1 + len(x) // CENTRING_ROWS]
     return View(view.sources, view.origins, view.spans, view.is_ramp, view(sample).mean(axis=0, dtype=np.float64))

@@ -1,5 +1,6 @@
 """What one member of the strong committee learns from, and what comes of it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Generic, TypeVar
@@ -105,6 +106,11 @@ class FoldData:
 
 @dataclass(frozen=True, eq=False)
 class MemberFit(Generic[Member]):
-    member: Member
+    make_member: Callable[[], Member]
     held_scores: FloatArray  # [held row, output]
     length: int  # in evaluations
+
+    @cached_property
+    def member(self) -> Member:
+        """Made when it is asked for, since of a fold's member only the scores are used."""
+        return self.make_member()

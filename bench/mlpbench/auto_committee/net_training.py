@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -175,4 +176,4 @@ def train_net(inputs: Inputs, fold_data: FoldData, params: NetParams, seed: Seed
         if stopping.should_stop:
             break
     trainer.smoothed.whole[:] = best
-    return MemberFit(trainer.as_net(trainer.smoothed), stopping.best_scores, stopping.best_evaluation)
+    return MemberFit(partial(trainer.as_net, trainer.smoothed), stopping.best_scores, stopping.best_evaluation)

@@ -1,6 +1,7 @@
 """Grow one sum of trees, and stop it on its held-out rows."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -151,7 +152,9 @@ def train_trees(ranked: RankedInputs, fold_data: FoldData, params: TreeParams, s
         grown.append(grower.grow(grower.draw(max(TREES_PER_EVALUATION, fold_data.targets.outputs))))
         stopping.is_best(grower.scores(fold_data.held_rows))
     whole = boosting.Grown(*map(np.concatenate, zip(*grown[: stopping.best_evaluation], strict=True)))
-    return MemberFit(as_trees(whole, ranked, fold_data.base_scores), stopping.best_scores, stopping.best_evaluation)
+    return MemberFit(
+        partial(as_trees, whole, ranked, fold_data.base_scores), stopping.best_scores, stopping.best_evaluation
+    )
 
 
 def as_trees(grown: boosting.Grown, ranked: RankedInputs, start: FloatArray) -> Trees:

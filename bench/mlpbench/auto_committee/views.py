@@ -24,10 +24,11 @@ class View:
         numbers = np.flatnonzero(self.is_ramp == 0)
         chunk_rows = max(1, 2**18 // len(self.sources))  # to stay in the cache
         for first in range(0, len(x), chunk_rows):
-            scaled = (x[first : first + chunk_rows, self.sources] - self.origins) / self.spans
-            limited = scaled.clip(0, 1)
-            limited[:, numbers] = scaled[:, numbers] / np.sqrt(1 + (scaled[:, numbers] / SOFT_LIMIT) ** 2)
-            seen[first : first + chunk_rows] = limited - self.centres
+            scaled = x[first : first + chunk_rows].take(self.sources, axis=1) - self.origins
+            scaled /= self.spans
+            limited = scaled[:, numbers] / np.sqrt(1 + (scaled[:, numbers] / SOFT_LIMIT) ** 2)
+            scaled.clip(0, 1, out=scaled)[:, numbers] = limited
+            np.subtract(scaled, self.centres, out=seen[first : first + chunk_rows], casting="same_kind")
         return seen
 
     def validate(self) -> None:

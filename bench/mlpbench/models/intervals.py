@@ -30,12 +30,12 @@ class Intervals:
     bin_centres: FloatArray  # predictions, rising
     tails: FloatArray  # those that its rows are enough for
     quantiles: FloatArray  # [lower and upper, bin, tail], of scaled errors
-    is_never_negative: bool
+    zero_shares: FloatArray | None  # [bin], of the targets; None if one was negative
 
     @classmethod
     def fit(cls, y: FloatArray, predicted: FloatArray, training_y: FloatArray) -> "Intervals":
         order = np.lexsort((y, predicted))
-        predicted, errors = predicted[order], (y - predicted)[order]
+        y, predicted, errors = y[order], predicted[order], (y - predicted)[order]
         parts = _even_parts(predicted, min(MOST_SCALES, math.isqrt(len(y)) // 3))
         knots = np.array([predicted[part].mean() for part in parts])
         scales = np.array([np.abs(errors[part]).mean() for part in parts])
@@ -47,7 +47,8 @@ class Intervals:
         tails = TAILS[_rank(fewest, TAILS) >= 1]
         quantiles = [_conformal_quantiles(errors[part], tails) for part in bins]
         centres = np.array([np.median(predicted[part]) for part in bins])
-        return cls(knots, scales, grows, centres, tails, np.stack(quantiles, axis=1), bool(training_y.min() >= 0))
+        zero_shares = np.array([(y[part] == 0).mean() for part in bins]) if training_y.min() >= 0 else None
+        return cls(knots, scales, grows, centres, tails, np.stack(quantiles, axis=1), zero_shares)
 
     def around(self, predicted: FloatArray, coverage: float) -> FloatArray:
         """[row, lower and upper]. An interval always holds its prediction."""
@@ -58,11 +59,19 @@ class Intervals:
                 f"the model's errors were measured on too few rows for a coverage of {coverage:g}; "
                 f"ask for at most {most:g}, or train on more rows"
             )
+        ends = self._ends(predicted, tail)
+        if self.zero_shares is None:
+            return ends
+        # Where many targets are just 0, as claims are, an interval starts there, and all its misses lie above it.
+        starts_at_zero = np.interp(predicted, self.bin_centres, self.zero_shares) > tail
+        ends[starts_at_zero] = self._ends(predicted[starts_at_zero], 2 * tail) * [0, 1]
+        return ends.clip(0) + 0  # which makes -0 into 0
+
+    def _ends(self, predicted: FloatArray, tail: float) -> FloatArray:
         by_bin = [[np.interp(tail, self.tails, its) for its in side] for side in self.quantiles]
         below, above = (np.interp(predicted, self.bin_centres, side) for side in by_bin)
         scales = _scale_at(predicted, self.scale_knots, self.scales, self.grows)
-        ends = predicted[:, None] + scales[:, None] * np.column_stack([below.clip(max=0), above.clip(0)])
-        return np.asarray(ends.clip(0) if self.is_never_negative else ends)
+        return np.asarray(predicted[:, None] + scales[:, None] * np.column_stack([below.clip(max=0), above.clip(0)]))
 
 
 def _even_parts(ordered: FloatArray, count: int) -> list[slice]:
