@@ -65,7 +65,7 @@ class Intervals:
         # Where many targets are just 0, as claims are, an interval starts there, and all its misses lie above it.
         starts_at_zero = np.interp(predicted, self.bin_centres, self.zero_shares) > tail
         ends[starts_at_zero] = self._ends(predicted[starts_at_zero], 2 * tail) * [0, 1]
-        return ends.clip(0) + 0  # which makes -0 into 0
+        return np.asarray(ends.clip(0) + 0)  # which makes -0 into 0
 
     def _ends(self, predicted: FloatArray, tail: float) -> FloatArray:
         by_bin = [[np.interp(tail, self.tails, its) for its in side] for side in self.quantiles]
