@@ -32,9 +32,10 @@ def own_families(collection: str) -> list[str]:
     return list(dict.fromkeys(map(family_of, [*(defaults.methods or default_names(task)), *EFFORTS.values()])))
 
 
-def run_suite(collection: str, methods: Sequence[str], folder: Path) -> Record:
+def run_suite(collection: str, methods: Sequence[str], folder: Path, jobs: int | None) -> Record:
     task = collections()[collection].sets[0].task
     options = ["--baseline", task.trivial_method, "--method", task.trivial_method]
+    options += ["--jobs", str(jobs)] if jobs else []
     for method in methods:
         if method in PEERS:
             wrapper = f"{HERE / PEERS[method]}_peers.py:{method}_{task.estimator_type}"
@@ -61,13 +62,14 @@ def store_from(record: Record, families: Sequence[str]) -> None:
 @click.argument("methods", nargs=-1, type=click.Choice([*own_families("uci"), "mean", "linear", *PEERS]))
 @click.option("--work", type=Path, default="runs/stored", show_default=True, help="For records and finished fits.")
 @click.option("--collection", "only", type=click.Choice(COLLECTIONS), multiple=True, help="Only this one. Repeatable.")
-def rebuild(methods: Sequence[str], work: Path, only: Sequence[str]) -> None:
+@click.option("--jobs", type=int, help="1 times the quickest methods best, for our threads wait for one another.")
+def rebuild(methods: Sequence[str], work: Path, only: Sequence[str], jobs: int | None) -> None:
     for collection in only or COLLECTIONS:
         if ours := [family for family in own_families(collection) if family in methods or not methods]:
-            store_from(run_suite(collection, ours, work / f"ours-{collection}"), ours)
+            store_from(run_suite(collection, ours, work / f"ours-{collection}", jobs), ours)
         for peer in (peer for peer in PEERS if peer in methods or not methods):
             its_sets = "uci-small" if collection == "uci" and peer in TOO_SLOW_FOR_UCI else collection
-            store_from(run_suite(its_sets, [peer], work / f"{peer}-{its_sets}"), [peer])
+            store_from(run_suite(its_sets, [peer], work / f"{peer}-{its_sets}", jobs), [peer])
 
 
 if __name__ == "__main__":
