@@ -1,5 +1,6 @@
 """Write the docs' generated tables from results/. With --check, only report those that are out of date."""
 
+import csv
 import re
 import sys
 from dataclasses import replace
@@ -30,6 +31,7 @@ from mlpbench.speed.tables import speed_tables
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"(<!-- table: ([\w -]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 FLATTERING = ("medium/wall-robot", "medium/maternal-health", "medium/website-phishing")  # a series, or mostly repeats
+BESIDE = ("our loss", "sets won", "our CPU time over its")
 DATASETS = ("ripley", "ionosphere", "tictactoe")
 
 
@@ -116,11 +118,45 @@ def beside_peers() -> TextTable:
     rows = []
     for task in TASKS:
         run = record(f"auto-committee/{task}")
-        for peer in PEERS:
-            logs, time = log_ratios(run, "auto_committee", peer), cpu_seconds(run, "auto_committee")
-            wins, times = f"{(logs < 0).sum()} of {len(logs)}", f"{time / cpu_seconds(run, peer):.2f}"
-            rows.append([task if peer == PEERS[0] else "", peer, in_per_cent(logs), wins, times])
-    return TextTable("", ["task", "peer", "our loss", "sets won", "our CPU time over its"], rows)
+        for number, peer in enumerate(PEERS):
+            rows.append(["" if number else task, peer, *beside(run, "auto_committee", peer)])
+    return TextTable("", ["task", "peer", *BESIDE], rows)
+
+
+def beside(run: Record, method: str, other: str) -> list[str]:
+    logs, time = log_ratios(run, method, other), cpu_seconds(run, method) / cpu_seconds(run, other)
+    return [in_per_cent(logs), f"{(logs < 0).sum()} of {len(logs)}", f"{time:.2f}"]
+
+
+def quick_committee() -> TextTable:
+    rows = [
+        [task, sets, other, *beside(record(name), "auto_committee_quick", other)]
+        for task in TASKS
+        for sets, name, other in (
+            ("all", f"medium-{task}", "lightgbm"),
+            ("evaluation half", f"auto-committee/{task}", "lightgbm"),
+            ("all", f"medium-{task}", "auto_committee"),
+        )
+    ]
+    return TextTable("", ["task", "sets", "against", *BESIDE], rows)
+
+
+def intervals() -> TextTable:
+    with (ROOT / "results/auto-committee/intervals.csv").open(encoding="utf-8") as file:
+        sets = list(csv.DictReader(file))
+
+    def column(method: str, figure: str) -> np.ndarray:
+        return np.array([float(one[f"{method}_{figure}"]) for one in sets])
+
+    rows = []
+    for method, name in (("full", "auto_committee"), ("quick", "auto_committee_quick"), ("peer", "LightGBM")):
+        covered, logs = column(method, "coverage"), np.log(column(method, "width") / column("peer", "width"))
+        widths = ["", ""] if method == "peer" else [in_per_cent(logs), f"{(logs < 0).sum()} of {len(logs)}"]
+        worst = column(method, "worst_fifth").min()
+        rows.append([name, f"{covered.min():.1f} to {covered.max():.1f}", f"{worst:.1f}", *widths])
+    return TextTable(
+        "", ["model", "rows covered, %", "in the worst fifth", "width against LightGBM's", "narrower on"], rows
+    )
 
 
 def without_flattering_sets() -> TextTable:
@@ -128,7 +164,7 @@ def without_flattering_sets() -> TextTable:
     for sets, name in (("evaluation half", "auto-committee/classification"), ("all", "medium-classification")):
         run = record(name)
         is_kept = [dataset not in FLATTERING for dataset in by_dataset(run, "auto_committee", run.settings["metric"])]
-        for peer in ("catboost", "lightgbm_tuned"):
+        for peer in ("catboost", "lightgbm_tuned", "realmlp"):
             logs = log_ratios(run, "auto_committee", peer)
             parts = [f"{in_per_cent(its)}, {(its < 0).sum()} of {len(its)}" for its in (logs, logs[is_kept])]
             rows.append([sets, peer, *parts])
@@ -165,6 +201,8 @@ TABLES = {
     "medium classification": lambda: suite_tables(record("medium-classification"))[0],
     "medium regression": lambda: suite_tables(record("medium-regression"))[0],
     "peers": beside_peers,
+    "quick": quick_committee,
+    "intervals": intervals,
     "flattering sets": without_flattering_sets,
     "ingredients": ingredients,
     "smoothing protocol": lambda: protocol("smoothing"),

@@ -227,6 +227,8 @@ def test_an_estimator_that_starts_a_process_is_scored_and_never_reused(cli):
         "import os; os.path.getsize('a/b')",
         "import ctypes",  # compiled code could open any file
         "import os; 'SETTING' in os.environ",
+        "import os; [name for name in os.environ if name.startswith('SET')]",
+        "import pathlib; pathlib.Path(chr(97), 'c').exists()",
     ],
 )
 def test_what_an_import_could_have_read_is_a_dependency(code, monkeypatch, tmp_path):

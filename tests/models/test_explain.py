@@ -97,6 +97,19 @@ def test_every_released_model_can_be_explained(path, monkeypatch):
     assert "cannot tell whether" in text.importance_table(found).notes[-1]
 
 
+def test_a_rare_category_that_stands_out_is_shown_and_close_numbers_are_told_apart(cli):
+    rng = np.random.default_rng(0)
+    zones = np.where(rng.random(1500) < 0.02, "rare", rng.choice(list("abcdefghijklmnop"), 1500))
+    X = pd.DataFrame({"zone": zones, "latitude": 52.52 + rng.uniform(0, 0.001, 1500), "noise": rng.normal(size=1500)})
+    y = 20_000 + 8 * (zones == "rare") + 3000 * (X["latitude"] - 52.52) + rng.normal(0, 0.1, 1500)
+    save_model(AutoCommitteeRegressor(effort="quick").fit(X, y.to_numpy()), "m")
+    X.to_csv("d.csv", index=False)
+    out = " ".join(cli("explain", "m", "d.csv").out.split())
+    assert "for rare" in out
+    assert re.search(r"rises from 20000\.?\d* at 52\.5200\d+ to 2000[23]\.?\d* at 52\.5209", out)
+    assert ("'noise'" in out, "'class'" in out) == (False, False)
+
+
 def test_classes_are_explained_by_their_log_loss(cli):
     cli("train", FIXTURES / "pets.csv", "--out", "m", "--effort", "quick")
     found = cli("explain", "m", FIXTURES / "pets.csv", *JSON).json

@@ -86,7 +86,7 @@ def predict(
         flagged = f"{(predicted == rare_class).sum():,} of {counted(len(predicted), 'row')}"
         click.echo(f"Answered {trained.classes[rare_class]!r}, the rarer class: {flagged}.", err=True)
     if rows.target is not None:
-        _print_score(rows.target, trained, predicted, probabilities, answered)
+        _print_score(rows.target, trained, predicted, probabilities, answered, is_for_accuracy=threshold is None)
 
 
 def open_model(path: Path, reading: dict[str, Any]) -> "TrainedModel":
@@ -152,7 +152,12 @@ def _print_errors(target: "Cells", model: "TrainedModel", predicted: "FloatArray
 
 
 def _print_score(
-    target: "Cells", model: "TrainedModel", predicted: "IntArray", probabilities: "FloatArray", answered: "BoolArray"
+    target: "Cells",
+    model: "TrainedModel",
+    predicted: "IntArray",
+    probabilities: "FloatArray",
+    answered: "BoolArray",
+    is_for_accuracy: bool,
 ) -> None:
     from mlpbench.core.metrics import Predictions, log_loss
     from mlpbench.data.new_rows import NO_LABEL, UNKNOWN_LABEL, class_numbers
@@ -175,5 +180,9 @@ def _print_score(
         rows = Predictions(labels, predicted, probabilities)
         known = rows.take(answered & (labels >= 0))
         trivial = trivial_line(model, Score.of(model, rows.take(answered & (labels != NO_LABEL)), "test"))
-        for line in (trivial, f"The log-loss is {log_loss(known):.3f}.", *class_lines(classes, known)):
+        for line in (
+            *[trivial] * is_for_accuracy,
+            f"The log-loss is {log_loss(known):.3f}.",
+            *class_lines(classes, known),
+        ):
             click.echo(printable(line), err=True)

@@ -119,7 +119,8 @@ def read_frame(
     whole = Table(name, features.columns, values, classes, labels, **more)
     refuse_totals(whole, sheet, "y")
     reading = _reading_of(whole, sheet, roles, options)
-    target = unused_name(target.strip() if isinstance(target, str) and target else "class", sheet.names)
+    unnamed = "class" if classes else "target"
+    target = unused_name(target.strip() if isinstance(target, str) and target else unnamed, sheet.names)
     schema = replace(reading.schema, target=target, names=(*sheet.names, target))
     warnings = [*sheet.notes, *reading.with_warnings().warnings, *features.warnings]
     return replace(reading, schema=schema, warnings=warnings)

@@ -12,6 +12,11 @@ from mlpbench.core.runner.checkpoints import CHECKPOINTS
 Dependencies: TypeAlias = dict[str, str | None]
 
 UNKNOWN = "unknown"  # the kind that has no state; its name says what the code did
+ONE_THREAD = (
+    *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"),
+    *("NUMBA_NUM_THREADS", "LOKY_MAX_CPU_COUNT"),
+)
+SET_FOR_WORKERS = dict.fromkeys(ONE_THREAD, "1") | {"PYTHONIOENCODING": "utf-8"}  # by us, so they are no dependencies
 MOST_FILES = 5_000  # in a folder that is watched whole
 
 
@@ -39,6 +44,10 @@ def why_stale(dependencies: Mapping[str, str | None], states: Dependencies) -> s
 def digest(text: str) -> str:
     """A variable may hold a secret, which must not lie in a result's folder."""
     return hashlib.sha256(os.fsencode(text)).hexdigest()[:16]
+
+
+def names_digest(environment: Mapping[str, str]) -> str:
+    return digest(repr(sorted(environment.keys() - SET_FOR_WORKERS.keys())))
 
 
 def _content(path: str) -> str | None:
@@ -76,6 +85,8 @@ _STATES: dict[str, Callable[[str], str | None]] = {
     "file": _content,
     "library": _size_and_time,
     "listing": lambda folder: digest(repr(sorted(path.name for path in Path(folder).iterdir()))),
+    "path": lambda path: "folder" if Path(path).is_dir() else _size_and_time(path),
     "folder": _whole_folder,
+    "list of": lambda _: names_digest(os.environ),
     "variable": lambda name: digest(os.environ[name]),
 }

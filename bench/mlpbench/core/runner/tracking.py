@@ -7,14 +7,14 @@ import site
 import sys
 import sysconfig
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from mlpbench.core.fingerprint import PACKAGE
-from mlpbench.core.runner.dependencies import UNKNOWN, Dependencies, digest, state_of
+from mlpbench.core.runner.dependencies import SET_FOR_WORKERS, UNKNOWN, Dependencies, digest, names_digest, state_of
 
 LIBRARY_FOLDERS = tuple(f"{Path(one)}{os.sep}" for one in (*site.getsitepackages(), site.getusersitepackages()))
 # The system's own files change by the moment.
@@ -35,6 +35,8 @@ ASK_ABOUT_THE_MACHINE = {
     "numpy.testing._private.utils",
 }
 
+ASK_AFTER_A_FILE = ((os, "stat"), (os, "access"), (os.path, "exists"), (os.path, "isfile"), (os.path, "isdir"))
+
 _trackers: list["Tracker"] = []
 
 
@@ -46,7 +48,8 @@ class Tracker:
         self._found: Dependencies = {}
 
     def note(self, kind: str, name: str) -> None:
-        self._new.add(f"{kind}:{name}")
+        if not (kind == "variable" and name in SET_FOR_WORKERS):
+            self._new.add(f"{kind}:{name}")
 
     def note_path(self, kind: str, path: str | Path) -> None:
         whole = f"{Path(path).absolute()}"
@@ -95,6 +98,8 @@ class Tracker:
         kind, _, name = dependency.partition(":")
         if kind == "variable":  # as we were given it, whatever the code has set since
             return digest(self._environment[name]) if name in self._environment else None
+        if kind == "list of":
+            return names_digest(self._environment)
         state = state_of(dependency)
         is_newer = kind == "file" and state and Path(name).stat().st_mtime > self._started
         return "written meanwhile" if is_newer else state
@@ -119,13 +124,30 @@ def tracked() -> Iterator[Tracker]:
                 tracker.note("variable", self.decodekey(self.encodekey(name)))
             return str(super().__getitem__(name))
 
+        def __iter__(self) -> Iterator[str]:
+            for tracker in _trackers:
+                tracker.note("list of", "environment variables")
+            return iter(super().__iter__())
+
     _trackers.append(Tracker())
-    os.environ.__class__ = TrackedEnvironment  # reading a variable raises no audit event
+    # Neither reading a variable nor asking after a file raises an audit event.
+    os.environ.__class__ = TrackedEnvironment
+    originals = {(module, name): getattr(module, name) for module, name in ASK_AFTER_A_FILE}
+    for (module, name), original in originals.items():
+        setattr(module, name, partial(_noting_the_path, original))
     try:
         yield _trackers[-1]
     finally:
         os.environ.__class__ = plain
+        for (module, name), original in originals.items():
+            setattr(module, name, original)
         _trackers.pop()
+
+
+def _noting_the_path(ask: Callable[..., Any], path: Any, *arguments: Any, **options: Any) -> Any:
+    for tracker in _trackers if isinstance(path, str | os.PathLike) else ():
+        tracker.note_path("path", os.fsdecode(path))
+    return ask(path, *arguments, **options)
 
 
 @cache
@@ -135,7 +157,9 @@ def _install_hook() -> None:
 
 def _note_event(event: str, arguments: tuple[Any, ...]) -> None:
     for tracker in _trackers:
-        if event == "open" and not isinstance(arguments[0], int) and not arguments[2] & os.O_WRONLY:
+        if (
+            event == "open" and not isinstance(arguments[0], int) and not arguments[2] & os.O_WRONLY
+        ) or event == "sqlite3.connect":
             tracker.note_path("file", os.fsdecode(arguments[0]))
         elif event in ("os.listdir", "os.scandir") and not isinstance(arguments[0], int):
             if not any(name.startswith("importlib") for name in _callers()[:3]):

@@ -18,17 +18,11 @@ from typing import Any, TypeVar
 
 from mlpbench.core.errors import MlpbenchError, RunError
 from mlpbench.core.fingerprint import PACKAGE
-from mlpbench.core.runner.dependencies import Dependencies
+from mlpbench.core.runner.dependencies import SET_FOR_WORKERS, Dependencies
 from mlpbench.core.runner.guard import kill_with_children
 
 Result = TypeVar("Result")
 
-ONE_THREAD = (
-    *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"),
-    *("NUMBA_NUM_THREADS", "LOKY_MAX_CPU_COUNT"),
-)
-OUR_VARIABLES = dict.fromkeys(ONE_THREAD, "1") | {"PYTHONIOENCODING": "utf-8"}
-_NOT_THE_USERS = {f"variable:{name}" for name in OUR_VARIABLES}
 SLOW_SECONDS = 60
 IMPORT_SECONDS = 30  # allowed on top of a time limit, and apart from the fit
 IDLE_SECONDS_ON_A_CLUSTER = 3
@@ -43,7 +37,7 @@ def _start(code: str, stdout: int) -> "subprocess.Popen[bytes]":
         [sys.executable, "-c", f"import sys; {code}", *map(os.path.abspath, sys.path), str(PACKAGE.parent)],
         stdin=subprocess.PIPE,
         stdout=stdout,
-        env=os.environ | OUR_VARIABLES,
+        env=os.environ | SET_FOR_WORKERS,
         start_new_session=True,
         creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
     )
@@ -138,8 +132,7 @@ class Workers:
         self._release(worker, is_sound=not worker.is_out_of_time)
         if isinstance(outcome, MlpbenchError):
             raise outcome
-        result, dependencies = outcome
-        return result, {key: state for key, state in dependencies.items() if key not in _NOT_THE_USERS}
+        return outcome  # type: ignore[no-any-return]
 
     def close(self) -> None:
         with self._lock:

@@ -1,6 +1,5 @@
 """Which columns matter to a model, and how its answer moves with them. A date or a category is one column here."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
@@ -14,7 +13,7 @@ from mlpbench.core.errors import InputError
 from mlpbench.core.fingerprint import rows_fingerprint
 from mlpbench.core.metrics import Predictions, log_loss, rmse
 from mlpbench.core.seeds import Seed
-from mlpbench.data.columns.schema import Column
+from mlpbench.data.columns.schema import Column, unused_name
 from mlpbench.data.new_rows import NewRows, class_numbers, target_values
 from mlpbench.models.trained_model import TrainedModel
 
@@ -22,7 +21,8 @@ SHUFFLES = 5
 FEWEST_ROWS = 10
 SAMPLED_ROWS, SAMPLED_CELLS, FEWEST_SAMPLED = 2000, 40_000, 200  # each column is shuffled, so width costs twice
 MAIN_COLUMNS, EFFECT_ROWS = 6, 300
-GRID_POINTS, MOST_CATEGORIES = 20, 10
+LEAST_SHARE = 0.02  # of the largest importance, for a main column
+GRID_POINTS, TRIED_CATEGORIES, SHOWN_CATEGORIES = 20, 40, 10
 SHOWN_BLANK_SHARE = 0.05
 
 
@@ -42,6 +42,7 @@ class Effect:
     values: FloatArray  # as in a Table; NaN is a blank
     answers: FloatArray  # [class, value], or [1, value] of numbers
     is_curve: bool  # or else the values stand apart, as categories do
+    is_whole: bool  # or else it has only some of many categories
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +98,8 @@ def explain(model: TrainedModel, rows: NewRows, seed: Seed, warn: Callable[[str]
     importances = [
         Importance(names[at], float(found.importances_mean[at]), float(found.importances_std[at])) for at in order
     ]
-    main = [at for at in order[:MAIN_COLUMNS] if found.importances_mean[at] > found.importances_std[at]]
+    least = np.maximum(found.importances_std, LEAST_SHARE * found.importances_mean.max())
+    main = [at for at in order[:MAIN_COLUMNS] if found.importances_mean[at] > least[at]]
     effects = [_effect(estimator, values, at, names[at]) for at in main]
     # Training may have left out the rows without a target, or those of a very rare class.
     fingerprints = {rows_fingerprint(rows.values), rows_fingerprint(rows.values[usable])}
@@ -138,10 +140,9 @@ def _distance(before: FloatArray, answers: FloatArray) -> float:
 
 
 def _distinct_names(model: TrainedModel) -> list[str]:
-    names, seen = [], Counter[str]()
-    for column in model.schema.columns:
-        seen[column.name] += 1
-        names.append(column.name if seen[column.name] == 1 else f"{column.name} ({seen[column.name]})")
+    given, names = [column.name for column in model.schema.columns], list[str]()
+    for name in given:
+        names.append(unused_name(name, [*given, *names]) if name in names else name)
     return names
 
 
@@ -151,11 +152,16 @@ def _effect(estimator: _OnValues, values: FloatArray, at: int, name: str) -> Eff
     is_curve = column.levels is None and len(distinct) > 2
     grid = distinct
     if column.levels is not None:
-        grid = distinct[np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]]
+        grid = distinct[np.argsort(-counts, kind="stable")[:TRIED_CATEGORIES]]
     elif len(distinct) > GRID_POINTS:
         grid = np.unique(np.nanquantile(cells, np.linspace(0.025, 0.975, GRID_POINTS), method="nearest"))
         grid = grid if len(grid) > 2 else distinct[np.linspace(0, len(distinct) - 1, GRID_POINTS).astype(int)]
     if np.isnan(cells).mean() >= SHOWN_BLANK_SHARE or len(distinct) < 2:
         grid = np.append(grid, np.nan)
     found = partial_dependence(estimator, values[:EFFECT_ROWS], [at], custom_values={at: grid}, method="brute")
-    return Effect(name, column, grid, found["average"], is_curve)
+    answers, shown = found["average"], np.arange(len(grid))
+    if not is_curve:
+        oddness = np.abs(answers - np.median(answers, axis=1, keepdims=True)).sum(axis=0)
+        extremes = np.isin(shown, [*answers.argmin(axis=1)[-1:], *answers.argmax(axis=1)[-1:]])
+        shown = np.sort(np.lexsort((-oddness, ~extremes))[:SHOWN_CATEGORIES])
+    return Effect(name, column, grid[shown], answers[:, shown], is_curve, is_whole=len(shown) == len(grid))

@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from mlpbench.core.atomic import atomic_write
@@ -27,10 +29,18 @@ from mlpbench.report.table import as_html
 PAGE = "explanation.html"
 PANELS_IN_A_ROW = 3
 
+# Matplotlib's own has no Chinese, Japanese or Korean.
+FONTS_FOR_OTHER_SCRIPTS = (
+    *("Microsoft YaHei", "Yu Gothic", "Malgun Gothic", "Arial Unicode MS"),
+    *("Noto Sans CJK JP", "WenQuanYi Micro Hei"),
+)
+
 
 def save_figures_and_page(explanation: Explanation, folder: Path) -> None:
-    figures = {"importances.png": _importances(explanation), "effects.png": _effects(explanation)}
-    pictures = {name: picture(figure, "png") for name, figure in figures.items()}
+    installed = [name for name in FONTS_FOR_OTHER_SCRIPTS if name in fontManager.get_font_names()]
+    with rc_context({"font.family": ["sans-serif", *installed], "axes.formatter.useoffset": False}):
+        figures = {"importances.png": _importances(explanation), "effects.png": _effects(explanation)}
+        pictures = {name: picture(figure, "png") for name, figure in figures.items()}
     table = importance_table(explanation)
     parts = [embedded_figure(number, figures[name], pictures[name]) for number, name in enumerate(figures, start=1)]
     page = as_page(table.title, "\n".join([as_html(table, title=False), *parts]))
@@ -94,10 +104,10 @@ def _draw_curve(panel: Any, effect: Effect, output: int, series: int, label: str
         panel.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=6))  # type: ignore[no-untyped-call]
         panel.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
     elif column.time == "time" and np.ptp(places) > DAY / 2:
-        panel.set_xticks(hours := np.linspace(0, DAY, 5), [value_label(column, hour) for hour in hours])
+        panel.set_xticks(hours := np.linspace(0, DAY, 5), [value_label(effect, hour) for hour in hours])
     else:
         panel.xaxis.set_major_locator(MaxNLocator(3 if column.time else 4, integer=bool((places % 1 == 0).all())))
-        panel.xaxis.set_major_formatter(lambda value, _: value_label(column, value))
+        panel.xaxis.set_major_formatter(lambda value, _: value_label(effect, value))
     panel.plot(places, answers[is_known], label=label, **series_style(series, markersize=3))
     if not is_known.all():
         panel.axhline(answers[-1], color=COLOURS[series], linewidth=0.6)
@@ -105,7 +115,7 @@ def _draw_curve(panel: Any, effect: Effect, output: int, series: int, label: str
 
 
 def _draw_points(panel: Any, effect: Effect, output: int, series: int, label: str | None) -> None:
-    names = [plain_text(shortened(value_label(effect.column, value))) for value in effect.values]
+    names = [plain_text(shortened(value_label(effect, value))) for value in effect.values]
     panel.plot(effect.answers[output], label=label, **series_style(series, linestyle="", markersize=7))
     slant: dict[str, Any] = {"rotation": 40, "ha": "right", "fontsize": 8} if sum(map(len, names)) > 24 else {}
     panel.set_xticks(range(len(names)), names, **slant)

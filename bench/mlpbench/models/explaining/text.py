@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from mlpbench.core.wording import listed
-from mlpbench.data.columns.schema import Column
-from mlpbench.models.explaining.explanation import SHUFFLES, Effect, Explanation
+from mlpbench.models.explaining.explanation import SHUFFLES, TRIED_CATEGORIES, Effect, Explanation
 from mlpbench.report.table import TextTable
 
 SHOWN_COLUMNS, NAMED_COLUMNS = 12, 3
@@ -19,12 +18,13 @@ STEADY_SHARE = 0.85  # of a curve's whole movement that goes one way
 def importance_table(explanation: Explanation) -> TextTable:
     effects = {effect.name: effect for effect in explanation.effects}
     shown = explanation.importances[:SHOWN_COLUMNS]
-    digits = _decimals(shown[0].mean)
+    top = abs(shown[0].mean) or 1
+    style = f",.{max(0, 2 - int(np.floor(np.log10(top))))}f" if 1e-6 < top < 1e12 else ".2e"
     rows = [
         [
             one.name,
-            f"{one.mean:z,.{digits}f}",
-            f"±{one.deviation:,.{digits}f}",
+            f"{one.mean:z{style}}",
+            f"±{one.deviation:{style}}",
             _movement(explanation, effects[one.name]) if one.name in effects else "",
         ]
         for one in shown
@@ -47,7 +47,7 @@ def as_json(explanation: Explanation) -> dict[str, Any]:
         "used_rows": explanation.used_rows,
         "effects": {
             effect.name: {
-                "values": [_json_value(effect.column, value) for value in effect.values.tolist()],
+                "values": [_json_value(effect, value) for value in effect.values.tolist()],
                 "answers": dict(zip(model.classes or [model.schema.target], effect.answers.tolist(), strict=True)),
             }
             for effect in explanation.effects
@@ -74,7 +74,8 @@ def shortened(text: str) -> str:
     return text if len(text) <= LONGEST_LABEL else f"{text[: LONGEST_LABEL - 1]}…"
 
 
-def value_label(column: Column, value: float) -> str:
+def value_label(effect: Effect, value: float) -> str:
+    column = effect.column
     if np.isnan(value):
         return "(blank)"
     if column.levels is not None:
@@ -85,26 +86,27 @@ def value_label(column: Column, value: float) -> str:
         return f"{int(value) // 3600:02}:{int(value) // 60 % 60:02}"
     if column.time:
         return ("-" if value < 0 else "") + str(timedelta(seconds=round(abs(value))))
-    return f"{100 * value:.4g}%" if column.is_percent else _number(value)
+    if value % 1 == 0 and abs(value) < 1e15 and not column.is_percent:
+        return f"{value:.0f}"  # it may be a year
+    span = float(np.nanmax(effect.values) - np.nanmin(effect.values))
+    return f"{_number(100 * value, 100 * span)}%" if column.is_percent else _number(value, span)
 
 
-def _json_value(column: Column, value: float) -> float | str | None:
-    return None if np.isnan(value) else value if column.kind == "number" else value_label(column, value)
+def _json_value(effect: Effect, value: float) -> float | str | None:
+    return None if np.isnan(value) else value if effect.column.kind == "number" else value_label(effect, value)
 
 
-def _decimals(value: float) -> int:
-    """For three digits."""
-    return int(np.clip(2 - np.floor(np.log10(abs(value) or 1)), 0, 12))
-
-
-def _number(value: float) -> str:
-    return (
-        f"{value:.0f}"
-        if 1000 <= abs(value) < 10_000
-        else f"{value:,.0f}"
-        if 1000 <= abs(value) < 1e12
-        else f"{value:.4g}"
+def _digits(value: float, scale: float) -> int:
+    """Enough significant ones to show a hundredth of the scale."""
+    return int(
+        np.clip(3 + np.floor(np.log10(abs(value) or 1)) - np.floor(np.log10(abs(scale) or abs(value) or 1)), 3, 15)
     )
+
+
+def _number(value: float, span: float = 0.0) -> str:
+    """`span` is that of the numbers which it must be told from."""
+    text = f"{value:.{_digits(value, span)}g}"
+    return f"{float(text):,.0f}" if "e+" in text and abs(value) < 1e15 else text
 
 
 def _lead(explanation: Explanation) -> Iterator[str]:
@@ -112,7 +114,7 @@ def _lead(explanation: Explanation) -> Iterator[str]:
     yield f"The model rests most on {listed(main)}." if main else "No column is shown to matter on these rows."
     if explanation.loss is None:
         yield (
-            f"The file lacks the target, {explanation.model.schema.target!r}, so this shows what moves the answers, "
+            f"The file lacks the target, {explanation.model.schema.target!r}, or its values, so this shows what moves the answers, "
             "and not what makes them right."
         )
     if explanation.is_training_table:
@@ -132,6 +134,8 @@ def _notes(explanation: Explanation) -> Iterator[str]:
         "Columns that carry the same information share their importance. All this describes the model, and not "
         "what causes what."
     )
+    if not all(effect.is_whole for effect in explanation.effects):
+        yield f"Of many categories, the {TRIED_CATEGORIES} commonest are tried, and those that stand out are shown."
     if (left := len(explanation.importances) - SHOWN_COLUMNS) > 0:
         yield f"{left:,} more of the columns matter less."
     if explanation.used_rows < explanation.rows:
@@ -145,8 +149,8 @@ def _movement(explanation: Explanation, effect: Effect) -> str:
     classes, values, answers = explanation.model.classes, effect.values, effect.answers[output]
 
     def at(place: int) -> str:
-        answer = f"{answers[place]:.1%}" if classes else _number(answers[place])
-        return f"{answer} {'at' if effect.is_curve else 'for'} {shortened(value_label(effect.column, values[place]))}"
+        answer = f"{answers[place]:.1%}" if classes else _number(answers[place], np.ptp(answers))
+        return f"{answer} {'at' if effect.is_curve else 'for'} {shortened(value_label(effect, values[place]))}"
 
     subject = f"{shortened(classes[output])!r}: " if classes else ""
     lowest, highest = int(answers.argmin()), int(answers.argmax())
