@@ -2,8 +2,8 @@
 
     python bench/studies/large_tables.py
 
-The contenders take turns, and each keeps its best wall time. From a file, each is a whole process that reads the rows and
-writes its answers.
+The contenders take turns, and each keeps its best wall time. From a file, each is a whole process that reads the rows
+and writes its answers.
 """
 
 import pickle
@@ -67,8 +67,8 @@ def many_rows(name: str, folder: Path) -> None:
 def many_columns(kind: Any) -> None:
     X = np.random.default_rng(0).normal(size=(3000, 301))
     y = X[:, 0] * X[:, 1] + np.sin(2 * X[:, 2]) + X[:, 3] + 0.3 * X[:, -1]
-    y = y if kind is AutoCommitteeRegressor else y > 0
-    narrow, wide = best_seconds([partial(kind().fit, X[:, :columns], y) for columns in (30, 300)])
+    target = y if kind is AutoCommitteeRegressor else y > 0
+    narrow, wide = best_seconds([partial(kind().fit, X[:, :columns], target) for columns in (30, 300)])
     print(f"{kind.__name__}, 3,000 rows: {narrow:.1f} s on 30 columns, and {wide / narrow:.1f}× that on 300")
 
 

@@ -127,7 +127,7 @@ def tracked() -> Iterator[Tracker]:
         def __iter__(self) -> Iterator[str]:
             for tracker in _trackers:
                 tracker.note("list of", "environment variables")
-            return iter(super().__iter__())
+            yield from super().__iter__()
 
     _trackers.append(Tracker())
     # Neither reading a variable nor asking after a file raises an audit event.
@@ -157,9 +157,8 @@ def _install_hook() -> None:
 
 def _note_event(event: str, arguments: tuple[Any, ...]) -> None:
     for tracker in _trackers:
-        if (
-            event == "open" and not isinstance(arguments[0], int) and not arguments[2] & os.O_WRONLY
-        ) or event == "sqlite3.connect":
+        is_read = event == "open" and not isinstance(arguments[0], int) and not arguments[2] & os.O_WRONLY
+        if is_read or event == "sqlite3.connect":
             tracker.note_path("file", os.fsdecode(arguments[0]))
         elif event in ("os.listdir", "os.scandir") and not isinstance(arguments[0], int):
             if not any(name.startswith("importlib") for name in _callers()[:3]):

@@ -114,8 +114,8 @@ def _lead(explanation: Explanation) -> Iterator[str]:
     yield f"The model rests most on {listed(main)}." if main else "No column is shown to matter on these rows."
     if explanation.loss is None:
         yield (
-            f"The file lacks the target, {explanation.model.schema.target!r}, or its values, so this shows what moves the answers, "
-            "and not what makes them right."
+            f"The file lacks the target, {explanation.model.schema.target!r}, or its values, so this shows what moves "
+            "the answers, and not what makes them right."
         )
     if explanation.is_training_table:
         yield (
