@@ -11,12 +11,13 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from distributed import Client
 
 from mlpbench.core.fingerprint import PACKAGE
 from mlpbench.core.runner import cluster
 from mlpbench.data.datasets.catalogue import bundled_path
 from support import COMMAND, OWN_ESTIMATORS, TINY_SWEEP, runs_of
+
+Client = pytest.importorskip("distributed").Client
 
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
 

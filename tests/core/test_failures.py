@@ -45,6 +45,7 @@ def test_ctrl_c_stops_the_compiler_even_where_python_would_swallow_it():
     assert compiled == []
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems' file names are always Unicode")
 def test_a_name_that_is_no_utf8_keeps_its_run(cli, monkeypatch):
     name = os.fsdecode(b"caf\xe9")
     Path(name).mkdir()

@@ -138,6 +138,7 @@ def test_a_cell_of_several_lines_may_hold_delimiters():
 
 
 def test_packed_and_parquet_files_give_the_plain_files_table(monkeypatch):
+    pytest.importorskip("pyarrow")
     frame = noise().assign(c=["red", None, "blue"] * 40)
     text = frame.to_csv(index=False).encode()
     parquet = frame.set_index(np.arange(ROWS) ** 2).to_parquet()

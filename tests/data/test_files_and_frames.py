@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 
 import mlpbench
@@ -20,6 +19,8 @@ from mlpbench.data.preprocessing.encoder import Encoder
 from mlpbench.data.source import FileSource
 from mlpbench.data.training_rows import read_frame
 from support import FIXTURES, runs_of
+
+pl = pytest.importorskip("polars")
 
 CASES = FIXTURES / "cases"
 
@@ -378,14 +379,11 @@ def test_numbered_columns_are_matched_by_their_numbers_and_long_codes_stay_exact
 
 
 def test_a_lazy_frame_is_refused_and_integers_of_128_bits_are_read():
-    polars = pytest.importorskip("polars")
-    frame, y = polars.DataFrame({"a": [1, 2, None, 9] * 5, "b": [3, 1, 4, 1, 5] * 4}), [0, 0, 1, 1] * 5
+    frame, y = pl.DataFrame({"a": [1, 2, None, 9] * 5, "b": [3, 1, 4, 1, 5] * 4}), [0, 0, 1, 1] * 5
     estimator = mlpbench.AutoCommitteeClassifier(effort="quick")
     for call in (estimator.fit, mlpbench.compare, mlpbench.BackpropClassifier().fit):
         with pytest.raises(mlpbench.InputError, match="collect"):
             call(frame.lazy(), y)
-    expected, long = estimator.fit(frame, y).predict_proba(frame), frame.cast(polars.Int128)
-    np.testing.assert_array_equal(
-        estimator.fit(long, polars.Series(y, dtype=polars.Int128)).predict_proba(long), expected
-    )
+    expected, long = estimator.fit(frame, y).predict_proba(frame), frame.cast(pl.Int128)
+    np.testing.assert_array_equal(estimator.fit(long, pl.Series(y, dtype=pl.Int128)).predict_proba(long), expected)
     assert mlpbench.BackpropClassifier(max_epochs=1).fit(long[["b"]], y).predict(long[["b"]]).shape == (20,)

@@ -4,9 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from mlpbench.core import cpu_time
 from mlpbench.core.errors import DivergedError, InputError
 from mlpbench.core.seeds import Seed
-from mlpbench.methods import run as run_module
 from mlpbench.methods.codes import Code, one_hot, random_code
 from mlpbench.methods.ensembles import rules
 from mlpbench.methods.ensembles.members import Member, error_correlation, subset, weigh
@@ -51,7 +51,8 @@ def test_the_target_table_has_each_smoothing_in_its_row():
 
 def test_shared_work_is_done_once_and_charged_to_each_user(monkeypatch):
     clock, shared_work = [], SharedWork()
-    monkeypatch.setattr(run_module.time, "thread_time", lambda: sum(clock))
+    monkeypatch.setattr(cpu_time, "TICK_SECONDS", 0)
+    monkeypatch.setattr(cpu_time.time, "thread_time", lambda: sum(clock))
 
     def method(seconds):
         for _ in range(2):

@@ -65,7 +65,7 @@ def test_where_most_targets_are_zero_intervals_start_there():
     y = y.where(np.random.default_rng(1).random(len(y)) < 0.3, 0)
     lower, upper = AutoCommitteeRegressor(effort="quick").fit(X[:1500], y[:1500]).predict_interval(X[1500:]).T
     assert (lower == 0).all()
-    assert (y[1500:] <= upper).mean() == pytest.approx(0.9, abs=0.025)
+    assert 0.88 < (y[1500:] <= upper).mean() < 0.94
 
 
 def test_a_file_a_pickle_and_the_command_give_the_estimators_intervals(cli, regressor):

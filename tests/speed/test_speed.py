@@ -1,5 +1,6 @@
 """The race is fair. No test here asserts a time."""
 
+import os
 import shutil
 from dataclasses import replace
 
@@ -35,7 +36,7 @@ def test_a_peer_that_does_other_work_is_refused(rate):
         checked_gap("slacker", replace(peer, work=WORK))
 
 
-@pytest.mark.skipif(not shutil.which("cc"), reason="no C compiler")
+@pytest.mark.skipif(not shutil.which(os.environ.get("CC", "cc")), reason="no C compiler")
 @pytest.mark.parametrize(
     ("work", "nets"), [(Work(100, 20, 4, 3), 8), (Work(100, 20, 14, 9, classes=3, unit="logistic", rate=0.1), 1)]
 )

@@ -11,6 +11,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO
 
+from threadpoolctl import threadpool_limits
+
 from mlpbench.core.errors import InternalError, RunError
 from mlpbench.core.fingerprint import PACKAGE
 from mlpbench.core.runner.guard import kill_with_children
@@ -26,6 +28,7 @@ def serve() -> None:
         # A child that the work forks must not keep the pipe open after we have died.
         os.register_at_fork(after_in_child=lambda: os.dup2(0, replies.fileno()))
     import_module("sklearn.base")  # slow, and all the work needs it
+    threadpool_limits(1)  # for a library that ignores the environment's limit
     with tracked() as tracker:
         while requests.peek(1):
             folder, load = pickle.load(requests)
@@ -35,7 +38,7 @@ def serve() -> None:
                     work = load()
                 finally:
                     _send(None, replies)
-                outcome: object = work(), tracker.dependencies()
+                outcome: object = work()
             except RunError as error:
                 outcome = failure = RunError(str(error))
                 failure.add_note(_their_traceback(error))
@@ -43,6 +46,7 @@ def serve() -> None:
                 outcome = InternalError(f"a fault of mlpbench, not of your estimator:\n{traceback.format_exc()}")
             _flush_printing()
             _send(outcome, replies)
+            _send(tracker.dependencies(), replies)  # apart, so that finding them counts against no time limit
     kill_with_children(os.getpid())
 
 

@@ -52,7 +52,7 @@ class _Worker:
         self._reader = ThreadPoolExecutor(1)
         self.is_out_of_time = False
 
-    def call(self, load: Callable[[], Callable[[], Any]], time_limit: float | None) -> Any:
+    def call(self, load: Callable[[], Callable[[], Any]], time_limit: float | None) -> tuple[Any, Dependencies]:
         assert self._process.stdin
         try:
             with _after(time_limit and time_limit + IMPORT_SECONDS, self._time_out):
@@ -60,7 +60,8 @@ class _Worker:
                 self._process.stdin.flush()
                 self._reply()  # it has imported what it needs
             with _after(time_limit, self._time_out):
-                return self._reply()
+                outcome = self._reply()
+            return outcome, self._reply()
         except (EOFError, OSError, ValueError, pickle.UnpicklingError) as error:
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(1)
@@ -125,14 +126,14 @@ class Workers:
             self._busy.add(worker)
         try:
             with _after(None if time_limit else SLOW_SECONDS, lambda: self._name_the_slow(what)):
-                outcome = worker.call(load, time_limit)
+                outcome, dependencies = worker.call(load, time_limit)
         except BaseException:
             self._release(worker, is_sound=False)
             raise
         self._release(worker, is_sound=not worker.is_out_of_time)
         if isinstance(outcome, MlpbenchError):
             raise outcome
-        return outcome  # type: ignore[no-any-return]
+        return outcome, dependencies
 
     def close(self) -> None:
         with self._lock:

@@ -78,22 +78,16 @@ def _collections() -> Iterator[Collection]:
     yield uci.part("binary", "those of uci with two classes", lambda one: one.classes == 2)
     yield uci.part("small", "those of uci with at most 1,000 rows", lambda one: one.rows <= 1000)
     yield from uci.halves()
-    worth_their_time = (
-        "mlp",
-        "init",
-        "auto_committee",
-        "auto_committee_quick",
-        "majority",
-        "logistic",
-        "forest",
-        "boosting",
-    )
-    for task, metric, methods in ((CLASSIFICATION, "log_loss", worth_their_time), (REGRESSION, "rmse", None)):
+    ours = ("mlp", "init", "auto_committee", "auto_committee_quick")  # the other nets are not worth their time here
+    for task, metric, simple in (
+        (CLASSIFICATION, "log_loss", ("majority", "logistic")),
+        (REGRESSION, "rmse", ("mean", "linear")),
+    ):
         medium = Collection(
             f"medium-{task.name}",
             f"tables of {task.targets}, with up to 15,000 rows",
             _sets_in("medium", task),
-            Defaults(folds=3, metric=metric, methods=methods, losses_by_ratio=True),
+            Defaults(folds=3, metric=metric, methods=(*ours, *simple, "forest", "boosting"), losses_by_ratio=True),
         )
         yield from (medium, *medium.halves())
 
