@@ -140,7 +140,10 @@ def test_the_regressor_takes_a_frame_and_its_file_answers_without_the_compiler(p
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_the_shortcut_for_plain_rows_gives_the_whole_readers_values_or_none(priced, seed):
+@pytest.mark.parametrize("is_by_column", [False, True])
+def test_the_shortcut_for_plain_rows_gives_the_whole_readers_values_or_none(priced, seed, is_by_column, monkeypatch):
+    if is_by_column:
+        monkeypatch.setattr("mlpbench.data.plain_rows.FEW_CELLS", 0)
     schema, new, rng = priced[0].schema_, priced[1], np.random.default_rng(seed)
     oddities = [
         None,
@@ -169,7 +172,7 @@ def test_the_shortcut_for_plain_rows_gives_the_whole_readers_values_or_none(pric
                 whole, taken = read_new_rows(given, schema, {}), taken + 1
                 np.testing.assert_array_equal(values, whole.values)
                 assert whole.warnings == []
-    assert 30 < taken < 170
+    assert (10 if is_by_column else 30) < taken < 170
     assert plain_values(new[:1].iloc[:, ::-1], schema, in_order=False) is None
 
 
