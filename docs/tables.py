@@ -72,13 +72,8 @@ def audit() -> TextTable:
     return TextTable("", ["choice varied", "accuracy % of", *map(dataset_name, DATASETS)], rows)
 
 
-def race() -> Record:
-    """Without the shape of a trainer that the package no longer has."""
-    return record("speed").but(cells=[cell for cell in record("speed").cells if cell.dataset != "50-64-5"])
-
-
 def speed() -> TextTable:
-    return speed_tables(race())[1]
+    return speed_tables(record("speed"))[1]
 
 
 def epoch_times() -> TextTable:
@@ -86,7 +81,7 @@ def epoch_times() -> TextTable:
     peers = ["c", "jax", "torch", "torch.compile", "fann", "numba loop", "scikit-learn"]
     headers = ["shape", "our trainer", "µs an epoch", *peers]
     rows = []
-    for shape, trainer, _, time, ratio in speed_tables(race())[0].rows:
+    for shape, trainer, _, time, ratio in speed_tables(record("speed"))[0].rows:
         if shape:  # named only on its first row, which is ours
             rows.append([shape, trainer, time, *["-"] * len(peers)])
         else:

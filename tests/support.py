@@ -117,6 +117,7 @@ def assert_opens_whole(shown, stored):
 
 OWN_ESTIMATORS = """
 import json
+import os
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -146,7 +147,9 @@ class Spy(Nearest):
 
     def fit(self, X, y):
         print("chatter that must stay out of the results")
-        threads = max(pool["num_threads"] for pool in threadpool_info())
+        # Wine puts an OpenMP of its own in place of Microsoft's, which reports every core whatever its limit.
+        is_wine = os.name == "nt" and "WINEHOMEDIR" in os.environ
+        threads = max(pool["num_threads"] for pool in threadpool_info() if not (is_wine and pool["prefix"] == "vcomp"))
         with open("seen.txt", "a") as file:
             file.write(json.dumps([len(X), self.n_jobs, threads, self.random_state]) + "\\n")
         return super().fit(X, y)

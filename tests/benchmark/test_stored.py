@@ -169,12 +169,12 @@ def test_one_methods_scores_are_renewed_alone(monkeypatch, tmp_path):
 def test_the_answer_is_about_ones_own_method_with_holm_over_its_own_pairs(mine):
     ranking, text = mine.ranking, mlpbench.format_record(mine)
     place = list(ranking.mean_ranks).index("mine") + 1
-    assert text.startswith(f"mine takes place {place} of 16 on accuracy across 26 datasets: it ")
+    assert text.startswith(f"mine takes place {place} of 17 on accuracy across 26 datasets: it ")
     assert re.search(r"^mine \* ", text, re.MULTILINE)
     own = ranking.own_pairs["mine"]
     assert [pair.p_holm for pair in own] == holm([ranking.pair("mine", pair.b).p for pair in own])
     (strongest,) = (pair for pair in own if pair.b == "auto_committee")
-    assert (len(own), strongest.wins < strongest.losses, strongest.difference < 0) == (15, True, True)
+    assert (len(own), strongest.wins < strongest.losses, strongest.difference < 0) == (16, True, True)
     assert re.search(r"^auto_committee .* loses to$", text, re.MULTILINE)
 
 
@@ -183,7 +183,7 @@ def test_latex_has_one_table_of_datasets_by_methods_with_the_best_in_bold(mine):
     assert [row[0] for row in rows] == collections()["uci-small"].names
     for _, *cells in rows:
         means = np.array([float(re.search(r"[\d.]+(?= \$\\pm\$)", cell)[0]) for cell in cells])
-        assert len(means) == 16
+        assert len(means) == 17
         assert set(means[["textbf" in cell for cell in cells]]) == {means.max()}
 
 

@@ -11,8 +11,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO
 
-from threadpoolctl import threadpool_limits
-
 from mlpbench.core.errors import InternalError, RunError
 from mlpbench.core.fingerprint import PACKAGE
 from mlpbench.core.runner.guard import kill_with_children
@@ -28,7 +26,6 @@ def serve() -> None:
         # A child that the work forks must not keep the pipe open after we have died.
         os.register_at_fork(after_in_child=lambda: os.dup2(0, replies.fileno()))
     import_module("sklearn.base")  # slow, and all the work needs it
-    threadpool_limits(1)  # for a library that ignores the environment's limit
     with tracked() as tracker:
         while requests.peek(1):
             folder, load = pickle.load(requests)
