@@ -18,6 +18,7 @@ from mlpbench.nets.trial import Rows, Schedule, Trial
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"
 COMMAND = [sys.executable, "-m", "mlpbench"]
+ALONE = ("--method", "majority", "--baseline", "majority", "--folds", 2, "--format", "json", "--out", "here")
 TINY_SWEEP = ["sweep", "--dataset", "ripley", "--n-t", "4", "--n-st", "3,4", "--mu", "0.3,1", "--alpha1", "0.1,2"]
 TINY_SWEEP += ["--alpha2", "0.1,2", "--runs", "2"]
 

@@ -21,20 +21,16 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, RandomizedSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.preprocessing import StandardScaler
 
 import mlpbench
-from mlpbench.benchmark.outside.loading import load_outside_method, outside_method
 from mlpbench.core.errors import InternalError, RunError
 from mlpbench.core.runner import workers
-from mlpbench.core.runner.dependencies import why_stale
-from mlpbench.core.runner.tracking import tracked
 from mlpbench.core.seeds import Seed
 from mlpbench.kernels.compiler.timing import compiling_timed
 from mlpbench.methods.estimator_fitting import LibraryClassifier, seeded
-from support import COMMAND, FIXTURES, OWN_ESTIMATORS, interruptible, needs_signals, runs_of, spawn
+from support import ALONE, COMMAND, FIXTURES, OWN_ESTIMATORS, interruptible, needs_signals, runs_of, spawn
 
-ALONE = ("--method", "majority", "--baseline", "majority", "--folds", 2, "--format", "json", "--out", "here")
 UNRULY = """
 import ctypes, os, subprocess, sys, threading, time
 
@@ -67,9 +63,9 @@ class Locking(Nearest):
             return super().fit(X, y)
 
 
-class Helped(Nearest):
-    def predict(self, X):
-        return (super().predict(X) + int(open("shift.txt").read())) % 3
+class Mistaken(Nearest):
+    def fit(self, X, y):
+        return 1 / (len(X) - len(y))
 
 
 talker = Acting("print(chr(945)); LIBC.printf(b'talk'); os.chdir('..')")
@@ -134,136 +130,6 @@ def test_a_run_with_no_outside_estimator_starts_no_worker(cli, monkeypatch):
     assert cli("compare", "uci/iris", *ALONE, "--method", "forest").code == 0
 
 
-def test_finished_fits_are_reused_only_while_the_files_that_they_read_are_unchanged(cli):
-    command, key = (
-        ("compare", "uci/iris", *estimators("Helped"), *ALONE, "--jobs", 1),
-        ("uci/iris", "Helped", "accuracy"),
-    )
-    Path("shift.txt").write_text("0")
-    assert min(runs_of(cli(*command).json)[key]) > 75
-    assert "Reused: majority (2) and Helped (2)" in cli(*command).err
-    Path("shift.txt").write_text("1")
-    changed = cli(*command)
-    assert "shift.txt, which has changed" in changed.err
-    assert "Reused: majority (2)." in changed.err
-    assert max(runs_of(changed.json)[key]) < 25
-    assert "Resuming" not in cli(*command, "--fresh").err
-
-
-LATE = """
-import os, sys
-
-
-class Late(Nearest):
-    def __init__(self, steps=3):
-        self.steps = steps
-
-    def fit(self, X, y):
-        self.shift_ = int(os.environ.get("SHIFT", 0))
-        if len(X) > 80:
-            import late_helper
-
-            self.shift_ += late_helper.SHIFT
-        return super().fit(X, y)
-
-    def predict(self, X):
-        return (super().predict(X) + self.shift_) % len(self.classes_)
-
-
-class Forking(Nearest):
-    def fit(self, X, y):
-        if hasattr(os, "fork") and not (child := os.fork()):
-            sys.exit(0)
-        assert os.waitpid(child, 0)[1] == 0 if hasattr(os, "fork") else not os.system("exit")
-        return super().fit(X, y)
-
-
-class Mistaken(Nearest):
-    def fit(self, X, y):
-        return 1 / (len(X) - len(y))
-"""
-
-
-def test_no_old_score_is_shown_after_a_change_that_only_some_fits_or_no_file_shows(cli, monkeypatch):
-    Path("late.py").write_text(OWN_ESTIMATORS + LATE)
-    Path("late_helper.py").write_text("SHIFT = 0")
-    command = (
-        "suite",
-        "uci/iris",
-        "uci/hepatitis",
-        "uci/wine",
-        "--estimator",
-        "late=late.py:Late",
-        *ALONE,
-        "--jobs",
-        1,
-    )
-
-    def scores():
-        runs = runs_of(cli(*command).json)
-        return [min(runs[name, "late", "accuracy"]) > 70 for name in ("uci/iris", "uci/wine")]
-
-    assert scores() == [True, True]
-    Path("late_helper.py").write_text("SHIFT = 1  # for the largest table only")
-    assert scores() == [True, False]
-    monkeypatch.setenv("SHIFT", "1")
-    assert scores() == [False, False]
-
-
-def test_an_estimator_that_starts_a_process_is_scored_and_never_reused(cli):
-    Path("late.py").write_text(OWN_ESTIMATORS + LATE)
-    command = ("compare", "uci/iris", "--estimator", "forking=late.py:Forking", *ALONE, "--jobs", 1)
-    assert cli(*command).json["failures"] == []
-    again = cli(*command).err
-    assert "forking starts another process, so what it read cannot be known" in again
-    assert "Reused: majority (2)." in again
-
-
-@pytest.mark.parametrize(
-    "code",
-    [
-        "open(chr(97) + '/b').read()",
-        "import pathlib; list(pathlib.Path(chr(97)).glob('*'))",
-        "import os; os.path.getsize('a/b')",
-        "import ctypes",  # compiled code could open any file
-        "import os; 'SETTING' in os.environ",
-        "import os; [name for name in os.environ if name.startswith('SET')]",
-        "import pathlib; pathlib.Path(chr(97), 'c').exists()",
-    ],
-)
-def test_what_an_import_could_have_read_is_a_dependency(code, monkeypatch, tmp_path):
-    (tmp_path / "own").mkdir()
-    monkeypatch.chdir(tmp_path / "own")
-    Path("a").mkdir()
-    Path("a/b").write_text("1")
-    Path("reader.py").write_text(f"{code}\nfrom sklearn.svm import SVC")
-    dependencies = load_outside_method("svm=reader.py:SVC").dependencies
-    assert why_stale(dependencies, {}) is None
-    Path("a/b").write_text("22")
-    Path("a/c").touch()
-    monkeypatch.setenv("SETTING", "1")
-    assert "which has changed" in why_stale(dependencies, {})
-
-
-def test_a_file_that_changes_while_the_work_runs_is_never_taken_as_unchanged():
-    Path("a").write_text("1")
-    with tracked() as tracker:
-        Path("a").read_text()
-        os.utime("a", (time.time() + 5,) * 2)
-    assert "which has changed" in why_stale(tracker.dependencies(), {})
-
-
-def test_what_a_parameter_does_not_print_is_part_of_the_signature_or_unknown():
-    def method(**params):
-        return outside_method("m", make_pipeline(FunctionTransformer(**params), LogisticRegression()))
-
-    long = pd.Series(np.zeros(1000))
-    signatures = [method(kw_args={"w": one}).signature for one in (long, long.copy(), long.mask(long.index == 500, 1))]
-    assert signatures[0] == signatures[1] != signatures[2]
-    assert why_stale(method(func=np.log1p).dependencies, {}) is None
-    assert "cannot be known" in why_stale(method(func=lambda x: x + len(long)).dependencies, {})
-
-
 def test_a_fault_of_ours_in_a_worker_ends_the_run_and_is_not_the_estimators_failure():
     with closing(workers.Workers()) as pool, pytest.raises(InternalError, match="fault of mlpbench"):
         pool.call(partial(partial, divmod, 1, 0), "owner", None, "a fault")
@@ -278,24 +144,10 @@ def test_compiling_is_timed_apart_from_the_work():
     assert first.seconds > second.seconds == 0
 
 
-@pytest.mark.parametrize(("old", "new"), [("a,b,", "b,a,"), ("left", "port")])
-def test_other_names_or_spellings_are_another_table(cli, old, new):
-    rows = "a,b,y\n" + "".join(
-        f"{number * 7 % 11},{('left', 'right')[number % 3 > 0]},{number % 2}\n" for number in range(19)
-    )
-    Path("d.csv").write_text(rows)
-    assert cli("compare", "d.csv", *ALONE).code == 0
-    assert "Resuming" in cli("compare", "d.csv", *ALONE).err
-    Path("d.csv").write_text(rows.replace(old, new))
-    again = cli("compare", "d.csv", *ALONE)
-    assert (again.code, "Resuming" in again.err) == (0, False)
-
-
 def test_a_failure_is_shown_once_with_the_users_own_line(cli):
-    Path("late.py").write_text(OWN_ESTIMATORS + LATE)
-    outcome = cli("compare", "uci/iris", "--estimator", "bad=late.py:Mistaken", *ALONE, "--jobs", 1, "--quiet")
+    outcome = cli("compare", "uci/iris", "--estimator", "bad=mine.py:Mistaken", *ALONE, "--jobs", 1, "--quiet")
     assert outcome.err.count("return 1 / (len(X) - len(y))") == 1
-    assert ("late.py" in outcome.err, "estimator_fitting" in outcome.err) == (True, False)
+    assert ("mine.py" in outcome.err, "estimator_fitting" in outcome.err) == (True, False)
 
 
 def test_an_import_that_hangs_ends_at_the_time_limit(monkeypatch):
@@ -320,13 +172,6 @@ def test_searches_get_groups_and_a_seed_and_their_choices_are_recorded():
     assert again.series["selected/shuffled"] == first.series["selected/shuffled"]
     assert [list(fold) for fold in first.series["selected/piped"]] == [["n_neighbors"]] * 3
     assert len({fold["C"] for fold in first.series["selected/drawn"]}) == 3
-
-
-def test_a_distribution_is_part_of_the_signature_and_its_address_is_not():
-    def signature(high):
-        return outside_method("s", RandomizedSearchCV(LogisticRegression(), {"C": loguniform(1e-3, high)})).signature
-
-    assert signature(1) == signature(1) != signature(2)
 
 
 def test_a_class_from_a_notebook_gets_classes_without_gaps_and_with_raw_a_frame():

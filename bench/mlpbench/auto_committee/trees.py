@@ -70,6 +70,10 @@ class Trees:
     def _inputs_needed(self) -> int:
         return int(self.inputs.max()) + 1
 
+    def _require_inputs(self, x: FloatArray) -> None:
+        if x.shape[1] < self._inputs_needed:
+            raise IndexError("the trees need more inputs")
+
     @classmethod
     def joined(cls, parts: Sequence["Trees"]) -> "Trees":
         starts = np.cumsum([0, *(len(part.lefts) for part in parts[:-1])]).tolist()
@@ -86,8 +90,7 @@ class Trees:
 
     def scores(self, x: FloatArray) -> FloatArray:
         """[row, output], summed over the trees."""
-        if x.shape[1] < self._inputs_needed:
-            raise IndexError("the trees need more inputs")
+        self._require_inputs(x)
         nodes = np.repeat(self.roots.astype(np.intp)[:, None], len(x), axis=1)
         row_starts = np.arange(len(x)) * x.shape[1]
         for unfinished in np.searchsorted(-self.depths, -np.arange(self.depths[0])).tolist():
@@ -97,8 +100,7 @@ class Trees:
 
     def compiled_scores(self, x: FloatArray) -> FloatArray:
         """The same, by a kernel that checks no index."""
-        if x.shape[1] < self._inputs_needed:
-            raise IndexError("the trees need more inputs")
+        self._require_inputs(x)
         from mlpbench.kernels.simd.vector import in_lanes, zeros  # they bring the compiler with them
         from mlpbench.kernels.trees.prediction import ROWS_AT_ONCE, add_leaves
 

@@ -5,10 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
-
-from threadpoolctl import ThreadpoolController
 
 from mlpbench.benchmark.benchmark import Benchmark, FoldResults, by_encoding
 from mlpbench.benchmark.fold_results import FoldResult, evaluate, evaluate_outside
@@ -19,6 +16,7 @@ from mlpbench.core.runner.dependencies import Dependencies, why_stale
 from mlpbench.core.runner.runner import Runner
 from mlpbench.core.runner.task import Task
 from mlpbench.core.runner.workers import Workers
+from mlpbench.core.threads import thread_pools
 from mlpbench.core.wording import counted, listed, slug
 from mlpbench.methods.baselines import LibraryMethod
 from mlpbench.methods.method import Method
@@ -121,7 +119,7 @@ def _train(folds: list[_Fold], runner: Runner, workers: Workers) -> None:
     batches.sort(key=lambda batch: batch not in smallest.values())
     has_failed: set[str] = set()
     _say_what_is_reused(folds, batches, runner)
-    with _thread_pools(_libraries([method for batch in batches for method in batch.methods])).limit(limits=1):
+    with thread_pools(_libraries([method for batch in batches for method in batch.methods])).limit(limits=1):
         for index, outcomes in runner.each("Training", [batch.task(workers) for batch in batches], unit=None):
             for method in batches[index].methods:
                 fold, report = batches[index].fold, outcomes[method.name].report
@@ -154,7 +152,7 @@ def _fit_methods(
     if isinstance(methods[0], OutsideMethod):
         return {methods[0].name: evaluate_outside(methods[0], splits, number, workers)}
     # OpenMP's limit holds for one thread only, so each task sets it.
-    _thread_pools(_libraries(methods)).limit(limits=1)
+    thread_pools(_libraries(methods)).limit(limits=1)
     outcomes: dict[str, FoldResult] = {}
     for encoding, its_methods in by_encoding(methods).items():
         split = splits.of_run(number, encoding)
@@ -166,9 +164,3 @@ def _fit_methods(
 def _libraries(methods: Sequence[Method]) -> frozenset[str]:
     """Import what the methods need, so that no import is timed as training and no thread pool is missed."""
     return frozenset(type(one.estimator()).__module__ for one in set(methods) if isinstance(one, LibraryMethod))
-
-
-@cache
-def _thread_pools(_libraries: frozenset[str]) -> ThreadpoolController:
-    """Those of BLAS and OpenMP, found once for each set of libraries."""
-    return ThreadpoolController()

@@ -22,10 +22,11 @@ def on_threads(threads: int | None, work: Callable[[Item], Value], items: Sequen
 
 def one_blas_thread() -> AbstractContextManager[object]:
     """For many small matrix products, on which the library's own threads only get in each other's way."""
-    limited: AbstractContextManager[object] = _thread_pools().limit(limits=1, user_api="blas")
+    limited: AbstractContextManager[object] = thread_pools().limit(limits=1, user_api="blas")
     return limited
 
 
 @cache
-def _thread_pools() -> ThreadpoolController:
+def thread_pools(_libraries: frozenset[str] = frozenset()) -> ThreadpoolController:
+    """Those of BLAS and OpenMP, found once for each set of libraries."""
     return ThreadpoolController()

@@ -9,10 +9,10 @@ import signal
 import sys
 from contextlib import suppress
 
-import psutil
-
 
 def kill_with_children(process_id: int) -> None:
+    import psutil  # here, since most commands start no worker
+
     family = []
     with suppress(psutil.Error):
         process = psutil.Process(process_id)

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.inspection import partial_dependence, permutation_importance
 
-from mlpbench.core.arrays import Array, BoolArray, FloatArray
+from mlpbench.core.arrays import Array, BoolArray, FloatArray, IntArray
 from mlpbench.core.errors import InputError
 from mlpbench.core.fingerprint import rows_fingerprint
 from mlpbench.core.metrics import Predictions, log_loss, rmse
@@ -101,11 +101,18 @@ def explain(model: TrainedModel, rows: NewRows, seed: Seed, warn: Callable[[str]
     least = np.maximum(found.importances_std, LEAST_SHARE * found.importances_mean.max())
     main = [at for at in order[:MAIN_COLUMNS] if found.importances_mean[at] > least[at]]
     effects = [_effect(estimator, values, at, names[at]) for at in main]
-    # Training may have left out the rows without a target, or those of a very rare class.
-    fingerprints = {rows_fingerprint(rows.values), rows_fingerprint(rows.values[usable])}
-    is_training_table = None if model.fingerprint is None else model.fingerprint in fingerprints
+    is_training_table = _is_training_table(model, rows.values, usable)
     unshuffled = None if y is None else _loss(truth, answers)
     return Explanation(model, importances, effects, unshuffled, len(rows.values), len(sample), is_training_table)
+
+
+def _is_training_table(model: TrainedModel, values: FloatArray, usable: IntArray) -> bool | None:
+    if model.fingerprint is None:
+        return None
+    if model.fingerprint == rows_fingerprint(values):
+        return True
+    # Training may have left out the rows without a target, or those of a very rare class.
+    return len(usable) < len(values) and model.fingerprint == rows_fingerprint(values[usable])
 
 
 def _targets(model: TrainedModel, rows: NewRows, warn: Callable[[str], None]) -> tuple[Array | None, BoolArray]:
