@@ -87,6 +87,32 @@ def with_todays_defaults(settings: dict[str, Any]) -> list[dict[str, Any]]:
     return [candidate for candidate in candidates if candidate != settings]
 
 
+def without_earlier_recipe(record: Model, recipe: int) -> tuple[Model, str]:
+    """All that is free of a recipe of the strong committee which cannot be trained again; and words for the rest."""
+    old: Any = record
+    ours = {"auto_committee", "auto_committee_quick"} - set(old.settings.get("estimators", ()))
+    names = sorted(ours & {cell.method for cell in old.cells})
+    if not names or old.settings.get("recipe") == recipe:
+        return record, ""
+    is_baseline = old.settings.get("baseline") in names
+    cells = [one for one in old.cells if one.method not in names and not (is_baseline and one.metric == "difference")]
+    series = {key: values for key, values in old.series.items() if key.rpartition("/")[2] not in names}
+    left = f"{len(old.cells) - len(cells):,} cells{' and the ranking' if old.ranking else ''}"
+    # Every rank and corrected p hangs on every method.
+    return old.but(
+        cells=cells, series=series, ranking=None
+    ), f"{left}, which rest on an earlier recipe of {' and '.join(names)}"
+
+
+def without_corrected_statistics(record: Model, rerun: Any) -> tuple[Model, str]:
+    """Without the claims that have been revised since, and words for them. The runs underneath are cells, and stay."""
+    old: Any = record
+    revisions = {claim.id: claim.evidence.revision for claim in rerun.claims}
+    claims = [claim for claim in old.claims if revisions.get(claim.id, 0) <= claim.evidence.revision]
+    count = len(old.claims) - len(claims)
+    return old.but(claims=claims), f"{count:,} claim{'s' * (count > 1)}" if count else ""
+
+
 def _with_settings(record: dict[str, Any], **unsaid: Any) -> dict[str, Any]:
     return record | {"settings": unsaid | record["settings"]}
 

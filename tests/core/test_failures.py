@@ -97,7 +97,7 @@ def test_an_update_renews_the_files_beside_the_record(cli):
     record.but(cells=[first.but(runs=[1.0, 2.0]), *record.cells[1:]]).write(Path("run/result.json"))
     for path in beside:
         path.write_bytes(b"old")
-    assert cli("check", "run", "--update").out.splitlines()[-1].startswith("Updated")
+    assert cli("check", "run", "--update").out.startswith("Updated")
     assert len(beside) > 1
     assert {path: path.read_bytes() for path in beside} == beside
 

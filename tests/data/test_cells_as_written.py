@@ -1,8 +1,5 @@
 """Cells as people and spreadsheets write them, in training and in new rows."""
 
-import json
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -225,12 +222,3 @@ def test_columns_unlike_their_training_rows_are_named_but_not_later_dates(cli):
         for predictor in (model, mlpbench.load_model("m")):
             with pytest.warns(UserWarning, match=f"Column {column!r}"):
                 predictor.predict(rows)
-
-
-def test_check_names_a_column_that_is_now_read_otherwise(cli):
-    noise().assign(a=["Graz", "GRAZ", "Linz"] * 100).to_csv("data.csv", index=False)
-    record = cli("compare", "data.csv", "--baseline", "majority", "--method", "majority", "--format", "json").json
-    record["provenance"]["data"]["data.csv"] = "as three categories"
-    Path("old.json").write_text(json.dumps(record))
-    outcome = cli("check", "old.json")
-    assert (outcome.code, "earlier releases: 'a'" in outcome.out, "--update" in outcome.out) == (1, True, True)

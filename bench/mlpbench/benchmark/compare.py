@@ -16,7 +16,7 @@ from mlpbench.core.records.record import Record
 from mlpbench.core.runner.runner import Runner
 from mlpbench.core.wording import counted
 from mlpbench.data.formats.options import SPLIT_OPTIONS
-from mlpbench.data.source import AnySource, Source
+from mlpbench.data.source import AnySource
 from mlpbench.report.metric_formats import written
 
 
@@ -31,8 +31,8 @@ class Compare(Comparison):
     def label(self) -> str:
         return f"compare-{self.file.stem}"
 
-    def all_sources(self) -> list[Source]:
-        return [self.file]
+    def files(self) -> list[Path]:
+        return self.file.files()
 
     def seen_from(self, directory: object) -> Self:
         return self.but(file=self.file.seen_from(directory))

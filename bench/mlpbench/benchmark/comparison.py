@@ -25,7 +25,7 @@ from mlpbench.core.runner.runner import Runner
 from mlpbench.core.task_types import TASKS, TaskName
 from mlpbench.core.wording import counted, listed
 from mlpbench.data.preprocessing.encoder import ENCODING_VERSION
-from mlpbench.data.source import FileSource, Source
+from mlpbench.data.source import Source
 from mlpbench.data.table import Table
 from mlpbench.methods.baselines import LibraryMethod
 from mlpbench.methods.method import Method
@@ -72,25 +72,11 @@ class Comparison(Experiment):
     def refuse_impossible(self) -> None:
         """Raise before any training if a table cannot be split or judged as asked."""
 
-    @abstractmethod
-    def all_sources(self) -> list[Source]: ...
-
-    def files_found_elsewhere(self) -> list[Path]:
-        files = [source for source in self.all_sources() if isinstance(source, FileSource)]
-        return [file.directory / file.path for file in files if file.directory != Path()]
-
-    def columns_read_otherwise(self) -> list[str]:
-        return [name for source in self.all_sources() for name in source.reading.read_otherwise]
-
     def with_estimators(self, given: Sequence[OutsideMethod]) -> Self:
         if lacking := [label for label in self.estimators if label not in {method.name for method in given}]:
             options = " ".join(f"--estimator {label}=MODULE:NAME" for label in lacking)
             raise InputError(f"a record holds no code, so name its outside estimators again: {options}")
-        used = [
-            replace(method, is_raw=self.estimators[method.name].raw)
-            for method in given
-            if method.name in self.estimators
-        ]
+        used = [replace(method, is_raw=self.estimators[method.name].raw) for method in given]
         return self.but(outside=tuple(used), estimators=entries_of(used))
 
     def all_methods(self) -> list[Method]:

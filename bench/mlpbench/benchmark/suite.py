@@ -24,7 +24,7 @@ from mlpbench.core.records.record import Failure, Record
 from mlpbench.core.runner.runner import Runner
 from mlpbench.core.task_types import TASKS
 from mlpbench.core.wording import slug
-from mlpbench.data.source import AnySource, Source, defaults_of
+from mlpbench.data.source import AnySource, defaults_of
 from mlpbench.methods.registry import METHODS
 from mlpbench.nets.trial import Schedule
 
@@ -46,8 +46,8 @@ class Suite(Comparison):
     def label(self) -> str:
         return f"{self.name}-{slug(self.title).strip('-')[:40]}"
 
-    def all_sources(self) -> list[Source]:
-        return list(self.sources.values())
+    def files(self) -> list[Path]:
+        return [file for source in self.sources.values() for file in source.files()]
 
     def seen_from(self, directory: object) -> Self:
         return self.but(sources={name: source.seen_from(directory) for name, source in self.sources.items()})

@@ -40,6 +40,7 @@ for command in (
     explain.explain,
     inspect.inspect,
     check.check,
+    check.diff,
     show.show,
     lists.methods,
     lists.datasets,

@@ -64,12 +64,8 @@ class Experiment(FrozenModel):
         """The same experiment, with its files looked for where its record was made if they are not here."""
         return self
 
-    def files_found_elsewhere(self) -> list[Path]:
-        """Those that `seen_from` has redirected."""
-        return []
-
-    def columns_read_otherwise(self) -> list[str]:
-        """Of its files, than in records up to format 3."""
+    def files(self) -> list[Path]:
+        """The user's own that it reads."""
         return []
 
     def describe_methods(self, record: Record) -> dict[str, MethodEntry]:

@@ -31,7 +31,6 @@ class Reading:
     ignored: list[str]
     warnings: list[str]
     splitting: Splitting = field(default_factory=Splitting)
-    read_otherwise: tuple[str, ...] = ()  # columns, than in records up to format 3
 
     @classmethod
     def of(cls, whole: Table, format_: str, schema: Schema | None = None, insisted: Sequence[int] = ()) -> "Reading":

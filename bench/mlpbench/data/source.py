@@ -51,6 +51,9 @@ class Source(FrozenModel):
         """Which of a user's test rows training lacks, if it has some and lacks some."""
         return None
 
+    def files(self) -> list[Path]:
+        return []
+
     def whereabouts(self) -> dict[str, Any]:
         """What provenance should hold to find the data again."""
         return {}
@@ -89,6 +92,9 @@ class FileSource(ReadOptions, Source):
             return None
         is_repeat = repeats_training(self.table)
         return ~is_repeat if is_repeat.any() and not is_repeat.all() else None
+
+    def files(self) -> list[Path]:
+        return [self.directory / path for path in (self.path, self.test) if path]
 
     def whereabouts(self) -> dict[str, Any]:
         return {"directory": str(self.directory.absolute())}

@@ -19,7 +19,6 @@ from mlpbench.data.columns.recognition import (
     settled,
     shown_mark,
     thousands_warning,
-    was_read_otherwise,
 )
 from mlpbench.data.columns.schema import Column, Schema, unused_name
 from mlpbench.data.columns.target import (
@@ -51,7 +50,6 @@ class Features:
     columns: tuple[Column, ...]
     values: list[Array]  # by column
     warnings: list[str]
-    read_otherwise: list[str]
     y: Array | None = None
     target_decimal: str | None = None
 
@@ -96,7 +94,7 @@ def read_file(path: Path, test_path: Path | None, options: ReadOptions) -> Readi
         warnings.append(f"--drop-classes-under left out {counted(dropped, 'row')}.")
     if not options.task and (hint := _target_hint(sheet, roles, options, reading)):
         warnings.append(f"The target is {target.name!r}, the last column{hint}.")
-    return replace(reading, warnings=warnings, read_otherwise=tuple(features.read_otherwise))
+    return replace(reading, warnings=warnings)
 
 
 def read_frame(
@@ -140,7 +138,7 @@ def _read_features(
         with problems.noted():
             found.append((recognise(y := replace(y, is_declared_text=False), sheet, is_target=True), y))
     telling = list({(column.decimal, column.date_order): column for column, _ in found}.values())
-    columns, values, warnings, read_otherwise = [], [], [], []
+    columns, values, warnings = [], [], []
     if sheet.delimiter and not shown_mark(telling):
         unsure = (cells for one, cells in found if one.kind == "number" and not one.decimal)
         warnings += [thousands_warning(cells) for cells in unsure if cells.as_numbers.is_ambiguous.any()][:1]
@@ -155,16 +153,15 @@ def _read_features(
             is_large = bool((np.abs(values[-1]) >= 100).any())
             column = replace(column, reaches_hundreds=is_large, has_thousands_points=has_points)
             columns.append(with_usual_values(column, values[-1][~sheet.is_test]))
-            read_otherwise += [column.name] if was_read_otherwise(column, cells) else []
             if sheet.format == FRAME:
                 warnings += training_frame_warnings(column, cells, values[-1])
     if not y or problems:
-        return Features(tuple(columns), values, warnings, read_otherwise)
+        return Features(tuple(columns), values, warnings)
     with problems.noted():
         if np.isnan(values[-1]).any():
             raise y.refuse(np.isnan(values[-1]), "is a missing label; spell it for --missing as the file does")
         check_regression_target(values[-1][~sheet.is_test], f"the target {y.name!r}")
-    return Features(tuple(columns[:-1]), values[:-1], warnings, read_otherwise, values[-1], columns[-1].decimal)
+    return Features(tuple(columns[:-1]), values[:-1], warnings, values[-1], columns[-1].decimal)
 
 
 def _numbers_of(sheet: Sheet, roles: Roles, options: ReadOptions) -> Iterator[Array]:

@@ -1,8 +1,9 @@
 """A record back to the experiment that made it."""
 
+from pathlib import Path
+
 from pydantic import ValidationError
 
-from mlpbench.auto_committee.method import AutoCommitteeMethod
 from mlpbench.auto_committee.recipe import RECIPE_VERSION
 from mlpbench.benchmark.compare import Compare
 from mlpbench.benchmark.comparison import Comparison
@@ -25,8 +26,6 @@ EXPERIMENTS: dict[str, type[Experiment]] = {
 
 
 def experiment_of(record: Record) -> Experiment:
-    if record.experiment == "speed":
-        raise InputError("timings differ from run to run, so a speed record cannot be checked; run `mlpbench speed`")
     if record.experiment not in EXPERIMENTS:
         raise InputError(
             f"the record is damaged or from a newer mlpbench: no experiment is called {record.experiment!r}"
@@ -40,15 +39,9 @@ def experiment_of(record: Record) -> Experiment:
     return experiment.seen_from(record.provenance.get("directory"))
 
 
-def without_earlier_recipe(record: Record) -> Record | None:
-    """If it holds an earlier recipe of the strong committee, which cannot be trained again: all that is free of it."""
-    name, settings = AutoCommitteeMethod.name, record.settings
-    is_ours = name not in settings.get("estimators", {}) and any(cell.method == name for cell in record.cells)
-    if not is_ours or settings.get("recipe") == RECIPE_VERSION:
-        return None
-    is_baseline = settings.get("baseline") == name
-    return record.but(
-        cells=[one for one in record.cells if one.method != name and not (is_baseline and one.metric == "difference")],
-        series={key: values for key, values in record.series.items() if not key.endswith(f"/{name}")},
-        ranking=None,  # every rank and corrected p hangs on every method
-    )
+def files_of(record: Record) -> list[Path]:
+    """The user's files that it was made from, as far as its settings can be read."""
+    try:
+        return experiment_of(record).files()
+    except InputError:
+        return []

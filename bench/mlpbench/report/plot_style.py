@@ -8,6 +8,7 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
+from mlpbench.core.overwriting import FIGURE_DPI
 from mlpbench.core.records.record import Interval
 from mlpbench.report.table import printable
 
@@ -75,6 +76,6 @@ def picture(figure: Figure, kind: str) -> bytes:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a file's name may be in any script
         figure.savefig(
-            out, format=kind, dpi=130, metadata={"CreationDate": None} if kind == "pdf" else {"Software": None}
+            out, format=kind, dpi=FIGURE_DPI, metadata={"CreationDate": None} if kind == "pdf" else {"Software": None}
         )
     return out.getvalue()

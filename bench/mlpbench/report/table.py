@@ -62,13 +62,14 @@ def as_terminal(table: TextTable) -> str:
 
 
 def as_markdown(table: TextTable, title: bool = True) -> str:
-    def escape(text: str) -> str:
-        # An underscore inside a word, and a bracket with no link after it, mean nothing to Markdown.
-        return re.sub(r"[\\`*|<>&~$]|(?<!\w)_|_(?![^\W_])|\](?=[(\[:])", r"\\\g<0>", printable(text))
+    grid = _grid(table, "pipe", in_markdown, heading=lambda text: f"**{in_markdown(text)}**")
+    notes = "\n".join(f"- {in_markdown(note)}" for note in table.notes)
+    return _paragraphs(f"### {in_markdown(table.title)}" if title else "", in_markdown(table.lead), grid, notes)
 
-    grid = _grid(table, "pipe", escape, heading=lambda text: f"**{escape(text)}**")
-    notes = "\n".join(f"- {escape(note)}" for note in table.notes)
-    return _paragraphs(f"### {escape(table.title)}" if title else "", escape(table.lead), grid, notes)
+
+def in_markdown(text: str) -> str:
+    """An underscore inside a word, and a bracket with no link after it, mean nothing to Markdown."""
+    return re.sub(r"[\\`*|<>&~$]|(?<!\w)_|_(?![^\W_])|\](?=[(\[:])", r"\\\g<0>", printable(text))
 
 
 def as_html(table: TextTable, title: bool = True) -> str:

@@ -16,7 +16,7 @@ MISSING_NUMBER = MISSING | {"none", "-", "--", "–", "—", ".", "n.a.", "missi
 _INFINITE = re.compile(r"[+\-−]?(inf|infinity|∞)", re.IGNORECASE)
 _PLAIN = re.compile(r"(?:-?\d++(?:\.\d++)?(?:[eE][+-]?\d++)?;)++", re.ASCII)
 _CURRENCY = "$€£¥₹₩₽₺₪₫₴₦₱฿"
-ACCOUNTING = re.compile(rf"[{_CURRENCY[4:]}]|[{_CURRENCY}](  | *\(| *-$)|- *[{_CURRENCY}]$", re.MULTILINE)
+
 _NO_AMOUNT = re.compile(rf"[{_CURRENCY}]\s*[-–]|[-–]\s*[{_CURRENCY}]")  # a spreadsheet's accounting format for 0
 
 

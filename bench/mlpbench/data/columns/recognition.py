@@ -20,7 +20,7 @@ from mlpbench.data.formats.sheet import FRAME, Sheet
 STRAY_SHARE, FEW_WORDS = 0.1, 3
 MANY_VALUES = 10
 PROBED_SPELLINGS = 30
-PROBED_ROWS = 1000
+
 FEWEST_COMPACT_DATES = 4
 LONGEST_CODE, RARE_SPELLING = 3, 0.2  # in letters; in rows, as a share of the commonest spelling's
 
@@ -96,16 +96,6 @@ def settled(column: Column, cells: Cells, columns: Sequence[Column], sheet: Shee
     if not mark and is_ambiguous.any() and (sheet.delimiter == ";" or "," in cells.raw[np.argmax(is_ambiguous)]):
         raise cells.refuse(is_ambiguous, "could hold a decimal mark or thousands; pass --decimal . or --decimal ,")
     return replace(column, decimal=mark or ".")
-
-
-def was_read_otherwise(column: Column, cells: Cells) -> bool:
-    """Whether it may have been, in records up to format 3. `check` names such a column if the data differs."""
-    if column.levels is not None:
-        return len(column.levels) < sum(not cells.is_missing(one) for one in cells.distinct.spellings)
-    if column.time:
-        is_new_form = is_compact_date(cells) or any(map(times.is_newly_read, cells.distinct.spellings[:PROBED_ROWS]))
-        return any(column.offsets or ()) or column.has_short_years or is_new_form
-    return cells.is_text and bool(numbers.ACCOUNTING.search("\n".join(cells.raw[:PROBED_ROWS].tolist())))
 
 
 def thousands_warning(cells: Cells) -> str:

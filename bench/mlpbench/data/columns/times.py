@@ -61,11 +61,6 @@ def offset_of(text: str) -> float | None:
     return 0.0 if clock and text.lower().endswith(("z", "utc", "gmt")) else None
 
 
-def is_newly_read(text: str) -> bool:
-    """As 2015-Q1, Jan-19 and 5 December 2020, which were no dates in records up to format 3."""
-    return "ember" in text.lower() or bool(_QUARTER.fullmatch(text.lower()) or _SHORT_MONTH.fullmatch(text.lower()))
-
-
 def has_short_year(date: str) -> bool:
     return not _FOUR_DIGITS.search(date)
 

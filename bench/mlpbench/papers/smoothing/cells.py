@@ -47,3 +47,9 @@ def smoothing_notes(protocol: str, tables: list[Table]) -> list[str]:
 def _larger_test_class(table: Table) -> float:
     share = float(table.labels[table.is_test].mean())
     return 100 * max(share, 1 - share)
+
+
+def selection_spreads(setup: TableSetup, results: dict[str, SearchScores]) -> dict[str, list[float]]:
+    """As series, from which `check` knows how much of a change may be the luck of the selection."""
+    searched = {method: scores for method, scores in results.items() if len(scores.settings) > 1}
+    return {f"selection_spread/{setup.dataset}/{name}": [one.selection_spread()] for name, one in searched.items()}

@@ -13,6 +13,7 @@ from mlpbench.core.records.record import Params
 from mlpbench.core.runner.checkpoints import Checkpoints
 from mlpbench.core.runner.runner import Runner
 from mlpbench.core.runner.task import Task
+from mlpbench.core.seeds import Seed
 from mlpbench.methods.method import Method
 from mlpbench.methods.mlp import MLP, Size, share_mlp, shared_mlp
 from mlpbench.methods.run import Run, SearchSpace
@@ -20,6 +21,7 @@ from mlpbench.methods.selection import SettingRanks, rank, train_candidates
 from mlpbench.nets.net import Fit, Net
 
 SCORES = ("validation_accuracy", "validation_error", "test_accuracy", "best_epoch")
+SELECTION_DRAWS = 100
 LONG_JOB = 5e9  # nets times rows times epochs, which is about 30,000 of Ripley's nets
 
 
@@ -41,6 +43,14 @@ class SearchScores:
     def ranking(self) -> SettingRanks:
         accuracies, errors = self.score("validation_accuracy"), self.score("validation_error")
         return rank(self.settings, accuracies, errors, self.learning_rate)
+
+    def selection_spread(self) -> float:
+        """The standard deviation of the winner's mean test accuracy, if resampled runs select it."""
+        order, runs = self.ranking.order, self.scores.shape[1]
+        on_validation, on_test = self.score("validation_accuracy")[order], self.score("test_accuracy")[order]
+        draws = Seed(0).child("selection").integers(runs, SELECTION_DRAWS, runs)
+        winners = [(on_validation @ np.bincount(draw, minlength=runs)).round(6).argmax() for draw in draws]
+        return round(float(on_test[winners].mean(axis=1).std()), 6)
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,7 @@ from mlpbench.data.source import FileSource
 from mlpbench.data.table import Table
 from mlpbench.papers.experiment import PaperExperiment
 from mlpbench.papers.paper import SweepSpace
-from mlpbench.papers.smoothing.cells import accuracy_cell, smoothing_notes, winner_cells
+from mlpbench.papers.smoothing.cells import accuracy_cell, selection_spreads, smoothing_notes, winner_cells
 from mlpbench.papers.smoothing.paper import PAPER
 from mlpbench.papers.smoothing.protocol import search_of, smoothing_setup, sweep_space
 from mlpbench.papers.smoothing.published import OPTIMA, PUBLISHED_RUNS
@@ -55,8 +55,8 @@ class Sweep(PaperExperiment):
     def seen_from(self, directory: object) -> Self:
         return self.but(file=self.file.seen_from(directory)) if self.file else self
 
-    def columns_read_otherwise(self) -> list[str]:
-        return list(self.file.reading.read_otherwise) if self.file else []
+    def files(self) -> list[Path]:
+        return self.file.files() if self.file else []
 
     def search(self) -> Search:
         if len(self.table.classes) != 2:
@@ -88,6 +88,7 @@ class Sweep(PaperExperiment):
             experiment=self.name,
             cells=cells,
             sweeps=[summarise(boards, setup, self.space.grid, self.table.checksum, self._is_papers_search())],
+            series=selection_spreads(setup, boards),
             origins={PAPER.name: PAPER.origins(setup.protocol)} if follows_the_paper else {},
             notes={"smoothing": notes},
             provenance=self.file.whereabouts() if self.file else {},

@@ -6,11 +6,11 @@ Only what the record holds is compared: a cell, claim, series or key that a late
 import math
 from dataclasses import dataclass
 from typing import Any
-from xml.etree import ElementTree
 
 from mlpbench.core.metrics import METRICS
 from mlpbench.core.records.record import Cell, Record
 from mlpbench.core.task_types import REGRESSION
+from mlpbench.gate.points import points_by_cell
 
 # Derived numbers pass through libm and SciPy, so their last bits may differ between machines.
 DERIVED_TOLERANCE = 1e-7
@@ -30,29 +30,22 @@ class Check:
 
 def compare_records(old: Record, new: Record, tolerance: float | None = None) -> list[Check]:
     """Exact and run by run, or with a tolerance, the cells' means alone. A rise counts as a fall does."""
-    comparisons = _compare_data(old, new)
-    new_cells = {cell.name: cell for cell in new.cells}
+    new_cells, points, comparisons = {cell.name: cell for cell in new.cells}, points_by_cell(old), []
     deciding_slack = _slack(old.settings.get("metric"))
     units = _sizes_in_target_units(old)
     for cell in old.cells:
+        if cell.name not in new_cells:
+            continue  # that is no drift but a lost score, which the judgement names
         slack = deciding_slack if cell.metric == "difference" else _slack(cell.metric)
         unit = units.get((cell.dataset, old.settings.get("metric") if cell.metric == "difference" else cell.metric))
-        drift = _cell_drift(cell, new_cells.get(cell.name), tolerance, slack, unit or 1.0)
-        comparisons.append(Check(cell.name, drift))
+        allowance = None if tolerance is None else tolerance * points[cell.name]
+        comparisons.append(Check(cell.name, _cell_drift(cell, new_cells[cell.name], allowance, slack, unit or 1.0)))
     if tolerance is None:
         after = _derived(new)
-        corrected = corrected_claims(old, new)
-        old = old.but(claims=[claim for claim in old.claims if claim.id not in corrected])
         for name, was in _derived(old).items():
             slack = PROBABILITY_TOLERANCE if old.experiment == "beyond" else deciding_slack  # it shows the log-loss
             comparisons.append(Check(name, _first_change(was, after.get(name), slack)))
     return comparisons
-
-
-def corrected_claims(old: Record, new: Record) -> set[str]:
-    """The claims whose statistics have been revised since. The runs underneath them are cells, and still compared."""
-    revisions = {claim.id: claim.evidence.revision for claim in new.claims}
-    return {claim.id for claim in old.claims if revisions.get(claim.id, 0) > claim.evidence.revision}
 
 
 def added_count(old: Record, new: Record) -> int:
@@ -61,26 +54,11 @@ def added_count(old: Record, new: Record) -> int:
     return len(({cell.name for cell in new.cells} | set(_derived(new))) - old_names)
 
 
-def junit_report(suite_name: str, comparisons: list[Check]) -> bytes:
-    failures = sum(comparison.drift is not None for comparison in comparisons)
-    root = ElementTree.Element("testsuites")
-    counts = {"tests": str(len(comparisons)), "failures": str(failures), "errors": "0"}
-    suite = ElementTree.SubElement(root, "testsuite", counts, name=suite_name)
-    for comparison in comparisons:
-        case = ElementTree.SubElement(suite, "testcase", classname=suite_name, name=comparison.name)
-        if comparison.drift:
-            ElementTree.SubElement(case, "failure", message=comparison.drift)
-    return bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))
-
-
-def _compare_data(old: Record, new: Record) -> list[Check]:
-    stored = old.provenance.get("data")
-    comparisons = []
-    for name, now in new.provenance["data"].items():
-        was = stored.get(name) if isinstance(stored, dict) else None
-        drift = f"checksum {was!s:.12} -> {now:.12}; the data has changed, or its file is now read differently"
-        comparisons.append(Check(f"data {name}", None if was == now else drift))
-    return comparisons
+def moved_runs(old: Cell, new: Cell, slack: float | None = None, unit: float | None = None) -> list[int]:
+    """Those that differ by more than machines do."""
+    slack, unit = _slack(old.metric) if slack is None else slack, unit or min(1.0, abs(old.mean))
+    pairs = enumerate(zip(old.runs, new.runs, strict=True))
+    return [run for run, pair in pairs if not math.isclose(*pair, rel_tol=slack, abs_tol=slack * unit)]
 
 
 def _sizes_in_target_units(record: Record) -> dict[tuple[str, object], float]:
@@ -89,19 +67,14 @@ def _sizes_in_target_units(record: Record) -> dict[tuple[str, object], float]:
     return {(cell.dataset, cell.metric): cell.mean for cell in sorted(cells, key=lambda cell: cell.mean)}
 
 
-def _cell_drift(old: Cell, new: Cell | None, tolerance: float | None, slack: float, unit: float) -> str | None:
-    if new is None:
-        return "missing from the new run"
+def _cell_drift(old: Cell, new: Cell, allowance: float | None, slack: float, unit: float) -> str | None:
     form = ".4f" if unit == 1 else ".6g"
     means = f"mean {old.mean:{form}} -> {new.mean:{form}}"
-    if tolerance is not None:
-        return means if abs(new.mean - old.mean) > tolerance else None
+    if allowance is not None:
+        return means if abs(new.mean - old.mean) > allowance else None
     if len(old.runs) != len(new.runs):
         return f"{means}; {len(old.runs)} runs -> {len(new.runs)}"
-    pairs = enumerate(zip(old.runs, new.runs, strict=True))
-    moved = [
-        run for run, (before, after) in pairs if not math.isclose(before, after, rel_tol=slack, abs_tol=slack * unit)
-    ]
+    moved = moved_runs(old, new, slack, unit)
     if moved:
         shown = ", ".join(f"run {run}: {old.runs[run]:.10g} -> {new.runs[run]:.10g}" for run in moved[:3])
         return f"{means}; {len(moved)} of {len(old.runs)} runs moved ({shown})"

@@ -1,7 +1,7 @@
 import pytest
 
-from mlpbench.core.records.drift import compare_records
 from mlpbench.core.records.record import Cell, Claim, Evidence, Record
+from mlpbench.gate.judgement import Judgement
 
 
 def record_of(cells=(), claims=()):
@@ -9,7 +9,7 @@ def record_of(cells=(), claims=()):
 
 
 def drifted(old, new):
-    return [comparison.name for comparison in compare_records(old, new) if comparison.drift]
+    return [comparison.name for comparison in Judgement(old, new).failed]
 
 
 def moves(metric, before, after):

@@ -1,0 +1,1 @@
+"""`check` and `diff`: whether a record's numbers have moved, and whether for the worse."""
