@@ -66,6 +66,8 @@ _HOMES = {
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that the command starts fast."""
+    if name == "__version__":
+        return import_module("importlib.metadata").version("mlpbench")
     if name not in __all__:
         raise AttributeError(f"module 'mlpbench' has no attribute {name!r}")
     return getattr(import_module(f"mlpbench.{_HOMES.get(name, 'estimators')}"), name)

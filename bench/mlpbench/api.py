@@ -87,6 +87,7 @@ def compare(
     out: Place | None = None,
     quiet: bool = True,
     fresh: bool = False,
+    resume: bool = False,
     **options: Any,
 ) -> Record:
     """Run methods on one table, and judge each against a baseline.
@@ -115,6 +116,8 @@ def compare(
         If false, show progress on standard error.
     fresh : bool, default=False
         Reuse none of the finished fits in `out`.
+    resume : bool, default=False
+        Reuse those that ran your own code too. Pass it only if nothing that your code reads has changed.
     **options
         As on the command line: `task`, `baseline`, `metric`, `runs`, `folds`, `repeats`, `hidden`, `seed`,
         `learning_rate`, `max_epochs`, `patience`, `time_limit`, `split_twins`, and `raw` with a label or a list of
@@ -136,7 +139,7 @@ def compare(
     request = _request(methods, estimators, options)
     source = _array_source(name, reading, X, y, groups)
     _warn([*source.reading.warnings, *source.reading.splitting.advice])
-    return _run(request.compare(source), Runner(jobs, scheduler, quiet, fresh), out)
+    return _run(request.compare(source), Runner(jobs, scheduler, quiet, fresh, resume), out)
 
 
 def suite(
@@ -151,6 +154,7 @@ def suite(
     out: Place | None = None,
     quiet: bool = True,
     fresh: bool = False,
+    resume: bool = False,
     **options: Any,
 ) -> Record:
     """Run methods on several tables, and rank them across all.
@@ -160,7 +164,7 @@ def suite(
     sources : str, list or dict
         Datasets' names, collections such as ``"uci-small"``, files and folders. Or by name, ``(X, y)`` or
         ``(X, y, groups)``.
-    methods, estimators, jobs, scheduler, out, quiet, fresh
+    methods, estimators, jobs, scheduler, out, quiet, fresh, resume
         As for `compare`.
     all_rules : bool, default=False
         Rank every rule of each committee, not just one.
@@ -193,7 +197,7 @@ def suite(
     _warn(gathered.warnings)
     experiment = request.suite(" ".join(names), gathered.sources, gathered.unread, all_rules)
     _warn(left_out_warnings(experiment, gathered.sources))
-    return _run(experiment, Runner(jobs, scheduler, quiet, fresh), out)
+    return _run(experiment, Runner(jobs, scheduler, quiet, fresh, resume), out)
 
 
 def format_record(

@@ -105,12 +105,20 @@ def without_earlier_recipe(record: Model, recipe: int) -> tuple[Model, str]:
 
 
 def without_corrected_statistics(record: Model, rerun: Any) -> tuple[Model, str]:
-    """Without the claims that have been revised since, and words for them. The runs underneath are cells, and stay."""
+    """Without the claims and intervals that have been revised since, and words for them. The runs underneath stay."""
     old: Any = record
     revisions = {claim.id: claim.evidence.revision for claim in rerun.claims}
     claims = [claim for claim in old.claims if revisions.get(claim.id, 0) <= claim.evidence.revision]
-    count = len(old.claims) - len(claims)
-    return old.but(claims=claims), f"{count:,} claim{'s' * (count > 1)}" if count else ""
+    # Up to format 4, intervals on fixed test rows took no notice of groups.
+    datasets = set(rerun.provenance.get("groups_resampled", ())) - set(old.provenance.get("groups_resampled", ()))
+    now = {cell.name: cell for cell in rerun.cells if cell.dataset in datasets and cell.metric == "difference"}
+    cells = [
+        cell.but(interval=now[cell.name].interval, verdict=now[cell.name].verdict) if cell.name in now else cell
+        for cell in old.cells
+    ]
+    counts = {"claim": len(old.claims) - len(claims), "difference": len(now)}
+    words = " and ".join(f"{count:,} {noun}{'s' * (count > 1)}" for noun, count in counts.items() if count)
+    return old.but(claims=claims, cells=cells), words
 
 
 def _with_settings(record: dict[str, Any], **unsaid: Any) -> dict[str, Any]:

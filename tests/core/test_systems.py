@@ -7,8 +7,12 @@ import time
 from pathlib import Path
 
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
+import mlpbench
 from mlpbench.core import cpu_time
+from mlpbench.core.threads import one_blas_thread
+from mlpbench.core.wording import csv_field
 from support import COMMAND, FIXTURES, OWN_ESTIMATORS, ROOT, spawn
 
 QUICK = ("--method", "majority", "--baseline", "majority", "--folds", 2)
@@ -63,7 +67,7 @@ def test_output_is_what_would_be_printed_in_utf_8(cli, arguments):
 
 def test_output_never_replaces_an_input_and_a_failure_keeps_the_old_file(cli, pets):
     before = pets.read_bytes()
-    cli("predict", MODEL, pets, "--output", "data/../data/pets.csv").refused("would replace")
+    cli("predict", MODEL, pets, "--output", "data/../data/pets.csv").refused("not overwritten")
     cli("predict", MODEL, "absent.csv", "--output", pets).refused("absent.csv")
     assert pets.read_bytes() == before
 
@@ -75,3 +79,27 @@ def test_a_closed_pipe_ends_the_command_without_an_error(arguments):
     done = subprocess.run([*COMMAND, *map(str, arguments)], stdout=write_end, stderr=subprocess.PIPE, text=True)
     os.close(write_end)
     assert (done.returncode, "Err" in done.stderr) == (1, False)
+
+
+def test_overlapping_threads_leave_blas_as_it_was():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2, "blas"):
+        before, first, second = threads(), one_blas_thread(), one_blas_thread()
+        first.__enter__()
+        second.__enter__()
+        first.__exit__(None, None, None)
+        assert 1 in threads() or not before  # Apple's BLAS is not listed
+        second.__exit__(None, None, None)
+        assert threads() == before
+
+
+def test_a_lone_sign_is_no_formula():
+    assert [csv_field(label) for label in ("+", "-", "-1", "-A1", "=")] == ["+", "-", "-1", "'-A1", "'="]
+
+
+def test_the_version_is_the_same_everywhere():
+    assert f'version = "{mlpbench.__version__}"' in (ROOT / "pyproject.toml").read_text(encoding="utf-8")
+    assert f"version: {mlpbench.__version__}\n" in (ROOT / "CITATION.cff").read_text(encoding="utf-8")
+    assert f"\n## {mlpbench.__version__}\n" in (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")

@@ -142,3 +142,15 @@ def test_a_rejected_row_is_wrong_whatever_its_label(label):
     with pytest.warns(UserWarning, match="reject_label"):
         committee = CommitteeClassifier(max_epochs=20, threshold=0.8, reject_label=label).fit(X, y)
     assert 0 < committee.score(X, y) <= 1 - committee.rejects(X).mean() < 1
+
+
+def test_the_class_that_is_answered_has_the_quorum():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(600, 2))
+    committee = CommitteeClassifier(rule="weighted", quorum=5, reject_label=-1, max_epochs=20)
+    committee.fit(x[:100], (x[:100, 0] > 0).astype(int))
+    committee.weights_ = np.array([60, -59, 0, 0, 0])  # as nearly equal members get
+    chosen = np.array([member.similarity(committee.encoder_(x)).argmax(axis=1) for member in committee.members_])
+    answers = committee.predict(x)
+    assert (chosen == answers)[:, answers >= 0].all()
+    assert ((chosen == chosen[0]).all(axis=0) & (answers < 0)).any()

@@ -109,7 +109,11 @@ def test_average_product_and_vote_on_worked_values():
     np.testing.assert_allclose(rules.average(p), [[1.3 / 3, 1.7 / 3]])
     np.testing.assert_allclose(rules.product(p), [[0.036 / 0.18, 0.144 / 0.18]])
     assert rules.vote(p).argmax() == 0
-    assert [rules.below_quorum(p, quorum)[0] for quorum in (1, 2, 3)] == [False, False, True]
+    assert [rules.below_quorum(p, rules.vote(p).argmax(axis=-1), quorum)[0] for quorum in (1, 2, 3)] == [
+        False,
+        False,
+        True,
+    ]
 
 
 def test_a_tied_vote_goes_to_the_higher_mean_probability():

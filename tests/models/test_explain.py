@@ -17,7 +17,8 @@ from mlpbench.auto_committee.method import METHODS
 from mlpbench.auto_committee.recipe import name_of
 from mlpbench.core.seeds import Seed
 from mlpbench.data.new_rows import NewRows
-from mlpbench.models.explaining import explanation, text
+from mlpbench.models.explaining import explanation, importance, text
+from mlpbench.models.explaining.importance import importances_of, sample_of
 from support import FIXTURES
 
 SHOP = "<b>shop</b> $\\x$"
@@ -59,7 +60,7 @@ def test_the_users_own_columns_are_ranked_and_their_effects_are_the_true_ones(cl
     assert list(found["importances"]) == ["size", SHOP, "opened", "at", "noise"]
     # Shuffling a term adds twice its variance to the squared error, and 12·size has a variance of 12.
     assert found["importances"]["size"] + found["loss"] == pytest.approx(np.sqrt(24), rel=0.05)
-    assert (found["has_target"], found["is_training_table"], found["used_rows"]) == (True, False, 2000)
+    assert (found["has_target"], found["is_training_table"], found["used_rows"]) == (True, False, 2042)
     size, shop = found["effects"]["size"], found["effects"][SHOP]
     assert np.polyfit(size["values"], size["answers"]["takings"], 1)[0] == pytest.approx(12, rel=0.05)
     by_shop = dict(zip(shop["values"], shop["answers"]["takings"], strict=True))
@@ -88,7 +89,7 @@ def test_too_few_rows_to_shuffle_are_refused(cli):
 
 @pytest.mark.parametrize("path", sorted(FIXTURES.rglob("*.model")), ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_every_released_model_can_be_explained(path, monkeypatch):
-    monkeypatch.setattr(explanation, "SHUFFLES", 2)
+    monkeypatch.setattr(importance, "SHUFFLES", 2)
     monkeypatch.setattr(explanation, "MAIN_COLUMNS", 2)
     model, rng = load_model(path), np.random.default_rng(0)
     values = np.column_stack([rng.integers(len(column.levels or "12345"), size=20) for column in model.schema.columns])
@@ -150,3 +151,35 @@ def test_shares_have_a_readable_key_for_each_kind(regressor):
     assert all(re.match("(wide )?(nets|trees) ", key) for key in regressor.shares_)
     for method in METHODS:
         assert len(set(map(name_of, method.recipe.kinds))) == len(method.recipe.kinds)
+
+
+def test_the_sample_has_a_very_rare_class_and_weighs_it_as_the_file_does():
+    labels = np.zeros(100_000, int)
+    labels[-20:] = 1
+    sample = sample_of(labels, 2000, Seed(1))
+    assert labels[sample.rows].sum() == 20
+    assert np.average(labels[sample.rows], weights=sample.weights) == pytest.approx(0.0002)
+    assert (sample.rows[:2000] > 50_000).mean() == pytest.approx(0.5, abs=0.05)  # and not the first rows
+    assert (sample_of(labels[:, None] * 1e6, 2000, Seed(1)).rows >= 99_980).sum() == 20
+
+
+def test_among_very_many_columns_those_that_matter_are_found_in_few_passes():
+    values, passes = np.random.default_rng(0).normal(size=(50, 3000)), []
+
+    def loss(rows):
+        passes.append(1)
+        return float(np.abs((rows - values)[:, [7, 2999]] @ [1, 3]).mean())
+
+    means = importances_of(values, values, loss, Seed(0)).mean(axis=1)
+    assert (np.argsort(-means)[:2].tolist(), np.count_nonzero(means), len(passes) < 1010) == ([2999, 7], 2, True)
+
+
+def test_rows_without_a_target_do_not_count(cli):
+    x = np.random.default_rng(0).normal(size=(200, 2))
+    table = pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "y": np.where(x[:, 0] > 0, "p", "q")})
+    table.to_csv("all.csv", index=False)
+    cli("train", "all.csv", "--out", "m", "--effort", "quick")
+    table[100:].to_csv("half.csv", index=False)
+    table.assign(y=table.y.where(table.index >= 100)).to_csv("blank.csv", index=False)
+    half, blank = (cli("explain", "m", file, "--format", "json").json for file in ("half.csv", "blank.csv"))
+    assert (blank["loss"], blank["importances"]) == (half["loss"], half["importances"])

@@ -185,7 +185,7 @@ def test_a_full_disk_is_named_and_the_sweep_resumes(cli, monkeypatch):
 
 def test_a_second_sweep_is_kept_out_of_a_busy_folder(cli):
     Path("here").mkdir()
-    with FileLock("here/.lock"):
+    with FileLock("here/.mlpbench.lock"):
         cli(*SWEEP).refused("another mlpbench run", "--out")
     assert saved() == []
 

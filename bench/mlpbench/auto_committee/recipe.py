@@ -1,4 +1,8 @@
-"""The kinds of member, and how long they train. Tuned on the suites' development halves and on made-up tables alone."""
+"""The kinds of member, and how long they train.
+
+These numbers were tuned on the suites' development halves and on made-up tables. Other sets shaped the design around
+them; docs/benchmarks.md names those.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
@@ -8,7 +12,7 @@ import numpy as np
 from mlpbench.core.task_types import CLASSIFICATION, REGRESSION
 
 # Records name it. Once a recipe is released, a change to its numbers needs the next.
-RECIPE_VERSION = 3
+RECIPE_VERSION = 4
 
 SMALL = 1500  # rows: below this, members are cheap and noisy, so more kinds take part
 LARGE = 20_000  # past this, fewer visits to each row will do

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 from mlpbench.benchmark.benchmark import Benchmark
 from mlpbench.benchmark.comparison import INTERCHANGEABLE, Comparison, notes_on_splits
-from mlpbench.benchmark.predictions_file import write_predictions
+from mlpbench.benchmark.predictions_file import PREDICTIONS_FILE, write_predictions
 from mlpbench.benchmark.results import BenchmarkResult, measures_of
 from mlpbench.benchmark.splits import PLAIN_SCHEDULE, TableSetup
 from mlpbench.core.errors import InputError, RunError
@@ -33,6 +33,9 @@ class Compare(Comparison):
 
     def files(self) -> list[Path]:
         return self.file.files()
+
+    def written_files(self) -> list[str]:
+        return [PREDICTIONS_FILE]
 
     def seen_from(self, directory: object) -> Self:
         return self.but(file=self.file.seen_from(directory))
@@ -100,7 +103,8 @@ class Compare(Comparison):
         if benchmark.splits.periods:
             how = "a corrected t over the periods, widened where a lead lasts from one into the next"
         if benchmark.splits.has_one_test_set:
-            how = f"a paired {'bootstrap' if self.deciding_metric.by_row else 'jackknife'} over runs and test rows"
+            rows = "test rows" if benchmark.splits.test_groups is None else "groups of test rows"
+            how = f"a paired {'bootstrap' if self.deciding_metric.by_row else 'jackknife'} over runs and {rows}"
         intervals = f"Intervals come from {how}, uncorrected for the number of methods."
         skipped = [f"{method} does not suit, and is skipped: {why}." for method, why in benchmark.obstacles.items()]
         table = benchmark.splits.table

@@ -12,11 +12,10 @@ from mlpbench.benchmark.fold_results import FoldResult, evaluate, evaluate_outsi
 from mlpbench.benchmark.outside.method import OutsideMethod
 from mlpbench.benchmark.splits import Splits
 from mlpbench.core.runner.checkpoints import Checkpoints
-from mlpbench.core.runner.dependencies import Dependencies, why_stale
 from mlpbench.core.runner.runner import Runner
 from mlpbench.core.runner.task import Task
 from mlpbench.core.runner.workers import Workers
-from mlpbench.core.threads import thread_pools
+from mlpbench.core.threads import one_blas_thread, thread_pools
 from mlpbench.core.wording import counted, listed, slug
 from mlpbench.methods.baselines import LibraryMethod
 from mlpbench.methods.method import Method
@@ -34,9 +33,10 @@ class _Fold:
     checkpoints: Checkpoints | None
     outcomes: dict[str, FoldResult]
 
-    def load(self) -> None:
+    def load(self, runner: Runner) -> None:
         for method in self.benchmark.suited:
-            if self.checkpoints and (arrays := self.checkpoints.load(f"run{self.number}-{_stem(method)}")):
+            name = f"run{self.number}-{_stem(method)}"
+            if self.checkpoints and (arrays := runner.finished(self.checkpoints, name, method.is_users)):
                 self.outcomes[method.name] = FoldResult.from_arrays(arrays)
 
     def keep(self, method: Method, outcome: FoldResult) -> None:
@@ -81,11 +81,9 @@ def execute(benchmarks: Sequence[Benchmark], runner: Runner, folder: Path | None
         for benchmark in benchmarks
     }
     every_fold = [one for its in folds.values() for one in its]
-    for one in () if runner.fresh else every_fold:
-        one.load()
+    for one in every_fold:
+        one.load(runner)
     outside = [method for method in benchmarks[0].methods if isinstance(method, OutsideMethod)]
-    for method in outside:
-        _forget_stale_fits(method, every_fold, runner)
     with closing(Workers(runner.warn)) as workers:
         to_fit = [method for one in every_fold for method in outside if method.name not in one.outcomes]
         for method in () if runner.scheduler else to_fit[: runner.threads]:
@@ -95,17 +93,6 @@ def execute(benchmarks: Sequence[Benchmark], runner: Runner, folder: Path | None
         {method.name: [one.outcomes[method.name] for one in its] for method in benchmark.suited}
         for benchmark, its in folds.items()
     ]
-
-
-def _forget_stale_fits(method: OutsideMethod, folds: list[_Fold], runner: Runner) -> None:
-    states: Dependencies = {}
-    reasons = Counter[str]()
-    for one in (one for one in folds if method.name in one.outcomes):
-        if reason := why_stale(one.outcomes[method.name].report.dependencies, states):
-            reasons[reason] += 1
-            del one.outcomes[method.name]
-    for reason, count in reasons.items():
-        runner.say(printable(f"{method.name} {reason}: {counted(count, 'finished fit')} will be trained again."))
 
 
 def _train(folds: list[_Fold], runner: Runner, workers: Workers) -> None:
@@ -119,7 +106,7 @@ def _train(folds: list[_Fold], runner: Runner, workers: Workers) -> None:
     batches.sort(key=lambda batch: batch not in smallest.values())
     has_failed: set[str] = set()
     _say_what_is_reused(folds, batches, runner)
-    with thread_pools(_libraries([method for batch in batches for method in batch.methods])).limit(limits=1):
+    with one_blas_thread(_libraries([method for batch in batches for method in batch.methods])):
         for index, outcomes in runner.each("Training", [batch.task(workers) for batch in batches], unit=None):
             for method in batches[index].methods:
                 fold, report = batches[index].fold, outcomes[method.name].report
@@ -152,12 +139,15 @@ def _fit_methods(
     if isinstance(methods[0], OutsideMethod):
         return {methods[0].name: evaluate_outside(methods[0], splits, number, workers)}
     # OpenMP's limit holds for one thread only, so each task sets it.
-    thread_pools(_libraries(methods)).limit(limits=1)
     outcomes: dict[str, FoldResult] = {}
-    for encoding, its_methods in by_encoding(methods).items():
-        split = splits.of_run(number, encoding)
-        run = Run(split.trial, space)
-        outcomes |= {method.name: evaluate(method, run, split.test.x) for method in its_methods}
+    with (
+        one_blas_thread(libraries := _libraries(methods)),
+        thread_pools(libraries).select(user_api="openmp").limit(limits=1),
+    ):
+        for encoding, its_methods in by_encoding(methods).items():
+            split = splits.of_run(number, encoding)
+            run = Run(split.trial, space)
+            outcomes |= {method.name: evaluate(method, run, split.test.x) for method in its_methods}
     return outcomes
 
 

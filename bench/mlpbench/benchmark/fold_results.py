@@ -12,7 +12,6 @@ from mlpbench.core.arrays import Array, FloatArray
 from mlpbench.core.errors import MlpbenchError, RunError
 from mlpbench.core.frozen_model import FrozenModel
 from mlpbench.core.records.record import Params
-from mlpbench.core.runner.dependencies import Dependencies
 from mlpbench.core.runner.workers import Workers
 from mlpbench.methods.baselines import training_rows
 from mlpbench.methods.ensembles.members import Committee
@@ -32,7 +31,6 @@ class FitReport(FrozenModel):
     seconds: float = 0.0  # of CPU time, with the shared nets that the method drew on
     failure: str | None = None
     traceback: str = ""  # of an outside estimator's failure, through its own code
-    dependencies: Dependencies = {}  # of an outside estimator
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,12 +76,10 @@ def evaluate_outside(method: OutsideMethod, splits: Splits, run: int, workers: W
     try:
         load = partial(load_outside_fit, method.pickled_maker, rows, test_x)
         what = f"{method.name} on {splits.setup.dataset}"
-        answers, dependencies = workers.call(load, method.identity, method.time_limit, what)
+        answers = workers.call(load, method.identity, method.time_limit, what)
     except RunError as error:
         return FoldResult(FitReport(failure=str(error), traceback="".join(getattr(error, "__notes__", ()))))
-    report = FitReport(
-        selected=answers.best_params, seconds=answers.seconds, dependencies=dependencies | method.dependencies
-    )
+    report = FitReport(selected=answers.best_params, seconds=answers.seconds)
     return FoldResult(report, answers.predicted, answers.probabilities)
 
 

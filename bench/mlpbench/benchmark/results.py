@@ -1,6 +1,5 @@
 """A benchmark's fold results as the cells and series of a record."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,15 +10,11 @@ import numpy as np
 from mlpbench.benchmark.benchmark import Benchmark, FoldResults
 from mlpbench.benchmark.scores import Scores
 from mlpbench.benchmark.statistics.differences import Sizes, difference, resplit_interval, with_verdict
+from mlpbench.benchmark.statistics.fixed_rows import fixed_rows_interval
 from mlpbench.core.arrays import BoolArray
-from mlpbench.core.folds import assign_folds
 from mlpbench.core.metrics import Metric, Predictions
 from mlpbench.core.records.record import Cell, Failure, Interval
 from mlpbench.core.seeds import Seed
-from mlpbench.core.stats.bootstrap import Bootstrap
-from mlpbench.core.stats.intervals import Estimate
-
-JACKKNIFE_BLOCKS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,39 +104,18 @@ class BenchmarkResult:
             yield with_verdict(cell, self._interval(cell, theirs), self.metric)
 
     def _interval(self, cell: Cell, theirs: Cell) -> Interval | None:
-        splits, runs, marks = self.benchmark.splits, self.benchmark.runs, self.metric.by_row
-        if not splits.has_one_test_set or runs == 1:
-            return resplit_interval(cell, theirs, self.metric, self.sizes)
-        if not marks:
-            return self._jackknife(cell)
-        pairs = zip(self.answers[cell.method], self.answers[self.baseline], strict=True)
-        gains = np.array([marks(first).astype(np.int8) - marks(second) for first, second in pairs])
-        bootstrap = Bootstrap(runs, self.sizes.test_rows[0], Seed(splits.seed).child("bootstrap"))
-        return bootstrap.estimate(bootstrap.percent(gains)).interval
-
-    def _jackknife(self, cell: Cell) -> Interval | None:
-        """For shared test rows and a metric that is no mean over rows: leave out one block of them at a time."""
         splits = self.benchmark.splits
-        metric, labels = self.metric.measure, splits.table.labels[splits.test_rows(0)]
-        blocks = min(JACKKNIFE_BLOCKS, len(labels))
-        block_of = assign_folds(labels, blocks, Seed(self.benchmark.splits.seed).child("jackknife"))
-
-        def mean_without(method: str, block: int) -> float:
-            values = [metric(answered.take(block_of != block)) for answered in self.answers[method]]
-            return float(np.mean(np.array(values, float)))
-
-        left_out = [mean_without(cell.method, one) - mean_without(self.baseline, one) for one in range(blocks)]
-        if np.isnan(left_out).any():
-            return None  # the metric rests on one block, as AUC does on a class's only row
-        from_rows = (blocks - 1) * float(np.var(left_out)) if blocks > 1 else 0.0
-        over_runs = Estimate.of_mean(cell.runs)
-        freedom = min(over_runs.freedom, max(blocks - 1, 1))
-        return Estimate(cell.mean, math.sqrt(from_rows + over_runs.error**2), freedom).interval
+        if not splits.has_one_test_set:
+            return resplit_interval(cell, theirs, self.metric, self.sizes)
+        answers = self.answers[cell.method], self.answers[theirs.method]
+        return fixed_rows_interval(*answers, self.metric, Seed(splits.seed), splits.test_groups)
 
 
 def measures_of(results: Sequence[BenchmarkResult]) -> dict[str, Any]:
     """For a record's provenance."""
-    return {
+    splits = [one.benchmark.splits for one in results]
+    grouped = [one.setup.dataset for one in splits if one.has_one_test_set and one.table.groups is not None]
+    return ({"groups_resampled": grouped} if grouped else {}) | {
         "cpu_seconds": {one.benchmark.dataset: one.cpu_seconds() for one in results},
         "sizes": {one.benchmark.dataset: one.sizes.model_dump(mode="json", exclude_defaults=True) for one in results},
     }

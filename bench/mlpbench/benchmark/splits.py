@@ -17,6 +17,7 @@ from mlpbench.core.seeds import Seed
 from mlpbench.core.target_scale import TargetScale
 from mlpbench.data.dependence.names import counts_time
 from mlpbench.data.preprocessing.encoder import Encoder, high_cardinality_columns
+from mlpbench.data.preprocessing.private_values import without_private_values
 from mlpbench.data.table import Table
 from mlpbench.methods.method import Encoding
 from mlpbench.methods.run import EDR_SCANS
@@ -54,6 +55,7 @@ class TableSetup(Setup):
 class Encoded:
     x: FloatArray  # all the table's rows
     known_rows: IntArray  # those that shaped the encoding, and may be learnt from
+    table: Table  # as the encoder takes it
     encode: Encoder
     date_inputs: tuple[int, ...] = ()
 
@@ -61,6 +63,7 @@ class Encoded:
 @dataclass(frozen=True, eq=False)
 class TrainingSplit:
     trial: Trial
+    table: Table  # as the encoder takes it
     encode: Encoder
     rows: IntArray  # where the trial's `all_rows` stand in the table
 
@@ -80,6 +83,7 @@ class Splits:
     folds: int | None = None  # with them, run r tests fold r % folds of repeat r // folds
     max_training_rows: int | None = None  # past it a run learns from a stratified sample, and still tests all its rows
     runs: int = 1  # with no folds, a table in time order has up to this many periods
+    is_for_a_model: bool = False  # the plain nets then see no private values either
 
     @property
     def periods(self) -> list[Period]:
@@ -98,7 +102,7 @@ class Splits:
         encoded = _encode(self, 0 if self.has_fixed_test else run, encoding)
         training, test_rows = self._training_split(encoded, run), self.test_rows(run)
         test = self._rows(encoded, test_rows)
-        return Split(training.trial, training.encode, training.rows, test)
+        return Split(training.trial, training.table, training.encode, training.rows, test)
 
     def without_test(self, encoding: Encoding) -> TrainingSplit:
         """All the rows to learn from."""
@@ -125,7 +129,7 @@ class Splits:
             numbered_inputs=() if encoded.encode.means else encoded.encode.numbered,
             date_inputs=encoded.date_inputs,
         )
-        return TrainingSplit(trial, encoded.encode, rows)
+        return TrainingSplit(trial, encoded.table, encoded.encode, rows)
 
     def _rows(self, encoded: Encoded, rows: IntArray) -> Rows:
         y = self.table.y
@@ -149,6 +153,11 @@ class Splits:
     @property
     def has_one_test_set(self) -> bool:
         return self.has_fixed_test or len(self.periods) == 1
+
+    @property
+    def test_groups(self) -> IntArray | None:
+        """Of the first run's test rows."""
+        return None if self.table.groups is None else self.table.groups[self.test_rows(0)]
 
     def _sides(self, run: int) -> tuple[BoolArray, BoolArray]:
         table, periods = self.table, self.periods
@@ -192,16 +201,18 @@ def _encode(splits: Splits, run: int, encoding: Encoding) -> Encoded:
 
 def _encode_from(splits: Splits, known_rows: IntArray, encoding: Encoding) -> Encoded:
     table, setup = splits.table, splits.setup
+    if splits.is_for_a_model or encoding == "robust":
+        table = without_private_values(table, known_rows)
     known, high_cardinality = table.values[known_rows], high_cardinality_columns(table.columns, len(table))
     if encoding == "robust":
         encode = Encoder.robust(table.columns, known, high_cardinality)
         dates = [at for at, column in enumerate(table.columns) if counts_time(column)]
-        return Encoded(encode(table.values), known_rows, encode, encode.first_inputs(dates))
+        return Encoded(encode(table.values), known_rows, table, encode, encode.first_inputs(dates))
     one_hot = setup.coding == "one_hot"
     encode = Encoder.standard(
         table.columns, known, high_cardinality, one_hot=one_hot, standardise=setup.standardise, scale=setup.input_scale
     )
-    encoded = Encoded(encode(table.values), known_rows, encode)
+    encoded = Encoded(encode(table.values), known_rows, table, encode)
     return _with_category_means(splits, encoded) if high_cardinality else encoded
 
 
@@ -220,4 +231,4 @@ def _with_category_means(splits: Splits, encoded: Encoded) -> Encoded:
     slice_of = assign_folds(labels, SLICES, Seed(splits.seed).child("category means"), groups)
     all_x = means(encoded.x)
     all_x[known_rows] = cross_fitted(x, inputs, targets, once, slice_of, np.zeros(len(x), bool))
-    return Encoded(all_x, known_rows, replace(encoded.encode, means=means))
+    return replace(encoded, x=all_x, encode=replace(encoded.encode, means=means))

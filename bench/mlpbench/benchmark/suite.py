@@ -13,7 +13,7 @@ from pydantic import Field
 from mlpbench.auto_committee.method import EFFORTS
 from mlpbench.benchmark.benchmark import Benchmark
 from mlpbench.benchmark.comparison import INTERCHANGEABLE, Comparison, notes_on_splits
-from mlpbench.benchmark.predictions_file import write_predictions
+from mlpbench.benchmark.predictions_file import PREDICTIONS_FILE, write_predictions
 from mlpbench.benchmark.results import BenchmarkResult, measures_of
 from mlpbench.benchmark.splits import PLAIN_SCHEDULE, TableSetup
 from mlpbench.benchmark.statistics.ranks import ranking_of
@@ -48,6 +48,9 @@ class Suite(Comparison):
 
     def files(self) -> list[Path]:
         return [file for source in self.sources.values() for file in source.files()]
+
+    def written_files(self) -> list[str]:
+        return [f"{subfolder}/{PREDICTIONS_FILE}" for subfolder in self._subfolders()]
 
     def seen_from(self, directory: object) -> Self:
         return self.but(sources={name: source.seen_from(directory) for name, source in self.sources.items()})

@@ -15,6 +15,10 @@ from mlpbench.cli import check, compare, explain, inspect, lists, predict, repro
 from mlpbench.core.errors import MlpbenchError, is_out_of_memory
 
 INTERRUPTED = 130
+HOW_TO_RESUME = (
+    "`sweep`, `compare`, `suite` and the studies resume if you run them again; "
+    "add --resume to keep the work that ran your own code too."
+)
 
 # Imports, the compiler and a grid make many objects that stay. By default Python searches them for garbage very often.
 OBJECTS_BETWEEN_COLLECTIONS = 50_000
@@ -73,7 +77,7 @@ def main() -> NoReturn:
     except MlpbenchError as error:
         _fail(f"Error: {error}", error.exit_code)
     except (click.Abort, KeyboardInterrupt):
-        _fail("Interrupted. `sweep`, `compare`, `suite` and the studies resume if you run them again.", INTERRUPTED)
+        _fail(f"Interrupted. {HOW_TO_RESUME}", INTERRUPTED)
     except Exception as error:
         if is_out_of_memory(error):
             _fail("Error: out of memory. Use fewer --jobs or fewer rows; `sweep`, `compare` and `suite` resume.", 1)

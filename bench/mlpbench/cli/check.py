@@ -13,7 +13,7 @@ from mlpbench.cli import options
 from mlpbench.cli.options import Execution
 from mlpbench.core.atomic import atomic_write
 from mlpbench.core.errors import InputError, MlpbenchError
-from mlpbench.core.overwriting import refuse_to_overwrite
+from mlpbench.core.overwriting import refuse_to_overwrite, refuse_to_overwrite_in
 
 if TYPE_CHECKING:
     from mlpbench.gate.judgement import FailOn
@@ -79,9 +79,9 @@ def check(
     """Run a RECORD's experiment again, and exit 1 if a number moved, or with --fail-on worse, got worse."""
     with _errors_reported(gate.junit):
         from mlpbench.auto_committee.recipe import RECIPE_VERSION
-        from mlpbench.cli.perform import refresh_beside, start_runner
+        from mlpbench.cli.perform import files_beside, refresh_beside, start_runner
         from mlpbench.core.records.record import RECORD_NAME, read_record, record_path
-        from mlpbench.experiments.registry import experiment_of
+        from mlpbench.experiments.registry import experiment_of, files_of
         from mlpbench.gate.judgement import Judgement, refuse_to_judge
         from mlpbench.gate.report import Report
         from mlpbench.migrations import without_earlier_recipe
@@ -99,7 +99,11 @@ def check(
         if unknown := [method.name for method in outside if method.name not in old.settings.get("estimators", {})]:
             raise InputError(f"{path} has no estimator {unknown[0]!r} to check; make a new record with it, or drop it")
         experiment = experiment_of(old).with_estimators(outside)
-        _guard_report(gate.junit, [path, *experiment.files()])
+        _guard_report(gate.junit, [*files_of(stored, path), *(file for method in outside for file in method.files)])
+        if update:
+            refuse_to_overwrite(path, only="record")
+        if update and path.name == RECORD_NAME:
+            refuse_to_overwrite_in(path.parent, files_beside(experiment), experiment.files(), is_ours=True)
         experiment.checksums()  # missing data should not wait for the compiler
         for file in set(experiment.files()) - set(experiment.model_validate(old.settings).files()):
             options.warn(f"The record's data file is not here, so the one in its original folder is read: {file}")
@@ -132,7 +136,7 @@ def diff(old: Path, new: Path, gate: Gate) -> int:
         from mlpbench.gate.settings import refuse_unlike
 
         before, after = read_record(old), read_record(new)
-        _guard_report(gate.junit, [record_path(old), record_path(new), *files_of(before), *files_of(after)])
+        _guard_report(gate.junit, [*files_of(before, record_path(old)), *files_of(after, record_path(new))])
         refuse_to_judge(before, old, gate.fail_on)
         refuse_unlike(before, after)
         return _report(Report(Judgement(before, after, gate.fail_on, gate.tolerance), old), gate)

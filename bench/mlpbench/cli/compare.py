@@ -56,14 +56,14 @@ def benchmark_options(runs: str, folds: str) -> options.Decorator:
 @click.argument("file", metavar="SOURCE")
 @benchmark_options(runs="10 holdouts of a fifth", folds="none; 3 on medium sets")
 @options.schedule
-@options.execution(*options.RUN_AND_SHOW, options.detail)
+@options.execution(*options.RUN_AND_SHOW, options.detail, options.resume)
 @options.reading(options.test, options.group)
 def compare(
     file: str, requested: dict[str, Any], schedule: dict[str, Any], execution: Execution, reading: dict[str, Any]
 ) -> None:
     """Does each method help, hurt, or can't one tell? SOURCE is your own file, or a name such as uci/sonar.
 
-    Run again, it resumes, and trains only the methods that are new.
+    Run again, it trains only the methods that are new, and your own code unless you pass --resume.
     """
     from mlpbench.cli.perform import introduce, perform
     from mlpbench.data.source import source_of
@@ -84,7 +84,7 @@ def compare(
 )
 @click.option("--all-rules", is_flag=True, help="Rank every rule of each committee, not just one.")
 @options.schedule
-@options.execution(*options.RUN_AND_SHOW, options.detail)
+@options.execution(*options.RUN_AND_SHOW, options.detail, options.resume)
 @options.reading(options.group)
 def suite(
     sources: tuple[str, ...],
@@ -99,7 +99,7 @@ def suite(
 
     A SOURCE is a file, a folder of files, a name such as uci/sonar, or a collection such as uci, uci-small,
     medium-classification or medium-regression; `mlpbench datasets` lists them.
-    Run again, it resumes, and trains only what is new.
+    Run again, it trains only what is new, and your own code unless you pass --resume.
     """
     from mlpbench.benchmark.suite import left_out_warnings
     from mlpbench.cli.perform import perform

@@ -8,6 +8,7 @@ import click
 
 from mlpbench.cli import options
 from mlpbench.cli.predict import open_model, read_rows
+from mlpbench.core.overwriting import refuse_to_overwrite_in
 from mlpbench.core.wording import slug
 
 
@@ -30,8 +31,9 @@ def explain(model: Path, file: Path, out: Path | None, form: str, seed: int, rea
     from mlpbench.models.explaining import explanation, figures, text
     from mlpbench.report.table import as_terminal
 
-    found = explanation.explain(trained, rows, Seed(seed), options.warn)
     folder = out or Path("runs", f"explain-{slug(model.stem)[:40]}-{slug(file.stem)[:40]}")
+    refuse_to_overwrite_in(folder, figures.FILES, [model, file])
+    found = explanation.explain(trained, rows, Seed(seed), options.warn)
     try:
         figures.save_figures_and_page(found, folder)  # first, for a reader such as `head` may close the output
     finally:

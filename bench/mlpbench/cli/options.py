@@ -61,6 +61,7 @@ class Execution:
     form: str = "table"
     detail: bool = False
     fresh: bool = False
+    resume: bool = False
 
 
 def bundle(name: str, build: Callable[..., Any], keys: tuple[str, ...], *options: Decorator) -> Decorator:
@@ -129,6 +130,7 @@ time_limit = click.option(
     "--time-limit", metavar="SECONDS", type=Finite(0, min_open=True), help="For one fit of an --estimator."
 )
 fresh = click.option("--fresh", is_flag=True, help="Reuse nothing of the folder's finished work.")
+resume = click.option("--resume", is_flag=True, help="Also reuse finished work that ran your own code.")
 
 
 def load_estimators(specifications: Sequence[str], raw: Sequence[str], limit: float | None) -> list[Any]:

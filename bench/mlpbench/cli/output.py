@@ -12,16 +12,9 @@ import click
 
 from mlpbench.cli.options import warn
 from mlpbench.core.atomic import replacing
-from mlpbench.core.errors import InputError
 
 if TYPE_CHECKING:
     from mlpbench.core.records.record import Record
-
-
-def refuse_to_overwrite(output: Path | None, *inputs: Path) -> None:
-    for path in inputs:
-        if output and output.exists() and path.exists() and output.samefile(path):
-            raise InputError(f"--output {output} would replace a file that this command reads; choose another name")
 
 
 @contextmanager

@@ -12,13 +12,15 @@ from mlpbench.core.records.record import Record
 from mlpbench.core.runner.runner import Runner
 from mlpbench.data.inspection import one_line
 from mlpbench.data.source import Source
-from mlpbench.experiments.documents import render
+from mlpbench.experiments.documents import figure_files, layout_of, render, save_figures
 from mlpbench.nets.compiling import warm_up
 from mlpbench.report.table import printable
 
+REPORT = "report.html"
+
 
 def start_runner(execution: Execution, experiment: Experiment) -> Runner:
-    runner = Runner(execution.jobs, execution.scheduler, execution.quiet, execution.fresh)
+    runner = Runner(execution.jobs, execution.scheduler, execution.quiet, execution.fresh, execution.resume)
     if execution.scheduler and execution.jobs:
         warn("--jobs does nothing with --scheduler; the workers have their own threads.")
     if experiment.needs_the_trainer:
@@ -38,12 +40,13 @@ def introduce(source: Source, execution: Execution) -> None:
 
 def perform(experiment: Experiment, execution: Execution) -> None:
     folder = execution.out or experiment.default_folder()
-    experiment.refuse_other_results(folder)  # before the wait for the compiler
+    has_report = layout_of(experiment.name).has_report or execution.form == "html"
+    experiment.refuse_folder(folder, figure_files(experiment.name) + [REPORT] * has_report)
     runner = start_runner(execution, experiment)
     with failures_postponed() as failures:  # a full disk must not cost the table
         record = experiment.run_and_save(runner, folder)
-        save_pictures(record, folder)
-        if record.experiment in ("all", "beyond", "independence") or execution.form == "html":
+        save_figures(record, folder)
+        if has_report:
             save_report(record, folder)
     click.echo(as_output(record, execution.form, execution.detail), nl=False)
     if failures:
@@ -51,28 +54,22 @@ def perform(experiment: Experiment, execution: Execution) -> None:
     runner.say(f"Saved in {folder}")
 
 
-REPORT = "report.html"
-WITHOUT_FIGURES = ("table1", "claims", "speed")
-
-
-def save_pictures(record: Record, folder: Path) -> None:
-    if record.experiment not in WITHOUT_FIGURES:
-        from mlpbench.experiments.figures import save_figures  # matplotlib is slow to import
-
-        save_figures(record, folder)
-
-
 def save_report(record: Record, folder: Path) -> None:
     with atomic_write(folder / REPORT) as file:
         file.write(render(record, "html").encode())
 
 
+def files_beside(experiment: Experiment) -> list[str]:
+    """Patterns for all that may lie beside its record."""
+    return [*experiment.written_files(), *figure_files(experiment.name), REPORT]
+
+
 def refresh_beside(record: Record, folder: Path, written: Path) -> None:
     """Replace what lies in `folder` from an earlier run. `written` is where the new run put its own files."""
-    save_pictures(record, written)
+    save_figures(record, written)
     if (folder / REPORT).exists():
         save_report(record, written)
-    for new in written.iterdir():
-        if new.is_file() and (folder / new.name).exists():
-            with atomic_write(folder / new.name) as file:
+    for new in written.rglob("*"):
+        if (old := folder / new.relative_to(written)).is_file():
+            with atomic_write(old) as file:
                 file.write(new.read_bytes())

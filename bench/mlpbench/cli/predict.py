@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any, TextIO
 import click
 
 from mlpbench.cli import options
-from mlpbench.cli.output import refuse_to_overwrite, text_output
+from mlpbench.cli.output import text_output
 from mlpbench.core.errors import InputError
+from mlpbench.core.overwriting import refuse_to_overwrite
 from mlpbench.core.wording import counted, csv_field, some
 
 if TYPE_CHECKING:
@@ -58,7 +59,8 @@ def predict(
     """
     from mlpbench.models.thresholds import decided, rare_class_of
 
-    refuse_to_overwrite(output, model, file)
+    if output:
+        refuse_to_overwrite(output, [model, file], only="answers")
     trained = open_model(model, reading)
     if reject_below is not None and not trained.classes:
         raise InputError(f"--reject-below needs probabilities, and {model} estimates numbers; drop it")

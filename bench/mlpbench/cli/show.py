@@ -5,8 +5,9 @@ from pathlib import Path
 import click
 
 from mlpbench.cli import options
-from mlpbench.cli.output import as_output, refuse_to_overwrite, text_output
+from mlpbench.cli.output import as_output, text_output
 from mlpbench.core.errors import InputError
+from mlpbench.core.overwriting import refuse_to_overwrite, refuse_to_overwrite_in
 
 
 @click.command()
@@ -35,13 +36,17 @@ def show(
     """Print a saved RECORD again. Trains nothing."""
     from mlpbench.benchmark.rescoring import rescored
     from mlpbench.core.records.record import read_record, record_path
-    from mlpbench.experiments.documents import render_methods
+    from mlpbench.experiments.documents import figure_files, render_methods, save_figures
     from mlpbench.papers.tables import only_paper
 
     if methods and detail:
         options.warn("--detail does nothing with --method.")
-    refuse_to_overwrite(output, record_path(record))
     found = read_record(record)
+    if output and output.exists():
+        from mlpbench.experiments.registry import files_of  # it brings the trainers with it
+
+        is_its_copy = form == "json" and output.is_file() and output.read_bytes() == found.to_json().encode()
+        refuse_to_overwrite(output, files_of(found, record_path(record)), only="record" if is_its_copy else None)
     if paper:
         found = only_paper(found, paper)
         if not found.cells:
@@ -50,8 +55,7 @@ def show(
         found = rescored(found, baseline, metric)
         text = render_methods(found, form, methods) if methods else as_output(found, form, detail)
         if figures:
-            from mlpbench.experiments.figures import save_figures
-
+            refuse_to_overwrite_in(figures, figure_files(found.experiment))
             if not save_figures(found, figures):
                 options.warn(f"--figures does nothing here: a {found.experiment} record has no figures.")
     except InputError:

@@ -9,6 +9,7 @@ import click
 from mlpbench.cli import options
 from mlpbench.cli.options import Execution
 from mlpbench.core.errors import InputError
+from mlpbench.core.overwriting import refuse_to_overwrite
 
 
 @click.command(short_help="Fit one model, and save it.")
@@ -62,13 +63,13 @@ def train(
     from mlpbench.cli.perform import introduce
     from mlpbench.core.runner.runner import Runner
     from mlpbench.data.source import source_of
-    from mlpbench.models.file import refuse_to_replace, save_model
+    from mlpbench.models.file import save_model
     from mlpbench.models.summary import misses_a_rare_class, training_lines
     from mlpbench.models.thresholds import outcomes
     from mlpbench.models.training import Training
     from mlpbench.report.table import printable
 
-    refuse_to_replace(path)
+    refuse_to_overwrite(path, only="model")
     name = options.unless_default("method", method)
     if effort and name not in (None, EFFORTS["full"], EFFORTS[effort]):
         raise InputError(f"--effort is for auto_committee, and not for --method {name}; drop one of the two")

@@ -11,22 +11,24 @@ import numpy as np
 from mlpbench.core.arrays import Array, BoolArray, FloatArray, IntArray
 
 PRIOR_ROWS = 2  # each category is taken to have this many more rows, at the mean of all
+UNSEEN = -1  # the number of a category that is given no mean of its own
 SLICES = 12  # a training row's means come from all the other slices
 
 
 @dataclass(frozen=True, eq=False)
 class CategoryMeans:
     inputs: tuple[int, ...]  # those that hold a category's number
-    tables: tuple[FloatArray, ...]  # for each, [category + 1, output]; the last row is for a higher number
+    tables: tuple[FloatArray, ...]  # for each, [category + 1, output]; the last row is for UNSEEN or a higher number
 
     @classmethod
     def fit(cls, x: FloatArray, inputs: Sequence[int], targets: FloatArray, copies: Array) -> "CategoryMeans":
         """`targets` [row, output] are standardised. A row counts `copies` times, which may be 0."""
         tables = []
         for numbers in x[:, list(inputs)].T.astype(np.int64):
-            size = int(numbers.max()) + 2
-            sums = np.column_stack([np.bincount(numbers, copies * output, size) for output in targets.T])
-            tables.append((sums / (np.bincount(numbers, copies, size)[:, None] + PRIOR_ROWS)).astype(np.float32))
+            size, counted = int(numbers.max()) + 2, copies * (numbers != UNSEEN)
+            sums = np.column_stack([np.bincount(numbers % size, counted * output, size) for output in targets.T])
+            rows = np.bincount(numbers % size, counted, size)
+            tables.append((sums / (rows[:, None] + PRIOR_ROWS)).astype(np.float32))
         return cls(tuple(inputs), tuple(tables))
 
     def __call__(self, x: FloatArray) -> FloatArray:

@@ -20,6 +20,7 @@ from mlpbench.core.atomic import atomic_write
 from mlpbench.core.errors import InputError
 from mlpbench.core.fingerprint import code_fingerprint
 from mlpbench.core.frozen_model import FrozenModel
+from mlpbench.core.overwriting import refuse_to_overwrite_in
 from mlpbench.core.records.record import RECORD_NAME, MethodEntry, Record, read_record
 from mlpbench.core.runner.runner import Runner
 from mlpbench.migrations import with_todays_defaults
@@ -68,6 +69,10 @@ class Experiment(FrozenModel):
         """The user's own that it reads."""
         return []
 
+    def written_files(self) -> list[str]:
+        """Patterns for those that it writes to its folder, beside the record and the checkpoints."""
+        return []
+
     def describe_methods(self, record: Record) -> dict[str, MethodEntry]:
         return record.methods
 
@@ -97,16 +102,19 @@ class Experiment(FrozenModel):
 
     def run_and_save(self, runner: Runner, folder: Path) -> Record:
         with _locked(folder):
-            self.refuse_other_results(folder)
+            self.refuse_folder(folder)
             record = self.run(runner, folder)
             _keep_what_would_be_lost(folder / RECORD_NAME, record, runner)
             record.write(folder / RECORD_NAME)
         return record
 
-    def refuse_other_results(self, folder: Path) -> None:
-        path = folder / RECORD_NAME
-        if not path.exists():
-            return
+    def refuse_folder(self, folder: Path, more_files: Sequence[str] = ()) -> None:
+        """Raise if saving there would destroy anything. A folder with a record of this experiment is ours."""
+        if has_record := (folder / RECORD_NAME).exists():
+            self._refuse_other_results(folder / RECORD_NAME)
+        refuse_to_overwrite_in(folder, [RECORD_NAME, *self.written_files(), *more_files], self.files(), has_record)
+
+    def _refuse_other_results(self, path: Path) -> None:
         try:
             record = read_record(path)
         except InputError as error:
@@ -159,7 +167,7 @@ def _keep_what_would_be_lost(path: Path, new: Record, runner: Runner) -> None:
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
     """The system frees the lock when its process dies, so a killed run never blocks the next."""
-    lock = FileLock(folder / ".lock")
+    lock = FileLock(folder / ".mlpbench.lock")
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire(timeout=0)

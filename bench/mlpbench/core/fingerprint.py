@@ -1,6 +1,7 @@
 """Hashes that tell whether two pieces of work used the same code and data."""
 
 import hashlib
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -18,6 +19,12 @@ def code_fingerprint(subpackage: str = "") -> str:
     for path in sorted((PACKAGE / subpackage).rglob("*.py"), key=Path.as_posix):
         digest.update(path.read_text(encoding="utf-8").encode())
     return digest.hexdigest()[:16]
+
+
+def installed_libraries() -> str:
+    """Hash of the name and version of each, which the names of their metadata folders hold."""
+    names = sorted(path.name for folder in sys.path for path in Path(folder).glob("*.*-info"))
+    return hashlib.sha256(ascii(names).encode()).hexdigest()[:16]
 
 
 def data_fingerprint(*arrays: Array) -> str:

@@ -6,7 +6,7 @@ import re
 import stat
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -25,6 +25,15 @@ def refuse_to_overwrite(path: Path, inputs: Iterable[Path] = (), only: Content |
     """Raise unless `path` may be replaced. With `only`, it must hold that; without, anything but a model or record."""
     if why := _why_precious(path, inputs, only):
         raise InputError(f"{path} {why}, so it is not overwritten; move it, or write elsewhere")
+
+
+def refuse_to_overwrite_in(
+    folder: Path, patterns: Iterable[str], inputs: Sequence[Path] = (), is_ours: bool = False
+) -> None:
+    """The same for the files that will be written to a folder. Unless that is ours, each must show that it is."""
+    for path in sorted(path for pattern in patterns for path in folder.glob(pattern)):
+        only = _BY_SUFFIX[path.suffix.lower()]
+        refuse_to_overwrite(path, inputs, None if is_ours and only != "record" else only)
 
 
 def content_of(path: Path) -> Content | None:
@@ -47,7 +56,7 @@ def _why_precious(path: Path, inputs: Iterable[Path], only: Content | None) -> s
         return "is a file that this command reads"
     if not path.stat().st_mode & stat.S_IWUSR:
         return "is write-protected"
-    if not path.stat().st_size or (content := content_of(path)) == only:
+    if not path.stat().st_size or ((content := content_of(path)) and content == only):
         return None
     if content in ("model", "record"):
         return f"holds a {content}"
@@ -89,5 +98,12 @@ _SIGNS: dict[Content, Callable[[Path, bytes], object]] = {
     "page": lambda _, head: head.startswith(b"<!doctype html>") and b"body { font: 16px/1.5 Georgia" in head,
     "figure": _is_figure,
     "JUnit report": lambda _, head: re.match(rb"\s*(<\?xml.*?\?>)?\s*<testsuite", head),
+}
+_BY_SUFFIX: dict[str, Content] = {
+    ".json": "record",
+    ".gz": "scores",
+    ".html": "page",
+    ".png": "figure",
+    ".pdf": "figure",
 }
 _NOUNS = {"answers": "file of answers", "scores": "file of scores"}

@@ -1,7 +1,8 @@
 """Work on several threads. The kernels release the GIL, so threads scale."""
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import TypeVar
 
@@ -20,10 +21,28 @@ def on_threads(threads: int | None, work: Callable[[Item], Value], items: Sequen
     return list(joblib.Parallel(threads or -1, backend="threading")(joblib.delayed(work)(item) for item in items))
 
 
-def one_blas_thread() -> AbstractContextManager[object]:
-    """For many small matrix products, on which the library's own threads only get in each other's way."""
-    limited: AbstractContextManager[object] = thread_pools().limit(limits=1, user_api="blas")
-    return limited
+_lock = threading.Lock()
+_holders: list[object] = []
+_limits = ExitStack()
+
+
+@contextmanager
+def one_blas_thread(libraries: frozenset[str] = frozenset()) -> Iterator[None]:
+    """For many small matrix products, on which the library's own threads only get in each other's way.
+
+    The limit is the whole process's, so only the last thread to leave lifts it.
+    """
+    with _lock:
+        if libraries not in _holders:
+            _limits.enter_context(thread_pools(libraries).select(user_api="blas").limit(limits=1))
+        _holders.append(libraries)
+    try:
+        yield
+    finally:
+        with _lock:
+            _holders.remove(libraries)
+            if not _holders:
+                _limits.close()
 
 
 @cache

@@ -43,12 +43,12 @@ def as_argument(name: str) -> str:
     return name if re.fullmatch(r"[\w.-]+", name) else f'"{name}"'
 
 
-_PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?", re.ASCII)
+_NO_FORMULA = re.compile(r"[+-]|[+-]?\d+(\.\d+)?", re.ASCII)
 
 
 def as_spreadsheet_text(text: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running it. A label such as -1 is harmless, and stays."""
-    could_run = text.lstrip().startswith(("=", "+", "-", "@")) and not _PLAIN_NUMBER.fullmatch(text)
+    """A leading apostrophe keeps a spreadsheet from running it. A label such as -1 or + is harmless, and stays."""
+    could_run = text.lstrip().startswith(("=", "+", "-", "@")) and not _NO_FORMULA.fullmatch(text)
     return f"'{text}" if could_run else text
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from mlpbench.core.arrays import FloatArray
 from mlpbench.data.columns.schema import Column, Schema
+from mlpbench.data.columns.values import digest_of
 from mlpbench.data.warnings.frames import BLANKED_BY_PANDAS
 
 FEW_CELLS = 4000  # past this, a column at a time is quicker
@@ -53,7 +54,7 @@ def _readers(schema: Schema, features: list[str]) -> list[tuple[int, Callable[[o
 def _reader(column: Column) -> Callable[[object], float]:
     if column.time or column.is_percent or column.has_thousands_points or column.decimal == ",":
         raise _NotPlainError
-    return _number if column.levels is None else partial(_category, column.levels)
+    return _number if column.levels is None else partial(_category, column)
 
 
 def _column(cells: Any, read: Callable[[object], float]) -> FloatArray:
@@ -77,12 +78,13 @@ def _number(cell: Any) -> float:
     return cell  # type: ignore[no-any-return]
 
 
-def _category(levels: tuple[str, ...], cell: object) -> float:
+def _category(column: Column, cell: object) -> float:
+    levels, stored = column.levels or (), digest_of if column.has_digests else str
     if cell is None or (type(cell) is float and math.isnan(cell)):
-        if any(spelling in levels for spelling in ("", *BLANKED_BY_PANDAS)):
+        if any(stored(spelling) in levels for spelling in ("", *BLANKED_BY_PANDAS)):
             raise _NotPlainError
         return math.nan
     spelling = repr(cell).removesuffix(".0") if type(cell) in (float, int, bool) else cell
-    if type(spelling) is not str or spelling not in levels:
+    if type(spelling) is not str or (spelling := stored(spelling)) not in levels:
         raise _NotPlainError
     return levels.index(spelling)

@@ -19,7 +19,8 @@ from mlpbench.estimators.frames import FrameEstimator, row_weights
 class AutoCommitteeRegressor(RegressorMixin, FrameEstimator):  # type: ignore[misc]
     """A committee of small nets and boosted trees that estimates a number. It needs no settings.
 
-    It takes a DataFrame as `AutoCommitteeClassifier` does, and minimises the squared error.
+    It takes a DataFrame as `AutoCommitteeClassifier` does. It minimises the squared error, or a Tweedie loss where the
+    target has a long tail and is never negative. Under either, it estimates the mean.
 
     Parameters
     ----------

@@ -38,7 +38,7 @@ class CommitteeClassifier(Rejecting, NetClassifier):
     threshold : float, default=0.0
         A row whose top probability is at most this is rejected.
     quorum : int, default=1
-        A row whose top class has fewer votes is rejected.
+        Above 1, a row is rejected if fewer members choose the class that the rule answers.
     reject_label : object, default=None
         The answer for a rejected row.
     learning_rate : float, default=0.01
@@ -145,7 +145,8 @@ class CommitteeClassifier(Rejecting, NetClassifier):
         for x in chunks:
             opinions = committee.opinions(x)
             probabilities.append(committee.probabilities_from(opinions))
-            rejected.append(below_threshold(probabilities[-1], self.threshold) | below_quorum(opinions.p, self.quorum))
+            is_outvoted = below_quorum(opinions.p, probabilities[-1].argmax(axis=1), self.quorum)
+            rejected.append(below_threshold(probabilities[-1], self.threshold) | is_outvoted)
         return np.concatenate(probabilities), np.concatenate(rejected)
 
     def _check_rule(self, members: int) -> None:

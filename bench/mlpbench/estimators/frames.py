@@ -63,17 +63,14 @@ class FrameEstimator(Estimator):
         method = self._method(reading.table.task)
         splits = Splits(reading.table, TableSetup(dataset="X"), seed_of(self.random_state).root)
         split = splits.without_test(method.encoding)
-        fitting = Fitting(method, reading.schema, reading.table, SearchSpace(), threads_of(self.n_jobs))
+        fitting = Fitting(method, reading.schema, SearchSpace(), threads_of(self.n_jobs))
         run = fitting.run_of(split)
         model, trained = fitting.model(split, run), method.trained(run)
         self.method_ = method.name
         self.schema_, self.encoder_, self.committee_ = model.schema, model.encoder, model.predictor
         self.trivial_answer_, self.fingerprint_ = model.trivial_answer, model.fingerprint
         self.intervals_ = model.intervals
-        self.columns_, self.shares_ = (
-            reading.whole.columns,
-            {name_of(kind): share for kind, share in trained.shares.items()},
-        )
+        self.shares_ = {name_of(kind): share for kind, share in trained.shares.items()}
         out_of_fold = np.full((len(labels), *trained.out_of_fold.shape[1:]), np.nan)
         out_of_fold[counted[split.rows]] = trained.out_of_fold
         return out_of_fold

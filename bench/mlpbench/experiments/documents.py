@@ -2,10 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
 from mlpbench.benchmark.output.chosen_methods import chosen_tables, with_methods
 from mlpbench.benchmark.output.compare_tables import compare_details, compare_tables
 from mlpbench.benchmark.output.suite_tables import datasets_table, suite_details, suite_tables
+from mlpbench.core.atomic import atomic_write
 from mlpbench.core.errors import InputError
 from mlpbench.core.records.record import Record
 from mlpbench.papers.beyond.tables import beyond_details, beyond_tables
@@ -18,7 +22,11 @@ from mlpbench.report.latex import as_latex
 from mlpbench.report.table import TextTable, as_html, as_markdown, as_terminal
 from mlpbench.speed.tables import speed_tables
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 Tables = Callable[[Record], list[TextTable]]
+Figures = Callable[[Record], "dict[str, Figure]"]  # by file name
 
 FORMS: dict[str, Callable[[TextTable], str]] = {
     "table": as_terminal,
@@ -34,6 +42,9 @@ class Layout:
     summary: Tables
     details: Tables = lambda record: []
     for_papers: Tables = lambda record: []  # those of the details that LaTeX always has
+    figures: Figures = lambda record: {}
+    figure_names: tuple[str, ...] = ()  # patterns, so that a folder can be looked over before any training
+    has_report: bool = False  # whether its page is saved unasked
 
 
 def _summary_of_all(record: Record) -> list[TextTable]:
@@ -53,21 +64,106 @@ def _details_of_all(record: Record) -> list[TextTable]:
     ]
 
 
+def _drawn_by(*functions: str) -> Figures:
+    """They are imported only to draw, for Matplotlib is slow to import."""
+    return lambda record: {
+        name: figure for one in functions for name, figure in resolve_name(f"mlpbench.{one}")(record).items()
+    }
+
+
+_SWEEP_FIGURES = "papers.smoothing.sweep.plots:sweep_figures"
+_SWEEP = Layout(
+    "A sweep of target smoothing",
+    sweep_tables,
+    figures=_drawn_by(_SWEEP_FIGURES),
+    figure_names=("grid-*-validation-test", "grid-*-mu-alpha"),
+)
+_FIGURES = Layout(
+    "The papers' figures, replicated",
+    figures_tables,
+    figures=_drawn_by(
+        "papers.smoothing.plots:smoothing_figures", "papers.committees.plots:committee_figures", _SWEEP_FIGURES
+    ),
+    figure_names=("smoothing-[123]-*", "committees-[12]-*", *_SWEEP.figure_names),
+)
+_AUDIT = Layout(
+    "What the papers' unstated choices do",
+    audit_tables,
+    figures=_drawn_by("papers.audit_plot:audit_figures"),
+    figure_names=("audit",),
+)
 LAYOUTS = {
     "table1": Layout("The papers' tables, replicated", table1_tables, table1_details),
-    "sweep": Layout("A sweep of target smoothing", sweep_tables),
-    "figures": Layout("The papers' figures, replicated", figures_tables),
+    "sweep": _SWEEP,
+    "figures": _FIGURES,
     "claims": Layout("The papers' claims, tested", claims_tables, claims_details),
-    "audit": Layout("What the papers' unstated choices do", audit_tables),
-    "all": Layout("Target smoothing and committees of MLPs: a replication", _summary_of_all, _details_of_all),
-    "compare": Layout("Methods compared on one dataset", compare_tables, compare_details),
-    "suite": Layout(
-        "Methods ranked across datasets", suite_tables, suite_details, lambda record: [datasets_table(record)]
+    "audit": _AUDIT,
+    "all": Layout(
+        "Target smoothing and committees of MLPs: a replication",
+        _summary_of_all,
+        _details_of_all,
+        figures=lambda record: _FIGURES.figures(part(record, "figures")) | _AUDIT.figures(part(record, "audit")),
+        figure_names=_FIGURES.figure_names + _AUDIT.figure_names,
+        has_report=True,
     ),
-    "beyond": Layout("Target smoothing and committees of MLPs, on the UCI suite", beyond_tables, beyond_details),
-    "independence": Layout("Committees trained for independence", independence_tables, independence_details),
+    "compare": Layout(
+        "Methods compared on one dataset",
+        compare_tables,
+        compare_details,
+        figures=_drawn_by("benchmark.output.plots:compare_figures"),
+        figure_names=("differences",),
+    ),
+    "suite": Layout(
+        "Methods ranked across datasets",
+        suite_tables,
+        suite_details,
+        lambda record: [datasets_table(record)],
+        _drawn_by("benchmark.output.plots:suite_figures"),
+        ("critical-difference", "score-time"),
+    ),
+    "beyond": Layout(
+        "Target smoothing and committees of MLPs, on the UCI suite",
+        beyond_tables,
+        beyond_details,
+        figures=_drawn_by("papers.beyond.plots:beyond_figures"),
+        figure_names=("effect-*",),
+        has_report=True,
+    ),
+    "independence": Layout(
+        "Committees trained for independence",
+        independence_tables,
+        independence_details,
+        figures=_drawn_by("papers.independence.plots:independence_figures"),
+        figure_names=("coupling",),
+        has_report=True,
+    ),
     "speed": Layout("The trainers beside their peers", speed_tables),
 }
+FIGURE_KINDS = ("png", "pdf")
+
+
+def layout_of(experiment: str) -> Layout:
+    if experiment not in LAYOUTS:
+        raise InputError(f"no experiment is called {experiment!r}; --format json or csv can still show the record")
+    return LAYOUTS[experiment]
+
+
+def figure_files(experiment: str) -> list[str]:
+    """As patterns."""
+    return [f"{name}.{kind}" for name in layout_of(experiment).figure_names for kind in FIGURE_KINDS]
+
+
+def save_figures(record: Record, folder: Path) -> list[str]:
+    """Returns their names."""
+    figures = layout_of(record.experiment).figures(record)
+    for name, figure in figures.items():
+        from mlpbench.report.plot_style import keep_layout, picture
+
+        for kind in FIGURE_KINDS:
+            with atomic_write(folder / f"{name}.{kind}") as file:
+                file.write(picture(figure, kind))
+            keep_layout(figure)
+    return list(figures)
 
 
 def render(record: Record, form: str, detail: bool = False) -> str:
@@ -76,15 +172,11 @@ def render(record: Record, form: str, detail: bool = False) -> str:
         return record.to_json()
     if form == "csv":
         return claims_csv(record) if record.experiment == "claims" else cells_csv(record)
-    if record.experiment not in LAYOUTS:
-        raise InputError(
-            f"no experiment is called {record.experiment!r}; --format json or csv can still show the record"
-        )
-    layout = LAYOUTS[record.experiment]
+    layout = layout_of(record.experiment)
     if form == "html":
         from mlpbench.experiments.page import page  # Matplotlib is slow to import
 
-        return page(record, layout.title, layout.summary(record), layout.details(record))
+        return page(record, layout.title, layout.summary(record), layout.figures(record), layout.details(record))
     tables = layout.summary(record)
     if detail or form == "latex":
         tables += layout.details(record) if detail else layout.for_papers(record)

@@ -6,7 +6,6 @@ from matplotlib.figure import Figure
 
 from mlpbench.core.records.record import Record
 from mlpbench.core.wording import slug
-from mlpbench.experiments.figures import figures_of
 from mlpbench.papers.names import CITATIONS, IDEAS
 from mlpbench.report.cells import distinct
 from mlpbench.report.html import as_page, embedded_figure
@@ -25,7 +24,9 @@ class _Part(NamedTuple):
     title: str = ""  # in the list of contents, which leaves out a part that has none
 
 
-def page(record: Record, title: str, summary: list[TextTable], details: list[TextTable]) -> str:
+def page(
+    record: Record, title: str, summary: list[TextTable], figures: dict[str, Figure], details: list[TextTable]
+) -> str:
     papers = distinct([*(cell.paper for cell in record.cells if cell.paper), *(claim.paper for claim in record.claims)])
     sections = {
         "Summary of verdicts" if record.claims else "Summary": [
@@ -33,7 +34,7 @@ def page(record: Record, title: str, summary: list[TextTable], details: list[Tex
             *(_Part(as_html(table), table.title) for table in summary),
         ],
         "Papers": [_Part(f"<p><cite>{in_html(CITATIONS[paper])}</cite></p>") for paper in papers],
-        "Figures": [_figure(number, figure) for number, figure in enumerate(figures_of(record).values(), start=1)],
+        "Figures": [_figure(number, figure) for number, figure in enumerate(figures.values(), start=1)],
         "Details": [_Part(_folded(table)) for table in details],
     }
     sections = {heading: parts for heading, parts in sections.items() if parts}

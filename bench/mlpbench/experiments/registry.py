@@ -39,9 +39,11 @@ def experiment_of(record: Record) -> Experiment:
     return experiment.seen_from(record.provenance.get("directory"))
 
 
-def files_of(record: Record) -> list[Path]:
-    """The user's files that it was made from, as far as its settings can be read."""
+def files_of(record: Record, path: Path) -> list[Path]:
+    """Its own at `path`, and wherever its data could lie: here, where it was made, or in a project around it."""
     try:
-        return experiment_of(record).files()
-    except InputError:
-        return []
+        files = EXPERIMENTS[record.experiment].model_validate(record.settings).files()
+    except (KeyError, ValidationError):
+        files = []
+    folders = [Path(), Path(str(record.provenance.get("directory"))), *path.absolute().parents]
+    return [path, *(folder / file for folder in folders for file in files)]

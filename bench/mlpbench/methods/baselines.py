@@ -22,7 +22,7 @@ class LibraryMethod(Method):
 
     takes_mlps_rate = False
     is_nets = False
-    signature = version("scikit-learn")
+    signature = "/".join(map(version, ("scikit-learn", "numpy", "scipy")))
 
     @abstractmethod
     def estimator(self) -> Any:

@@ -79,8 +79,7 @@ class TrainingRows:
         else:
             y = scale.standardised(self.targets) if scale else self.targets.copy()
         with failures_of_other_code():
-            name = None if self.groups is None else _name_for_groups(estimator)
-            seeded(estimator, self.seed).fit(_as_given(self.x), y, **({name: self.groups} if name else {}))
+            _fit_with_groups(seeded(estimator, self.seed), _as_given(self.x), y, self.groups)
         return (
             LibraryClassifier(estimator, seen_classes, self.classes)
             if self.classes
@@ -141,12 +140,29 @@ def pipeline_steps(estimator: Any) -> list[tuple[str, Any]]:
     return list(estimator.steps) if is_pipeline else []
 
 
+def _fit_with_groups(estimator: Any, x: Any, y: Array, groups: IntArray | None) -> None:
+    """scikit-learn's routing takes them to a splitter at any depth. A `fit` that has not asked needs it off."""
+    from sklearn import config_context
+    from sklearn.utils.metadata_routing import get_routing_for_object
+
+    if groups is not None:
+        with config_context(enable_metadata_routing=True):
+            if get_routing_for_object(estimator).consumes("fit", ["groups"]):
+                estimator.fit(x, y, groups=groups)
+                return
+        if name := _name_for_groups(estimator):
+            with config_context(enable_metadata_routing=False):
+                estimator.fit(x, y, **{name: groups})
+            return
+    estimator.fit(x, y)
+
+
 def _name_for_groups(estimator: Any) -> str | None:
     """The keyword by which `fit` takes groups, if it does."""
     if steps := pipeline_steps(estimator):
         inner = _name_for_groups(steps[-1][1])
         return inner and f"{steps[-1][0]}__{inner}"
-    is_search = any(base.__name__ == "BaseSearchCV" for base in type(estimator).__mro__)
+    is_search = any(base.__name__ == "BaseSearchCV" for base in type(estimator).__mro__)  # its splitter may be any
     return "groups" if is_search or "groups" in inspect.signature(estimator.fit).parameters else None
 
 

@@ -47,6 +47,7 @@ class Method(ABC):
     trains_on_from: tuple[str, ...] = ()  # the families whose nets it starts from, beside the MLP's
     weight = 2.0  # about how many times as long as the MLP it takes; only the progress bar and the tasks' order use it
     encoding: Encoding = "standard"
+    is_users = False  # whether it runs a user's code
     signature = ""  # what a saved result depends on beside mlpbench's own source
 
     @property

@@ -4,7 +4,6 @@ import json
 import os
 import zipfile
 import zlib
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +12,16 @@ import numpy as np
 from mlpbench.core.arrays import Array
 from mlpbench.core.atomic import atomic_write
 from mlpbench.core.errors import InputError
+from mlpbench.core.overwriting import MODEL_HEADER, refuse_to_overwrite
 from mlpbench.migrations import migrated_model
 from mlpbench.models.serialization import FORMAT_VERSION, build, describe
 from mlpbench.models.trained_model import TrainedModel
 
-HEADER = "model.json"
 MAX_UNPACKED_BYTES = 2_000_000_000
 
 
 # Arrays up to this size stand in the header, for a wide table has thousands of them.
 _INLINE_VALUES = 16
-_FIRST_NAME_AT = 30  # the byte of a zip file at which its first entry is named
 
 
 def save_model(model: Any, path: str | os.PathLike[str]) -> None:
@@ -51,12 +49,12 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
             raise InputError(f"a model file holds only mlpbench's own estimators, not a {type(model).__name__}")
         model = model.as_model()
     path = Path(path)
-    refuse_to_replace(path)
+    refuse_to_overwrite(path, only="model")
     arrays: list[Array] = []
     header = {"format_version": FORMAT_VERSION, "model": _as_json(describe(model), arrays)}
     with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
         # Entries carry no time, so that the same model gives the same bytes.
-        archive.writestr(zipfile.ZipInfo(HEADER), json.dumps(header), zipfile.ZIP_DEFLATED)
+        archive.writestr(zipfile.ZipInfo(MODEL_HEADER), json.dumps(header), zipfile.ZIP_DEFLATED)
         for number, array in enumerate(arrays):
             with archive.open(zipfile.ZipInfo(f"{number}.npy"), "w") as entry:
                 np.save(entry, array, allow_pickle=False)
@@ -105,22 +103,6 @@ def load_model(path: str | os.PathLike[str]) -> TrainedModel:
     return model
 
 
-def refuse_to_replace(path: Path) -> None:
-    """Anything but an empty file or a model, whole or damaged."""
-    if not path.exists() or path.is_dir():
-        return
-    if not path.is_file():
-        raise InputError(f"{path} is no ordinary file, so a model cannot be saved there; choose another name")
-    with path.open("rb") as file:
-        start = file.read(_FIRST_NAME_AT + len(HEADER))
-    if not start or start[_FIRST_NAME_AT:] == HEADER.encode():
-        return
-    with suppress(*_DAMAGE), zipfile.ZipFile(path) as archive:
-        if HEADER in archive.namelist():
-            return
-    raise InputError(f"{path} exists and is no model, so it is not overwritten; remove it, or choose another name")
-
-
 class _NewerError(Exception):
     pass
 
@@ -144,7 +126,7 @@ _DAMAGE = (
 def _read(archive: zipfile.ZipFile) -> TrainedModel:
     if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES or archive.testzip():
         raise zipfile.BadZipFile
-    header = json.loads(archive.read(HEADER))
+    header = json.loads(archive.read(MODEL_HEADER))
     if header["format_version"] > FORMAT_VERSION:
         raise _NewerError(header["format_version"])
     model = build(_from_json(header["model"], archive))

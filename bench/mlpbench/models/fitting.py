@@ -10,7 +10,6 @@ from mlpbench.core.arrays import FloatArray, IntArray
 from mlpbench.core.errors import InputError
 from mlpbench.core.fingerprint import rows_fingerprint
 from mlpbench.data.columns.schema import Schema
-from mlpbench.data.table import Table
 from mlpbench.methods.method import Method
 from mlpbench.methods.mlp import at_selected_rate
 from mlpbench.methods.predictor import Predictor
@@ -24,7 +23,6 @@ from mlpbench.models.trained_model import TrainedModel
 class Fitting:
     method: Method
     schema: Schema
-    table: Table
     space: SearchSpace
     threads: int
 
@@ -36,16 +34,16 @@ class Fitting:
 
     def model(self, split: TrainingSplit, run: Run) -> TrainedModel:
         winner = select(self.method, at_selected_rate(run) if self.method.takes_mlps_rate else run)
-        trial, classes = split.trial, self.table.classes
+        trial, classes = split.trial, split.table.classes
         return TrainedModel(
             self.method.name,
             classes,
-            self.schema,
+            replace(self.schema, columns=split.table.columns),
             split.encode,
             winner.predictor,
             trivial_answer=classes[np.bincount(trial.all_targets).argmax()] if classes else trial.scale.mean,
             intervals=None if classes else self._intervals(run, winner.predictor),
-            fingerprint=rows_fingerprint(self.table.values[split.rows]),
+            fingerprint=rows_fingerprint(split.table.values[split.rows]),
         )
 
     def _intervals(self, run: Run, predictor: Predictor) -> Intervals:

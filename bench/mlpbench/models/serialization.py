@@ -7,7 +7,7 @@ from typing import Any
 from mlpbench.core.errors import InputError
 from mlpbench.migrations import RENAMED_FIELDS
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 # All that can be described. These names and the classes' fields are the format: a new field needs a default.
 # A class is loaded when it is needed, for some bring the compiler with them, which takes longer than all else.

@@ -1,6 +1,7 @@
 """A trained model with all that it needs to read new rows as its training rows were read."""
 
 import warnings
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from numbers import Real
@@ -132,11 +133,16 @@ class TrainedModel:
         answers, _ = self.answer(self.values_of(X))
         return np.asarray(self.classes_[answers]) if self.classes else answers
 
-    def predict_proba(self, X: Any) -> FloatArray:
-        """A column for each of `classes_`. `X` is as for `predict`."""
+    @property
+    def predict_proba(self) -> Callable[[Any], FloatArray]:
+        """``predict_proba(X)`` has a column for each of `classes_`. `X` is as for `predict`."""
         if not self.classes:
-            raise InputError("a model of numbers has no probabilities; use `predict`")
-        return self.answer(self.values_of(X))[1]
+            raise AttributeError("a model of numbers has no predict_proba; use `predict`")
+
+        def predict_proba(X: Any) -> FloatArray:
+            return self.answer(self.values_of(X))[1]
+
+        return predict_proba
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> FloatArray:
         """For each row, the lower and upper end of an interval that holds about that share of the true values."""

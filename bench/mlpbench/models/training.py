@@ -83,7 +83,7 @@ class Training:
             split, test_rows = splits.of_run(0, self.method.encoding), splits.test_rows(0)
             model = self._fit(split, runner, f"Training on {split.trial.row_count:,} rows, to score it on others")
             named = table.with_classes(model.classes)
-            rows = Predictions(named.targets[test_rows], *model.answer(table.values[test_rows]), named.rare_class)
+            rows = Predictions(named.targets[test_rows], *model.answer(split.table.values[test_rows]), named.rare_class)
             scores.append(Score.of(model, rows, held_out, column))
         if (unrepeated := self.source.unrepeated_test_rows()) is not None:
             scores.append(scores[0].part("unrepeated", unrepeated))
@@ -114,11 +114,11 @@ class Training:
 
     def _splits(self, table: Table) -> Splits:
         setup = TableSetup(dataset=self.source.name, schedule=replace(PLAIN_SCHEDULE, **self.schedule))
-        return Splits(table, setup, self.seed)
+        return Splits(table, setup, self.seed, is_for_a_model=True)
 
     def _fit(self, split: TrainingSplit, runner: Runner, title: str) -> TrainedModel:
         space = SearchSpace.for_tables(self.hidden, self.schedule.get("learning_rate"))
-        fitting = Fitting(self.method, self.source.reading.schema, self.table, space, runner.threads)
+        fitting = Fitting(self.method, self.source.reading.schema, space, runner.threads)
         searches = 1 + len(space.learning_rates) * self.method.takes_mlps_rate  # first the MLP's, at each rate
         with runner.progress(title, searches) as advance:
             model = fitting.model(split, fitting.run_of(self._weighted(split), advance))

@@ -10,7 +10,7 @@ from pydantic import Field, create_model, model_validator
 from mlpbench.benchmark.splits import PROTOCOLS, Protocol
 from mlpbench.core.errors import InputError
 from mlpbench.core.experiment import MAX_RUNS, Runs
-from mlpbench.core.records.record import Record, SweepSummary
+from mlpbench.core.records.record import RECORD_NAME, Record, SweepSummary
 from mlpbench.core.runner.runner import Runner
 from mlpbench.core.stats.claims import judge_claims
 from mlpbench.data.datasets.load import load
@@ -77,15 +77,24 @@ class Table1(Replication):
         parts = [paper.table(scope) for paper, scope in scopes if scope.setups]
         return self.record_of(parts, sweeps=[sweep for record in searched.values() for sweep in record.sweeps])
 
+    def written_files(self) -> list[str]:
+        sweeps = self._sweeps() if self.search == "full" else []
+        return [f"{sweep.label()}/{name}" for sweep in sweeps for name in (RECORD_NAME, *sweep.written_files())]
+
+    def _sweeps(self) -> list[Sweep]:
+        return [
+            Sweep(seed=self.seed, runs=self.runs, setup=setup, space=self.spaces[setup.dataset])
+            for setup in self._searchable()
+        ]
+
     def _searchable(self) -> list[Any]:
         return [setup for paper in papers() if paper.space for setup in self.setups_of(paper)]
 
     def _sweep_each_dataset(self, runner: Runner, folder: Path | None) -> dict[str, Record]:
-        records = {}
-        for setup in self._searchable():
-            sweep = Sweep(seed=self.seed, runs=self.runs, setup=setup, space=self.spaces[setup.dataset])
-            records[setup.dataset] = sweep.run_and_save(runner, folder / sweep.label()) if folder else sweep.run(runner)
-        return records
+        return {
+            sweep.setup.dataset: sweep.run_and_save(runner, folder / sweep.label()) if folder else sweep.run(runner)
+            for sweep in self._sweeps()
+        }
 
 
 class DrawsOnSweeps(Replication):
@@ -169,6 +178,9 @@ class Everything(PaperExperiment):
 
     def checksums(self) -> dict[str, str]:
         return self.table1.checksums()
+
+    def written_files(self) -> list[str]:
+        return self.table1.written_files()
 
     def defining_settings(self) -> dict[str, Any]:
         parts = (self.table1, self.figures, self.claims, self.audit)

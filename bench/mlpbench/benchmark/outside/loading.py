@@ -18,10 +18,8 @@ from sklearn.utils import get_tags
 
 from mlpbench.benchmark.outside.fitting import configured_clone
 from mlpbench.benchmark.outside.method import OutsideMethod
-from mlpbench.benchmark.outside.signature import parameter_dependencies, source_hash, state_hash
+from mlpbench.benchmark.outside.signature import source_hash, state_hash
 from mlpbench.core.errors import InputError, RunError, failures_of_other_code
-from mlpbench.core.runner.dependencies import Dependencies
-from mlpbench.core.runner.tracking import tracked
 from mlpbench.core.runner.worker import kept_in_bounds
 from mlpbench.core.task_types import TASKS, TaskType
 from mlpbench.methods.baselines import recorded_params
@@ -30,7 +28,6 @@ from mlpbench.methods.baselines import recorded_params
 class Imported(NamedTuple):
     local_modules: Sequence[ModuleType]
     again: Callable[[], Any]
-    dependencies: Dependencies
 
 
 def outside_method(label: str, given: Any, imported: Imported | None = None) -> OutsideMethod:
@@ -40,7 +37,6 @@ def outside_method(label: str, given: Any, imported: Imported | None = None) -> 
     with kept_in_bounds():
         estimator, tasks = _as_estimator(label, given)
         kind, source = type(estimator), source_hash(estimator, imported.local_modules if imported else ())
-        of_import = imported.dependencies if imported else {}
         package = sys.modules.get(kind.__module__.partition(".")[0])
         return OutsideMethod(
             name=label,
@@ -51,7 +47,7 @@ def outside_method(label: str, given: Any, imported: Imported | None = None) -> 
             version=str(getattr(package, "__version__", None) or f"source {source[:12]}"),
             source_hash=source,
             state_hash=state_hash(estimator),
-            dependencies=parameter_dependencies(estimator, bool(imported)) | of_import,
+            files=[Path(str(module.__file__)) for module in (imported.local_modules if imported else ())],
             has_probabilities=hasattr(estimator, "predict_proba"),
         )
 
@@ -64,16 +60,15 @@ def load_outside_method(specification: str) -> OutsideMethod:
         raise InputError(f"--estimator {specification}: write LABEL=MODULE:NAME, such as mine=mine.py:Mine")
     folder = Path(where).resolve().parent if where.endswith(".py") else Path.cwd()
     try:
-        with kept_in_bounds(), failures_of_other_code(), tracked() as tracker:
+        with kept_in_bounds(), failures_of_other_code():
             given = getattr(_import(where, folder), name)
     except RunError as error:
         raise InputError(f"--estimator {specification} cannot be imported: {error}") from error
     local_modules = _modules_in(folder)
     for module in local_modules:
         cloudpickle.register_pickle_by_value(module)  # so that a Dask worker needs no copy of the file
-        tracker.note_module(module.__name__)
     again = partial(_import_estimator, where, folder, name)
-    return outside_method(label, given, Imported(local_modules, again, tracker.dependencies()))
+    return outside_method(label, given, Imported(local_modules, again))
 
 
 def _import_estimator(where: str, folder: Path, name: str) -> Any:

@@ -2,7 +2,6 @@
 
 import hashlib
 import inspect
-import os
 import pickle
 import re
 import sys
@@ -17,8 +16,6 @@ import joblib
 import numpy as np
 from sklearn import get_config
 
-from mlpbench.core.runner.dependencies import UNKNOWN, Dependencies
-from mlpbench.core.runner.tracking import Tracker
 from mlpbench.methods.estimator_fitting import plain
 
 
@@ -40,24 +37,11 @@ def state_hash(estimator: Any) -> str:
     return str(joblib.hash([get_config(), *map(_pickled_hash, _parts(estimator))]))
 
 
-def parameter_dependencies(estimator: Any, is_imported: bool) -> Dependencies:
-    """An estimator that we imported ourselves is all that its module's source and dependencies make it."""
-    tracker, parts = Tracker(), list(_parts(estimator))
-    tracker.note_named_files((os.fspath(part) for part in parts if isinstance(part, str | Path)), Path.cwd())
-    if not is_imported and not all(_pickled_hash(part) and _is_importable(part) for part in parts):
-        tracker.note(UNKNOWN, "holds code of the running program")
-    return tracker.dependencies()
-
-
 def _pickled_hash(part: Any) -> str | None:
     try:
         return str(joblib.hash(part))
     except (pickle.PicklingError, AttributeError, TypeError):
         return None
-
-
-def _is_importable(part: Any) -> bool:
-    return getattr(part, "__module__", None) != "__main__"
 
 
 def _parts(value: Any) -> Iterator[Any]:

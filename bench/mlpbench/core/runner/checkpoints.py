@@ -36,6 +36,9 @@ class Checkpoints:
         with atomic_write(self._path(name)) as file:
             file.write(self._seal(name, payload.getvalue()) + payload.getvalue())
 
+    def remove(self, name: str) -> None:
+        self._path(name).unlink(missing_ok=True)
+
     def _path(self, name: str) -> Path:
         return self.folder / self._seal("", b"").hex()[:12] / f"{name}.checkpoint"
 

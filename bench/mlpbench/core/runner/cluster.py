@@ -18,7 +18,7 @@ from mlpbench.core.runner.task import Task
 CONNECT_SECONDS = 5
 ASK_EVERY_SECONDS = 2
 ANSWER_SECONDS = 30
-HOW_TO_RESUME = "run the same command again, with or without --scheduler: `sweep`, `compare` and `suite` resume"
+HOW_TO_RESUME = "to resume, run the same command again, with or without --scheduler; for your own code, add --resume"
 
 
 def run_on_cluster(address: str, tasks: Sequence[Task[Any]], say: Callable[[str], None]) -> Iterator[tuple[int, Any]]:

@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 import joblib
 from tqdm import tqdm
 
+from mlpbench.core.arrays import Array
+from mlpbench.core.errors import InputError
 from mlpbench.core.runner.checkpoints import Checkpoints
 from mlpbench.core.runner.cluster import run_on_cluster
 from mlpbench.core.runner.spare_cores import SpareCores
@@ -26,7 +28,12 @@ class Runner:
     scheduler: str | None = None
     quiet: bool = True
     fresh: bool = False  # whether a folder's finished work is ignored
+    resume: bool = False  # whether it is reused even where it ran a user's code, which could have read anything
     _remembered: dict[Task[Any], Any] = field(default_factory=dict, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.fresh and self.resume:
+            raise InputError("--fresh and --resume contradict each other; drop one")
 
     @property
     def threads(self) -> int:
@@ -47,9 +54,15 @@ class Runner:
         with tqdm(total=total, bar_format=TIMED_BAR, leave=False, disable=self.quiet or None) as bar:
             yield lambda done: bar.update(min(done, 0.99 * total - bar.n))  # shares are only rough
 
+    def finished(self, checkpoints: Checkpoints, name: str, is_users: bool) -> dict[str, Array] | None:
+        """A result that may be reused. Any other is removed, so that no later run resumes from it."""
+        if self.fresh or (is_users and not self.resume):
+            checkpoints.remove(name)
+        return checkpoints.load(name)
+
     def run(self, title: str, tasks: Sequence[Task[Result]], checkpoints: Checkpoints | None = None) -> list[Result]:
         """Results in the tasks' order. With checkpoints, tasks have names and return dictionaries of arrays."""
-        results: list[Any] = [checkpoints.load(task.name) if checkpoints and not self.fresh else None for task in tasks]
+        results: list[Any] = [checkpoints and self.finished(checkpoints, one.name, one.is_users) for one in tasks]
         to_do = [position for position, result in enumerate(results) if result is None]
         if len(to_do) < len(tasks):
             self.say(f"{title}: resuming, {len(tasks) - len(to_do)} of {len(tasks)} tasks are already done.")

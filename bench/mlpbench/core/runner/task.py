@@ -16,6 +16,7 @@ class Task(Generic[Result]):
     weight: int = 1  # in the progress bar
     name: str = ""  # its checkpoint
     may_borrow_cores: bool = False  # not if it measures its thread's CPU time
+    is_users: bool = False  # whether it runs a user's code
 
     def __call__(self) -> Result:
         return self.function(*self.arguments)

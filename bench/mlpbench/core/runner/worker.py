@@ -14,7 +14,6 @@ from typing import BinaryIO
 from mlpbench.core.errors import InternalError, RunError
 from mlpbench.core.fingerprint import PACKAGE
 from mlpbench.core.runner.guard import kill_with_children
-from mlpbench.core.runner.tracking import tracked
 
 
 def serve() -> None:
@@ -26,24 +25,22 @@ def serve() -> None:
         # A child that the work forks must not keep the pipe open after we have died.
         os.register_at_fork(after_in_child=lambda: os.dup2(0, replies.fileno()))
     import_module("sklearn.base")  # slow, and all the work needs it
-    with tracked() as tracker:
-        while requests.peek(1):
-            folder, load = pickle.load(requests)
-            os.chdir(folder)
+    while requests.peek(1):
+        folder, load = pickle.load(requests)
+        os.chdir(folder)
+        try:
             try:
-                try:
-                    work = load()
-                finally:
-                    _send(None, replies)
-                outcome: object = work()
-            except RunError as error:
-                outcome = failure = RunError(str(error))
-                failure.add_note(_their_traceback(error))
-            except Exception:  # their code runs only inside `failures_of_other_code`
-                outcome = InternalError(f"a fault of mlpbench, not of your estimator:\n{traceback.format_exc()}")
-            _flush_printing()
-            _send(outcome, replies)
-            _send(tracker.dependencies(), replies)  # apart, so that finding them counts against no time limit
+                work = load()
+            finally:
+                _send(None, replies)
+            outcome: object = work()
+        except RunError as error:
+            outcome = failure = RunError(str(error))
+            failure.add_note(_their_traceback(error))
+        except Exception:  # their code runs only inside `failures_of_other_code`
+            outcome = InternalError(f"a fault of mlpbench, not of your estimator:\n{traceback.format_exc()}")
+        _flush_printing()
+        _send(outcome, replies)
     kill_with_children(os.getpid())
 
 

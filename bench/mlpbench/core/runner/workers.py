@@ -18,11 +18,15 @@ from typing import Any, TypeVar
 
 from mlpbench.core.errors import MlpbenchError, RunError
 from mlpbench.core.fingerprint import PACKAGE
-from mlpbench.core.runner.dependencies import SET_FOR_WORKERS, Dependencies
 from mlpbench.core.runner.guard import kill_with_children
 
 Result = TypeVar("Result")
 
+ONE_THREAD = (
+    *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"),
+    *("NUMBA_NUM_THREADS", "LOKY_MAX_CPU_COUNT"),
+)
+SET_FOR_WORKERS = dict.fromkeys(ONE_THREAD, "1") | {"PYTHONIOENCODING": "utf-8"}
 SLOW_SECONDS = 60
 IMPORT_SECONDS = 30  # allowed on top of a time limit, and apart from the fit
 IDLE_SECONDS_ON_A_CLUSTER = 3
@@ -52,7 +56,7 @@ class _Worker:
         self._reader = ThreadPoolExecutor(1)
         self.is_out_of_time = False
 
-    def call(self, load: Callable[[], Callable[[], Any]], time_limit: float | None) -> tuple[Any, Dependencies]:
+    def call(self, load: Callable[[], Callable[[], Any]], time_limit: float | None) -> Any:
         assert self._process.stdin
         try:
             with _after(time_limit and time_limit + IMPORT_SECONDS, self._time_out):
@@ -60,8 +64,7 @@ class _Worker:
                 self._process.stdin.flush()
                 self._reply()  # it has imported what it needs
             with _after(time_limit, self._time_out):
-                outcome = self._reply()
-            return outcome, self._reply()
+                return self._reply()
         except (EOFError, OSError, ValueError, pickle.UnpicklingError) as error:
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(1)
@@ -113,7 +116,7 @@ class Workers:
 
     def call(
         self, load: Callable[[], Callable[[], Result]], owner: object, time_limit: float | None, what: str
-    ) -> tuple[Result, Dependencies]:
+    ) -> Result:
         """In a worker, `load` imports and gives the work, which is then done. A RunError says why it was not.
 
         A worker serves one `owner` only, for what one piece of work changes in it stays for the next.
@@ -126,14 +129,14 @@ class Workers:
             self._busy.add(worker)
         try:
             with _after(None if time_limit else SLOW_SECONDS, lambda: self._name_the_slow(what)):
-                outcome, dependencies = worker.call(load, time_limit)
+                outcome: Result = worker.call(load, time_limit)
         except BaseException:
             self._release(worker, is_sound=False)
             raise
         self._release(worker, is_sound=not worker.is_out_of_time)
         if isinstance(outcome, MlpbenchError):
             raise outcome
-        return outcome, dependencies
+        return outcome
 
     def close(self) -> None:
         with self._lock:

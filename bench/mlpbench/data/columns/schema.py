@@ -34,6 +34,7 @@ class Column:
     range: tuple[float, float] | None = None  # of its numbers
     usual_range: tuple[float, float] | None = None  # new ones beyond it draw a warning
     blank_share: float | None = None
+    has_digests: bool = False  # whether `levels` holds only a digest of each category
 
     @property
     def kind(self) -> str:

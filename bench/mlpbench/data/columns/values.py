@@ -1,5 +1,6 @@
 """Cells to values, by what their column is known to be. Training rows and new rows both come this way."""
 
+import hashlib
 import unicodedata
 from collections.abc import Sequence
 
@@ -17,13 +18,14 @@ WHICH_ORDER = (
     "could be day-first or month-first; pass --day-first or --month-first (in Python, convert it with pd.to_datetime)"
 )
 FRACTIONS_REACH = 3  # times the largest of training
+DIGEST_LETTERS = 16
 _TRUTHS = {"true": 1.0, "false": 0.0}
 
 
 def values_of(column: Column, cells: Cells, warnings: list[str]) -> FloatArray:
     """NaN where a cell is missing. No value depends on another row. Adds what it has to say to `warnings`."""
     if column.levels is not None:
-        return _positions(column.levels, cells, warnings)
+        return _positions(column, cells, warnings)
     values, is_stray = _seconds(column, cells) if column.time else _numbers(column, cells)
     if is_stray.any():
         label, row = column_label(cells.name), int(np.argmax(is_stray))
@@ -60,9 +62,37 @@ class Spellings:
     def loosely(self, spelling: str) -> int | None:
         if not self._by_meaning:
             for position, one in enumerate(self._known):
-                self._by_meaning.setdefault(_meaning(one), []).append(position)
-        fitting = self._by_meaning.get(_meaning(spelling), [])
+                self._by_meaning.setdefault(self._meaning_of_known(one), []).append(position)
+        fitting = self._by_meaning.get(self._meaning_of_new(spelling), [])
         return fitting[0] if len(fitting) == 1 else None
+
+    def _meaning_of_known(self, known: str) -> object:
+        return _meaning(known)
+
+    def _meaning_of_new(self, spelling: str) -> object:
+        return _meaning(spelling)
+
+
+class DigestedSpellings(Spellings):
+    """The same, where only the `digest_of` each category is known."""
+
+    def exactly(self, spelling: str) -> int | None:
+        return self._exact.get(digest_of(spelling), self._exact.get(digest_of(tidy(spelling))))
+
+    def _meaning_of_known(self, known: str) -> object:
+        return known[:DIGEST_LETTERS]
+
+    def _meaning_of_new(self, spelling: str) -> object:
+        return digest_of(spelling)[:DIGEST_LETTERS]
+
+
+def digest_of(spelling: str) -> str:
+    """A hash of its meaning, and then one of its spelling. It is part of the model format."""
+    meaning = _meaning(spelling)
+    if isinstance(meaning, float) and meaning.is_integer():
+        meaning = int(meaning)
+    parts = (str(part).encode(errors="backslashreplace") for part in (meaning, spelling))
+    return "".join(hashlib.blake2b(part, person=b"mlpbench").hexdigest()[:DIGEST_LETTERS] for part in parts)
 
 
 def _meaning(spelling: str) -> object:
@@ -79,9 +109,10 @@ def _meaning(spelling: str) -> object:
     return _TRUTHS.get(spelling.casefold(), spelling.casefold())
 
 
-def _positions(levels: Sequence[str], cells: Cells, warnings: list[str]) -> FloatArray:
+def _positions(column: Column, cells: Cells, warnings: list[str]) -> FloatArray:
     """An unseen category has the place after the last."""
-    known, (spellings, codes) = Spellings(levels), cells.as_written
+    levels, (spellings, codes) = column.levels or (), cells.as_written
+    known = (DigestedSpellings if column.has_digests else Spellings)(levels)
     positions, is_unseen = np.full(len(spellings), np.nan), np.zeros(len(spellings), bool)
     for number, spelling in enumerate(spellings):
         position = known.exactly(spelling)
@@ -90,8 +121,9 @@ def _positions(levels: Sequence[str], cells: Cells, warnings: list[str]) -> Floa
             is_unseen[number] = position is None
         positions[number] = position if position is not None else len(levels) if is_unseen[number] else np.nan
     if is_unseen.any():
+        lacked = "training lacked" + " or had too few rows of" * column.has_digests
         warnings.append(
-            f"Column {column_label(cells.name)} holds categories that training lacked, such as "
+            f"Column {column_label(cells.name)} holds categories that {lacked}, such as "
             f"{tidy(spellings[np.argmax(is_unseen)])[:20]!r}, in {counted(int(is_unseen[codes].sum()), 'row')}. "
             "The other columns decide there."
         )

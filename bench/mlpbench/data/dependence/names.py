@@ -4,113 +4,37 @@ import re
 
 from mlpbench.data.columns.schema import Column
 
-_ENTITIES = frozenset(
-    [
-        "account",
-        "animal",
-        "athlete",
-        "author",
-        "branch",
-        "client",
-        "company",
-        "customer",
-        "device",
-        "donor",
-        "driver",
-        "employee",
-        "engine",
-        "farm",
-        "firm",
-        "hospital",
-        "household",
-        "individual",
-        "machine",
-        "member",
-        "merchant",
-        "participant",
-        "patient",
-        "person",
-        "player",
-        "respondent",
-        "restaurant",
-        "school",
-        "seller",
-        "sensor",
-        "shop",
-        "site",
-        "speaker",
-        "station",
-        "store",
-        "student",
-        "subject",
-        "supplier",
-        "teacher",
-        "user",
-        "vehicle",
-        "vendor",
-        "writer",
-    ]
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_PEOPLE = _words(
+    "account athlete author client customer donor driver employee household individual member participant patient "
+    "person player respondent seller speaker student subject teacher user writer"
 )
-_KEYS = frozenset(("id", "uid", "uuid", "no", "nr", "num", "number", "name", "code", "key"))
-_DATES = frozenset(("date", "datetime", "timestamp", "year", "yr"))
-_TIMES = _DATES | frozenset(
-    [
-        "cycle",
-        "day",
-        "days",
-        "dow",
-        "epoch",
-        "hour",
-        "hours",
-        "hr",
-        "minute",
-        "minutes",
-        "mnth",
-        "month",
-        "months",
-        "period",
-        "quarter",
-        "round",
-        "season",
-        "second",
-        "seconds",
-        "step",
-        "t",
-        "tick",
-        "time",
-        "visit",
-        "wave",
-        "week",
-        "weekday",
-        "weeks",
-    ]
+_THINGS = _words(
+    "animal branch company device engine farm firm hospital machine merchant restaurant school sensor shop site "
+    "station store supplier vehicle vendor"
 )
-_ORDINARY = _TIMES | frozenset(
-    [
-        "age",
-        "amount",
-        "category",
-        "class",
-        "color",
-        "colour",
-        "count",
-        "education",
-        "gender",
-        "grade",
-        "kind",
-        "level",
-        "marital",
-        "method",
-        "price",
-        "race",
-        "rank",
-        "rating",
-        "score",
-        "sex",
-        "size",
-        "status",
-        "type",
-    ]
+_ENTITIES = _PEOPLE | _THINGS
+_MORE_PEOPLE = _words(
+    "agent applicant borrower buyer candidate clerk contact doctor guest manager nurse operator owner passenger "
+    "physician pupil rep salesperson staff tenant worker"
+)
+_PERSONAL = _words(
+    "email mail login username userid surname forename firstname lastname fullname nickname phone telephone "
+    "mobile ssn passport iban"
+)
+_KEYS = _words("id uid uuid no nr num number name code key")
+_DATES = _words("date datetime timestamp year yr")
+_TIMES = _DATES | _words(
+    "cycle day days dow epoch hour hours hr minute minutes mnth month months period quarter round season second "
+    "seconds step t tick time visit wave week weekday weeks"
+)
+_ORDINARY = _TIMES | _words(
+    "age amount category class color colour count education gender grade kind level marital method price race rank "
+    "rating score sex size status type"
 )
 _EARLIER = frozenset(("baseline", "lag", "lagged", "last", "prev", "previous", "prior", "yesterday"))
 
@@ -130,6 +54,18 @@ def names_an_entity(name: str) -> bool:
     if words[-1] in ("id", "uid", "uuid"):
         return words[-2] not in _ORDINARY
     return words[-1] in _KEYS and words[-2] in _ENTITIES
+
+
+def names_people(name: str) -> bool:
+    """As `patient`, `customer_id`, `email` and `last_name` do, and `customer_type` and `shop_name` do not."""
+    *others, last = words_of(name) or [""]
+    if last in _KEYS | {"address"} and others:
+        if last == "name" and others[-1] in ("first", "last", "full", "given", "family", "middle"):
+            return True
+        last = others[-1]
+    elif last in ("id", "uid", "pid", "name"):
+        return True
+    return not (_PEOPLE | _MORE_PEOPLE | _PERSONAL).isdisjoint((last, last.removesuffix("id")))
 
 
 def names_something_ordinary(name: str) -> bool:

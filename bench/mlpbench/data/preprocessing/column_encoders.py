@@ -95,8 +95,8 @@ class EncodingPlan:
                 else:
                     self._others.append((column, slice(start, start + part.width), part))
                 start += part.width
-        # With no column at all, a net still learns the classes' shares from its biases.
-        self.width = start if codes else 1
+        # With no input at all, a net still learns the classes' shares from its biases.
+        self.width = max(start, 1)
         sources, places, *self._scaling = np.array(numbers, np.float64).reshape(-1, 6).T
         self._sources, self._places = sources.astype(np.intp), places.astype(np.intp)
 

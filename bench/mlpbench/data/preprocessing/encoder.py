@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from mlpbench.core.arrays import FloatArray, IntArray
-from mlpbench.core.category_means import CategoryMeans
+from mlpbench.core.category_means import UNSEEN, CategoryMeans
 from mlpbench.core.duplicates import distinct_rows
 from mlpbench.core.target_scale import magnitude_of
 from mlpbench.data.columns.numbers import varies
@@ -68,13 +68,13 @@ class Encoder:
         codes: list[ColumnEncoder] = []
         for number, (column, cells) in enumerate(zip(columns, values.T, strict=True)):
             if number in high_cardinality:
-                codes.append(_numbering(column, cells))
+                codes.append((_numbering_with_unseen if column.has_digests else _numbering)(column, cells))
             elif column.is_indicator:
                 codes.append(_derived("is missing", cells, fit) if only_indicators else SideBySide(()))
             elif column.time:
                 codes.append(SideBySide((fit(cells), *_calendar(column, cells, fit))))
             else:
-                codes.append(fit(cells, one_hot=one_hot and column.levels is not None))
+                codes.append(fit(_seen(column, cells), one_hot=one_hot and column.levels is not None))
         return cls(tuple(codes), scale, _last_inputs(codes, high_cardinality))
 
     @classmethod
@@ -220,10 +220,9 @@ def _flags(column: Column, cells: FloatArray, least_share: float) -> Lookup:
 
 
 def _numbering_with_unseen(column: Column, cells: FloatArray) -> Lookup:
-    """As `_numbering`, but an unseen category has a higher number than any, and so the mean of all the rows."""
+    """As `_numbering`, but an unseen category has its own number, and so the mean of all the rows."""
     numbers, is_seen = _numbering(column, cells).inputs[:, 0], _category_counts(column, cells) > 0
-    unseen = numbers.max() + 1
-    return Lookup(np.insert(np.where(is_seen, numbers, unseen), -1, unseen)[:, None])
+    return Lookup(np.insert(np.where(is_seen, numbers, UNSEEN), -1, UNSEEN)[:, None])
 
 
 def _numbering(column: Column, cells: FloatArray) -> Lookup:
@@ -243,7 +242,13 @@ def _by_spelling(column: Column) -> IntArray:
 def _category_counts(column: Column, cells: FloatArray) -> IntArray:
     """Missing cells come last."""
     categories = len(column.levels or ())
-    return np.bincount(np.nan_to_num(cells, nan=categories).astype(np.int64), minlength=categories + 1)
+    known = np.nan_to_num(cells[cells != categories], nan=categories)  # without the unseen ones
+    return np.bincount(known.astype(np.int64), minlength=categories + 1)
+
+
+def _seen(column: Column, cells: FloatArray) -> FloatArray:
+    """With a missing cell for each unseen category, so that training gives those no flag."""
+    return cells if column.levels is None else np.where(cells < len(column.levels), cells, np.nan)
 
 
 def _truth(levels: Sequence[str], cells: FloatArray) -> Lookup:

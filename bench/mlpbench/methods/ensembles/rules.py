@@ -98,9 +98,9 @@ def least_sure(support: FloatArray, counts: Array) -> BoolArray:
     return np.asarray(places < counts[:, None])
 
 
-def below_quorum(p: FloatArray, quorum: int) -> BoolArray:
-    """A quorum of 1 is plurality; one of all members is unanimity."""
-    return np.asarray(votes(p).max(axis=-1) < quorum)
+def below_quorum(p: FloatArray, answers: IntArray, quorum: int) -> BoolArray:
+    """Whether too few members chose the class that is answered. A quorum of 1 rejects nothing."""
+    return np.asarray(((p.argmax(axis=-1) == answers).sum(axis=0) < quorum) & (quorum > 1))
 
 
 def reliability(error: FloatArray, rejection: FloatArray) -> FloatArray:

@@ -6,18 +6,19 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.inspection import partial_dependence, permutation_importance
+from sklearn.inspection import partial_dependence
 
 from mlpbench.core.arrays import Array, BoolArray, FloatArray, IntArray
 from mlpbench.core.errors import InputError
 from mlpbench.core.fingerprint import rows_fingerprint
-from mlpbench.core.metrics import Predictions, log_loss, rmse
 from mlpbench.core.seeds import Seed
+from mlpbench.core.target_scale import root_mean_square
 from mlpbench.data.columns.schema import Column, unused_name
 from mlpbench.data.new_rows import NewRows, class_numbers, target_values
+from mlpbench.data.preprocessing.private_values import is_private
+from mlpbench.models.explaining.importance import importances_of, sample_of
 from mlpbench.models.trained_model import TrainedModel
 
-SHUFFLES = 5
 FEWEST_ROWS = 10
 SAMPLED_ROWS, SAMPLED_CELLS, FEWEST_SAMPLED = 2000, 40_000, 200  # each column is shuffled, so width costs twice
 MAIN_COLUMNS, EFFECT_ROWS = 6, 300
@@ -31,6 +32,7 @@ class Importance:
     name: str
     mean: float
     deviation: float  # over the shuffles
+    is_main: bool  # its effect is then shown too, unless its values are private
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +53,7 @@ class Explanation:
     importances: list[Importance]  # the largest first
     effects: list[Effect]
     loss: float | None  # with nothing shuffled; None without a target
-    rows: int  # of the file
+    rows: int  # of the file, that could be used
     used_rows: int
     is_training_table: bool | None  # None where the model kept no fingerprint
 
@@ -82,28 +84,28 @@ def explain(model: TrainedModel, rows: NewRows, seed: Seed, warn: Callable[[str]
     y, is_known = _targets(model, rows, warn)
     usable = np.flatnonzero(is_known) if y is not None else np.arange(len(rows.values))
     most = int(np.clip(SAMPLED_CELLS // model.n_features_in_, FEWEST_SAMPLED, SAMPLED_ROWS))
-    sample = usable[seed.child("rows").permutation(len(usable))[:most]]
-    values, estimator = rows.values[sample], _OnValues(model)
-    answers = estimator.predict(values)
-    truth, loss = (answers, _distance) if y is None else (y[sample], _loss)
-    found = permutation_importance(
-        estimator,
-        values,
-        truth,
-        scoring=lambda fitted, shuffled, truth: -loss(truth, fitted.predict(shuffled)),
-        n_repeats=SHUFFLES,
-        random_state=int(seed.child("shuffles").integers(2**31, 1)[0]),
+    estimator = _OnValues(model)
+    # Without a target, the model's own answers stand for it.
+    truth = estimator.predict(rows.values) if y is None else y[usable] if model.classes else y[usable, None]
+    sample = sample_of(truth, most, seed.child("rows"))
+    values, truth = rows.values[usable[sample.rows]], truth[sample.rows]
+
+    def loss(values: FloatArray) -> float:
+        return (_distance if y is None else _loss)(truth, estimator.predict(values), sample.weights)
+
+    rises = importances_of(values, values[:most], loss, seed.child("shuffles"))
+    means, deviations, names = rises.mean(axis=1), rises.std(axis=1), _distinct_names(model)
+    order = np.argsort(-means, kind="stable")
+    main = [at for at in order[:MAIN_COLUMNS] if means[at] > max(deviations[at], LEAST_SHARE * means.max())]
+    return Explanation(
+        model,
+        [Importance(names[at], float(means[at]), float(deviations[at]), at in main) for at in order],
+        [_effect(estimator, values[:most], at, names[at]) for at in main if not is_private(model.schema.columns[at])],
+        None if y is None else loss(values),
+        len(usable),
+        len(values),
+        _is_training_table(model, rows.values, usable),
     )
-    order, names = np.argsort(-found.importances_mean, kind="stable"), _distinct_names(model)
-    importances = [
-        Importance(names[at], float(found.importances_mean[at]), float(found.importances_std[at])) for at in order
-    ]
-    least = np.maximum(found.importances_std, LEAST_SHARE * found.importances_mean.max())
-    main = [at for at in order[:MAIN_COLUMNS] if found.importances_mean[at] > least[at]]
-    effects = [_effect(estimator, values, at, names[at]) for at in main]
-    is_training_table = _is_training_table(model, rows.values, usable)
-    unshuffled = None if y is None else _loss(truth, answers)
-    return Explanation(model, importances, effects, unshuffled, len(rows.values), len(sample), is_training_table)
 
 
 def _is_training_table(model: TrainedModel, values: FloatArray, usable: IntArray) -> bool | None:
@@ -135,15 +137,17 @@ def _targets(model: TrainedModel, rows: NewRows, warn: Callable[[str], None]) ->
     return (y if is_known.sum() >= FEWEST_ROWS else None), is_known
 
 
-def _loss(y: Array, answers: FloatArray) -> float:
+def _loss(y: Array, answers: FloatArray, weights: FloatArray) -> float:
+    """The RMSE or the log-loss."""
     if answers.shape[1] == 1:
-        return rmse(Predictions(y, answers[:, 0]))
-    return log_loss(Predictions(y, answers.argmax(axis=1), answers)) or 0.0
+        return root_mean_square((answers - y)[:, 0] * np.sqrt(weights / weights.mean()))
+    of_true_class = answers[np.arange(len(y)), y].clip(np.finfo(np.float64).eps)
+    return float(np.average(-np.log(of_true_class), weights=weights))
 
 
-def _distance(before: FloatArray, answers: FloatArray) -> float:
+def _distance(before: FloatArray, answers: FloatArray, weights: FloatArray) -> float:
     """The mean change of a number, or the probability that moves to other classes."""
-    return float(np.abs(answers - before).sum(axis=1).mean()) / min(answers.shape[1], 2)
+    return float(np.average(np.abs(answers - before).sum(axis=1), weights=weights)) / min(answers.shape[1], 2)
 
 
 def _distinct_names(model: TrainedModel) -> list[str]:

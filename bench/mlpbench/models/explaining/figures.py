@@ -26,7 +26,7 @@ from mlpbench.report.html import as_page, embedded_figure
 from mlpbench.report.plot_style import COLOURS, label_rows, legend_below, new_figure, picture, plain_text, series_style
 from mlpbench.report.table import as_html
 
-PAGE = "explanation.html"
+IMPORTANCES, EFFECTS, PAGE = FILES = ("importances.png", "effects.png", "explanation.html")
 PANELS_IN_A_ROW = 3
 
 # Matplotlib's own has no Chinese, Japanese or Korean.
@@ -39,7 +39,7 @@ FONTS_FOR_OTHER_SCRIPTS = (
 def save_figures_and_page(explanation: Explanation, folder: Path) -> None:
     installed = [name for name in FONTS_FOR_OTHER_SCRIPTS if name in fontManager.get_font_names()]
     with rc_context({"font.family": ["sans-serif", *installed], "axes.formatter.useoffset": False}):
-        figures = {"importances.png": _importances(explanation), "effects.png": _effects(explanation)}
+        figures = {IMPORTANCES: _importances(explanation), EFFECTS: _effects(explanation)}
         pictures = {name: picture(figure, "png") for name, figure in figures.items()}
     table = importance_table(explanation)
     parts = [embedded_figure(number, figures[name], pictures[name]) for number, name in enumerate(figures, start=1)]
@@ -64,7 +64,7 @@ def _effects(explanation: Explanation) -> Figure:
     title = "How the answer moves"
     caption = "The model's mean answer if every row had that value, and its other columns stayed as they are."
     if not effects:
-        figure, (panel,) = new_figure(title, "No column is shown to matter, so there is nothing to draw.", (7.5, 0.6))
+        figure, (panel,) = new_figure(title, "No column whose values may be shown matters here.", (7.5, 0.6))
         panel.set_axis_off()
         return figure
     outputs = shown_outputs(explanation, effects, len(COLOURS))

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from mlpbench.core.wording import listed
-from mlpbench.models.explaining.explanation import SHUFFLES, TRIED_CATEGORIES, Effect, Explanation
+from mlpbench.models.explaining.explanation import TRIED_CATEGORIES, Effect, Explanation
+from mlpbench.models.explaining.importance import MOST_MEASURED, SHUFFLES
 from mlpbench.report.table import TextTable
 
 SHOWN_COLUMNS, NAMED_COLUMNS = 12, 3
@@ -25,7 +26,9 @@ def importance_table(explanation: Explanation) -> TextTable:
             one.name,
             f"{one.mean:z{style}}",
             f"±{one.deviation:{style}}",
-            _movement(explanation, effects[one.name]) if one.name in effects else "",
+            _movement(explanation, effects[one.name])
+            if one.name in effects
+            else "its values are private" * one.is_main,
         ]
         for one in shown
     ]
@@ -110,7 +113,7 @@ def _number(value: float, span: float = 0.0) -> str:
 
 
 def _lead(explanation: Explanation) -> Iterator[str]:
-    main = [repr(effect.name) for effect in explanation.effects[:NAMED_COLUMNS]]
+    main = [repr(one.name) for one in explanation.importances if one.is_main][:NAMED_COLUMNS]
     yield f"The model rests most on {listed(main)}." if main else "No column is shown to matter on these rows."
     if explanation.loss is None:
         yield (
@@ -138,6 +141,8 @@ def _notes(explanation: Explanation) -> Iterator[str]:
         yield f"Of many categories, the {TRIED_CATEGORIES} commonest are tried, and those that stand out are shown."
     if (left := len(explanation.importances) - SHOWN_COLUMNS) > 0:
         yield f"{left:,} more of the columns matter less."
+    if len(explanation.importances) > MOST_MEASURED:
+        yield "Columns were first shuffled in blocks. Those of a block that matters little share its importance."
     if explanation.used_rows < explanation.rows:
         yield f"It was measured on {explanation.used_rows:,} of the {explanation.rows:,} rows, drawn at random."
     if explanation.is_training_table is None:

@@ -73,9 +73,10 @@ def rejections(committee: DigitCommittee) -> Rejections:
     weighed, best_first = _on_validation(committee)
     opinions = replace(weighed, similarities=committee.similarities("hard"))
     labels = committee.run.labels("hard")
-    outvoted = np.array([below_quorum(opinions.p, quorum) for quorum in range(1, len(committee.members) + 1)])
+    voted = opinions.decide("vote")
+    outvoted = np.array([below_quorum(opinions.p, voted, quorum) for quorum in range(1, len(committee.members) + 1)])
     answers = opinions.p.argmax(axis=-1)[best_first]
-    at_quorum = {"vote": vote_mistakes(answers, opinions.decide("vote"), labels, committee.vote_ties) & ~outvoted}
+    at_quorum = {"vote": vote_mistakes(answers, voted, labels, committee.vote_ties) & ~outvoted}
     curves = {"vote": np.column_stack([outvoted.mean(axis=1), at_quorum["vote"].mean(axis=1)])}
     for rule in THRESHOLD_RULES:
         support = rules.RULES[rule](opinions)

@@ -58,6 +58,9 @@ class Sweep(PaperExperiment):
     def files(self) -> list[Path]:
         return self.file.files() if self.file else []
 
+    def written_files(self) -> list[str]:
+        return [SWEEP_FILE]
+
     def search(self) -> Search:
         if len(self.table.classes) != 2:
             raise InputError(
