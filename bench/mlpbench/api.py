@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
-from mlpbench.benchmark.options import ComparisonRequest, with_options
-from mlpbench.benchmark.outside.loading import outside_method
+from mlpbench.benchmark.options import ComparisonRequest
+from mlpbench.benchmark.outside.code import OutsideCode
+from mlpbench.benchmark.outside.importing import Given
 from mlpbench.benchmark.rescoring import rescored
 from mlpbench.benchmark.suite import left_out_warnings
 from mlpbench.core.errors import InputError
@@ -26,6 +27,7 @@ from mlpbench.data.frames import frame_of
 from mlpbench.data.source import ArraySource, source_of
 from mlpbench.data.suite_sources import SuiteSources, gather
 from mlpbench.experiments.documents import render
+from mlpbench.methods.estimator_fitting import plain
 
 Place: TypeAlias = str | os.PathLike[str]
 
@@ -80,6 +82,9 @@ def compare(
     *,
     methods: Sequence[str] | None = None,
     estimators: Mapping[str, Any] | None = None,
+    rules: Mapping[str, Callable[..., Any]] | None = None,
+    axes: Mapping[str, Sequence[Any]] | None = None,
+    combine: Mapping[str, Callable[..., Any]] | None = None,
     groups: Any = None,
     name: str = "data",
     jobs: int | None = None,
@@ -102,6 +107,12 @@ def compare(
         Only these, and the baseline. By default, those that ``mlpbench methods`` marks so.
     estimators : dict, optional
         By label, any scikit-learn classifier or regressor, as a class or an instance.
+    rules : dict, optional
+        By label, target rules ``f(target, auxiliary, **parameters)``, as for ``--rule``.
+    axes : dict of lists, optional
+        The values to try for their parameters, by ``"LABEL.NAME"``, or with one rule by name.
+    combine : dict, optional
+        By label, combination rules ``f(p)``, as for ``--combine``.
     groups : array-like of shape (n_samples,), optional
         Rows of one group stay on the same side of every split.
     name : str, default="data"
@@ -119,7 +130,7 @@ def compare(
     resume : bool, default=False
         Reuse those that ran your own code too. Pass it only if nothing that your code reads has changed.
     **options
-        As on the command line: `task`, `baseline`, `metric`, `runs`, `folds`, `repeats`, `hidden`, `seed`,
+        As on the command line: `task`, `baseline`, `metric`, `runs`, `folds`, `repeats`, `hidden`, `members`, `seed`,
         `learning_rate`, `max_epochs`, `patience`, `time_limit`, `split_twins`, and `raw` with a label or a list of
         them. `time` is a column's name, as for ``--time``, or False, as for ``--no-time``.
 
@@ -136,7 +147,7 @@ def compare(
     ['logistic', 'bayes']
     """
     reading = _reading(options)
-    request = _request(methods, estimators, options)
+    request = _request(methods, _code(estimators, rules, combine, axes, options), options)
     source = _array_source(name, reading, X, y, groups)
     _warn([*source.reading.warnings, *source.reading.splitting.advice])
     return _run(request.compare(source), Runner(jobs, scheduler, quiet, fresh, resume), out)
@@ -147,6 +158,9 @@ def suite(
     *,
     methods: Sequence[str] | None = None,
     estimators: Mapping[str, Any] | None = None,
+    rules: Mapping[str, Callable[..., Any]] | None = None,
+    axes: Mapping[str, Sequence[Any]] | None = None,
+    combine: Mapping[str, Callable[..., Any]] | None = None,
     all_rules: bool = False,
     stored: bool = False,
     jobs: int | None = None,
@@ -164,7 +178,7 @@ def suite(
     sources : str, list or dict
         Datasets' names, collections such as ``"uci-small"``, files and folders. Or by name, ``(X, y)`` or
         ``(X, y, groups)``.
-    methods, estimators, jobs, scheduler, out, quiet, fresh, resume
+    methods, estimators, rules, axes, combine, jobs, scheduler, out, quiet, fresh, resume
         As for `compare`.
     all_rules : bool, default=False
         Rank every rule of each committee, not just one.
@@ -186,7 +200,7 @@ def suite(
     ['bayes', 'logistic', 'mlp']
     """
     reading = _reading(options)
-    request = _request(methods, estimators, options, stored)
+    request = _request(methods, _code(estimators, rules, combine, axes, options), options, stored)
     if isinstance(sources, Mapping):
         gathered = SuiteSources({name: _array_source(name, reading, *arrays) for name, arrays in sources.items()})
         gathered.warnings = [f"{name}: {one}" for name, its in gathered.sources.items() for one in its.reading.warnings]
@@ -227,33 +241,27 @@ def format_record(
     return render(rescored(record, baseline, metric), form, detail)
 
 
-def _request(
-    methods: Any, estimators: Mapping[str, Any] | None, options: dict[str, Any], stored: bool = False
-) -> ComparisonRequest:
+def _code(estimators: Any, rules: Any, combine: Any, axes: Any, options: dict[str, Any]) -> OutsideCode:
+    """Takes those that concern a user's code out of the options."""
+    first, second, third = ([Given(*one) for one in (its or {}).items()] for its in (estimators, rules, combine))
+    axes = {name: plain(_as_list(values)) for name, values in (axes or {}).items()}
+    raw = _as_list(options.pop("raw", None) or ())
+    return OutsideCode.of(first, second, third, axes, raw, options.pop("time_limit", None))
+
+
+def _request(methods: Any, outside: OutsideCode, options: dict[str, Any], stored: bool = False) -> ComparisonRequest:
     given = {name: value for name, value in options.items() if value is not None}
     schedule: dict[str, Any] = {
         name: given.pop(name) for name in ("learning_rate", "max_epochs", "patience") if name in given
     }
     if "patience" in options:
         schedule["patience"] = options["patience"]  # None means never to stop early, as for the classifiers
-    if unknown := set(given) - {
-        "baseline",
-        "metric",
-        "runs",
-        "folds",
-        "repeats",
-        "hidden",
-        "seed",
-        "raw",
-        "time_limit",
-    }:
+    if unknown := set(given) - {"baseline", "metric", "runs", "folds", "repeats", "hidden", "members", "seed"}:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     if "hidden" in given:
         given["hidden"] = np.atleast_1d(given["hidden"]).tolist()
     if methods is not None:
         methods = _as_list(methods) or [given.get("baseline", "mlp")]
-    outside = [outside_method(label, estimator) for label, estimator in (estimators or {}).items()]
-    outside = with_options(outside, _as_list(given.pop("raw", ())), given.pop("time_limit", None))
     return ComparisonRequest(methods=methods or (), outside=outside, schedule=schedule, stored=stored, **given)
 
 

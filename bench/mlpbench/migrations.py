@@ -98,9 +98,10 @@ def without_earlier_recipe(record: Model, recipe: int) -> tuple[Model, str]:
     cells = [one for one in old.cells if one.method not in names and not (is_baseline and one.metric == "difference")]
     series = {key: values for key, values in old.series.items() if key.rpartition("/")[2] not in names}
     left = f"{len(old.cells) - len(cells):,} cells{' and the ranking' if old.ranking else ''}"
+    controls = [one for one in old.controls if one.control not in names]
     # Every rank and corrected p hangs on every method.
     return old.but(
-        cells=cells, series=series, ranking=None
+        cells=cells, series=series, controls=controls, ranking=None
     ), f"{left}, which rest on an earlier recipe of {' and '.join(names)}"
 
 

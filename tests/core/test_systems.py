@@ -68,8 +68,10 @@ def test_output_is_what_would_be_printed_in_utf_8(cli, arguments):
 def test_output_never_replaces_an_input_and_a_failure_keeps_the_old_file(cli, pets):
     before = pets.read_bytes()
     cli("predict", MODEL, pets, "--output", "data/../data/pets.csv").refused("not overwritten")
-    cli("predict", MODEL, "absent.csv", "--output", pets).refused("absent.csv")
     assert pets.read_bytes() == before
+    Path("old.csv").write_text("predicted\n1\n")
+    cli("predict", MODEL, "absent.csv", "--output", "old.csv").refused("absent.csv")
+    assert Path("old.csv").read_text() == "predicted\n1\n"
 
 
 @pytest.mark.parametrize("arguments", [("predict", MODEL, FIXTURES / "pets.csv"), ("methods",)])

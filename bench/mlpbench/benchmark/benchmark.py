@@ -46,6 +46,13 @@ class Benchmark:
     def _to_train(self) -> list[Method]:
         return [method for method in self.methods if method.name not in self.stored]
 
+    def try_out(self) -> None:
+        """A mistake in a user's function shows here, before the long work."""
+        if methods := [method for method in self.suited if method.is_users and method.is_nets]:
+            run = Run(self.splits.of_run(0).trial, self.space)
+            for method in methods:
+                method.try_out(run)
+
     def weight(self, methods: Sequence[Method]) -> int:
         """A rough measure of one run's work, for the progress bar."""
         table = self.splits.table

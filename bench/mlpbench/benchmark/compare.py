@@ -17,6 +17,7 @@ from mlpbench.core.runner.runner import Runner
 from mlpbench.core.wording import counted
 from mlpbench.data.formats.options import SPLIT_OPTIONS
 from mlpbench.data.source import AnySource
+from mlpbench.nets.trial import Schedule
 from mlpbench.report.metric_formats import written
 
 
@@ -24,6 +25,10 @@ class Compare(Comparison):
     name: ClassVar[str] = "compare"
     file: AnySource
     setup: TableSetup
+
+    @property
+    def schedule(self) -> Schedule:
+        return self.setup.schedule
 
     def checksums(self) -> dict[str, str]:
         return {self.setup.dataset: self.file.table.checksum}
@@ -67,7 +72,8 @@ class Compare(Comparison):
             methods=self.method_entries(results.benchmark.space),
             cells=results.cells(),
             failures=results.failures(),
-            series=results.series(),
+            controls=list(results.controls()),
+            series=results.series() | results.committee_curves(),
             notes={"compare": [*self._notes_on_rows(results), *self._notes(results.benchmark)]},
             provenance=self.file.whereabouts() | measures_of([results]),
         )

@@ -2,23 +2,22 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated
 
 import numpy as np
-from pydantic import AfterValidator, Field, InstanceOf, PositiveInt
+from pydantic import AfterValidator, Field, PositiveInt
 
 from mlpbench.auto_committee.recipe import RECIPE_VERSION
 from mlpbench.benchmark.benchmark import Benchmark
 from mlpbench.benchmark.execution import execute
+from mlpbench.benchmark.outside.experiment import OPTIONS, WithOutsideCode
 from mlpbench.benchmark.outside.method import OutsideMethod
 from mlpbench.benchmark.results import BenchmarkResult
 from mlpbench.benchmark.splits import Splits, TableSetup
 from mlpbench.benchmark.stored.files import PEERS
 from mlpbench.core.errors import InputError
-from mlpbench.core.experiment import Experiment, Runs
-from mlpbench.core.frozen_model import FrozenModel
+from mlpbench.core.experiment import Runs
 from mlpbench.core.metrics import METRICS, Metric, Predictions
 from mlpbench.core.records.record import MethodEntry
 from mlpbench.core.runner.runner import Runner
@@ -28,20 +27,15 @@ from mlpbench.data.preprocessing.encoder import ENCODING_VERSION
 from mlpbench.data.source import Source
 from mlpbench.data.table import Table
 from mlpbench.methods.baselines import LibraryMethod
-from mlpbench.methods.method import Method
+from mlpbench.methods.ensembles.ensemble import CombiningMethod
+from mlpbench.methods.ensembles.rules import CONTROL_RULE
+from mlpbench.methods.method import Method, params_of
 from mlpbench.methods.registry import method_for, resolve
 from mlpbench.methods.run import SearchSpace
+from mlpbench.nets.trial import Schedule
 
 # These may change between runs into one folder, which then reuse each other's finished work.
-INTERCHANGEABLE = {"methods", "estimators", "baseline", "metric", "encoding", "recipe"}
-
-
-class EstimatorEntry(FrozenModel):
-    """All that a record keeps of an outside estimator. It is never used to import anything."""
-
-    params: dict[str, Any]
-    version: str
-    raw: bool = False
+INTERCHANGEABLE = {"methods", *OPTIONS, "baseline", "metric", "encoding", "recipe"}
 
 
 def _known_metric(name: str) -> str:
@@ -50,19 +44,17 @@ def _known_metric(name: str) -> str:
     return name
 
 
-class Comparison(Experiment):
+class Comparison(WithOutsideCode):
     runs: Runs  # with folds, their number times the repeats
     folds: int | None = Field(default=None, ge=2)
     max_training_rows: PositiveInt | None = None
     contenders: SearchSpace = SearchSpace.for_tables()
     methods: tuple[str, ...]
-    estimators: dict[str, EstimatorEntry] = {}
     baseline: str = "mlp"
     metric: Annotated[str, AfterValidator(_known_metric)] = "accuracy"
     task: TaskName = "classification"
     encoding: int = Field(default=ENCODING_VERSION, ge=1, le=ENCODING_VERSION)
     recipe: int = Field(default=RECIPE_VERSION, ge=1, le=RECIPE_VERSION)  # the strong committee's
-    outside: tuple[InstanceOf[OutsideMethod], ...] = Field(default=(), exclude=True)  # the estimators themselves
 
     @property
     def deciding_metric(self) -> Metric:
@@ -72,17 +64,18 @@ class Comparison(Experiment):
     def refuse_impossible(self) -> None:
         """Raise before any training if a table cannot be split or judged as asked."""
 
-    def with_estimators(self, given: Sequence[OutsideMethod]) -> Self:
-        if lacking := [label for label in self.estimators if label not in {method.name for method in given}]:
-            options = " ".join(f"--estimator {label}=MODULE:NAME" for label in lacking)
-            raise InputError(f"a record holds no code, so name its outside estimators again: {options}")
-        used = [replace(method, is_raw=self.estimators[method.name].raw) for method in given]
-        return self.but(outside=tuple(used), estimators=entries_of(used))
+    @property
+    @abstractmethod
+    def schedule(self) -> Schedule: ...
 
     def all_methods(self) -> list[Method]:
-        labels = [*(method.name for method in self.outside), *PEERS]
-        names = resolve((name for name in (self.baseline, *self.methods) if name not in labels), TASKS[self.task])
-        return [*(method_for(name, TASKS[self.task]) for name in names), *self.outside]
+        code, task = self.outside, TASKS[self.task]
+        labels = [*(method.name for method in (*code.estimators, *code.rules)), *PEERS]
+        asked = [name for name in (self.baseline, *self.methods) if name.partition("/")[2] not in self.combinations]
+        ours = [method_for(name, task) for name in resolve((name for name in asked if name not in labels), task)]
+        committees = [one for one in ours if isinstance(one, CombiningMethod) and one.rule is CONTROL_RULE]
+        combined = [one.with_rule(rule) for rule in code.combinations for one in committees]
+        return [*ours, *code.rules, *combined, *code.estimators]
 
     def benchmark(self, table: Table, setup: TableSetup) -> Benchmark:
         """It refuses what could not be split or scored."""
@@ -100,6 +93,8 @@ class Comparison(Experiment):
         return Benchmark(splits, self.all_methods(), self.contenders, self.runs)
 
     def evaluate(self, benchmarks: Sequence[Benchmark], runner: Runner, folder: Path | None) -> list[BenchmarkResult]:
+        for benchmark in benchmarks:
+            benchmark.try_out()
         outcomes = execute(benchmarks, runner, folder)
         return [
             BenchmarkResult(one, its, self.baseline, self.deciding_metric)
@@ -111,12 +106,17 @@ class Comparison(Experiment):
 
     def notes_on_methods(self, peers: Sequence[str] = ()) -> Iterator[str]:
         methods = [method for method in self.all_methods() if TASKS[self.task] in method.tasks]
-        raw = [method.name for method in self.outside if method.is_raw]
+        raw = [method.name for method in self.outside.estimators if method.is_raw]
         library = [
             one.name for one in methods if isinstance(one, LibraryMethod | OutsideMethod) and one.name not in raw
         ]
         raw += peers
-        yield "Our nets hold out a fifth of each run's training rows, for stopping and for selecting their settings."
+        patience = self.schedule.patience
+        yield (
+            f"Our nets train under the plain protocol, for at most {counted(self.schedule.max_epochs, 'epoch')} and "
+            f"with {f'a patience of {patience}' if patience else 'no patience, so that all of them run'}. They hold "
+            "out a fifth of each run's training rows, for stopping and for selecting their settings."
+        )
         if library:
             yield f"All the training rows, encoded as for the nets, go to {listed(library)}."
         if raw:
@@ -137,16 +137,9 @@ def notes_on_splits(source: Source, splits: Splits) -> list[str]:
     return [*splitting.notes, *notes, *splitting.advice]
 
 
-def entries_of(outside: Sequence[OutsideMethod]) -> dict[str, EstimatorEntry]:
-    return {
-        one.name: EstimatorEntry(params=one.fixed_values(SearchSpace()), version=one.version, raw=one.is_raw)
-        for one in outside
-    }
-
-
 def _entry(method: Method, space: SearchSpace) -> MethodEntry:
-    settings = method.settings(space)
-    candidates = {axis: sorted({getattr(one, axis) for one in settings}) for axis in settings[0]._fields}
+    settings = list(map(params_of, method.settings(space)))
+    candidates = {axis: sorted({one[axis] for one in settings}) for axis in settings[0]}
     if method.takes_mlps_rate:
         candidates["learning_rate"] = list(space.learning_rates)
     return MethodEntry(about=method.about, candidates=candidates, fixed=method.fixed_values(space))

@@ -1,6 +1,5 @@
 """Training the benchmarks: what is left to do, in which tasks, and which finished fits may be reused."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
@@ -16,7 +15,7 @@ from mlpbench.core.runner.runner import Runner
 from mlpbench.core.runner.task import Task
 from mlpbench.core.runner.workers import Workers
 from mlpbench.core.threads import one_blas_thread, thread_pools
-from mlpbench.core.wording import counted, listed, slug
+from mlpbench.core.wording import counted, listed
 from mlpbench.methods.baselines import LibraryMethod
 from mlpbench.methods.method import Method
 from mlpbench.methods.registry import family_of
@@ -35,7 +34,7 @@ class _Fold:
 
     def load(self, runner: Runner) -> None:
         for method in self.benchmark.suited:
-            name = f"run{self.number}-{_stem(method)}"
+            name = f"run{self.number}-{method.stem}"
             if self.checkpoints and (arrays := runner.finished(self.checkpoints, name, method.is_users)):
                 self.outcomes[method.name] = FoldResult.from_arrays(arrays)
 
@@ -43,7 +42,7 @@ class _Fold:
         """A failure is not saved: its cause, such as a lack of memory, may be gone next time."""
         self.outcomes[method.name] = outcome
         if self.checkpoints and not outcome.report.failure:
-            self.checkpoints.save(f"run{self.number}-{_stem(method)}", outcome.as_arrays())
+            self.checkpoints.save(f"run{self.number}-{method.stem}", outcome.as_arrays())
 
     def batches(self) -> list["_Batch"]:
         """What is missing. The nets share work, so they stay together; any other method is a task of its own."""
@@ -126,11 +125,6 @@ def _say_what_is_reused(folds: list[_Fold], batches: list[_Batch], runner: Runne
             f"Reused: {listed(f'{name} ({count:,})' for name, count in done.items())}. "
             f"Left to train: {listed(left or ['nothing'])}. --fresh reuses nothing."
         )
-
-
-def _stem(method: Method) -> str:
-    digest = hashlib.sha256(f"{method.name}/{method.signature}".encode()).hexdigest()
-    return f"{slug(method.name)[:40]}-{digest[:12]}"
 
 
 def _fit_methods(

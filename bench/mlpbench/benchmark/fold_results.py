@@ -8,16 +8,17 @@ import numpy as np
 from mlpbench.benchmark.outside.fitting import load_outside_fit
 from mlpbench.benchmark.outside.method import OutsideMethod
 from mlpbench.benchmark.splits import Splits
-from mlpbench.core.arrays import Array, FloatArray
+from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.core.errors import MlpbenchError, RunError
 from mlpbench.core.frozen_model import FrozenModel
 from mlpbench.core.records.record import Params
 from mlpbench.core.runner.workers import Workers
 from mlpbench.methods.baselines import training_rows
-from mlpbench.methods.ensembles.members import Committee
+from mlpbench.methods.ensembles.members import Committee, answers_by_size, similarities_of
+from mlpbench.methods.ensembles.rules import CONTROL_RULE
 from mlpbench.methods.method import Method
-from mlpbench.methods.mlp import at_selected_rate
-from mlpbench.methods.run import Run
+from mlpbench.methods.mlp import MLP, at_selected_rate
+from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.selection import shared_winner
 
 
@@ -25,6 +26,7 @@ class FitReport(FrozenModel):
     """What came of it, beside the answers."""
 
     selected: Params = {}
+    candidates: int = 1
     ties: int = 1  # candidates that share the winner's validation accuracy
     tied_votes: int = 0  # test rows
     diversity: dict[str, float] = {}  # of a committee's members, on validation rows
@@ -38,19 +40,24 @@ class FoldResult:
     report: FitReport
     predicted: Array | None = None  # None after a failure
     probabilities: FloatArray | None = None
+    by_size: IntArray | None = None  # a committee's answers [size, row], with that number of members in front
 
     def as_arrays(self) -> dict[str, Array]:
         arrays = {
             "report": np.array(self.report.model_dump_json()),
             "predicted": self.predicted,
             "probabilities": self.probabilities,
+            "by_size": self.by_size,
         }
         return {name: array for name, array in arrays.items() if array is not None}
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, Array]) -> "FoldResult":
         return cls(
-            FitReport.model_validate_json(str(arrays["report"])), arrays["predicted"], arrays.get("probabilities")
+            FitReport.model_validate_json(str(arrays["report"])),
+            arrays["predicted"],
+            arrays.get("probabilities"),
+            arrays.get("by_size"),
         )
 
 
@@ -79,8 +86,13 @@ def evaluate_outside(method: OutsideMethod, splits: Splits, run: int, workers: W
         answers = workers.call(load, method.identity, method.time_limit, what)
     except RunError as error:
         return FoldResult(FitReport(failure=str(error), traceback="".join(getattr(error, "__notes__", ()))))
-    report = FitReport(selected=answers.best_params, seconds=answers.seconds)
+    report = FitReport(selected=answers.best_params, candidates=answers.candidates, seconds=answers.seconds)
     return FoldResult(report, answers.predicted, answers.probabilities)
+
+
+def candidate_count(method: Method, space: SearchSpace) -> int:
+    """The MLP selects the learning rate too, and the other nets take it."""
+    return len(method.settings(space)) * (max(1, len(space.learning_rates)) if method is MLP else 1)
 
 
 def _select_and_answer(method: Method, run: Run, test_x: FloatArray) -> FoldResult:
@@ -91,7 +103,18 @@ def _select_and_answer(method: Method, run: Run, test_x: FloatArray) -> FoldResu
     if method.takes_mlps_rate:
         selected["learning_rate"] = run.learning_rate
     predictor = winner.predictor
-    report = FitReport(selected=selected, ties=winner.ties, diversity=method.diversity(run))
-    if isinstance(predictor, Committee) and predictor.rule == "vote":
-        report = report.but(tied_votes=predictor.tied_votes(test_x))
-    return FoldResult(report, predictor.predict(test_x), predictor.probabilities(test_x))
+    candidates = candidate_count(method, run.space)
+    report = FitReport(selected=selected, candidates=candidates, ties=winner.ties, diversity=method.diversity(run))
+    result = FoldResult(report, predictor.predict(test_x), predictor.probabilities(test_x))
+    return _of_committee(result, predictor, run, test_x) if isinstance(predictor, Committee) else result
+
+
+def _of_committee(result: FoldResult, committee: Committee, run: Run, test_x: FloatArray) -> FoldResult:
+    rule, validation = committee.combination, run.trial.validation
+    if committee.rule == "vote":
+        return replace(result, report=result.report.but(tied_votes=committee.tied_votes(test_x)))
+    if rule is not CONTROL_RULE and not rule.function:
+        return result
+    on_test, on_validation = (similarities_of(committee.members, x) for x in (test_x, validation.x))
+    answers = answers_by_size(on_test, (on_validation, validation.labels), rule)
+    return replace(result, by_size=np.array([[size, *its] for size, its in answers.items()], np.int16))

@@ -7,9 +7,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from mlpbench.benchmark.compare import Compare
-from mlpbench.benchmark.comparison import entries_of
 from mlpbench.benchmark.listing import listed_rules
-from mlpbench.benchmark.outside.method import OutsideMethod
+from mlpbench.benchmark.outside.code import OutsideCode
+from mlpbench.benchmark.outside.experiment import settings_for
 from mlpbench.benchmark.splits import PLAIN_SCHEDULE, TableSetup
 from mlpbench.benchmark.stored.files import PEERS
 from mlpbench.benchmark.suite import Suite
@@ -18,22 +18,18 @@ from mlpbench.core.frozen_model import first_problem
 from mlpbench.core.metrics import METRICS
 from mlpbench.core.task_types import CLASSIFICATION, TaskType
 from mlpbench.data.source import AnySource, FileSource, defaults_of
+from mlpbench.methods.ensembles.ensemble import INIT, CombiningMethod
+from mlpbench.methods.ensembles.rules import CONTROL_RULE
+from mlpbench.methods.ensembles.wide_mlp import WideMLP
 from mlpbench.methods.method import Method
 from mlpbench.methods.mlp import MLP
 from mlpbench.methods.registry import METHODS, default_names, family_of, method_for, resolve
 from mlpbench.methods.run import SearchSpace
 
 COMPARE_RUNS = 10
+MAX_MEMBERS = 200
 SUITE_FOLDS = 5
 SUITE_PATIENCE = 50
-
-
-def with_options(outside: Sequence[OutsideMethod], raw: Sequence[str], time_limit: float | None) -> list[OutsideMethod]:
-    if unknown := set(raw) - {method.name for method in outside}:
-        raise InputError(f"--raw {min(unknown)}: no --estimator has that label")
-    if time_limit is not None and not (isinstance(time_limit, int | float) and time_limit > 0):
-        raise InputError(f"the time limit must be a number of seconds above 0, not {time_limit!r}")
-    return [replace(method, is_raw=method.name in raw, time_limit=time_limit) for method in outside]
 
 
 def idle_net_options(methods: Iterable[Method], hidden: object, schedule: Iterable[str]) -> Iterator[str]:
@@ -48,13 +44,14 @@ class ComparisonRequest:
     """What is None or empty takes the default of the tables' collection, or else of their task."""
 
     methods: Sequence[str] = ()
-    outside: Sequence[OutsideMethod] = ()
+    outside: OutsideCode = field(default_factory=OutsideCode)
     baseline: str = "mlp"
     metric: str | None = None
     runs: int | None = None
     folds: int | None = None
     repeats: int | None = None
     hidden: Sequence[int] | None = None
+    members: int | None = None
     schedule: Mapping[str, Any] = field(default_factory=dict)  # learning_rate, max_epochs and patience, where given
     seed: int = 0
     task: TaskType = CLASSIFICATION
@@ -63,12 +60,11 @@ class ComparisonRequest:
     def __post_init__(self) -> None:
         if self.runs is not None and (self.folds is not None or self.repeats is not None):
             raise InputError("--runs draws a new holdout for each run, so it cannot go with --folds or --repeats")
-        for label in self._labels:
-            if self._labels.count(label) > 1:
-                raise InputError(f"the label {label!r} is taken by another --estimator; give each its own")
+        if self.members is not None and self.members not in range(1, MAX_MEMBERS + 1):
+            raise InputError(f"members must be a whole number from 1 to {MAX_MEMBERS}, not {self.members!r}")
         if self._named_peers and not self.stored:
             raise InputError(f"{self._named_peers[0]} exists only as stored scores; use `mlpbench suite --stored`")
-        if self.baseline not in (*METHODS, *self._not_ours):
+        if self._without_own_rule(self.baseline) not in (*METHODS, *self._not_ours):
             raise InputError(f"--baseline {self.baseline}: no such method or estimator; see `mlpbench methods`")
         if self.metric not in (None, *METRICS):
             raise InputError(f"metric must be one of {', '.join(METRICS)}, not {self.metric!r}")
@@ -108,11 +104,14 @@ class ComparisonRequest:
         return experiment.with_stored_scores(peers, needed=self._named_peers)
 
     def idle_options(self) -> Iterator[str]:
-        return idle_net_options([METHODS[name] for name in self._names()], self.hidden, self.schedule)
+        methods = [METHODS[name] for name in self._names()]
+        yield from idle_net_options(methods, self.hidden, self.schedule)
+        if self.members and not any(isinstance(one, CombiningMethod | WideMLP) for one in methods):
+            yield "--members does nothing for these methods."
 
     @property
     def _labels(self) -> list[str]:
-        return [method.name for method in self.outside]
+        return [method.name for method in (*self.outside.rules, *self.outside.estimators)]
 
     @property
     def _not_ours(self) -> list[str]:
@@ -149,7 +148,9 @@ class ComparisonRequest:
             raise InputError(
                 f"--metric {metric.name} is for {metric.task.name}, and {because}; choose from {ours}, or pass --task"
             )
-        for method in self.outside:
+        if (self.outside.rules or self.outside.combinations) and self.task is not CLASSIFICATION:
+            raise InputError(f"--rule and --combine are for classes, and {because}; drop them, or pass --task")
+        for method in self.outside.estimators:
             if self.task not in method.tasks:
                 raise InputError(
                     f"the estimator {method.name!r} is a {method.tasks[0].estimator_type}, and {because}; "
@@ -160,25 +161,26 @@ class ComparisonRequest:
                     f"--metric {metric.name} needs probabilities, and {method.name!r} has no predict_proba; "
                     "give it one, or choose another metric"
                 )
-        if self.baseline not in self._not_ours and self.task not in method_for(self.baseline, self.task).tasks:
+        baseline = self._without_own_rule(self.baseline)
+        if baseline not in self._not_ours and self.task not in method_for(baseline, self.task).tasks:
             raise InputError(f"the baseline {self.baseline} does not suit, for {because}; choose another --baseline")
 
     def _build(self, kind: Any, folds: int | None, **own_settings: Any) -> Any:
         runs = COMPARE_RUNS if self.runs is None else self.runs
         if folds is not None:
             runs = folds * (1 if self.repeats is None else self.repeats)
+        space = SearchSpace.for_tables(self.hidden, self.schedule.get("learning_rate"))
         try:
             experiment = kind(
                 seed=self.seed,
                 runs=runs,
                 folds=folds,
-                contenders=SearchSpace.for_tables(self.hidden, self.schedule.get("learning_rate")),
+                contenders=replace(space, members=self.members or space.members),
                 methods=self._names(),
-                estimators=entries_of(self.outside),
-                outside=self.outside,
                 baseline=self.baseline,
                 metric=self.metric,
                 task=self.task.name,
+                **settings_for(self.outside),
                 **own_settings,
             )
         except ValidationError as error:
@@ -186,9 +188,23 @@ class ComparisonRequest:
         return experiment
 
     def _names(self) -> list[str]:
-        """Of our own methods."""
-        asked = (self.baseline, *(self.methods or default_names(self.task)))
-        return resolve((name for name in asked if family_of(name) not in self._not_ours), self.task)
+        """Of our own methods, with the controls of a user's rules."""
+        asked = [*map(self._without_own_rule, (self.baseline, *(self.methods or default_names(self.task))))]
+        names = resolve((name for name in asked if family_of(name) not in self._not_ours), self.task)
+        return resolve([*names, *self._controls(names)], self.task)
+
+    def _controls(self, names: Sequence[str]) -> list[str]:
+        """A combination rule meets the members of every committee that is run, and else those of `init`."""
+        controls = [str(rule.control) for rule in self.outside.rules]
+        if self.outside.combinations:
+            families = dict.fromkeys(family_of(name) for name in names if "/" in name)
+            controls += [f"{family}/{CONTROL_RULE.name}" for family in families or [INIT.name]]
+        return controls
+
+    def _without_own_rule(self, name: str) -> str:
+        """For `init/mine`, the control that brings its members."""
+        family, _, rule = name.partition("/")
+        return f"{family}/{CONTROL_RULE.name}" if any(one.name == rule for one in self.outside.combinations) else name
 
     def _refuse_labels_of_needed_methods(self) -> None:
         """A label shadows the method or the family of that name, unless the run cannot do without it."""
@@ -198,6 +214,8 @@ class ComparisonRequest:
         for method in map(METHODS.__getitem__, self._names()):
             for family in (*method.trains_on_from, *([MLP.name] if method.takes_mlps_rate else [])):
                 needed.setdefault(family, f"the training of {method.name}")
+        for control in self._controls(self._names()):
+            needed.setdefault(family_of(control), "the control of your rule")
         for label in self._labels:
             if label in needed:
                 raise InputError(
@@ -208,12 +226,16 @@ class ComparisonRequest:
     def _listed(self, all_rules: bool, named: Sequence[str]) -> list[str]:
         """Without the trivial method, and with one rule for each committee unless others were `named`."""
         names = self._names()
+        controls = self._controls(names)
+        combined = [
+            f"{family_of(one)}/{rule.name}" for rule in self.outside.combinations for one in controls if "/" in one
+        ]
 
         def is_listed(name: str) -> bool:
             family = family_of(name)
             if name == family:
                 return name != self.task.trivial_method
-            if all_rules or name in (self.baseline, *named):
+            if all_rules or name in (self.baseline, *named, *controls):
                 return True
             if family not in (self.methods or map(family_of, default_names(self.task))):
                 return False
@@ -221,4 +243,4 @@ class ComparisonRequest:
                 (one for rule in listed_rules(METRICS[str(self.metric)]) if (one := f"{family}/{rule}") in names), None
             )
 
-        return [*filter(is_listed, names), *self._labels]
+        return [*filter(is_listed, names), *combined, *self._labels]

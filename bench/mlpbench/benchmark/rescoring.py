@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from mlpbench.benchmark.listing import relisted
-from mlpbench.benchmark.statistics.differences import Sizes, difference, resplit_interval, with_verdict
+from mlpbench.benchmark.output.standing import own_labels
+from mlpbench.benchmark.statistics.differences import Sizes, against_control, difference, resplit_interval, with_verdict
 from mlpbench.benchmark.statistics.ranks import ranking_of
 from mlpbench.core.errors import InputError
 from mlpbench.core.folds import TEST_SHARE
 from mlpbench.core.metrics import METRICS, Metric
-from mlpbench.core.records.record import Cell, Interval, Record
+from mlpbench.core.records.record import AgainstControl, Cell, Interval, Record
 from mlpbench.core.stats.intervals import mean_interval
 from mlpbench.core.wording import listed
 from mlpbench.data.datasets.collections import defaults_for
@@ -31,6 +32,7 @@ def rescored(record: Record, baseline: str | None, metric_name: str | None) -> R
     record = record.but(
         settings=settings | {"baseline": baseline, "metric": metric.name},
         cells=list(_with_differences(record, baseline, metric)),
+        controls=list(_controls(record, baseline, metric)),
     )
     scored = {cell.method for cell in record.cells if cell.metric == metric.name}
     if lacking := dict.fromkeys(cell.method for cell in record.cells if cell.method not in scored):
@@ -41,7 +43,7 @@ def rescored(record: Record, baseline: str | None, metric_name: str | None) -> R
     names = [None if source.get("task") else source.get("dataset") for source in settings["sources"].values()]
     by_ratio = defaults_for(names).compares_by_ratio(metric)
     ranked = relisted(settings["listed"], settings["methods"], baseline, metric)
-    ranking = ranking_of(record, settings["sources"], ranked, metric, by_ratio, settings.get("estimators", ()))
+    ranking = ranking_of(record, settings["sources"], ranked, metric, by_ratio, own_labels(record))
     return record.but(settings=record.settings | {"listed": ranked}, ranking=ranking)
 
 
@@ -69,11 +71,26 @@ def _with_differences(record: Record, baseline: str, metric: Metric) -> Iterator
         yield from its.values()
         ours, theirs = its.get(metric.name), scores.get((dataset, baseline), {}).get(metric.name)
         if ours and theirs and method != baseline:
-            known = record.provenance.get("sizes", {}).get(dataset)
-            sizes = Sizes.model_validate(known) if known else None
-            cell = difference(ours, theirs, metric, sizes)
-            interval = resplit_interval(cell, theirs, metric, sizes) if sizes else _without_sizes(cell, record)
-            yield with_verdict(cell, interval, metric)
+            yield _judged_difference(record, ours, theirs, metric)
+
+
+def _controls(record: Record, baseline: str, metric: Metric) -> Iterator[AgainstControl]:
+    scores = {(cell.dataset, cell.method): cell for cell in record.cells if cell.metric == metric.name}
+    for one in record.controls:
+        control = baseline if one.method in record.settings["estimators"] else one.control
+        ours, theirs = scores.get((one.dataset, one.method)), scores.get((one.dataset, control))
+        if ours and theirs and ours is not theirs:
+            counts = one.candidates, one.control_candidates if control == one.control else None
+            interval = _judged_difference(record, ours, theirs, metric).interval
+            yield against_control(ours, theirs, interval, metric.direction, counts)
+
+
+def _judged_difference(record: Record, ours: Cell, theirs: Cell, metric: Metric) -> Cell:
+    known = record.provenance.get("sizes", {}).get(ours.dataset)
+    sizes = Sizes.model_validate(known) if known else None
+    cell = difference(ours, theirs, metric, sizes)
+    interval = resplit_interval(cell, theirs, metric, sizes) if sizes else _without_sizes(cell, record)
+    return with_verdict(cell, interval, metric)
 
 
 def _without_sizes(cell: Cell, record: Record) -> Interval | None:

@@ -8,13 +8,17 @@ from typing import Any
 import numpy as np
 
 from mlpbench.benchmark.benchmark import Benchmark, FoldResults
+from mlpbench.benchmark.fold_results import candidate_count
+from mlpbench.benchmark.outside.method import OutsideMethod
 from mlpbench.benchmark.scores import Scores
-from mlpbench.benchmark.statistics.differences import Sizes, difference, resplit_interval, with_verdict
+from mlpbench.benchmark.statistics.differences import Sizes, against_control, difference, resplit_interval, with_verdict
 from mlpbench.benchmark.statistics.fixed_rows import fixed_rows_interval
 from mlpbench.core.arrays import BoolArray
 from mlpbench.core.metrics import Metric, Predictions
-from mlpbench.core.records.record import Cell, Failure, Interval
+from mlpbench.core.records.record import AgainstControl, Cell, Failure, Interval
 from mlpbench.core.seeds import Seed
+from mlpbench.methods.ensembles.ensemble import CombiningMethod
+from mlpbench.methods.ensembles.rules import rejection_curve
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +72,34 @@ class BenchmarkResult:
             cell for method, scores in self.scores.items() for cell in (*scores.values(), *self._difference(method))
         ]
 
+    def controls(self) -> Iterator[AgainstControl]:
+        """Each of a user's methods against its own. An estimator's is the baseline."""
+        for method in (one for one in self.benchmark.methods if one.is_users):
+            control = self.baseline if isinstance(method, OutsideMethod) else str(method.control)
+            ours, theirs = (self.scores.get(name, {}).get(self.metric.name) for name in (method.name, control))
+            if ours and theirs and ours is not theirs:
+                interval = self._interval(difference(ours, theirs, self.metric, self.sizes), theirs)
+                counts = self.outcomes[method.name][0].report.candidates, self._candidates_of(control)
+                yield against_control(ours, theirs, interval, self.metric.direction, counts)
+
+    def committee_curves(self) -> dict[str, list[Any]]:
+        """The committee paper's figures: the error in per cent, by the rows rejected and by the number of members."""
+        series = {}
+        for method in (one.name for one in self.benchmark.methods if isinstance(one, CombiningMethod)):
+            runs = list(zip(self.answers.get(method, ()), self.outcomes.get(method, ()), strict=False))
+            if curves := [
+                rejection_curve(one.probabilities, one.labels) for one, _ in runs if one.probabilities is not None
+            ]:
+                series[f"rejection/{method}"] = (100 * np.mean(curves, axis=0)).round(4).tolist()
+            errors: dict[int, list[float]] = {}
+            for answered, outcome in runs:
+                for row in () if outcome.by_size is None else outcome.by_size:
+                    errors.setdefault(int(row[0]), []).append(100 * (row[1:] != answered.labels).mean())
+            if errors:
+                whole = {size: its for size, its in errors.items() if len(its) == len(runs)}
+                series[f"size/{method}"] = [[size, round(float(np.mean(its)), 4)] for size, its in whole.items()]
+        return series
+
     def failures(self) -> list[Failure]:
         """Each method's first."""
         failures: dict[str, Failure] = {}
@@ -95,6 +127,14 @@ class BenchmarkResult:
     def cpu_seconds(self) -> dict[str, float]:
         """The mean for one run."""
         return {method: its.cpu_seconds for method, its in self._results.items()}
+
+    def _candidates_of(self, name: str) -> int | None:
+        """Stored scores do not say, so the method does, unless it is a peer."""
+        if name in self.outcomes:
+            return self.outcomes[name][0].report.candidates
+        return next(
+            (candidate_count(one, self.benchmark.space) for one in self.benchmark.methods if one.name == name), None
+        )
 
     def _difference(self, method: str) -> Iterator[Cell]:
         """The deciding metric minus the baseline's, if both have it."""

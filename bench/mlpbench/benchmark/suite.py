@@ -40,6 +40,10 @@ class Suite(Comparison):
     stored: bool = False  # whether the package's scores are taken, where they match
     wanted_peers: tuple[str, ...] = ()
 
+    @property
+    def schedule(self) -> Schedule:
+        return Schedule(PLAIN_SCHEDULE.learning_rate, self.max_epochs, self.patience)
+
     def checksums(self) -> dict[str, str]:
         return {name: source.table.checksum for name, source in self.sources.items()}
 
@@ -86,8 +90,9 @@ class Suite(Comparison):
         return self.but(sources=sources, unread=self.unread | refused)
 
     def _benchmark(self, name: str) -> Benchmark:
-        schedule = Schedule(PLAIN_SCHEDULE.learning_rate, self.max_epochs, self.patience)
-        return self.benchmark(self.sources[name].table, TableSetup(dataset=name, schedule=schedule, split="random"))
+        return self.benchmark(
+            self.sources[name].table, TableSetup(dataset=name, schedule=self.schedule, split="random")
+        )
 
     def findings(self, runner: Runner, folder: Path | None) -> Record:
         for sentence in self._stored_scores.mismatches():
@@ -114,6 +119,7 @@ class Suite(Comparison):
             | {peer: self._stored_scores.entry(peer) for peer in self.peers},
             cells=[cell for one in results for cell in one.cells()],
             failures=[*(Failure(dataset=path, message=why) for path, why in self.unread.items()), *failures],
+            controls=[control for one in results for control in one.controls()],
             series={
                 f"{one.benchmark.dataset}/{name}": values for one in results for name, values in one.series().items()
             },
@@ -131,7 +137,7 @@ class Suite(Comparison):
             record = record.but(provenance=record.provenance | {"stored": self._stored_scores.provenance()})
         metric = self.deciding_metric
         by_ratio = defaults_of(self.sources.values()).compares_by_ratio(metric)
-        return record.but(ranking=ranking_of(record, self.sources, self.listed, metric, by_ratio, self.estimators))
+        return record.but(ranking=ranking_of(record, self.sources, self.listed, metric, by_ratio, self._users_methods))
 
     def with_stored_scores(self, peers: Sequence[str], needed: Sequence[str]) -> Self:
         """Those of the peers join that cover every dataset. One that is `needed` must."""
@@ -154,10 +160,14 @@ class Suite(Comparison):
     def needs_the_trainer(self) -> bool:
         return not self.stored
 
+    @property
+    def _users_methods(self) -> list[str]:
+        return [*(one.name for one in self.all_methods() if one.is_users)] or list(self.estimators)
+
     @cached_property
     def _stored_scores(self) -> StoredScores:
         ours = [method.name for method in self.all_methods() if TASKS[self.task] in method.tasks]
-        names = [name for name in (*ours, *self.wanted_peers) if name not in self.estimators]
+        names = [name for name in (*ours, *self.wanted_peers) if name not in self._users_methods]
         return self.stored_scores_of(names if self.stored else ())
 
     def _terms(self, method: str) -> Terms:

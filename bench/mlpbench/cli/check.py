@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from mlpbench.cli import options
+from mlpbench.cli import options, own_code
 from mlpbench.cli.options import Execution
 from mlpbench.core.atomic import atomic_write
 from mlpbench.core.errors import InputError, MlpbenchError
@@ -70,12 +70,9 @@ class GateCommand(click.Command):
 @click.argument("record", type=click.Path(path_type=Path))
 @gate_options
 @click.option("--update", is_flag=True, help="Accept the new numbers: rewrite RECORD if they differ.")
-@options.estimators
-@options.time_limit
+@own_code.options(own_code.combine)
 @options.execution(options.jobs, options.scheduler, options.quiet)
-def check(
-    record: Path, gate: Gate, update: bool, estimators: tuple[str, ...], time_limit: float | None, execution: Execution
-) -> int:
+def check(record: Path, gate: Gate, update: bool, load_code: own_code.CodeLoader, execution: Execution) -> int:
     """Run a RECORD's experiment again, and exit 1 if a number moved, or with --fail-on worse, got worse."""
     with _errors_reported(gate.junit):
         from mlpbench.auto_committee.recipe import RECIPE_VERSION
@@ -95,11 +92,8 @@ def check(
                 f"{path} holds only an earlier recipe of auto_committee, which cannot be trained again, so nothing "
                 "can be checked; --update renews it with today's"
             )
-        outside = options.load_estimators(estimators, (), time_limit)
-        if unknown := [method.name for method in outside if method.name not in old.settings.get("estimators", {})]:
-            raise InputError(f"{path} has no estimator {unknown[0]!r} to check; make a new record with it, or drop it")
-        experiment = experiment_of(old).with_estimators(outside)
-        _guard_report(gate.junit, [*files_of(stored, path), *(file for method in outside for file in method.files)])
+        experiment = experiment_of(old, code := load_code())
+        _guard_report(gate.junit, [*files_of(stored, path), *code.files])
         if update:
             refuse_to_overwrite(path, only="record")
         if update and path.name == RECORD_NAME:

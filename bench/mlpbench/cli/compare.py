@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mlpbench.cli import options
+from mlpbench.cli import options, own_code
 from mlpbench.cli.options import Execution
 
 if TYPE_CHECKING:
@@ -16,25 +16,10 @@ def benchmark_options(runs: str, folds: str) -> options.Decorator:
     return options.bundle(
         "requested",
         dict,
-        (
-            "methods",
-            "estimators",
-            "baseline",
-            "metric",
-            "runs",
-            "folds",
-            "repeats",
-            "hidden",
-            "seed",
-            "raw",
-            "time_limit",
-        ),
+        ("methods", "baseline", "metric", "runs", "folds", "repeats", "hidden", "members", "seed"),
         click.option(
             "--method", "methods", metavar="NAME", multiple=True, help="Only this method and the baseline. Repeatable."
         ),
-        options.estimators,
-        click.option("--raw", metavar="LABEL", multiple=True, help="Give that estimator a DataFrame. Repeatable."),
-        options.time_limit,
         click.option("--baseline", metavar="NAME", default="mlp", show_default=True, help="What differences are from."),
         click.option(
             "--metric",
@@ -48,6 +33,7 @@ def benchmark_options(runs: str, folds: str) -> options.Decorator:
         ),
         click.option("--repeats", type=click.IntRange(1, 5_000), help="Of the cross-validation. [default: 1]"),
         options.hidden,
+        click.option("--members", type=click.IntRange(1), help="Nets in each plain committee. [default: 5]"),
         options.seed,
     )
 
@@ -55,11 +41,17 @@ def benchmark_options(runs: str, folds: str) -> options.Decorator:
 @click.command(short_help="Methods against a baseline, on one dataset.")
 @click.argument("file", metavar="SOURCE")
 @benchmark_options(runs="10 holdouts of a fifth", folds="none; 3 on medium sets")
+@own_code.options(own_code.combine, own_code.raw)
 @options.schedule
 @options.execution(*options.RUN_AND_SHOW, options.detail, options.resume)
 @options.reading(options.test, options.group)
 def compare(
-    file: str, requested: dict[str, Any], schedule: dict[str, Any], execution: Execution, reading: dict[str, Any]
+    file: str,
+    load_code: own_code.CodeLoader,
+    requested: dict[str, Any],
+    schedule: dict[str, Any],
+    execution: Execution,
+    reading: dict[str, Any],
 ) -> None:
     """Does each method help, hurt, or can't one tell? SOURCE is your own file, or a name such as uci/sonar.
 
@@ -68,7 +60,7 @@ def compare(
     from mlpbench.cli.perform import introduce, perform
     from mlpbench.data.source import source_of
 
-    request = _request(requested, schedule)
+    request = _request(requested, load_code, schedule)
     source = source_of(file, **reading)
     introduce(source, execution)
     perform(request.compare(source), execution)
@@ -83,12 +75,14 @@ def compare(
     help="Take the scores that ship with mlpbench, peers' too, and train only the rest.",
 )
 @click.option("--all-rules", is_flag=True, help="Rank every rule of each committee, not just one.")
+@own_code.options(own_code.combine, own_code.raw)
 @options.schedule
 @options.execution(*options.RUN_AND_SHOW, options.detail, options.resume)
 @options.reading(options.group)
 def suite(
     sources: tuple[str, ...],
     requested: dict[str, Any],
+    load_code: own_code.CodeLoader,
     stored: bool,
     all_rules: bool,
     schedule: dict[str, Any],
@@ -105,7 +99,7 @@ def suite(
     from mlpbench.cli.perform import perform
     from mlpbench.data.suite_sources import gather
 
-    request = _request(requested | {"stored": stored}, schedule)
+    request = _request(requested | {"stored": stored}, load_code, schedule)
     gathered = gather(sources, **reading)
     experiment = request.suite(" ".join(sources), gathered.sources, gathered.unread, all_rules)
     for warning in (*gathered.warnings, *left_out_warnings(experiment, gathered.sources)):
@@ -115,12 +109,13 @@ def suite(
     perform(experiment, execution)
 
 
-def _request(requested: dict[str, Any], schedule: dict[str, Any]) -> "ComparisonRequest":
+def _request(
+    requested: dict[str, Any], load_code: own_code.CodeLoader, schedule: dict[str, Any]
+) -> "ComparisonRequest":
     from mlpbench.benchmark.options import ComparisonRequest
 
-    outside = options.load_estimators(requested.pop("estimators"), requested.pop("raw"), requested.pop("time_limit"))
     requested["metric"] = options.unless_default("metric", requested["metric"])
-    request = ComparisonRequest(**requested, outside=outside, schedule=schedule)
+    request = ComparisonRequest(**requested, outside=load_code(), schedule=schedule)
     for sentence in request.idle_options():
         options.warn(sentence)
     return request

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -117,31 +117,8 @@ seed = click.option(
 hidden = click.option("--hidden", type=Listed(click.IntRange(1, 4096)), help="Net sizes to try. [default: 4,8,16]")
 test = click.option("--test", metavar="FILE", help="Fixed test rows, in a file with the same columns.")
 group = click.option("--group", metavar="COLUMN", help="Rows that share this column stay on one side of every split.")
-estimators = click.option(
-    "--estimator",
-    "estimators",
-    metavar="LABEL=MODULE:NAME",
-    multiple=True,
-    help="Any scikit-learn estimator, as a class or an instance. MODULE may be mine.py. Repeatable.",
-)
-
-
-time_limit = click.option(
-    "--time-limit", metavar="SECONDS", type=Finite(0, min_open=True), help="For one fit of an --estimator."
-)
 fresh = click.option("--fresh", is_flag=True, help="Reuse nothing of the folder's finished work.")
 resume = click.option("--resume", is_flag=True, help="Also reuse finished work that ran your own code.")
-
-
-def load_estimators(specifications: Sequence[str], raw: Sequence[str], limit: float | None) -> list[Any]:
-    if not specifications and not raw:
-        if limit:
-            warn("--time-limit does nothing without an --estimator.")
-        return []
-    from mlpbench.benchmark.options import with_options
-    from mlpbench.benchmark.outside.loading import load_outside_method  # it imports scikit-learn
-
-    return with_options([load_outside_method(specification) for specification in specifications], raw, limit)
 
 
 def runs(default: str) -> Decorator:
@@ -156,14 +133,21 @@ def execution(*options: Decorator) -> Decorator:
     return bundle("execution", Execution, keys, *(options or RUN_AND_SHOW))
 
 
-schedule = bundle(
-    "schedule",
-    given,
-    ("learning_rate", "max_epochs", "patience"),
-    click.option("--learning-rate", type=Finite(0, min_open=True), help="Replaces the protocol's rate."),
-    click.option("--max-epochs", type=click.IntRange(1, 10**6), help="[default: 800]"),
-    click.option("--patience", type=click.IntRange(1, 10**6), help="Stop after this many epochs without a new best."),
-)
+def schedule_with(rate_type: Any, rate_help: str) -> Decorator:
+    return bundle(
+        "schedule",
+        given,
+        ("learning_rate", "max_epochs", "patience"),
+        click.option("--learning-rate", type=rate_type, help=rate_help),
+        click.option("--max-epochs", type=click.IntRange(1, 10**6), help="[default: 800]"),
+        click.option(
+            "--patience", type=click.IntRange(1, 10**6), help="Stop after this many epochs without a new best."
+        ),
+    )
+
+
+RATE = Finite(0, min_open=True)
+schedule = schedule_with(RATE, "Replaces the protocol's rate.")
 
 
 def _delimiter(_context: click.Context, _option: click.Parameter, value: str | None) -> str | None:

@@ -6,7 +6,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from mlpbench.cli import options
+from mlpbench.cli import options, own_code
 from mlpbench.cli.options import Execution
 
 FIXED_BY_THE_STUDY = {
@@ -49,8 +49,9 @@ protocol = click.option(
 )
 @options.runs("10; 200 for smoothing claims, 50 for their audit")
 @options.seed
-@options.execution(*options.RUN_AND_SHOW, options.detail)
-def reproduce(what: str, execution: Execution, **request: Any) -> None:
+@own_code.options(own_code.combine)
+@options.execution(*options.RUN_AND_SHOW, options.detail, options.resume)
+def reproduce(what: str, load_code: own_code.CodeLoader, execution: Execution, **request: Any) -> None:
     """The papers' tables, figures or claims. `all` adds the audit and writes report.html.
 
     `beyond` judges their claims and proposals across the forty UCI sets. `independence` trains committees to err
@@ -67,6 +68,11 @@ def reproduce(what: str, execution: Execution, **request: Any) -> None:
         from mlpbench.cli.perform import perform
         from mlpbench.papers.request import Request
 
+    code = load_code()
+    if (code.rules or code.estimators) and what != "table1":
+        raise click.UsageError("--rule and --estimator go with table1, or with `sweep`, `compare` and `suite`.")
+    if code.combinations and what not in ("table1", "figures"):
+        raise click.UsageError("--combine goes with table1 and figures, or with `compare` and `suite`.")
     if what in ("beyond", "independence"):
         from mlpbench.papers.beyond.experiment import Beyond
         from mlpbench.papers.independence.experiment import Independence
@@ -80,7 +86,7 @@ def reproduce(what: str, execution: Execution, **request: Any) -> None:
         return
     if request["search"] == "full" and what in ("figures", "claims"):
         raise click.UsageError(f"--search full goes with table1 or all; {what} takes a finished sweep with --sweep.")
-    resolved = Request(**request)
+    resolved = Request(**request, code=code)
     experiment = getattr(resolved, what)()
     for sentence in resolved.idle_options(what):
         options.warn(sentence)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mlpbench.cli import options
+from mlpbench.cli import options, own_code
 from mlpbench.cli.options import Execution
 from mlpbench.core.errors import InputError
 from mlpbench.core.wording import counted
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 axes = options.bundle(
-    "axes",
+    "grid_axes",
     options.given,
     ("n_t", "n_st", "mu", "alpha1", "alpha2", "activation"),
     click.option("--n-t", type=options.Listed(click.INT), help="Sizes of the auxiliary net, such as 4,8."),
@@ -35,7 +35,7 @@ axes = options.bundle(
 
 
 @click.command(short_help="Train a whole grid, and select on validation rows.")
-@click.option("--dataset", metavar="NAME|FILE", required=True, help="A two-class dataset's name, or your own file.")
+@click.option("--dataset", metavar="NAME|FILE", required=True, help="A dataset's name, or your own file.")
 @click.option(
     "--grid",
     type=click.Choice(["full", "quick"]),
@@ -48,32 +48,41 @@ axes = options.bundle(
 @click.option("--dry-run", is_flag=True, help="Count the nets and estimate the time.")
 @options.runs("10")
 @options.seed
-@options.schedule
-@options.execution()
-@options.reading(options.test)
+@own_code.options()
+@options.schedule_with(options.Listed(options.RATE), "Replaces the protocol's rate. Several are a further axis.")
+@options.execution(*options.RUN_AND_SHOW, options.resume)
+@options.reading(options.test, options.group)
 def sweep(
     *,
     dataset: str,
     grid: str,
-    axes: dict[str, Any],
+    grid_axes: dict[str, Any],
     protocol: "Protocol | None",
     dry_run: bool,
     runs: int | None,
     seed: int,
+    load_code: own_code.CodeLoader,
     schedule: dict[str, Any],
     execution: Execution,
     reading: dict[str, Any],
 ) -> None:
-    """Train a whole grid of MLP_ST settings, and select on validation rows. Resumes when run again."""
+    """Train a whole grid of MLP_ST's settings, and of your own --rule's, and select on validation rows.
+
+    Run again, it resumes. Your own code runs again too, unless you pass --resume.
+    """
     from mlpbench.cli.perform import introduce, perform, start_runner
     from mlpbench.methods.smoothing.grid import GRIDS
     from mlpbench.papers.paper import SweepSpace
     from mlpbench.papers.smoothing.sweep.experiment import Sweep
 
-    space = SweepSpace.around(replace(GRIDS[grid], **axes))
+    space = SweepSpace.around(replace(GRIDS[grid], **grid_axes))
+    rates = sorted(set(schedule.pop("learning_rate", ())))
+    if len(rates) == 1:
+        schedule["learning_rate"] = rates.pop()
     setup, file = _data(dataset, protocol, reading)
     setup = setup.but(schedule=replace(setup.schedule, **schedule))
-    experiment = Sweep(seed=seed, runs=runs or 10, setup=setup, space=space, file=file)
+    experiment = Sweep(seed=seed, runs=runs or 10, setup=setup, space=space.but(learning_rates=rates), file=file)
+    experiment = experiment.with_code(load_code())
     if file:
         introduce(file, execution)
     experiment.search()  # refuses what cannot be swept
@@ -118,7 +127,7 @@ def _describe(experiment: "Sweep", runner: "Runner", form: str) -> None:
     from mlpbench.papers.smoothing.sweep.dry_run import core_seconds
 
     search = experiment.search()
-    settings = len(search.space.grid)
+    settings = len(search.space.grid) * len(search.rates)
     nets = search.net_counts
     search.compile(runner.say)
     seconds = max(0.1, round(core_seconds(search) / runner.threads, 1))

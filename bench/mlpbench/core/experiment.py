@@ -76,10 +76,6 @@ class Experiment(FrozenModel):
     def describe_methods(self, record: Record) -> dict[str, MethodEntry]:
         return record.methods
 
-    def with_estimators(self, given: Sequence[Any]) -> Self:
-        """The same experiment, with the outside estimators that its record names but does not hold."""
-        return self
-
     def refuse_to_replace(self, old: Self, path: Path) -> None:
         """Raise if this run lacks something that an earlier run of the same experiment drew on."""
 

@@ -1,5 +1,6 @@
 """A committee of nets as a scikit-learn classifier."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,15 @@ from mlpbench.core.errors import InputError
 from mlpbench.estimators.base import NetClassifier
 from mlpbench.estimators.parameters import count, number
 from mlpbench.estimators.rejecting import Rejecting
-from mlpbench.methods.ensembles.members import Committee
-from mlpbench.methods.ensembles.rules import RULES, below_quorum, below_threshold
+from mlpbench.methods.ensembles.ensemble import CombiningMethod
+from mlpbench.methods.ensembles.members import Committee, similarities_of
+from mlpbench.methods.ensembles.rules import RULES, CombinationRule, below_quorum, below_threshold
 from mlpbench.methods.method import Method
 from mlpbench.methods.registry import METHODS, family_of
 from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.selection import Winner
+from mlpbench.methods.user_function import UserFunction
+from mlpbench.models.trained_model import TrainedModel
 
 
 class CommitteeClassifier(Rejecting, NetClassifier):
@@ -33,8 +37,10 @@ class CommitteeClassifier(Rejecting, NetClassifier):
         "codes" for their target codes, or "features" for their columns. "smoothed" trains each member again, on
         smoothed targets. "ncl" trains them together to err differently (negative correlation learning), with the
         coupling λ whose output average does best on the held-out rows.
-    rule : str, default="probability"
-        "best", "average", "weighted", "probability", "product" or "vote".
+    rule : str or callable, default="probability"
+        "best", "average", "weighted", "probability", "product" or "vote". Or ``rule(p)``, from the members'
+        probabilities [member, row, class] to a support [row, class]. If it has the parameters `validation_p` and
+        `validation_y`, it also gets those of the held-out rows, and their classes as places in `classes_`.
     threshold : float, default=0.0
         A row whose top probability is at most this is rejected.
     quorum : int, default=1
@@ -87,7 +93,7 @@ class CommitteeClassifier(Rejecting, NetClassifier):
         hidden: int = 8,
         n_members: int = 5,
         ensemble: str = "init",
-        rule: str = "probability",
+        rule: str | Callable[..., Any] = "probability",
         *,
         threshold: float = 0.0,
         quorum: int = 1,
@@ -113,12 +119,22 @@ class CommitteeClassifier(Rejecting, NetClassifier):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    def member_probabilities(self, X: Any) -> FloatArray:
+        """Each member's probabilities [member, row, class], as a rule gets them."""
+        return np.concatenate([self._fitted().opinions(x).p for x in self._in_chunks(X)], axis=1)
+
+    def _model(self) -> TrainedModel:
+        if callable(self.rule):
+            raise InputError("a model file holds no code, and this committee's rule is a function; pickle it")
+        return super()._model()
+
     def _method(self) -> Method:
         ensembles = [family_of(name) for name in METHODS if name.endswith("/average")]
         if self.ensemble not in ensembles:
             raise InputError(f"ensemble must be one of {', '.join(ensembles)}, not {self.ensemble!r}")
-        self._check_rule(count("n_members", self.n_members))
-        return METHODS[f"{self.ensemble}/{self.rule}"]
+        method = METHODS[f"{self.ensemble}/average"]
+        assert isinstance(method, CombiningMethod)
+        return method.with_rule(self._rule(count("n_members", self.n_members)))
 
     def _space(self) -> SearchSpace:
         return SearchSpace(sizes=(count("hidden", self.hidden),), members=count("n_members", self.n_members))
@@ -129,6 +145,7 @@ class CommitteeClassifier(Rejecting, NetClassifier):
         self.weights_ = winner.predictor.weights
         self.best_member_ = winner.predictor.best
         self.best_params_ = winner.params
+        self.validation_outputs_ = similarities_of(self.members_, run.trial.validation.x), run.trial.validation.labels
         curves = [np.asarray(member.curves) for member in self.members_]
         self.training_curve_ = [its[:, 0] for its in curves]
         self.validation_curve_ = [its[:, 1] for its in curves]
@@ -136,21 +153,28 @@ class CommitteeClassifier(Rejecting, NetClassifier):
             self._warn_of_reject_label()
 
     def _fitted(self) -> Committee:
-        self._check_rule(len(self.members_))
-        return Committee(self.members_, self.weights_, self.best_member_, self.rule)
+        rule, parts = self._rule(len(self.members_)), (self.members_, self.weights_, self.best_member_)
+        return (
+            Committee(*parts, rule, getattr(self, "validation_outputs_", None))
+            if rule.function
+            else Committee(*parts, rule.name)
+        )
 
     def _probabilities_and_rejections(self, X: Any) -> tuple[FloatArray, BoolArray]:
         chunks, committee = self._in_chunks(X), self._fitted()
         probabilities, rejected = [], []
         for x in chunks:
             opinions = committee.opinions(x)
-            probabilities.append(committee.probabilities_from(opinions))
+            probabilities.append(committee.combination.probabilities(opinions))
             is_outvoted = below_quorum(opinions.p, probabilities[-1].argmax(axis=1), self.quorum)
             rejected.append(below_threshold(probabilities[-1], self.threshold) | is_outvoted)
         return np.concatenate(probabilities), np.concatenate(rejected)
 
-    def _check_rule(self, members: int) -> None:
-        if self.rule not in list(RULES):
-            raise InputError(f"rule must be one of {', '.join(RULES)}, not {self.rule!r}")
+    def _rule(self, members: int) -> CombinationRule:
         number("threshold", self.threshold, 0, 1)
         number("quorum", self.quorum, 1, members)
+        if callable(self.rule):
+            return CombinationRule.of(UserFunction.of(self.rule))
+        if self.rule not in list(RULES):
+            raise InputError(f"rule must be a function or one of {', '.join(RULES)}, not {self.rule!r}")
+        return RULES[self.rule]

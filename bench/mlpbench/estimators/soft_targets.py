@@ -19,6 +19,7 @@ from mlpbench.methods.selection import Winner
 from mlpbench.methods.smoothing.grid import GRIDS
 from mlpbench.methods.smoothing.soft_learner import RuleRegression
 from mlpbench.methods.smoothing.target_rules import RuleTraining, TargetRule, distillation
+from mlpbench.methods.user_function import UserFunction
 
 
 class SoftTargetClassifier(NetClassifier):
@@ -31,6 +32,7 @@ class SoftTargetClassifier(NetClassifier):
     rule : callable, default=distillation
         ``rule(target, auxiliary, **setting)``. Both arrays and its result are [row, output], with one output for two
         classes and otherwise one for each; targets are ±1. `distillation` and `emphasized_smoothing` are examples.
+        If it has a parameter `X`, it gets the standardised training rows, and with `rng` a seeded generator.
     grid : dict of lists, optional
         The values to try for each of the rule's own parameters.
     learner : regressor, optional
@@ -111,7 +113,7 @@ class SoftTargetClassifier(NetClassifier):
     def _method(self) -> Method:
         if not callable(self.rule):
             raise InputError(f"rule must be a function of the targets and the auxiliary outputs, not {self.rule!r}")
-        rule = TargetRule(self.rule, self._points())
+        rule = TargetRule(UserFunction.of(self.rule), self._points())
         if self.learner is None:
             return RuleTraining(rule)
         if not (isinstance(self.learner, BaseEstimator) and is_regressor(self.learner)):
@@ -125,7 +127,7 @@ class SoftTargetClassifier(NetClassifier):
     def _keep(self, winner: Winner, run: Run) -> None:
         validation = run.trial.validation
         given_as_lists = [name for name in ("n_t", "n_st", "activation") if np.ndim(getattr(self, name)) > 0]
-        searched = {name: value for name, value in winner.params.items() if name in given_as_lists}
+        searched = {name: value for name, value in winner.setting._asdict().items() if name in given_as_lists}
         self.classifier_ = winner.predictor
         self.best_params_ = self._points()[winner.setting.point] | searched
         self.best_epoch_ = winner.best_epoch

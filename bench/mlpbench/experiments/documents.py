@@ -76,7 +76,9 @@ _SWEEP = Layout(
     "A sweep of target smoothing",
     sweep_tables,
     figures=_drawn_by(_SWEEP_FIGURES),
-    figure_names=("grid-*-validation-test", "grid-*-mu-alpha"),
+    figure_names=tuple(
+        f"grid-*-{name}" for name in ("validation-test", "mu-alpha", "parameters", "selection", "learning-curves")
+    ),
 )
 _FIGURES = Layout(
     "The papers' figures, replicated",
@@ -110,8 +112,10 @@ LAYOUTS = {
         "Methods compared on one dataset",
         compare_tables,
         compare_details,
-        figures=_drawn_by("benchmark.output.plots:compare_figures"),
-        figure_names=("differences",),
+        figures=_drawn_by(
+            "benchmark.output.plots:compare_figures", "benchmark.output.committee_plots:committee_figures"
+        ),
+        figure_names=("differences", "rejection", "committee-size"),
     ),
     "suite": Layout(
         "Methods ranked across datasets",

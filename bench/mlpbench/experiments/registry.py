@@ -7,6 +7,8 @@ from pydantic import ValidationError
 from mlpbench.auto_committee.recipe import RECIPE_VERSION
 from mlpbench.benchmark.compare import Compare
 from mlpbench.benchmark.comparison import Comparison
+from mlpbench.benchmark.outside.code import OutsideCode
+from mlpbench.benchmark.outside.experiment import WithOutsideCode, refuse_other_code
 from mlpbench.benchmark.suite import Suite
 from mlpbench.core.errors import InputError
 from mlpbench.core.experiment import Experiment
@@ -25,7 +27,8 @@ EXPERIMENTS: dict[str, type[Experiment]] = {
 }
 
 
-def experiment_of(record: Record) -> Experiment:
+def experiment_of(record: Record, code: OutsideCode | None = None) -> Experiment:
+    """With `code`, it is ready to run again."""
     if record.experiment not in EXPERIMENTS:
         raise InputError(
             f"the record is damaged or from a newer mlpbench: no experiment is called {record.experiment!r}"
@@ -36,6 +39,10 @@ def experiment_of(record: Record) -> Experiment:
         raise InputError(f"the record's settings are damaged: {first_problem(error)}") from error
     if isinstance(experiment, Comparison):  # no earlier encoding or recipe can be run
         experiment = experiment.but(encoding=ENCODING_VERSION, recipe=RECIPE_VERSION)
+    if code:
+        refuse_other_code(record.settings, code)
+    if code and isinstance(experiment, WithOutsideCode):
+        experiment = experiment.with_code_again(code)
     return experiment.seen_from(record.provenance.get("directory"))
 
 

@@ -99,7 +99,11 @@ def _derived(record: Record) -> dict[str, Any]:
         f"claim {claim.id}": claim.model_dump(mode="json", exclude=wording, exclude_none=True)
         for claim in record.claims
     }
-    derived |= {f"sweep {sweep.dataset}": sweep.model_dump(mode="json") for sweep in record.sweeps}
+    derived |= {
+        f"sweep {one.dataset} {one.method}".removesuffix(" mlp_st"): one.model_dump(mode="json")
+        for one in record.sweeps
+    }
+    derived |= {f"control {one.dataset} {one.method}": one.model_dump(mode="json") for one in record.controls}
     if record.ranking:
         derived["ranking"] = record.ranking.model_dump(mode="json")
     return derived | {f"series {name}": values for name, values in record.series.items()}

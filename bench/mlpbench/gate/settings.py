@@ -9,7 +9,7 @@ from mlpbench.core.wording import listed, some
 
 # The settings that decide which rows a run tests, and what is measured on them.
 MUST_AGREE = {"seed", "runs", "folds", "max_training_rows", "split", "holdout", "metric", "task"}
-OWN_CODE = {"estimators"}
+OWN_CODE = {"estimators", "rules", "combinations"}  # whose parameters may have any name
 
 
 def changed_versions(old: Record, new: Record) -> dict[str, tuple[str, str]]:

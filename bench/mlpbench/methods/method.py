@@ -1,5 +1,6 @@
 """What a method is. docs/contributing.md shows how to add one."""
 
+import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -8,6 +9,7 @@ import numpy as np
 
 from mlpbench.core.arrays import Array, IntArray
 from mlpbench.core.task_types import CLASSIFICATION, TaskType
+from mlpbench.core.wording import slug
 from mlpbench.methods.codes import standard_code
 from mlpbench.methods.fitted import Fitted
 from mlpbench.methods.predictor import Predictor
@@ -20,6 +22,11 @@ Encoding: TypeAlias = Literal["standard", "robust"]
 
 class NoSetting(NamedTuple):
     """The one setting of a method that has nothing to select."""
+
+
+def params_of(setting: Any) -> dict[str, Any]:
+    """What records show of a setting: its fields, unless it has `params`."""
+    return dict(setting.params if hasattr(setting, "params") else setting._asdict())
 
 
 class Batch(NamedTuple):
@@ -48,11 +55,17 @@ class Method(ABC):
     weight = 2.0  # about how many times as long as the MLP it takes; only the progress bar and the tasks' order use it
     encoding: Encoding = "standard"
     is_users = False  # whether it runs a user's code
+    control: str | None = None  # the method that differs from it in nothing but the idea that it tries
     signature = ""  # what a saved result depends on beside mlpbench's own source
 
     @property
     def gives_probabilities(self) -> bool:
         return True
+
+    @property
+    def stem(self) -> str:
+        """What the names of its checkpoints start with."""
+        return f"{slug(self.name)[:40]}-{hashlib.sha256(ascii((self.name, self.signature)).encode()).hexdigest()[:12]}"
 
     def why_unsuited(self, run: Run) -> str | None:
         if run.trial.task not in self.tasks:
@@ -75,6 +88,9 @@ class Method(ABC):
             compile_single_net(say)
         if self.builds_on_mlps:
             compile_lanes(standard_code(classes).bits, say)
+
+    def try_out(self, run: Run) -> None:  # noqa: B027
+        """Raise now what a user's function would raise later, in the long work."""
 
     def prepare(self, run: Run, settings: Sequence[Any]) -> None:  # noqa: B027
         """Do what several batches share, before they are fitted on several threads."""

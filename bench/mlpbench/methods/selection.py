@@ -10,7 +10,7 @@ import numpy as np
 from mlpbench.core.arrays import FloatArray, IntArray
 from mlpbench.core.errors import DivergedError
 from mlpbench.methods.fitted import Fitted
-from mlpbench.methods.method import Method
+from mlpbench.methods.method import Method, params_of
 from mlpbench.methods.predictor import Predictor
 from mlpbench.methods.run import Run
 from mlpbench.nets.trial import Rows
@@ -54,7 +54,7 @@ class Winner:
 
     @property
     def params(self) -> dict[str, Any]:
-        return dict(self.setting._asdict())
+        return params_of(self.setting)
 
 
 @dataclass(frozen=True, eq=False)

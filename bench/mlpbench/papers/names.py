@@ -1,5 +1,9 @@
 """What people read in place of the names that programs use."""
 
+from collections.abc import Iterable
+
+from mlpbench.methods.ensembles.rules import RULES
+
 PAPERS = {"smoothing": "Target smoothing", "committees": "Committees"}
 
 CITATIONS = {
@@ -51,15 +55,6 @@ ENSEMBLES = {
     "features": "input features",
 }
 
-RULES = {
-    "best": "best member",
-    "average": "output average",
-    "weighted": "weighted average",
-    "probability": "probability average",
-    "product": "product",
-    "vote": "vote",
-}
-
 _PARAMETERS = {"n": "N", "r": "R", "n_t": "N_T", "n_st": "N_ST", "mu": "μ", "alpha1": "α1", "alpha2": "α2"}
 
 
@@ -71,6 +66,17 @@ def method_name(method: str) -> str:
     return _METHODS.get(method, method)
 
 
+def rule_name(rule: str) -> str:
+    """A user's goes by its label."""
+    return RULES[rule].words if rule in RULES else rule
+
+
 def parameter_name(parameter: str) -> str:
     """The papers' own symbol."""
     return "output" if parameter == "activation" else _PARAMETERS.get(parameter, parameter)
+
+
+def mapped_axes(axes: Iterable[str]) -> list[str]:
+    """Those of a sweep's heat maps: the rule's own parameters and the rate, and the sizes if those are under two."""
+    own = [axis for axis in axes if axis not in ("n_st", "n_t", "activation")]
+    return own if len(own) > 1 else [*own, "n_st", "n_t"]

@@ -4,11 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 
+from mlpbench.benchmark.outside.code import OutsideCode
 from mlpbench.benchmark.splits import Protocol, Setup, TableSetup
 from mlpbench.core.frozen_model import FrozenModel
-from mlpbench.core.records.record import Cell, Record, SweepSummary
+from mlpbench.core.records.record import AgainstControl, Cell, Record, SweepSummary
 from mlpbench.core.runner.runner import Runner
 from mlpbench.core.stats.verdicts import Statement
 from mlpbench.data.datasets.catalogue import CATALOGUE
@@ -31,6 +32,7 @@ class SweepSpace(FrozenModel):
     grid: Grid
     mlp_sizes: tuple[PositiveInt, ...] = Field(min_length=1)
     edr_sizes: tuple[PositiveInt, ...] = Field(min_length=1)
+    learning_rates: tuple[PositiveFloat, ...] = ()  # if they are an axis
 
     @classmethod
     def around(cls, grid: Grid) -> "SweepSpace":
@@ -43,6 +45,7 @@ class SweepSpace(FrozenModel):
             edr_sizes=self.edr_sizes,
             edr_r=setup.edr_r,
             grid=self.grid,
+            learning_rates=self.learning_rates,
             output=setup.output,
             stop_on_smoothed=setup.stop_on == "smoothed",
         )
@@ -60,6 +63,7 @@ class Scope(Generic[ItsSetup]):
     spaces: Mapping[str, SweepSpace] = field(default_factory=dict)  # by dataset, for the table
     searched: Mapping[str, Record] = field(default_factory=dict)  # by dataset: the table's own full sweeps
     sweeps: Sequence[SweepSummary] = ()  # finished earlier, for figures and claims
+    code: OutsideCode = field(default_factory=OutsideCode)
 
     def sweep_of(self, setup: Setup) -> SweepSummary | None:
         wanted = (setup.dataset, setup.protocol)
@@ -74,10 +78,12 @@ class Findings:
     statements: list[Statement] = field(default_factory=list)
     series: dict[str, list[Any]] = field(default_factory=dict)
     notes: dict[str, list[str]] = field(default_factory=dict)
+    controls: list[AgainstControl] = field(default_factory=list)
 
     def add(self, other: "Findings") -> None:
         self.cells += other.cells
         self.statements += other.statements
+        self.controls += other.controls
         self.series |= other.series
         for table, notes in other.notes.items():
             self.notes[table] = list(dict.fromkeys([*self.notes.get(table, []), *notes]))
@@ -93,6 +99,8 @@ class Paper(Generic[ItsSetup]):
     figures: Callable[[Scope[ItsSetup]], Findings]
     claims: Callable[[Scope[ItsSetup]], Findings]  # its scope holds one protocol
     audit: Callable[[Scope[ItsSetup]], Findings]
+    joining: Callable[[OutsideCode], Sequence[Any]]  # those of a user's methods that join its table
+    try_out: Callable[[Scope[ItsSetup]], None]  # raises what their code would raise in the long work
     space: Callable[[str, str], SweepSpace] | None = None  # for a dataset and a --search, if the paper has a grid
 
     @property

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from pydantic import Field, create_model, model_validator
 
+from mlpbench.benchmark.outside.experiment import WithOutsideCode
 from mlpbench.benchmark.splits import PROTOCOLS, Protocol
 from mlpbench.core.errors import InputError
 from mlpbench.core.experiment import MAX_RUNS, Runs
@@ -56,11 +57,17 @@ class Replication(WithSetups):
             found.add(part)
         origins = {paper.name: paper.origins(self.protocol) for paper in papers() if self.setups_of(paper)}
         return Record(
-            experiment=self.name, cells=found.cells, series=found.series, notes=found.notes, origins=origins, **more
+            experiment=self.name,
+            cells=found.cells,
+            controls=found.controls,
+            series=found.series,
+            notes=found.notes,
+            origins=origins,
+            **more,
         )
 
 
-class Table1(Replication):
+class Table1(WithOutsideCode, Replication):
     name: ClassVar[str] = "table1"
     search: Literal["published", "full"]
     spaces: dict[str, SweepSpace]  # by dataset, for the papers that have a grid
@@ -72,8 +79,10 @@ class Table1(Replication):
         return self
 
     def findings(self, runner: Runner, folder: Path | None) -> Record:
+        for paper, scope in self.scopes(runner, spaces=self.spaces, code=self.outside):
+            paper.try_out(scope)
         searched = self._sweep_each_dataset(runner, folder) if self.search == "full" else {}
-        scopes = self.scopes(runner, spaces=self.spaces, searched=searched)
+        scopes = self.scopes(runner, spaces=self.spaces, searched=searched, code=self.outside)
         parts = [paper.table(scope) for paper, scope in scopes if scope.setups]
         return self.record_of(parts, sweeps=[sweep for record in searched.values() for sweep in record.sweeps])
 
@@ -82,8 +91,9 @@ class Table1(Replication):
         return [f"{sweep.label()}/{name}" for sweep in sweeps for name in (RECORD_NAME, *sweep.written_files())]
 
     def _sweeps(self) -> list[Sweep]:
+        code = replace(self.outside, combinations=())
         return [
-            Sweep(seed=self.seed, runs=self.runs, setup=setup, space=self.spaces[setup.dataset])
+            Sweep(seed=self.seed, runs=self.runs, setup=setup, space=self.spaces[setup.dataset]).with_code(code)
             for setup in self._searchable()
         ]
 
@@ -128,11 +138,14 @@ class DrawsOnSweeps(Replication):
         return Findings(notes={f"{self.name} sweeps": notes} if notes else {})
 
 
-class Figures(DrawsOnSweeps):
+class Figures(WithOutsideCode, DrawsOnSweeps):
     name: ClassVar[str] = "figures"
 
     def findings(self, runner: Runner, folder: Path | None) -> Record:
-        parts = [paper.figures(scope) for paper, scope in self.scopes(runner, sweeps=self.sweeps)]
+        scopes = list(self.scopes(runner, sweeps=self.sweeps, code=self.outside))
+        for paper, scope in scopes:
+            paper.try_out(scope)
+        parts = [paper.figures(scope) for paper, scope in scopes]
         return self.record_of([*parts, self.sweep_notes()], sweeps=list(self.sweeps))
 
 

@@ -1,11 +1,12 @@
 """A user's few options to a replication with every setting resolved."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+from mlpbench.benchmark.outside.code import OutsideCode
 from mlpbench.benchmark.splits import PROTOCOLS, Protocol
 from mlpbench.core.errors import InputError
 from mlpbench.core.records.record import record_path
@@ -29,15 +30,28 @@ class Request:
     runs: int | None = None
     seed: int = 0
     sweeps: Sequence[Path] = ()
+    code: OutsideCode = field(default_factory=OutsideCode)
+
+    def __post_init__(self) -> None:
+        for paper in papers():
+            if paper.joining(self.code) and not self._datasets(paper):
+                raise InputError(
+                    f"{paper.joining(self.code)[0].name!r} joins the {paper.name} paper, of which no dataset is run; "
+                    "change --paper or --dataset"
+                )
 
     def table1(self) -> Table1:
         spaces = {
             name: paper.space(name, self.search) for paper in papers() if paper.space for name in self._datasets(paper)
         }
-        return Table1(**self._scope(TABLE_RUNS, [self.protocol]), search=self.search, spaces=spaces)
+        return Table1(**self._scope(TABLE_RUNS, [self.protocol]), search=self.search, spaces=spaces).with_code(
+            self.code
+        )
 
     def figures(self) -> Figures:
-        return Figures(**self._scope(TABLE_RUNS, [self.protocol]), **self._sweep_settings([self.protocol]))
+        return Figures(**self._scope(TABLE_RUNS, [self.protocol]), **self._sweep_settings([self.protocol])).with_code(
+            self.code
+        )
 
     def claims(self) -> Claims:
         if self.runs == 1:

@@ -3,15 +3,16 @@
 from mlpbench.core.records.record import Record
 from mlpbench.papers.cell_tables import scope
 from mlpbench.papers.committees.audit_tables import code_length_table, digits_table, misses_table
-from mlpbench.papers.committees.tables import committee_details, committee_table
+from mlpbench.papers.committees.tables import committee_controls, committee_details, committee_table
 from mlpbench.papers.names import ENSEMBLES, dataset_name, method_name
-from mlpbench.papers.smoothing.tables import choices_table, smoothing_details, smoothing_table
+from mlpbench.papers.smoothing.tables import choices_table, smoothing_controls, smoothing_details, smoothing_table
 from mlpbench.report.cells import distinct, find, spread, without_repeats
 from mlpbench.report.table import TextTable
 
 
 def table1_tables(record: Record) -> list[TextTable]:
-    tables = [smoothing_table(record)] if find(record.cells, paper="smoothing") else []
+    tables = [*smoothing_controls(record), *committee_controls(record)]
+    tables += [smoothing_table(record)] if find(record.cells, paper="smoothing") else []
     digits = distinct(cell.dataset.partition("/")[0] for cell in find(record.cells, paper="committees"))
     return tables + [committee_table(record, dataset) for dataset in digits]
 
@@ -30,7 +31,8 @@ def figures_tables(record: Record) -> list[TextTable]:
     ]
     for cell in find(record.cells, paper="committees"):
         if (size := cell.params["members"]) in SHOWN_SIZES:
-            varied = ENSEMBLES[cell.method.partition("/")[0]]
+            ensemble, _, rule = cell.method.partition("/")
+            varied = ENSEMBLES[ensemble] + f", under {rule}" * (rule != "probability")
             rows.append([dataset_name(cell.dataset), f"error of the best {size} of 10, varied {varied}", spread(cell)])
     notes = [*record.notes.get("figures", []), *record.notes.get("figures sweeps", [])]
     title = f"Numbers behind the figures ({scope(record)})"
@@ -61,6 +63,7 @@ def only_paper(record: Record, paper: str) -> Record:
     is_committees = paper == "committees"
     return record.but(
         cells=find(record.cells, paper=paper),
+        controls=[one for one in record.controls if one.paper == paper],
         claims=[claim for claim in record.claims if claim.paper == paper],
         notes={name: notes for name, notes in record.notes.items() if not (is_committees and name.endswith(" sweeps"))},
         sweeps=[] if is_committees else record.sweeps,

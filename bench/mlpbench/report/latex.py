@@ -29,6 +29,8 @@ _SYMBOLS = {
     "†": r"$\dagger$",
     "↑": r"$\uparrow$",
     "↓": r"$\downarrow$",
+    "△": r"$\bigtriangleup$",
+    "▽": r"$\bigtriangledown$",
     "“": "``",
     "”": "''",
     "²": r"$^2$",

@@ -32,7 +32,9 @@ _MARKERS = ("o", "s", "^", "D", "v")
 
 
 def series_style(series: int, **changes: Any) -> dict[str, Any]:
-    style = {"color": COLOURS[series], "linestyle": _DASHES[series], "marker": _MARKERS[series], "markersize": 5}
+    again, series = divmod(series, len(COLOURS))
+    dashes, marker = _DASHES[(series + again) % len(_DASHES)], _MARKERS[(series + 2 * again) % len(_MARKERS)]
+    style = {"color": COLOURS[series], "linestyle": dashes, "marker": marker, "markersize": 5}
     return style | changes
 
 

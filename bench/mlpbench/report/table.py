@@ -19,7 +19,7 @@ COLUMNS_IN_A_PART = 3
 # It takes the room of a mark, and so keeps a column's numbers in line where only some have one after them.
 BLANK_MARK = " \N{BRAILLE PATTERN BLANK}"
 
-_NUMERIC = re.compile(r"([-+\[<]?\d[\d.,%±\[\]+ v/=↑↓†-]*|\[[-+].*|-|)" + f"({BLANK_MARK})?")
+_NUMERIC = re.compile(r"([-+\[<]?\d[\d.,%±\[\]+ v/=↑↓†△▽-]*|\[[-+].*|-|)" + f"({BLANK_MARK})?")
 _HEADING_MARK = "\0"  # no cell holds one, for it is not printable
 
 

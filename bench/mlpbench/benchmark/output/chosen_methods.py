@@ -31,4 +31,5 @@ def chosen_tables(record: Record, methods: Sequence[str]) -> list[TextTable]:
         board, ranked = leaderboard(record, methods), len(record.ranking.mean_ranks) if record.ranking else 0
         among = f", with ranks and p among all {ranked} methods" if ranked > len(methods) else ""
         tables = [replace(board, title=board.title + among), datasets_table(record, methods)]
-    return [replace(table, notes=(), lead="") for table in tables]
+    # Marks would be a riddle without their note.
+    return [replace(table, notes=[note for note in table.notes if "△" in note], lead="") for table in tables]

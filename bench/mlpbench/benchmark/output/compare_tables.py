@@ -9,6 +9,7 @@ from mlpbench.core.metrics import METRICS, Metric
 from mlpbench.core.records.record import Cell, Record
 from mlpbench.core.wording import counted, listed
 from mlpbench.report.cells import distinct, find, setting
+from mlpbench.report.controls import control_sentence
 from mlpbench.report.metric_formats import Figures, baseline_of, deciding_metric, recorded_metrics, written
 from mlpbench.report.table import TextTable
 
@@ -37,7 +38,7 @@ def score_table(record: Record, methods: Sequence[str]) -> TextTable:
     ]
     headers = ["method", metric.heading, beside.heading, f"minus {baseline}", "95% interval", "verdict"]
     title = f"{record.cells[0].dataset}: each method on test rows ({splits_of(record)})"
-    return TextTable(title, headers, rows, notes, _answer(record), "compare")
+    return TextTable(title, headers, rows, notes, _lead(record), "compare")
 
 
 def compare_details(record: Record) -> list[TextTable]:
@@ -86,6 +87,14 @@ def _figures(record: Record, metric: Metric) -> Figures:
     """Fine enough for the baseline's score."""
     scores = find(record.cells, method=baseline_of(record), metric=metric.name)
     return Figures.of(metric, abs(scores[0].mean) if scores else 1.0)
+
+
+def _lead(record: Record) -> str:
+    """A user's rule comes first, against its own control. An estimator's is the baseline, which the answer is about."""
+    is_estimator = [one.method in record.settings["estimators"] for one in record.controls]
+    sentences = list(zip(is_estimator, map(control_sentence, record.controls), strict=True))
+    rules, estimators = ([text for kind, text in sentences if kind == wanted] for wanted in (False, True))
+    return " ".join([*rules, _answer(record), *estimators])
 
 
 def _answer(record: Record) -> str:

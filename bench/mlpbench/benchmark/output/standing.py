@@ -1,4 +1,4 @@
-"""Where a user's own estimator stands in a suite."""
+"""Where a user's own method stands in a suite."""
 
 import numpy as np
 import scipy
@@ -12,7 +12,7 @@ MOST_NAMED = 5
 
 
 def own_labels(record: Record) -> list[str]:
-    return list(record.settings.get("estimators", ()))
+    return list(dict.fromkeys([*(one.method for one in record.controls), *record.settings.get("estimators", ())]))
 
 
 def standing(record: Record, ranking: Ranking, label: str) -> str:

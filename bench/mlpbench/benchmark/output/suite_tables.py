@@ -3,17 +3,20 @@
 import math
 import statistics
 from collections.abc import Iterator, Sequence
+from operator import add
 
 import numpy as np
 
 from mlpbench.benchmark.output.compare_tables import failure_notes, splits_of
 from mlpbench.benchmark.output.standing import own_labels, own_verdict, standing
+from mlpbench.benchmark.statistics.differences import verdict_of
 from mlpbench.benchmark.statistics.ranks import datasets_needed, log_losses, own_pairs
 from mlpbench.core.metrics import METRICS, Metric
 from mlpbench.core.records.record import ALPHA, Interval, Pair, Record
 from mlpbench.core.stats.intervals import Estimate
 from mlpbench.core.wording import counted, listed
 from mlpbench.report.cells import distinct, find, p_value
+from mlpbench.report.controls import VERDICT_WORDS, candidates_sentence, mark_of, marks_note
 from mlpbench.report.metric_formats import (
     Figures,
     baseline_of,
@@ -52,7 +55,7 @@ def leaderboard(record: Record, methods: Sequence[str]) -> TextTable:
     notes = [
         f"Rank 1 is best. Wins, ties, losses, the mean difference and p are against {baseline}; a tie is an equal "
         "mean. The interval is Student's t across datasets, and p is Wilcoxon's, corrected over all pairs.",
-        *(["A star marks your own estimator."] if own_labels(record) else []),
+        *(["A star marks your own method."] if own_labels(record) else []),
         *_test_notes(record),
         *failure_notes(record),
         "CPU s is the geometric mean for one run, with the selection and any nets that the method builds on.",
@@ -87,16 +90,24 @@ def _own_tables(record: Record) -> Iterator[TextTable]:
 def datasets_table(record: Record, methods: Sequence[str] = ()) -> TextTable:
     metric, methods = deciding_metric(record), methods or leaderboard_order(record)
     cells = {(cell.dataset, cell.method): cell for cell in record.cells if cell.metric == metric.name}
+    verdicts = {(cell.dataset, cell.method): cell.verdict for cell in record.cells if cell.metric == "difference"}
+    verdicts |= {(one.dataset, one.method): one.verdict for one in record.controls}
     rows, bold = [], set()
     for row, dataset in enumerate(record.settings["sources"]):
         its = [cells.get((dataset, method)) for method in methods]
         means = {column: cell.mean for column, cell in enumerate(its, start=1) if cell}
         best = max(means.values(), key=lambda mean: metric.direction * mean, default=0.0)
         bold |= {(row, column) for column, mean in means.items() if math.isclose(mean, best)}
-        rows.append([dataset, *map(Figures.of(metric, abs(best) or 1.0).spread, its)])
+        scores = map(Figures.of(metric, abs(best) or 1.0).spread, its)
+        marks = (mark_of(verdicts.get((dataset, method))) for method in methods)
+        rows.append([dataset, *map(add, scores, marks)])
     title = f"{metric.heading[0].upper()}{metric.heading[1:]} on each dataset ({splits_of(record)})"
-    note = "The mean and the standard deviation over the runs."
-    return TextTable(title, ["dataset", *methods], rows, [note], label="datasets", bold=frozenset(bold), is_wide=True)
+    has_rules = any(one.control != baseline_of(record) for one in record.controls)
+    notes = [
+        "The mean and the standard deviation over the runs.",
+        marks_note(baseline_of(record) + ", or for your own rule its control" * has_rules),
+    ]
+    return TextTable(title, ["dataset", *methods], rows, notes, label="datasets", bold=frozenset(bold), is_wide=True)
 
 
 def suite_details(record: Record) -> list[TextTable]:
@@ -152,7 +163,8 @@ def _answer(record: Record) -> str:
     if labels := own_labels(record):
         leader = next(iter(ranking.mean_ranks))
         first = [] if ranking.mean_ranks[leader] in map(ranking.mean_ranks.get, labels) else [f"{leader} comes first."]
-        return " ".join([*(standing(record, ranking, label) for label in labels), *first])
+        rules, estimators = ([*_against_controls(record, wanted)] for wanted in (False, True))
+        return " ".join([*rules, *(standing(record, ranking, label) for label in labels), *first, *estimators])
     (leader, best), *_ = ranking.mean_ranks.items()
     leaders = [method for method, rank in ranking.mean_ranks.items() if rank == best]
     leads = f"{leader} leads" if len(leaders) == 1 else f"{listed(leaders)} share the lead"
@@ -166,6 +178,20 @@ def _answer(record: Record) -> str:
     if not alike:
         return f"{sentence}, and every other method can be told from {'it' if len(leaders) == 1 else leader}."
     return f"{sentence}; {listed(alike)} cannot be told from {'it' if len(leaders) == 1 else leader}."
+
+
+def _against_controls(record: Record, of_estimators: bool) -> Iterator[str]:
+    """Across the datasets, by the interval."""
+    for one in {one.method: one for one in record.controls}.values():
+        pairs = own_pairs(record.ranking.pairs if record.ranking else [], one.method)
+        pair = next((pair for pair in pairs if pair.b == one.control), None)
+        if pair and (one.method in record.settings["estimators"]) == of_estimators:
+            verdict = VERDICT_WORDS[verdict_of(pair.interval, deciding_metric(record).direction)]
+            interval = _span(record, pair.interval) if pair.interval else "with no interval"
+            yield (
+                f"Against its control, {one.control}, {one.method} {verdict}: across the datasets, the mean "
+                f"difference is {_difference(record, pair.difference)} {interval}. {candidates_sentence(one)}"
+            )
 
 
 def _against_baseline(record: Record, method: str) -> list[str]:

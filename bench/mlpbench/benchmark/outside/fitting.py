@@ -23,6 +23,7 @@ class OutsideAnswers(NamedTuple):
     predicted: Array
     probabilities: FloatArray | None
     best_params: dict[str, Any]
+    candidates: int
     seconds: float  # of CPU time, without Numba's compiling
 
 
@@ -57,15 +58,19 @@ def load_outside_fit(pickled_maker: bytes, rows: TrainingRows, test_x: Any) -> C
             predictor = rows.fit(estimator)
             predicted, probabilities = predictor.predict(test_x), predictor.probabilities(test_x)
             seconds = max(0.0, timer.seconds() - (compiling.seconds if compiling else 0))
-        return OutsideAnswers(predicted, probabilities, _best_params(estimator), seconds)
+        search = _last_step(estimator)
+        tried = len(getattr(search, "cv_results_", {}).get("params", [None]))
+        return OutsideAnswers(predicted, probabilities, _best_params(search), tried, seconds)
 
     return fit_and_answer
 
 
+def _last_step(estimator: Any) -> Any:
+    return _last_step(steps[-1][1]) if (steps := pipeline_steps(estimator)) else estimator
+
+
 def _best_params(estimator: Any) -> dict[str, Any]:
     """A record's parameters are single values, so others are written out."""
-    if steps := pipeline_steps(estimator):
-        return _best_params(steps[-1][1])
     best = getattr(estimator, "best_params_", None)
     chosen = best.items() if isinstance(best, dict) else ()
     values = {

@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from mlpbench.core.fingerprint import installed_libraries
 from mlpbench.core.task_types import TaskType
 from mlpbench.methods.fitted import Fitted
 from mlpbench.methods.method import Method, NoSetting
@@ -22,15 +20,14 @@ class OutsideMethod(Method):
     version: str
     source_hash: str
     state_hash: str  # of its parameters' whole values, and of scikit-learn's configuration
-    files: Sequence[Path]  # the user's own source
     has_probabilities: bool
     is_raw: bool = False  # whether it gets a DataFrame, and not encoded rows
     time_limit: float | None = None  # for one fit and its answers
 
     def __post_init__(self) -> None:
         self.is_default = self.takes_mlps_rate = self.is_nets = False
-        self.is_users = True
-        self.signature = f"{self.source_hash}/{self.state_hash}/{self.is_raw}/{installed_libraries()}"
+        self.is_users, self.control = True, "mlp"
+        self.signature = f"{self.source_hash}/{self.state_hash}/{self.is_raw}"
 
     @property
     def gives_probabilities(self) -> bool:

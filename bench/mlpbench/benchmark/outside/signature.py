@@ -1,4 +1,4 @@
-"""Knowing when an outside estimator has changed."""
+"""Knowing when an outside estimator or function has changed."""
 
 import hashlib
 import inspect
@@ -14,8 +14,8 @@ from typing import Any
 
 import joblib
 import numpy as np
-from sklearn import get_config
 
+from mlpbench.core.fingerprint import installed_libraries
 from mlpbench.methods.estimator_fitting import plain
 
 
@@ -24,7 +24,9 @@ def source_hash(estimator: Any, local_modules: Sequence[ModuleType]) -> str:
     parts = list(_parts(estimator))
     # An address differs in every process.
     shown = [getattr(part, "__qualname__", None) or re.sub(r"(?i) at 0x[\da-f]+", "", repr(part)) for part in parts]
-    digest = hashlib.sha256(repr((plain(estimator.get_params()), shown)).encode())
+    digest = hashlib.sha256(
+        repr((plain(estimator.get_params()) if hasattr(estimator, "get_params") else None, shown)).encode()
+    )
     makers = [one if inspect.isroutine(one) or inspect.isclass(one) else type(one) for one in parts]
     names = {str(maker.__module__) for maker in makers} - {"builtins"}
     for part in (*_sources(local_modules), *_sources([sys.modules.get(name) for name in sorted(names)])):
@@ -32,12 +34,13 @@ def source_hash(estimator: Any, local_modules: Sequence[ModuleType]) -> str:
     return digest.hexdigest()
 
 
-def state_hash(estimator: Any) -> str:
-    """What its parameters hold beyond what they print. A part that pickle cannot name adds nothing."""
-    return str(joblib.hash([get_config(), *map(_pickled_hash, _parts(estimator))]))
+def state_hash(estimator: Any, *more: object) -> str:
+    """What its parameters hold beyond what they print, and the libraries."""
+    return str(joblib.hash([installed_libraries(), *more, *map(_pickled_hash, _parts(estimator))]))
 
 
 def _pickled_hash(part: Any) -> str | None:
+    """A part that pickle cannot name adds nothing."""
     try:
         return str(joblib.hash(part))
     except (pickle.PicklingError, AttributeError, TypeError):
@@ -52,6 +55,8 @@ def _parts(value: Any) -> Iterator[Any]:
         value = list(value.items())
     if hasattr(value, "rvs") and hasattr(value, "dist"):  # a distribution of SciPy's
         value = [type(value.dist), value.args, value.kwds]
+    if inspect.isfunction(value) and value.__closure__:
+        yield from (one for cell in value.__closure__ if not callable(one := cell.cell_contents))
     if isinstance(value, partial):
         value = [value.func, value.args, value.keywords]
     if hasattr(value, "get_params") and not inspect.isclass(value):

@@ -7,7 +7,7 @@ import numpy as np
 
 from mlpbench.core.frozen_model import FrozenModel
 from mlpbench.core.metrics import Metric
-from mlpbench.core.records.record import Cell, Interval
+from mlpbench.core.records.record import AgainstControl, Cell, Interval
 from mlpbench.core.stats.intervals import Estimate, mean_interval, side_of
 
 MOST_PERSISTENCE = 0.8
@@ -60,8 +60,28 @@ def forward_interval(by_period: Sequence[float], test_to_train: float, of_one_ro
 
 
 def with_verdict(cell: Cell, interval: Interval | None, metric: Metric) -> Cell:
-    verdict = "cannot tell"
-    if interval:
-        below, above = ("hurts", "helps") if metric.direction > 0 else ("helps", "hurts")
-        verdict = side_of(interval, 0, below=below, around=verdict, above=above)
-    return cell.but(interval=interval, verdict=verdict)
+    return cell.but(interval=interval, verdict=verdict_of(interval, metric.direction))
+
+
+def verdict_of(interval: Interval | None, direction: int) -> str:
+    """`direction` is 1 where more is better, and -1 where less is."""
+    below, above = ("hurts", "helps")[::direction]
+    return side_of(interval, 0, below=below, around="cannot tell", above=above) if interval else "cannot tell"
+
+
+def against_control(
+    ours: Cell, control: Cell, interval: Interval | None, direction: int, candidates: tuple[int, int | None]
+) -> AgainstControl:
+    return AgainstControl(
+        paper=ours.paper,
+        dataset=ours.dataset,
+        method=ours.method,
+        control=control.method,
+        metric=ours.metric,
+        score=ours.mean,
+        control_score=control.mean,
+        interval=interval,
+        verdict=verdict_of(interval, direction),
+        candidates=candidates[0],
+        control_candidates=candidates[1],
+    )

@@ -18,7 +18,7 @@ from mlpbench.migrations import migrated_record
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 RECORD_NAME = "result.json"
 
 ALPHA = 0.05  # of every test, and what every interval leaves out
@@ -129,7 +129,24 @@ class Ranked(FrozenModel):
     test_accuracy: float
 
 
+class AgainstControl(FrozenModel):
+    """A method beside the one that differs from it in nothing but its idea, on one dataset."""
+
+    paper: str | None = None
+    dataset: str
+    method: str
+    control: str
+    metric: str
+    score: float
+    control_score: float
+    interval: Interval | None  # of the first minus the second
+    verdict: str
+    candidates: int  # that it selected from
+    control_candidates: int | None
+
+
 class SweepSummary(FrozenModel):
+    method: str = "mlp_st"
     dataset: str
     protocol: str
     checksum: str
@@ -217,7 +234,7 @@ class Record(FrozenModel):
         One quantity each, with its value in every run.
     ranking : Ranking or None
         A suite's `mean_ranks`, `friedman_p` and `pairs`.
-    claims, sweeps, series, notes, origins, failures
+    controls, claims, sweeps, series, notes, origins, failures
         As docs/reference.md describes them.
 
     Examples
@@ -237,6 +254,7 @@ class Record(FrozenModel):
     cells: list[Cell]
     failures: list[Failure] = []
     ranking: Ranking | None = None
+    controls: list[AgainstControl] = []
     claims: list[Claim] = []
     sweeps: list[SweepSummary] = []
     series: dict[str, list[Any]] = {}

@@ -39,6 +39,11 @@ def load_table(name: str, task: TaskName | None = None) -> Table:
         return _load_bundled(bundled_sets()[name], task)
     if task:
         raise InputError(f"{name} is one of the papers' sets, which hold classes; drop --task")
+    if name in CATALOGUE and CATALOGUE[name].paper == "committees":
+        raise InputError(
+            f"{name} holds the committee paper's digits, which have a protocol of their own and are no table; "
+            f"run `mlpbench reproduce table1 --dataset {name}`, with --combine for a rule of yours"
+        )
     _require_paper(name, "smoothing")
     return _checked(_read_table, name)
 

@@ -13,6 +13,8 @@ from mlpbench.data.formats.orange import looks_like_orange, read_orange
 from mlpbench.data.formats.sheet import Sheet
 from mlpbench.data.formats.unpacking import unpack
 
+ARRAY_SUFFIXES = (".npz", ".npy", ".mat", ".h5", ".hdf5", ".pt", ".pkl", ".pickle")
+
 
 def read_sheet(path: Path, options: ReadOptions) -> Sheet:
     try:
@@ -27,6 +29,11 @@ def _read_by_format(path: Path, options: ReadOptions) -> Sheet:
         return workbook.read_workbook(content, options)
     if suffix in parquet.SUFFIXES:
         return parquet.read_parquet(content)
+    if suffix in ARRAY_SUFFIXES:
+        raise InputError(
+            f"a {suffix} file holds arrays and no table; save the rows as CSV, or load it in Python and call "
+            "mlpbench.compare(X, y)"
+        )
     text = _decode(content, options.encoding)
     del content  # a large file should not lie in memory twice
     if not text or text.isspace():

@@ -1,14 +1,15 @@
 """Committees as methods: one for each way to vary the members, and each rule that combines them."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from mlpbench.core.seeds import Seed
 from mlpbench.core.task_types import REGRESSION
 from mlpbench.methods.codes import standard_code
 from mlpbench.methods.ensembles.members import Committee, Member, fit_member, subset, train_member
-from mlpbench.methods.ensembles.rules import RULES
+from mlpbench.methods.ensembles.rules import CONTROL_RULE, RULES, CombinationRule
 from mlpbench.methods.fitted import FittedApart
 from mlpbench.methods.method import Method, NoSetting
 from mlpbench.methods.mlp import selected_size
@@ -16,15 +17,6 @@ from mlpbench.methods.net_regression import NetAverage, train_regressor
 from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.smoothing.emphasized import MLP_ST
 from mlpbench.nets.net import Fit
-
-RULE_WORDS = {
-    "best": "the best of them",
-    "average": "their output average",
-    "weighted": "their weighted average",
-    "probability": "their probability average",
-    "product": "their product",
-    "vote": "their vote",
-}
 
 
 @dataclass(frozen=True)
@@ -48,32 +40,50 @@ class Ensemble:
         return run.shared(("committee", self.name), train_all)
 
     def methods(self) -> list[Method]:
-        return [CommitteeMethod(self, rule) for rule in RULES]
+        return [CommitteeMethod(self, rule) for rule in RULES.values()]
 
 
-class CommitteeMethod(Method):
+class CombiningMethod(Method):
+    """Some members under one rule. The methods of a family differ only in that."""
+
+    def __init__(self, family: str, about: str, rule: CombinationRule) -> None:
+        self.rule = rule
+        self.name, self.about = f"{family}/{rule.name}", f"{about}: the {rule.words}."
+        if rule.function:
+            self.is_users, self.signature, self.control = True, rule.function.version, f"{family}/{CONTROL_RULE.name}"
+
+    @abstractmethod
+    def with_rule(self, rule: CombinationRule) -> "CombiningMethod":
+        """On the very same members."""
+
+    def try_out(self, run: Run) -> None:
+        self.rule.try_out(run.space.members, run.trial.classes, run.trial.validation.labels)
+
+    def fixed_values(self, space: SearchSpace) -> dict[str, Any]:
+        return {"members": space.members, "rule": self.rule.name}
+
+    def derived_values(self, run: Run) -> dict[str, Any]:
+        return {"n": selected_size(run)}
+
+
+class CommitteeMethod(CombiningMethod):
     weight = 0.3  # the six rules share their members
 
-    def __init__(self, ensemble: Ensemble, rule: str) -> None:
+    def __init__(self, ensemble: Ensemble, rule: CombinationRule) -> None:
+        super().__init__(ensemble.name, ensemble.about, rule)
         self.ensemble = ensemble
-        self.rule = rule
-        self.name = f"{ensemble.name}/{rule}"
-        self.about = f"{ensemble.about}: {RULE_WORDS[rule]}."
         self.is_default = ensemble.is_default
         self.builds_on_mlps = ensemble.starts_from is not None
         self.trains_on_from = (ensemble.starts_from.name,) if ensemble.starts_from else ()
+
+    def with_rule(self, rule: CombinationRule) -> "CommitteeMethod":
+        return CommitteeMethod(self.ensemble, rule)
 
     def obstacle(self, run: Run) -> str | None:
         return MLP_ST.obstacle(run) if self.builds_on_mlps else None
 
     def fit(self, run: Run, settings: Sequence[NoSetting]) -> FittedApart:
-        return FittedApart.of_one(replace(self.ensemble.committee(run), rule=self.rule))
-
-    def fixed_values(self, space: SearchSpace) -> dict[str, Any]:
-        return {"members": space.members, "rule": self.rule}
-
-    def derived_values(self, run: Run) -> dict[str, Any]:
-        return {"n": selected_size(run)}
+        return FittedApart.of_one(self.ensemble.committee(run).under(self.rule, run.trial.validation))
 
     def diversity(self, run: Run) -> dict[str, float]:
         committee = self.ensemble.committee(run)
@@ -96,8 +106,8 @@ def _on_a_share_of_the_rows(run: Run, hidden: int, number: int, seed: Seed) -> M
     return train_member(trial, hidden, "tanh", standard_code(trial.classes), seed)
 
 
-INIT = Ensemble("init", "Five nets with different initial weights", _on_all_rows)
-SUBSETS = Ensemble("subsets", "Five nets, each on a fifth of the rows", _on_a_share_of_the_rows)
+INIT = Ensemble("init", "Nets with different initial weights", _on_all_rows)
+SUBSETS = Ensemble("subsets", "Nets that each learn from their own share of the rows", _on_a_share_of_the_rows)
 
 
 class AveragedRegressors(CommitteeMethod):
@@ -119,5 +129,5 @@ class AveragedRegressors(CommitteeMethod):
 METHODS = (
     *INIT.methods(),
     *SUBSETS.methods(),
-    AveragedRegressors(INIT, "average"),
+    AveragedRegressors(INIT, RULES["average"]),
 )

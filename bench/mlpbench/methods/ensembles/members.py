@@ -1,6 +1,7 @@
 """A committee's members, and what validation rows say of them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from mlpbench.core.arrays import BoolArray, FloatArray, IntArray
 from mlpbench.core.errors import InputError
 from mlpbench.core.seeds import Seed
 from mlpbench.methods.codes import Code
-from mlpbench.methods.ensembles.rules import RULES, MemberOutputs, fit_weights, normalised
+from mlpbench.methods.ensembles.rules import RULES, CombinationRule, MemberOutputs, fit_weights
 from mlpbench.nets import backprop
 from mlpbench.nets.net import Fit, Net, Unit, activate, random_net
 from mlpbench.nets.trial import Rows, Trial
@@ -35,16 +36,26 @@ class Committee:
     members: Sequence[Member]
     weights: FloatArray  # for the weighted average
     best: int  # the member with the fewest validation errors
-    rule: str = "probability"
+    rule: str | CombinationRule = "probability"  # a model file holds only the name of a built-in one
+    validation: tuple[FloatArray, IntArray] | None = None  # as in `MemberOutputs`, where the rule is a user's
 
     @classmethod
-    def of(cls, members: Sequence[Member], validation: Rows, rule: str = "probability") -> "Committee":
+    def of(cls, members: Sequence[Member], validation: Rows) -> "Committee":
         on_validation = similarities_of(members, validation.x)
         opinions = weigh([member.code for member in members], on_validation, validation.labels)
-        return cls(members, opinions.weights, opinions.best, rule)
+        return cls(members, opinions.weights, opinions.best)
+
+    def under(self, rule: CombinationRule, validation: Rows) -> "Committee":
+        if not rule.function:
+            return replace(self, rule=rule.name)
+        return replace(self, rule=rule, validation=(similarities_of(self.members, validation.x), validation.labels))
+
+    @property
+    def combination(self) -> CombinationRule:
+        return RULES[self.rule] if isinstance(self.rule, str) else self.rule
 
     def opinions(self, x: FloatArray) -> MemberOutputs:
-        return MemberOutputs(similarities_of(self.members, x), self.weights, self.best)
+        return MemberOutputs(similarities_of(self.members, x), self.weights, self.best, self.validation)
 
     def diversity(self, rows: Rows) -> dict[str, float]:
         """Means over the pairs of members: the share of rows on which they disagree, and how their errors correlate."""
@@ -67,14 +78,10 @@ class Committee:
         return int(((votes == votes.max(axis=1, keepdims=True)).sum(axis=1) > 1).sum())
 
     def predict(self, x: FloatArray) -> IntArray:
-        return self.opinions(x).decide(self.rule)
+        return self.opinions(x).decide(self.combination)
 
     def probabilities(self, x: FloatArray) -> FloatArray:
-        return self.probabilities_from(self.opinions(x))
-
-    def probabilities_from(self, opinions: MemberOutputs) -> FloatArray:
-        # Fitted weights can be negative, and averaged similarities need not sum to 1.
-        return normalised(RULES[self.rule](opinions).clip(min=np.finfo(float).tiny))
+        return self.combination.probabilities(self.opinions(x))
 
 
 def fit_member(trial: Trial, hidden: int, unit: Unit, code: Code, seed: Seed) -> Fit:
@@ -113,7 +120,20 @@ def weigh(codes: Sequence[Code], on_validation: FloatArray, labels: IntArray) ->
     """The members' opinions on validation rows, with the weights and the best member that those rows give."""
     ideal = np.stack([code.ideal[labels] for code in codes])
     best = int(by_validation_error(on_validation, labels)[0])
-    return MemberOutputs(on_validation, fit_weights(on_validation, ideal), best)
+    return MemberOutputs(on_validation, fit_weights(on_validation, ideal), best, (on_validation, labels))
+
+
+def answers_by_size(
+    similarities: FloatArray, validation: tuple[FloatArray, IntArray], rule: CombinationRule
+) -> dict[int, IntArray]:
+    """By the number of members, which join in the order of their validation error and count alike."""
+    order, answers = by_validation_error(*validation), {}
+    for size in range(1, len(order) + 1):
+        first = order[:size]
+        opinions = MemberOutputs(similarities[first], np.full(size, 1 / size), 0, (validation[0][first], validation[1]))
+        with suppress(InputError), np.errstate(all="ignore"):  # a user's rule may need several, as a trimmed mean does
+            answers[size] = opinions.decide(rule)
+    return answers
 
 
 def error_correlation(wrong: BoolArray) -> float:

@@ -6,16 +6,16 @@ Member i propagates back (1 - λ)(f_i - y) + λ(mean f - y). We call λ the coup
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from mlpbench.core.arrays import FloatArray, IntArray
 from mlpbench.methods.codes import Code, standard_code
-from mlpbench.methods.ensembles.ensemble import RULE_WORDS
+from mlpbench.methods.ensembles.ensemble import CombiningMethod
 from mlpbench.methods.ensembles.members import Committee, Member, similarities_of
-from mlpbench.methods.ensembles.rules import RULES, average
-from mlpbench.methods.method import Batch, Method
+from mlpbench.methods.ensembles.rules import RULES, CombinationRule, average
+from mlpbench.methods.method import Batch
 from mlpbench.methods.mlp import selected_size
 from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.selection import shared_winner
@@ -46,7 +46,7 @@ class FittedJointly:
     fits: Sequence[Sequence[Fit]]  # [committee][member]
     code: Code
     validation: Rows
-    rule: str = "average"
+    rule: CombinationRule = RULES["average"]
 
     @property
     def validation_errors(self) -> FloatArray:
@@ -64,7 +64,7 @@ class FittedJointly:
         return np.array([rows.percent_right(support.argmax(axis=-1)) for support in averages])
 
     def predictor(self, index: int) -> Committee:
-        return Committee.of(self.members(index), self.validation, self.rule)
+        return Committee.of(self.members(index), self.validation).under(self.rule, self.validation)
 
 
 def train_jointly(
@@ -81,13 +81,14 @@ def train_jointly(
     return FittedJointly(joint.train(starts, couplings, trial, code.words, seed.child("order")), code, trial.validation)
 
 
-class NegativeCorrelation(Method):
+class NegativeCorrelation(CombiningMethod):
     is_default = False
 
-    def __init__(self, rule: str) -> None:
-        self.rule = rule
-        self.name = f"{FAMILY}/{rule}"
-        self.about = f"Our extension. Five nets trained together to err differently: {RULE_WORDS[rule]}."
+    def __init__(self, rule: CombinationRule) -> None:
+        super().__init__(FAMILY, "Our extension. Nets trained together to err differently", rule)
+
+    def with_rule(self, rule: CombinationRule) -> "NegativeCorrelation":
+        return NegativeCorrelation(rule)
 
     def settings(self, space: SearchSpace) -> list[Coupling]:
         return [Coupling(value) for value in COUPLINGS]
@@ -106,16 +107,10 @@ class NegativeCorrelation(Method):
 
         return replace(run.shared((FAMILY, *settings), train_all), rule=self.rule)
 
-    def fixed_values(self, space: SearchSpace) -> dict[str, Any]:
-        return {"members": space.members, "rule": self.rule}
-
-    def derived_values(self, run: Run) -> dict[str, Any]:
-        return {"n": selected_size(run)}
-
     def diversity(self, run: Run) -> dict[str, float]:
         committee = shared_winner(self, run).predictor
         assert isinstance(committee, Committee)
         return committee.diversity(run.trial.validation)
 
 
-METHODS = tuple(NegativeCorrelation(rule) for rule in RULES)
+METHODS = tuple(NegativeCorrelation(rule) for rule in RULES.values())

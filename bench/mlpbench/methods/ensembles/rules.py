@@ -5,11 +5,13 @@ Inputs are [member, row, class]. A rule returns support [row, class]: its larges
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from mlpbench.core.arrays import Array, BoolArray, FloatArray, IntArray
+from mlpbench.core.seeds import Seed
+from mlpbench.methods.user_function import UserFunction
 
 SIMILARITY_MARGIN = 1e-12
 
@@ -66,23 +68,64 @@ class MemberOutputs:
     similarities: FloatArray
     weights: FloatArray
     best: int
+    validation: tuple[FloatArray, IntArray] | None = None  # the similarities and labels there, for a user's rule
 
     @cached_property
     def p(self) -> FloatArray:
         return probabilities(self.similarities)
 
-    def decide(self, rule: str) -> IntArray:
-        return np.asarray(RULES[rule](self).argmax(axis=-1))
+    def decide(self, rule: "CombinationRule") -> IntArray:
+        return np.asarray(rule.support(self).argmax(axis=-1))
 
 
-RULES: dict[str, Callable[[MemberOutputs], FloatArray]] = {
-    "best": lambda opinions: opinions.p[opinions.best],
-    "average": lambda opinions: average(opinions.similarities),
-    "weighted": lambda opinions: weighted_average(opinions.similarities, opinions.weights),
-    "probability": lambda opinions: average(opinions.p),
-    "product": lambda opinions: product(opinions.p),
-    "vote": lambda opinions: vote(opinions.p),
+@dataclass(frozen=True, eq=False)
+class CombinationRule:
+    name: str
+    words: str
+    support: Callable[[MemberOutputs], FloatArray]
+    function: UserFunction | None = None  # if it is a user's
+
+    @classmethod
+    def of(cls, function: UserFunction) -> "CombinationRule":
+        return cls(function.label, function.label, partial(_support_by, function), function)
+
+    def probabilities(self, opinions: MemberOutputs) -> FloatArray:
+        """The support, made to sum to 1. Fitted weights can be negative, and so make it a little so."""
+        support = self.support(opinions)
+        if self.function:  # where a user's is negative it may be a log or a score, whose order must stay
+            is_signed = (support < 0).any(axis=-1, keepdims=True)
+            support = np.where(is_signed, np.exp(support - support.max(axis=-1, keepdims=True)), support)
+        return normalised(support.clip(min=np.finfo(float).tiny))
+
+    def try_out(self, members: int, classes: int, labels: IntArray) -> None:
+        """On made-up members, for validation rows with these labels."""
+        noise = Seed(0).uniform(0.01, 0.7, members, 2 * len(labels) + 1, classes)
+        validation = noise[:, : len(labels)] + 0.29 * np.eye(classes)[labels], labels
+        self.support(MemberOutputs(noise[:, len(labels) :], np.full(members, 1 / members), 0, validation))
+
+
+def _support_by(function: UserFunction, opinions: MemberOutputs) -> FloatArray:
+    offered = {}
+    if not {"validation_p", "validation_y"}.isdisjoint(function.parameters):
+        if opinions.validation is None:
+            raise function.refusal("needs validation rows, which an earlier release did not keep; fit again")
+        offered = {"validation_p": probabilities(opinions.validation[0]), "validation_y": opinions.validation[1]}
+    return function((opinions.p,), offered, {}, opinions.p.shape[1:])
+
+
+RULES = {
+    rule.name: rule
+    for rule in (
+        CombinationRule("best", "best member", lambda outputs: outputs.p[outputs.best]),
+        CombinationRule("average", "output average", lambda outputs: average(outputs.similarities)),
+        CombinationRule("weighted", "weighted average", lambda one: weighted_average(one.similarities, one.weights)),
+        CombinationRule("probability", "probability average", lambda outputs: average(outputs.p)),
+        CombinationRule("product", "product", lambda outputs: product(outputs.p)),
+        CombinationRule("vote", "vote", lambda outputs: vote(outputs.p)),
+    )
 }
+CONTROL_RULE = RULES["probability"]  # what a user's is set against
+REJECTION_RATES = np.linspace(0, 0.4, 41)
 
 
 def below_threshold(support: FloatArray, threshold: float) -> BoolArray:
@@ -96,6 +139,12 @@ def least_sure(support: FloatArray, counts: Array) -> BoolArray:
     # A product's top rounds to 1 on many rows; the runner-up still tells them apart.
     places = np.argsort(np.lexsort((-runner_up, top)))
     return np.asarray(places < counts[:, None])
+
+
+def rejection_curve(support: FloatArray, labels: IntArray) -> FloatArray:
+    """[rate, (rejection, error)], as shares of all rows. An error is an accepted wrong answer."""
+    rejected = least_sure(support, (REJECTION_RATES * len(labels)).round())
+    return np.column_stack([rejected.mean(axis=1), ((support.argmax(axis=-1) != labels) & ~rejected).mean(axis=1)])
 
 
 def below_quorum(p: FloatArray, answers: IntArray, quorum: int) -> BoolArray:

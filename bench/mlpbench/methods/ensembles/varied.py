@@ -46,13 +46,13 @@ def _smoothed(run: Run, hidden: int, number: int, seed: Seed) -> Member:
     return Member(smoothed.net, standard_code(run.trial.classes), smoothed.curves)
 
 
-CODES = Ensemble("codes", "Our extension. Five nets with random target codes", _on_a_random_code, is_default=False)
+CODES = Ensemble("codes", "Our extension. Nets with random target codes", _on_a_random_code, is_default=False)
 FEATURES = Ensemble(
-    "features", "Our extension. Five nets, each without a fifth of the columns", _without_some_columns, is_default=False
+    "features", "Our extension. Nets, each without a fifth of the columns", _without_some_columns, is_default=False
 )
 SMOOTHED = Ensemble(
     "smoothed",
-    "Our extension. Five nets trained again on smoothed targets",
+    "Our extension. Nets trained again on smoothed targets",
     _smoothed,
     is_default=False,
     starts_from=INIT,

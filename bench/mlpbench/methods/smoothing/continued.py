@@ -16,6 +16,7 @@ from mlpbench.nets.trial import Rows
 class ContinuedTraining(SecondTraining):
     name = "mlp_continued"
     about = "Our control for mlp_st: the same second training, on the original targets."
+    control = None
 
     def settings(self, space: SearchSpace) -> list[Start]:
         return space.grid.starts

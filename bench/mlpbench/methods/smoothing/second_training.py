@@ -34,6 +34,7 @@ class SecondTraining(Method):
     """
 
     builds_on_mlps = True
+    control: str | None = "mlp_continued"
 
     @abstractmethod
     def targets(self, run: Run, rows: Rows, settings: Sequence[Any]) -> FloatArray:

@@ -1,23 +1,25 @@
 """Rules that make soft targets from the original ones and an auxiliary net's outputs, and training by any such rule."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mlpbench.core.arrays import FloatArray
-from mlpbench.core.errors import InputError
 from mlpbench.methods.codes import targets_of
+from mlpbench.methods.method import Batch
 from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.smoothing.emphasized import auxiliary_error, emphasis, smoothed_target
 from mlpbench.methods.smoothing.grid import Activation
 from mlpbench.methods.smoothing.second_training import SecondTraining, auxiliary_outputs
+from mlpbench.methods.user_function import UserFunction
 from mlpbench.nets.trial import Rows
 
 
 def distillation(target: FloatArray, auxiliary: FloatArray, epsilon: float = 0.5) -> FloatArray:
-    """Plain distillation, as a rule for `SoftTargetClassifier`: every row takes the same share from the auxiliary net.
+    """Plain distillation, as a target rule: every row takes the same share from the auxiliary net.
 
     Parameters
     ----------
@@ -42,7 +44,7 @@ def distillation(target: FloatArray, auxiliary: FloatArray, epsilon: float = 0.5
 def emphasized_smoothing(
     target: FloatArray, auxiliary: FloatArray, mu: float, alpha1: float, alpha2: float
 ) -> FloatArray:
-    """The smoothing paper's equations 1 and 2, as a rule for `SoftTargetClassifier`.
+    """The smoothing paper's equations 1 and 2, as a target rule.
 
     Parameters
     ----------
@@ -68,54 +70,69 @@ def emphasized_smoothing(
 
 
 class RuleSetting(NamedTuple):
+    """In the order of MLP_ST's, so that ties break alike."""
+
     n_st: int
     n_t: int
-    activation: Activation
     point: int  # of the rule's own grid
+    activation: Activation
+    values: Mapping[str, Any]  # at that point
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return {"n_st": self.n_st, "n_t": self.n_t, **self.values, "activation": self.activation}
 
 
 @dataclass(frozen=True)
 class TargetRule:
-    """A user's rule, with the values of its parameters to try."""
+    """A function that makes targets, with the values of its parameters to try."""
 
-    function: Callable[..., Any]
+    function: UserFunction
     points: Sequence[Mapping[str, Any]]
+
+    @classmethod
+    def on_axes(cls, function: UserFunction, axes: Mapping[str, Sequence[Any]]) -> "TargetRule":
+        """At every combination of the axes' values."""
+        return cls(function, [dict(zip(axes, values, strict=True)) for values in product(*axes.values())])
 
     def targets(self, run: Run, rows: Rows, settings: Sequence[Any]) -> FloatArray:
         """[setting, row, output]. A setting has `n_t` and `point`."""
         target = targets_of(rows.labels, run.trial.classes)
         auxiliaries = {n_t: auxiliary_outputs(run, n_t, rows) for n_t in {setting.n_t for setting in settings}}
-        return np.stack([self._apply(target, auxiliaries[one.n_t], self.points[one.point]) for one in settings])
-
-    def _apply(self, target: FloatArray, auxiliary: FloatArray, point: Mapping[str, Any]) -> FloatArray:
-        values = ", ".join(f"{name}={value!r}" for name, value in point.items()) or "no parameters"
-        where = f"the rule {getattr(self.function, '__name__', self.function)}, with {values},"
-        try:
-            # Copies, so that a rule may work in place.
-            soft = np.asarray(self.function(target.copy(), auxiliary.copy(), **point), np.float32)
-        except Exception as error:
-            raise InputError(f"{where} failed: {type(error).__name__}: {error}") from error
-        if soft.shape != target.shape:
-            raise InputError(f"{where} returned shape {soft.shape}, and the targets have shape {target.shape}")
-        if not np.isfinite(soft).all():
-            raise InputError(f"{where} returned NaN or an infinite value")
-        return soft
+        targets, offered = np.empty((len(settings), *target.shape), np.float32), dict[str, Any](X=rows.x)
+        for soft, setting in zip(targets, settings, strict=True):
+            if "rng" in self.function.parameters:  # anew for each, so that a setting is the same in any company
+                offered["rng"] = np.random.Generator(run.trial.seed.child("rule").stream())
+            arrays = target, auxiliaries[setting.n_t]
+            soft[:] = self.function(arrays, offered, self.points[setting.point], target.shape)
+        return targets
 
 
 class RuleTraining(SecondTraining):
-    name = "soft_targets"
-    about = "An MLP trained again, on the targets of a user's rule."
+    about = "An MLP trained again, on the targets of a rule."
+    is_default = False
 
-    def __init__(self, rule: TargetRule) -> None:
-        self.rule = rule
+    def __init__(self, rule: TargetRule, name: str = "soft_targets", *, is_users: bool = True) -> None:
+        self.rule, self.name, self.is_users = rule, name, is_users
+        self.signature = f"{rule.function.version}/{rule.points}"
 
     def settings(self, space: SearchSpace) -> list[RuleSetting]:
         return [
-            RuleSetting(n_st, n_t, activation, point)
+            RuleSetting(n_st, n_t, point, activation, values)
             for n_st, activation in space.grid.starts
             for n_t in space.grid.n_t
-            for point in range(len(self.rule.points))
+            for point, values in enumerate(self.rule.points)
         ]
+
+    def batches(self, run: Run, settings: Sequence[Any]) -> list[Batch]:
+        """Named for the rule, so that they are tasks of their own."""
+        stem = self.stem
+        return [Batch(f"{stem}-{batch.name}", batch.settings) for batch in super().batches(run, settings)]
+
+    def try_out(self, run: Run) -> None:
+        settings = self.settings(run.space)[: len(self.rule.points)]
+        for batch in self.batches(run, settings):
+            self.targets(run, run.trial.train, batch.settings)
 
     def targets(self, run: Run, rows: Rows, settings: Sequence[RuleSetting]) -> FloatArray:
         return self.rule.targets(run, rows, settings)

@@ -5,7 +5,7 @@ from mlpbench.core.stats.intervals import prediction_interval
 from mlpbench.core.wording import counted
 from mlpbench.papers.cell_tables import STAR, same_variation, varied_choice, varied_value
 from mlpbench.papers.committees.tables import LETTERS, MEMBERS_NOTE, PRINTED_RULES
-from mlpbench.papers.names import RULES, dataset_name
+from mlpbench.papers.names import dataset_name, rule_name
 from mlpbench.report.cells import distinct, find, spread, without_repeats
 from mlpbench.report.table import TextTable
 
@@ -48,7 +48,7 @@ def misses_table(record: Record, dataset: str) -> TextTable:
         reaching = [f"{varied_choice(cell)} {varied_value(cell)}" for cell in cells if explains_miss(cell, ours)]
         explained += bool(reaching)
         figures = [spread(ours.published, 0), f"{ours.mean:z.0f}", f"{min(means):z.0f} to {max(means):z.0f}"]
-        rows.append([f"{RULES[rule]}, {column}", *figures, "; ".join(reaching) or "none"])
+        rows.append([f"{rule_name(rule)}, {column}", *figures, "; ".join(reaching) or "none"])
     lead = (
         f"On {dataset_name(dataset)} we miss {counted(len(rows), 'published figure')}, calibrated ones included. "
         f"Changing one unstated choice reaches {explained} of them."
@@ -70,7 +70,7 @@ def digits_table(record: Record, dataset: str) -> TextTable:
     for rule in PRINTED_RULES:
         its = [{(varied_choice(one), varied_value(one)): one for one in by_cell[rule, column]} for column in columns]
         published = [spread(next(iter(cells.values())).published, 0) if cells else "-" for cells in its]
-        rows += [[RULES[rule]], ["published", "", *published]]
+        rows += [[rule_name(rule)], ["published", "", *published]]
         for variation in distinct(variation for cells in its for variation in cells):
             rows.append(
                 [*variation, *(f"{cells[variation].mean:z.0f}" if variation in cells else "-" for cells in its)]

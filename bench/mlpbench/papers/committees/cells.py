@@ -1,14 +1,17 @@
 """A committee's errors as cells and footnotes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import product
 
 import numpy as np
 
-from mlpbench.core.records.record import Cell
+from mlpbench.benchmark.statistics.differences import against_control
+from mlpbench.core.records.record import AgainstControl, Cell
 from mlpbench.core.stats.bootstrap import percent
 from mlpbench.core.stats.intervals import against_published
-from mlpbench.methods.ensembles.rules import RULES
+from mlpbench.methods.ensembles.rules import CONTROL_RULE
 from mlpbench.papers.committees.digits import Population
+from mlpbench.papers.committees.errors import bootstrap_of
 from mlpbench.papers.committees.protocol import TABLE_ENSEMBLES, TESTS, CommitteeSetup, is_calibrated
 from mlpbench.papers.committees.published import ERROR_REDUCTION, SINGLE_NET_ERROR
 from mlpbench.papers.committees.scores import mistakes
@@ -24,9 +27,9 @@ def rule_cells(population: Population, ensemble: str) -> list[Cell]:
     cells = []
     for test in TESTS:
         dataset = f"{setup.dataset}/{test}"
-        wrong = {rule: np.array([run[test].by_rule[rule] for run in runs]) for rule in RULES}
+        wrong = {rule: np.array([run[test].by_rule[rule] for run in runs]) for rule in runs[0][test].by_rule}
         best = wrong["best"].sum(axis=1)
-        for rule in RULES:
+        for rule in wrong:
             method = f"{ensemble}/{rule}"
             cells.append(Cell.of("committees", dataset, method, "error", percent(wrong[rule]), **params))
             # A faultless best member counts as one mistake, which keeps the ratio finite.
@@ -36,6 +39,22 @@ def rule_cells(population: Population, ensemble: str) -> list[Cell]:
                 cell = against_published(cell, published, 1, is_calibrated(setup, ensemble, test))
             cells.append(cell)
     return cells
+
+
+def against_controls(population: Population, cells: Sequence[Cell]) -> Iterator[AgainstControl]:
+    """Each of a user's rules against the probability average of the same members."""
+    errors = {(cell.dataset, cell.method): cell for cell in cells if cell.metric == "error"}
+    for test in TESTS if population.own_rules else ():
+        runs = {name: [run[test].by_rule for run in population.study(mistakes, name)] for name in TABLE_ENSEMBLES}
+        bootstrap, dataset = (
+            bootstrap_of(population, test, len(runs["init"][0]["best"])),
+            f"{population.setup.dataset}/{test}",
+        )
+        for rule, ensemble in product(population.own_rules, TABLE_ENSEMBLES):
+            more = np.array([run[rule.name].astype(np.int8) - run[CONTROL_RULE.name] for run in runs[ensemble]])
+            interval = bootstrap.estimate(bootstrap.percent(more)).interval if population.runs > 1 else None
+            ours, control = (errors[dataset, f"{ensemble}/{one.name}"] for one in (rule, CONTROL_RULE))
+            yield against_control(ours, control, interval, -1, (1, 1))
 
 
 def tie_cells(population: Population, ensemble: str) -> list[Cell]:

@@ -1,6 +1,6 @@
 """The committee paper's nets. Each is trained once, whichever ensembles and experiments it serves."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
@@ -16,6 +16,7 @@ from mlpbench.data.datasets.load import load_digits
 from mlpbench.data.table import SCALINGS, Digits
 from mlpbench.methods.codes import one_hot, random_code
 from mlpbench.methods.ensembles.members import Member, subset, train_member
+from mlpbench.methods.ensembles.rules import CombinationRule
 from mlpbench.nets import backprop
 from mlpbench.nets.trial import Rows, Schedule, Trial
 from mlpbench.papers.committees.protocol import CommitteeSetup, DigitSplit
@@ -114,6 +115,7 @@ class DigitCommittee:
     recipes: tuple[NetSpec, ...]
     members: tuple[Member, ...]
     vote_ties: TieRule
+    own_rules: tuple[CombinationRule, ...] = ()  # a user's
 
     def logits(self, part: str) -> list[FloatArray]:
         """Each member's, [row, bit]."""
@@ -132,6 +134,7 @@ class Population:
     runs: int
     seed: int
     runner: Runner
+    own_rules: Sequence[CombinationRule] = ()
 
     def train(self, *ensembles: str, size: int = COMMITTEE_SIZE) -> list[Member]:
         """Ensemble by ensemble and run by run. The more at once, the less a core waits for the last net."""
@@ -148,7 +151,8 @@ class Population:
         members = iter(self.train(ensemble, size=size))
         runs = digit_runs(setup, self.runs, self.seed)
         committees = [
-            DigitCommittee(run, wanted, tuple(next(members) for _ in wanted), setup.vote_ties) for run in runs
+            DigitCommittee(run, wanted, tuple(next(members) for _ in wanted), setup.vote_ties, tuple(self.own_rules))
+            for run in runs
         ]
         tasks = [Task(examine, (one,), len(wanted)) for one in committees]
         return self.runner.run_once(f"{setup.dataset}: {ensemble}, scoring", tasks)

@@ -68,15 +68,17 @@ class Errors:
         self.cells.append(Cell.of("committees", self.data, system, metric, runs))
 
 
+def bootstrap_of(population: Population, test: str, rows: int) -> Bootstrap:
+    seed = Seed(population.seed).child("bootstrap")
+    if test == "easy":  # each run draws its own from the main digits
+        return Bootstrap(population.runs, rows, seed, shared_rows=False)
+    return Bootstrap(population.runs, rows, seed, groups=hard_writers(population.setup))
+
+
 def table_errors(population: Population, test: str) -> Errors:
     """Table 1's committees."""
     by_ensemble = {name: [run[test] for run in population.study(mistakes, name)] for name in TABLE_ENSEMBLES}
-    rows = len(by_ensemble["init"][0].by_rule["best"])
-    seed = Seed(population.seed).child("bootstrap")
-    if test == "easy":  # each run draws its own from the main digits
-        bootstrap = Bootstrap(population.runs, rows, seed, shared_rows=False)
-    else:
-        bootstrap = Bootstrap(population.runs, rows, seed, groups=hard_writers(population.setup))
+    bootstrap = bootstrap_of(population, test, len(by_ensemble["init"][0].by_rule["best"]))
     errors = Errors(f"{population.setup.dataset}/{test}", bootstrap)
     for ensemble, runs in by_ensemble.items():
         for rule in runs[0].by_rule:
@@ -90,7 +92,7 @@ def hard_errors(population: Population) -> Errors:
     for ensemble in GROWING_ENSEMBLES:
         by_size = population.study(mistakes_by_size, ensemble, POPULATION_SIZE)
         for size in (1, 3, POPULATION_SIZE):
-            errors.add(f"{ensemble}/first_{size}", [run[size - 1] for run in by_size])
+            errors.add(f"{ensemble}/first_{size}", [run["probability"][size] for run in by_size])
         runs = population.study(mistakes, ensemble, POPULATION_SIZE)
         errors.add_members(ensemble, np.array([run["hard"].by_member for run in runs]))
 

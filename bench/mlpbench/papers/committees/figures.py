@@ -4,7 +4,7 @@ import numpy as np
 
 from mlpbench.core.records.record import Cell
 from mlpbench.core.stats.bootstrap import percent
-from mlpbench.methods.ensembles.rules import reliability
+from mlpbench.methods.ensembles.rules import CONTROL_RULE, reliability
 from mlpbench.papers.committees.cells import committee_notes
 from mlpbench.papers.committees.digits import POPULATION_SIZE, Population
 from mlpbench.papers.committees.protocol import GROWING_ENSEMBLES, CommitteeSetup
@@ -15,7 +15,7 @@ from mlpbench.papers.paper import Findings, Scope
 def figures(scope: Scope[CommitteeSetup]) -> Findings:
     findings = Findings(notes={"figures": committee_notes(scope.setups)})
     for setup in scope.setups:
-        population = Population(setup, scope.runs, scope.seed, scope.runner)
+        population = Population(setup, scope.runs, scope.seed, scope.runner, scope.code.combinations)
         findings.add(_error_by_size(population))
         findings.add(_error_by_rejection(population))
     return findings
@@ -24,13 +24,19 @@ def figures(scope: Scope[CommitteeSetup]) -> Findings:
 def _error_by_size(population: Population) -> Findings:
     dataset, findings = population.setup.dataset, Findings()
     for ensemble in GROWING_ENSEMBLES:
-        errors = percent(np.array(population.study(mistakes_by_size, ensemble, POPULATION_SIZE)))  # [run, size - 1]
-        findings.series[f"size/{dataset}/{ensemble}"] = errors.mean(axis=0).round(4).tolist()
-        method = f"{ensemble}/probability"
-        findings.cells += [
-            Cell.of("committees", f"{dataset}/hard", method, "error", runs, varied="members", members=size)
-            for size, runs in enumerate(errors.T, start=1)
-        ]
+        runs = population.study(mistakes_by_size, ensemble, POPULATION_SIZE)
+        for rule, sizes in runs[0].items():
+            whole = [size for size in sizes if all(size in run[rule] for run in runs)]
+            errors = {size: percent(np.array([run[rule][size] for run in runs])) for size in whole}
+            method = f"{ensemble}/{rule}"
+            findings.series[f"size/{dataset}/{ensemble if rule == CONTROL_RULE.name else method}"] = [
+                float(errors[size].mean().round(4)) if size in errors else None
+                for size in range(1, POPULATION_SIZE + 1)
+            ]
+            findings.cells += [
+                Cell.of("committees", f"{dataset}/hard", method, "error", its, varied="members", members=size)
+                for size, its in errors.items()
+            ]
     return findings
 
 

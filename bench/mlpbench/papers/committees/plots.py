@@ -3,9 +3,9 @@
 from matplotlib.figure import Figure
 
 from mlpbench.core.records.record import Record
-from mlpbench.papers.names import ENSEMBLES, RULES, dataset_name
+from mlpbench.papers.names import ENSEMBLES, dataset_name, rule_name
 from mlpbench.report.cells import distinct, series_under
-from mlpbench.report.plot_style import new_figure, series_style
+from mlpbench.report.plot_style import new_figure, plain_text, series_style
 
 
 def committee_figures(record: Record) -> dict[str, Figure]:
@@ -26,9 +26,12 @@ def _rejection(record: Record, dataset: str) -> Figure:
     for index, (rule, curve) in enumerate(series_under(record, f"rejection/{dataset}/").items()):
         rejected, error, reliability = curve.T
         if rule == "vote":
-            label, style = "vote, by quorum 1 to 5", series_style(index, markersize=7)
+            label, style = " vote, by quorum 1 to 5", series_style(index, markersize=7)
         else:
-            label, style = f"{RULES[rule]}, by threshold", series_style(index, markevery=(2 * index, 10))
+            label, style = (
+                f" {plain_text(rule_name(rule))}, by threshold",
+                series_style(index, markevery=(2 * index, 10)),
+            )
         errors.plot(rejected, error, label=label, **style)
         reliabilities.plot(rejected, reliability, **style)
     errors.set(xlabel="rejected, % of all digits", ylabel="wrong, % of all digits")
@@ -43,9 +46,11 @@ def _size(record: Record, dataset: str) -> Figure:
         "After the committee paper's Figure 2."
     )
     figure, (panel,) = new_figure(f"Committees of growing size, on {dataset_name(dataset)}", caption, (7, 4.4))
-    for index, (ensemble, errors) in enumerate(series_under(record, f"size/{dataset}/").items()):
+    for index, (method, errors) in enumerate(series_under(record, f"size/{dataset}/").items()):
+        ensemble, _, rule = method.partition("/")
+        label = plain_text(ENSEMBLES[ensemble] + f", under {rule}" * bool(rule))
         sizes = range(1, len(errors) + 1)
-        panel.plot(sizes, errors, label=ENSEMBLES[ensemble], **series_style(index))
+        panel.plot(sizes, errors.astype(float), label=label, **series_style(index))
         panel.set_xticks(sizes)
     panel.set(xlabel="nets, added in order of validation error", ylabel="hard-test error, %")
     panel.legend(title="the nets differ in", frameon=False)

@@ -8,14 +8,13 @@ import numpy as np
 from mlpbench.core.arrays import BoolArray, FloatArray, IntArray
 from mlpbench.core.stats.bootstrap import percent
 from mlpbench.methods.ensembles import rules
-from mlpbench.methods.ensembles.members import Member, by_validation_error, weigh
-from mlpbench.methods.ensembles.rules import below_quorum, least_sure
+from mlpbench.methods.ensembles.members import Member, answers_by_size, by_validation_error, weigh
+from mlpbench.methods.ensembles.rules import below_quorum, least_sure, rejection_curve
 from mlpbench.papers.committees.digits import DigitCommittee
 from mlpbench.papers.committees.protocol import TESTS
 from mlpbench.papers.committees.voting import plurality, vote_mistakes
 
 THRESHOLD_RULES = ("average", "weighted", "probability", "product")
-REJECTION_RATES = np.linspace(0, 0.4, 41)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +31,14 @@ def mistakes(committee: DigitCommittee) -> dict[str, Mistakes]:
     result = {}
     weighed, best_first = _on_validation(committee)
     for test in ("hard",) if committee.recipes[0].rows == "all" else TESTS:
-        labels, answers = committee.run.labels(test), all_answers(committee.members, committee.logits(test), weighed)
+        labels, logits = committee.run.labels(test), committee.logits(test)
+        answers = all_answers(committee.members, logits, weighed)
         by_rule, by_member = dict(zip(rules.RULES, answers, strict=False)), answers[len(rules.RULES) :]
+        if committee.own_rules:  # they see every row, for nothing says what they do where the members agree
+            opinions = replace(
+                weighed, similarities=np.stack(list(map(Member.similarity_from, committee.members, logits)))
+            )
+            by_rule |= {rule.name: opinions.decide(rule) for rule in committee.own_rules}
         wrong = {rule: its_answers != labels for rule, its_answers in by_rule.items()}
         wrong["vote"] = vote_mistakes(by_member[best_first], by_rule["vote"], labels, committee.vote_ties)
         result[test] = Mistakes(wrong, by_member != labels, float(percent(plurality(by_member)[1])))
@@ -50,15 +55,20 @@ def all_answers(members: Sequence[Member], logits: Sequence[FloatArray], weighed
     rows = np.flatnonzero(~is_agreed.any(axis=0) | (weighed.weights.min() < 0))
     disputed = replace(weighed, similarities=np.stack([member.similarity_from(sums[rows]) for member, sums in pairs]))
     answers = np.tile(is_agreed.argmax(axis=0), (len(rules.RULES) + len(members), 1))
-    answers[:, rows] = [*map(disputed.decide, rules.RULES), *disputed.p.argmax(axis=-1)]
+    answers[:, rows] = [*map(disputed.decide, rules.RULES.values()), *disputed.p.argmax(axis=-1)]
     return answers
 
 
-def mistakes_by_size(committee: DigitCommittee) -> BoolArray:
-    """[size - 1, hard row]: the probability average of the first nets in validation order."""
-    order = by_validation_error(committee.similarities("validation"), committee.run.labels("validation"))
-    p, labels = rules.probabilities(committee.similarities("hard")[order]), committee.run.labels("hard")
-    return np.array([rules.average(p[:size]).argmax(axis=-1) != labels for size in range(1, len(p) + 1)])
+def mistakes_by_size(committee: DigitCommittee) -> dict[str, dict[int, BoolArray]]:
+    """By rule and size, on the hard test: the probability average and a user's rules, of the best nets."""
+    validation = committee.similarities("validation"), committee.run.labels("validation")
+    similarities, labels = committee.similarities("hard"), committee.run.labels("hard")
+    return {
+        rule.name: {
+            size: answers != labels for size, answers in answers_by_size(similarities, validation, rule).items()
+        }
+        for rule in (rules.CONTROL_RULE, *committee.own_rules)
+    }
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,17 +83,16 @@ def rejections(committee: DigitCommittee) -> Rejections:
     weighed, best_first = _on_validation(committee)
     opinions = replace(weighed, similarities=committee.similarities("hard"))
     labels = committee.run.labels("hard")
-    voted = opinions.decide("vote")
+    voted = opinions.decide(rules.RULES["vote"])
     outvoted = np.array([below_quorum(opinions.p, voted, quorum) for quorum in range(1, len(committee.members) + 1)])
     answers = opinions.p.argmax(axis=-1)[best_first]
     at_quorum = {"vote": vote_mistakes(answers, voted, labels, committee.vote_ties) & ~outvoted}
     curves = {"vote": np.column_stack([outvoted.mean(axis=1), at_quorum["vote"].mean(axis=1)])}
     for rule in THRESHOLD_RULES:
-        support = rules.RULES[rule](opinions)
-        wrong = support.argmax(axis=-1) != labels
-        at_quorum[rule] = wrong & ~least_sure(support, outvoted.sum(axis=1))
-        rejected = least_sure(support, (REJECTION_RATES * len(labels)).round())
-        curves[rule] = np.column_stack([rejected.mean(axis=1), (wrong & ~rejected).mean(axis=1)])
+        support = rules.RULES[rule].support(opinions)
+        at_quorum[rule] = (support.argmax(axis=-1) != labels) & ~least_sure(support, outvoted.sum(axis=1))
+        curves[rule] = rejection_curve(support, labels)
+    curves |= {own.name: rejection_curve(own.probabilities(opinions), labels) for own in committee.own_rules}
     return Rejections(curves, at_quorum)
 
 

@@ -1,7 +1,7 @@
 """One run of the study: train every system, select on validation rows, and note the mistakes on test rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -54,9 +54,9 @@ def measure_digits(digits: DigitRun, setup: CommitteeSetup, couplings: Sequence[
 
     apart = members("init")
     rivals = {
-        plan.ONE_NET: Committee.of(apart, validation, "best"),
-        plan.ONE_LARGE_NET: Committee.of(members("one_large"), validation, "best"),
-        plan.APART: Committee.of(apart, validation, "average"),
+        plan.ONE_NET: replace(Committee.of(apart, validation), rule="best"),
+        plan.ONE_LARGE_NET: replace(Committee.of(members("one_large"), validation), rule="best"),
+        plan.APART: replace(Committee.of(apart, validation), rule="average"),
     }
     run = Run(Trial(train, validation, CLASSES, setup.schedule, digits.seed))
     return _errors(rivals, test) | _JointRun(run, setup.hidden, "logistic", couplings, test).measure()

@@ -1,12 +1,14 @@
 """A search's winners as cells and footnotes."""
 
+import numpy as np
+
 from mlpbench.benchmark.splits import TableSetup
 from mlpbench.core.records.record import Cell
 from mlpbench.core.stats.intervals import against_published
 from mlpbench.data.table import Table
 from mlpbench.papers.smoothing.protocol import is_calibrated
 from mlpbench.papers.smoothing.published import ACCURACY, OPTIMA, PUBLISHED_RUNS
-from mlpbench.papers.smoothing.search import SearchScores
+from mlpbench.papers.smoothing.search_scores import SearchScores
 
 CONTROL_NOTE = "Continued training is our control: MLP_ST's second training on unsmoothed targets."
 EDR_NOTE = "EDR is a reconstruction: Cachin's text was not available to us."
@@ -16,15 +18,15 @@ CALIBRATION_NOTE = (
 )
 
 
-def accuracy_cell(setup: TableSetup, method: str, board: SearchScores, index: int) -> Cell:
-    runs, dataset = board.score("test_accuracy")[index], setup.dataset
+def accuracy_cell(setup: TableSetup, method: str, scores: SearchScores, index: int) -> Cell:
+    runs, dataset = scores.score("test_accuracy")[index], setup.dataset
     cell = Cell.of(
         "smoothing" if dataset in OPTIMA else None,
         dataset,
         method,
         "accuracy",
         runs,
-        **board.params(index),
+        **scores.params(index),
     )
     if published := ACCURACY.get((dataset, method)):
         return against_published(cell, published, PUBLISHED_RUNS, is_calibrated(setup, method))
@@ -32,7 +34,7 @@ def accuracy_cell(setup: TableSetup, method: str, board: SearchScores, index: in
 
 
 def winner_cells(setup: TableSetup, results: dict[str, SearchScores]) -> list[Cell]:
-    return [accuracy_cell(setup, method, board, board.ranking.winner) for method, board in results.items()]
+    return [accuracy_cell(setup, method, scores, scores.ranking.winner) for method, scores in results.items()]
 
 
 def smoothing_notes(protocol: str, tables: list[Table]) -> list[str]:
@@ -45,11 +47,5 @@ def smoothing_notes(protocol: str, tables: list[Table]) -> list[str]:
 
 
 def _larger_test_class(table: Table) -> float:
-    share = float(table.labels[table.is_test].mean())
-    return 100 * max(share, 1 - share)
-
-
-def selection_spreads(setup: TableSetup, results: dict[str, SearchScores]) -> dict[str, list[float]]:
-    """As series, from which `check` knows how much of a change may be the luck of the selection."""
-    searched = {method: scores for method, scores in results.items() if len(scores.settings) > 1}
-    return {f"selection_spread/{setup.dataset}/{name}": [one.selection_spread()] for name, one in searched.items()}
+    counts = np.bincount(table.labels[table.is_test])
+    return float(100 * counts.max() / counts.sum())

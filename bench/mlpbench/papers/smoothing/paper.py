@@ -1,11 +1,14 @@
 """The smoothing paper: its Table 1, and where its other parts are."""
 
+from mlpbench.benchmark.outside.code import OutsideCode
 from mlpbench.benchmark.splits import TableSetup
 from mlpbench.data.datasets.load import load_table
+from mlpbench.methods.method import Method
 from mlpbench.papers.paper import Findings, Paper, Scope
 from mlpbench.papers.smoothing.audit import audit
-from mlpbench.papers.smoothing.cells import selection_spreads, smoothing_notes, winner_cells
+from mlpbench.papers.smoothing.cells import smoothing_notes
 from mlpbench.papers.smoothing.claims import claims
+from mlpbench.papers.smoothing.contest import Contest
 from mlpbench.papers.smoothing.figures import figures
 from mlpbench.papers.smoothing.protocol import CHOICES, search_of, smoothing_setup, sweep_space
 
@@ -13,14 +16,30 @@ from mlpbench.papers.smoothing.protocol import CHOICES, search_of, smoothing_set
 def table(scope: Scope[TableSetup]) -> Findings:
     tables = [load_table(setup.dataset) for setup in scope.setups]
     findings = Findings(notes={"smoothing": smoothing_notes(scope.setups[0].protocol, tables)})
-    for setup, data in zip(scope.setups, tables, strict=True):
+    for setup in scope.setups:
         if sweep := scope.searched.get(setup.dataset):
             cells = [cell for cell in sweep.cells if cell.method != "mlp_st_omniscient"]
-            findings.add(Findings(cells, series=sweep.series))
+            controls = [one for one in sweep.controls if one.method != "mlp_st"]
+            findings.add(Findings(cells, series=sweep.series, controls=controls))
         else:
-            results = search_of(data, setup, scope.spaces[setup.dataset], scope.runs, scope.seed).run(scope.runner)
-            findings.add(Findings(winner_cells(setup, results), series=selection_spreads(setup, results)))
+            findings.add(_contest(setup, scope).run(scope.runner)[1])
     return findings
 
 
-PAPER = Paper("smoothing", TableSetup, smoothing_setup, CHOICES, table, figures, claims, audit, sweep_space)
+def joining(code: OutsideCode) -> list[Method]:
+    return [*code.rules, *code.estimators]
+
+
+def try_out(scope: Scope[TableSetup]) -> None:
+    for setup in scope.setups if joining(scope.code) else ():
+        _contest(setup, scope).try_out()
+
+
+def _contest(setup: TableSetup, scope: Scope[TableSetup]) -> Contest:
+    table, space = load_table(setup.dataset), scope.spaces[setup.dataset]
+    return Contest(search_of(table, setup, space, scope.runs, scope.seed, scope.code.rules), scope.code.estimators)
+
+
+PAPER = Paper(
+    "smoothing", TableSetup, smoothing_setup, CHOICES, table, figures, claims, audit, joining, try_out, sweep_space
+)

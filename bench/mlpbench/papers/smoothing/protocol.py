@@ -1,9 +1,11 @@
 """How the smoothing paper is read: every setting, under the `paper` and the `plain` protocol, and its origin."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from mlpbench.benchmark.splits import Protocol, Splits, TableSetup
 from mlpbench.data.table import Table
+from mlpbench.methods.method import Method
 from mlpbench.methods.smoothing.continued import MLP_CONTINUED
 from mlpbench.methods.smoothing.edr import EDR
 from mlpbench.methods.smoothing.emphasized import MLP_ST
@@ -35,9 +37,11 @@ def sweep_space(dataset: str, search: str) -> SweepSpace:
     return SweepSpace(grid=Grid.of(optimum.setting), mlp_sizes=(optimum.mlp_size,), edr_sizes=(optimum.edr_size,))
 
 
-def search_of(table: Table, setup: TableSetup, space: SweepSpace, runs: int, seed: int) -> Search:
-    """The paper's three methods and our control."""
-    return Search(Splits(table, setup, seed), (MLP_ST, MLP_CONTINUED, EDR), space.for_setup(setup), runs)
+def search_of(
+    table: Table, setup: TableSetup, space: SweepSpace, runs: int, seed: int, rules: Sequence[Method] = ()
+) -> Search:
+    """The paper's three methods, our control, and a user's rules."""
+    return Search(Splits(table, setup, seed), (MLP_ST, MLP_CONTINUED, EDR, *rules), space.for_setup(setup), runs)
 
 
 def sweep_command(setup: TableSetup) -> str:

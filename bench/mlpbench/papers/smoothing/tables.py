@@ -15,26 +15,40 @@ from mlpbench.papers.cell_tables import (
 )
 from mlpbench.papers.names import dataset_name, method_name
 from mlpbench.report.cells import distinct, find, signed, span, spread, without_repeats
+from mlpbench.report.controls import controls_table, mark_of, marks_note
 from mlpbench.report.table import TextTable
 
 SMOOTHING_COLUMNS = ("mlp", "mlp_st", "edr", "mlp_continued")
 WELCH_NOTE = "Welch's test at 5%: consistent means that the two cannot be told apart."
 
 
+def smoothing_controls(record: Record) -> list[TextTable]:
+    controls = [one for one in record.controls if one.paper == "smoothing"]
+    title = f"Your methods against their controls: test accuracy % ({scope(record)})"
+    note = "The intervals resample the runs and the test rows."
+    return [controls_table(controls, title, dataset_name, method_name, note)] if controls else []
+
+
 def smoothing_table(record: Record) -> TextTable:
     cells = find(record.cells, paper="smoothing", metric="accuracy")
-    rows = []
+    verdicts = {(one.dataset, one.method): one.verdict for one in record.controls if one.paper == "smoothing"}
+    labels, rows = distinct(label for _, label in verdicts), []
     for dataset in distinct(cell.dataset for cell in cells):
         row = [find(cells, dataset=dataset, method=method)[0] for method in SMOOTHING_COLUMNS]
-        rows.append([dataset_name(dataset), "ours", *(marked(cell, spread(cell)) for cell in row)])
-        rows.append(["", "published", *(unmarked(spread(cell.published)) for cell in row)])
+        own = [
+            spread(find(cells, dataset=dataset, method=label)[0]) + mark_of(verdicts[dataset, label])
+            for label in labels
+        ]
+        rows.append([dataset_name(dataset), "ours", *(marked(cell, spread(cell)) for cell in row), *own])
+        rows.append(["", "published", *(unmarked(spread(cell.published)) for cell in row), *[unmarked("-")] * len(own)])
     notes = [
         MARKS_NOTE,
         f"Mean ± standard deviation. {WELCH_NOTE}",
         "Continued training is our control: MLP_ST's second training, on unsmoothed targets.",
         "EDR, error-dependent repetition, is our reconstruction.",
+        *[marks_note("its control")] * bool(labels),
     ]
-    headers = ["", "", *map(method_name, SMOOTHING_COLUMNS)]
+    headers = ["", "", *map(method_name, SMOOTHING_COLUMNS), *labels]
     return TextTable(_smoothing_title(record), headers, rows, notes, tally(cells), "smoothing")
 
 
@@ -44,7 +58,7 @@ def smoothing_details(record: Record) -> TextTable:
     rows = [
         [
             dataset_name(cell.dataset),
-            method_name(cell.method),
+            name_in(record, cell.method),
             spread(cell),
             spread(cell.published),
             span(cell.interval),
@@ -55,7 +69,9 @@ def smoothing_details(record: Record) -> TextTable:
     notes = list(record.notes.get("smoothing", []))
     for dataset in distinct(cell.dataset for cell in cells):
         settings = [
-            f"{method_name(one.method)}: {setting_in_symbols(one.params)}" for one in find(cells, dataset=dataset)
+            f"{name_in(record, one.method)}: {setting_in_symbols(one.params)}"
+            for one in find(cells, dataset=dataset)
+            if one.params
         ]
         notes.append(f"{dataset_name(dataset)}. {'; '.join(settings)}.")
     if any(cell.published for cell in cells):
@@ -63,6 +79,12 @@ def smoothing_details(record: Record) -> TextTable:
     else:
         headers, rows = headers[:3], [row[:3] for row in rows]
     return TextTable(_smoothing_title(record), headers, without_repeats(rows, 1), notes, label="smoothing-cells")
+
+
+def name_in(record: Record, method: str) -> str:
+    """A user's label stays as it is."""
+    is_users = any(method in record.settings.get(kind, ()) for kind in ("rules", "estimators"))
+    return method if is_users else method_name(method)
 
 
 def _smoothing_title(record: Record) -> str:

@@ -4,31 +4,37 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+import numpy as np
+
+from mlpbench.benchmark.comparison import notes_on_splits
+from mlpbench.benchmark.outside.experiment import OPTIONS, WithOutsideCode
 from mlpbench.benchmark.splits import TableSetup
 from mlpbench.core.errors import InputError
 from mlpbench.core.experiment import Runs
 from mlpbench.core.records.record import Record
-from mlpbench.core.runner.checkpoints import Checkpoints
+from mlpbench.core.runner.checkpoints import CHECKPOINTS, Checkpoints
 from mlpbench.core.runner.runner import Runner
 from mlpbench.core.wording import slug
 from mlpbench.data.datasets.load import load_table
 from mlpbench.data.formats.options import SPLIT_OPTIONS
 from mlpbench.data.source import FileSource
 from mlpbench.data.table import Table
+from mlpbench.methods.smoothing.emphasized import MLP_ST
 from mlpbench.papers.experiment import PaperExperiment
 from mlpbench.papers.paper import SweepSpace
-from mlpbench.papers.smoothing.cells import accuracy_cell, selection_spreads, smoothing_notes, winner_cells
+from mlpbench.papers.smoothing.cells import accuracy_cell, smoothing_notes
+from mlpbench.papers.smoothing.contest import Contest
 from mlpbench.papers.smoothing.paper import PAPER
 from mlpbench.papers.smoothing.protocol import search_of, smoothing_setup, sweep_space
 from mlpbench.papers.smoothing.published import OPTIMA, PUBLISHED_RUNS
 from mlpbench.papers.smoothing.search import Search
 from mlpbench.papers.smoothing.sweep.scores_file import SWEEP_FILE, write_sweep_file
-from mlpbench.papers.smoothing.sweep.summary import omniscient_pick, summarise
+from mlpbench.papers.smoothing.sweep.summary import doubts, learning_curves, omniscient_pick, summarise
 
 MAX_NETS = 20_000_000
 
 
-class Sweep(PaperExperiment):
+class Sweep(WithOutsideCode, PaperExperiment):
     name: ClassVar[str] = "sweep"
     runs: Runs
     setup: TableSetup
@@ -50,7 +56,7 @@ class Sweep(PaperExperiment):
         return f"sweep-{self.file.stem if self.file else slug(self.setup.dataset)}"
 
     def defining_settings(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude={"file": SPLIT_OPTIONS})
+        return self.model_dump(mode="json", exclude={**dict.fromkeys(OPTIONS, True), "file": SPLIT_OPTIONS})
 
     def seen_from(self, directory: object) -> Self:
         return self.but(file=self.file.seen_from(directory)) if self.file else self
@@ -62,26 +68,28 @@ class Sweep(PaperExperiment):
         return [SWEEP_FILE]
 
     def search(self) -> Search:
-        if len(self.table.classes) != 2:
-            raise InputError(
-                f"the paper's grid is for two classes, and {self.table.name} has "
-                f"{len(self.table.classes) or 'numbers as its target'}; use `mlpbench compare`"
-            )
-        if (nets := len(self.space.grid) * self.runs) > MAX_NETS:
+        """It refuses what cannot be swept."""
+        if not self.table.classes:
+            raise InputError(f"a sweep is for classes, and {self.table.name} has numbers; use `mlpbench compare`")
+        grid, rules = self.space.grid, self.outside.rules
+        settings = len(grid) + len(grid.starts) * len(grid.n_t) * sum(len(one.rule.points) for one in rules)
+        if (nets := settings * self.runs * max(1, len(self.space.learning_rates))) > MAX_NETS:
             raise InputError(f"that is {nets:,} nets, and the limit is {MAX_NETS:,}; use fewer settings or --runs")
-        return search_of(self.table, self.setup, self.space, self.runs, self.seed)
+        search = search_of(self.table, self.setup, self.space, self.runs, self.seed, rules)
+        search.splits.refuse_too_few_rows()
+        return search
 
     def findings(self, runner: Runner, folder: Path | None) -> Record:
-        setup = self.setup
-        checkpoints = Checkpoints(folder / "checkpoints", self.identity()) if folder else None
-        boards = self.search().run(runner, checkpoints)
+        setup, contest = self.setup, Contest(self.search(), self.outside.estimators, [MLP_ST])
+        contest.try_out()
+        found, findings = contest.run(runner, Checkpoints(folder / CHECKPOINTS, self.identity()) if folder else None)
+        cells, swept = findings.cells, [MLP_ST.name, *self.rules]
         if folder:
-            write_sweep_file(boards, folder / SWEEP_FILE)
-        cells = winner_cells(setup, boards)
-        cells.append(accuracy_cell(setup, "mlp_st_omniscient", boards["mlp_st"], omniscient_pick(boards["mlp_st"])))
-        departures = self._departures()
+            write_sweep_file(found, [cell for cell in cells if cell.method in self.estimators], folder / SWEEP_FILE)
+        cells.append(accuracy_cell(setup, "mlp_st_omniscient", found["mlp_st"], omniscient_pick(found["mlp_st"])))
+        departures, commonest = self._departures(), int(np.bincount(self.table.labels).argmax())
         notes = smoothing_notes("plain" if departures else setup.protocol, [self.table])
-        notes += self.file.reading.splitting.notes if self.file else ()
+        notes += notes_on_splits(self.file, contest.search.splits) if self.file else ()
         if departures:
             values = ", ".join(f"{key}={value}" for key, value in departures.items())
             notes.insert(0, f"This departs from the protocol ({values}), so no cell gets a verdict.")
@@ -90,17 +98,23 @@ class Sweep(PaperExperiment):
         return Record(
             experiment=self.name,
             cells=cells,
-            sweeps=[summarise(boards, setup, self.space.grid, self.table.checksum, self._is_papers_search())],
-            series=selection_spreads(setup, boards),
+            controls=findings.controls,
+            sweeps=[summarise(name, found, setup, self.table.checksum, self._is_papers_search()) for name in swept],
+            series=findings.series
+            | learning_curves(setup.dataset, {name: found[name] for name in (*swept, "mlp_continued")}),
             origins={PAPER.name: PAPER.origins(setup.protocol)} if follows_the_paper else {},
-            notes={"smoothing": notes},
+            notes={
+                "smoothing": notes,
+                "doubts": [one for name in swept for one in doubts(name, found, setup, commonest)],
+            },
             provenance=self.file.whereabouts() if self.file else {},
         )
 
     def _departures(self) -> dict[str, Any]:
         """Where the schedule is not the protocol's."""
         standard = smoothing_setup(self.setup.dataset, self.setup.protocol).schedule
-        return {key: value for key, value in asdict(self.setup.schedule).items() if value != getattr(standard, key)}
+        used = asdict(self.setup.schedule) | ({"learning_rate": rates} if (rates := self.space.learning_rates) else {})
+        return {key: value for key, value in used.items() if value != getattr(standard, key)}
 
     def _is_papers_search(self) -> bool:
         dataset = self.setup.dataset

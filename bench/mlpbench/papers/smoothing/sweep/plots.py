@@ -5,12 +5,15 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
 
 from mlpbench.core.arrays import Array
 from mlpbench.core.records.record import Ranked, Record, SweepSummary
 from mlpbench.core.wording import counted, slug
-from mlpbench.papers.names import dataset_name
-from mlpbench.report.plot_style import legend_below, new_figure, series_style
+from mlpbench.papers.names import dataset_name, mapped_axes, method_name, parameter_name
+from mlpbench.papers.smoothing.sweep.tables import swept_name
+from mlpbench.report.cells import value_of
+from mlpbench.report.plot_style import legend_below, new_figure, plain_text, series_style
 
 OURS, PUBLISHED, OMNISCIENT = "our optimum", "published optimum", "omniscient (picked on test rows)"
 _SERIES = {OURS: 0, PUBLISHED: 1, OMNISCIENT: 3}
@@ -19,8 +22,14 @@ _SERIES = {OURS: 0, PUBLISHED: 1, OMNISCIENT: 3}
 def sweep_figures(record: Record) -> dict[str, Figure]:
     figures: dict[str, Figure] = {}
     for sweep in record.sweeps:
-        figures[f"grid-{slug(sweep.dataset)}-validation-test"] = _validation_and_test(sweep)
-        figures[f"grid-{slug(sweep.dataset)}-mu-alpha"] = _heat_map(sweep)
+        is_papers = sweep.method == "mlp_st"
+        start = f"grid-{slug(sweep.dataset)}" + f"-{slug(sweep.method)[:40]}" * (not is_papers)
+        figures[f"{start}-validation-test"] = _validation_and_test(sweep)
+        figures[f"{start}-{'mu-alpha' if is_papers else 'parameters'}"] = _heat_map(sweep)
+        if "selection" in sweep.plots:
+            figures[f"{start}-selection"] = _selection(sweep)
+        if f"learning_curve/{sweep.dataset}/{sweep.method}" in record.series:
+            figures[f"{start}-learning-curves"] = _learning_curves(record, sweep)
     return figures
 
 
@@ -42,7 +51,7 @@ def without_stripes(counts: Array, edges: Array) -> tuple[Array, Array]:
 
 
 def _validation_and_test(sweep: SweepSummary) -> Figure:
-    title = f"{dataset_name(sweep.dataset)}: {counted(sweep.settings, 'setting')} of MLP_ST"
+    title = f"{dataset_name(sweep.dataset)}: {counted(sweep.settings, 'setting')} of {swept_name(sweep)}"
     caption = (
         f"Test against validation accuracy for every setting on {dataset_name(sweep.dataset)}, each the mean of "
         f"{counted(sweep.runs, 'run')}. Selection sees only the horizontal axis."
@@ -63,29 +72,66 @@ def _validation_and_test(sweep: SweepSummary) -> Figure:
 
 
 def _heat_map(sweep: SweepSummary) -> Figure:
-    title = f"{dataset_name(sweep.dataset)}: validation accuracy by the shape of λ"
+    first, *others = mapped_axes(sweep.omniscient.params)
+    title = f"{dataset_name(sweep.dataset)}: validation accuracy by the parameters of {swept_name(sweep)}"
     caption = (
-        f"Validation accuracy on {dataset_name(sweep.dataset)} by the peak μ and each width of λ, averaged over the "
-        "other parameters. An optimum is one setting, so it need not lie in the brightest square."
+        f"Validation accuracy on {dataset_name(sweep.dataset)} by pairs of parameters, averaged over the others. "
+        "An optimum is one setting, so it need not lie in the brightest square."
     )
-    figure, panels = new_figure(title, caption, (11, 4.3), columns=2, sharey=True)
-    mus = sweep.plots["mu"]
-    maps = {axis: np.array(sweep.plots[f"validation_by_{axis}"], float) for axis in ("alpha1", "alpha2")}
-    both = np.hstack(list(maps.values()))
-    for panel, (axis, values), symbol in zip(panels, maps.items(), ("α₁", "α₂"), strict=True):
-        alphas = sweep.plots[axis]
+    figure, panels = new_figure(title, caption, (3 + 4 * len(others), 4.3), columns=len(others), sharey=True)
+    maps = {axis: np.array(sweep.plots[f"validation_by_{axis}"], float) for axis in others}
+    every, ys = np.hstack(list(maps.values())), sweep.plots[first]
+    for panel, (axis, values) in zip(panels, maps.items(), strict=True):
+        xs = sweep.plots[axis]
         image = panel.imshow(
-            values, "cividis", origin="lower", aspect="auto", vmin=np.nanmin(both), vmax=np.nanmax(both)
+            values, "cividis", origin="lower", aspect="auto", vmin=np.nanmin(every), vmax=np.nanmax(every)
         )
         for label, ranked in _optima(sweep).items():
             aside = -0.15 if label == OURS else 0.15  # both may lie in one square
-            panel.plot(alphas.index(ranked.params[axis]) + aside, mus.index(ranked.params["mu"]), **_mark(label))
-        panel.set_xticks(range(len(alphas)), [f"{alpha:g}" for alpha in alphas], fontsize=9)
-        panel.set_yticks(range(len(mus)), [f"{mu:g}" for mu in mus])
-        panel.set_xlabel(symbol)
-    panels[0].set_ylabel("μ")
+            panel.plot(xs.index(ranked.params[axis]) + aside, ys.index(ranked.params[first]), **_mark(label))
+        panel.set_xticks(range(len(xs)), [plain_text(value_of(x)) for x in xs], fontsize=9)
+        panel.set_yticks(range(len(ys)), [plain_text(value_of(y)) for y in ys])
+        panel.set_xlabel(plain_text(parameter_name(axis)))
+    panels[0].set_ylabel(plain_text(parameter_name(first)))
     figure.colorbar(image, ax=panels, label="mean over the other axes, %")
     legend_below(figure, 2)
+    return figure
+
+
+def _selection(sweep: SweepSummary) -> Figure:
+    title = f"{dataset_name(sweep.dataset)}: what more settings of {swept_name(sweep)} buy"
+    caption = (
+        "The accuracy of the winner among k settings, averaged over all subsets of that size. Validation rows choose "
+        "it, so their line can only rise; the test rows show how much of that is real."
+    )
+    figure, (panel,) = new_figure(title, caption, (7, 4.2))
+    sizes, *accuracies = np.array(sweep.plots["selection"]).T
+    for series, (rows, accuracy) in enumerate(zip(("validation", "test"), accuracies, strict=True)):
+        panel.plot(sizes, accuracy, label=f"{rows} rows", **series_style(series))
+    panel.set(xscale="log", xlabel="settings to select from, k", ylabel="the winner's accuracy, %")
+    panel.xaxis.set_major_formatter("{x:,.0f}")
+    panel.xaxis.set_minor_locator(NullLocator())  # a log axis is slow to lay out with its own
+    legend_below(figure, 2)
+    return figure
+
+
+def _learning_curves(record: Record, sweep: SweepSummary) -> Figure:
+    caption = (
+        "The second training of the winner and of its control, in the first run. The training error is against each "
+        "net's own targets, and the validation error against the original ones."
+    )
+    title = f"{dataset_name(sweep.dataset)}: learning curves"
+    figure, panels = new_figure(title, caption, (9, 4), columns=2, sharey=True)
+    names = {sweep.method: swept_name(sweep), "mlp_continued": method_name("mlp_continued")}
+    for panel, (method, name) in zip(panels, names.items(), strict=True):
+        epochs, *errors = np.array(record.series[f"learning_curve/{sweep.dataset}/{method}"]).T
+        for series, (rows, error) in enumerate(zip(("training", "validation"), errors, strict=True)):
+            panel.plot(epochs, error, label=f"{rows} rows", **series_style(series, marker=""))
+        kept = record.series[f"kept_epoch/{sweep.dataset}/{method}"][0]
+        panel.axvline(kept, label="the epoch that cross-stopping kept", **series_style(2, marker=""))
+        panel.set(title=plain_text(f"{name}: epoch {kept:,} is kept"), xlabel="epoch")
+    panels[0].set_ylabel("mean squared error")
+    legend_below(figure, 3)
     return figure
 
 

@@ -1,80 +1,114 @@
 """What a record keeps of a sweep, in a size that does not grow with the grid."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from mlpbench.benchmark.splits import TableSetup
 from mlpbench.core.records.record import Ranked, SweepSummary
-from mlpbench.methods.smoothing.grid import Grid
+from mlpbench.papers.names import mapped_axes, method_name
 from mlpbench.papers.smoothing.published import OPTIMA
-from mlpbench.papers.smoothing.search import SearchScores
+from mlpbench.papers.smoothing.search_scores import SearchScores
 
 TOP = 10
 HISTOGRAM_BINS = 30
+CURVE_POINTS = 100
+LAST_EPOCHS = 0.05  # online training is noisy, so a net that still gains has its best among these
 
 
-def omniscient_pick(smoothed: SearchScores) -> int:
+def omniscient_pick(scores: SearchScores) -> int:
     """The setting with the best test accuracy; among equals, the best on validation rows."""
-    order = smoothed.ranking.order
-    on_test = smoothed.score("test_accuracy").mean(axis=1).round(9)
+    order = scores.ranking.order
+    on_test = scores.score("test_accuracy").mean(axis=1).round(9)
     return int(order[on_test[order].argmax()])
 
 
 def summarise(
-    boards: dict[str, SearchScores], setup: TableSetup, grid: Grid, checksum: str, is_papers_search: bool
+    method: str, found: dict[str, SearchScores], setup: TableSetup, checksum: str, is_papers_search: bool
 ) -> SweepSummary:
-    smoothed, plain, continued = boards["mlp_st"], boards["mlp"], boards["mlp_continued"]
-    ranking = smoothed.ranking
-    optimum = OPTIMA.get(setup.dataset)
-    published = [index for index in ranking.order if optimum and smoothed.settings[index] == optimum.setting]
+    scores, plain, continued = found[method], found["mlp"], found["mlp_continued"]
+    ranking, optimum = scores.ranking, OPTIMA.get(setup.dataset)
+    published = [index for index in ranking.order.tolist() if optimum and scores.at(index)[0] == optimum.setting]
     return SweepSummary(
+        method=method,
         dataset=setup.dataset,
         protocol=setup.protocol,
         checksum=checksum,
-        is_papers_search=is_papers_search,
-        settings=len(smoothed.settings),
-        runs=smoothed.scores.shape[1],
+        is_papers_search=is_papers_search and method == "mlp_st",
+        settings=len(scores),
+        runs=scores.scores.shape[1],
         ties=ranking.ties,
         failures=ranking.failures,
-        top=[_ranked(smoothed, index) for index in ranking.order[:TOP]],
-        published=_ranked(smoothed, published[0]) if published else None,
-        omniscient=_ranked(smoothed, omniscient_pick(smoothed)),
-        mlp_size=plain.settings[plain.ranking.winner].n,
+        top=[_ranked(scores, index) for index in ranking.order[:TOP]],
+        published=_ranked(scores, published[0]) if published else None,
+        omniscient=_ranked(scores, omniscient_pick(scores)),
+        mlp_size=plain.at(plain.ranking.winner)[0].n,
         continued=continued.params(continued.ranking.winner),
-        plots=_plots(smoothed, grid),
+        plots=_plots(scores),
     )
 
 
-def _ranked(board: SearchScores, index: int) -> Ranked:
-    validation_accuracy, validation_error, test_accuracy, _ = board.scores[index].mean(axis=0)
+def learning_curves(dataset: str, found: dict[str, SearchScores]) -> dict[str, list[Any]]:
+    """As series: each winner's epoch, training error and validation error in the first run, and its kept epochs."""
+    series: dict[str, list[Any]] = {}
+    for method, scores in found.items():
+        _, curves, kept = scores.winner_runs[0]
+        assert curves is not None
+        epochs = np.unique(np.r_[np.linspace(1, len(curves), CURVE_POINTS).round(), kept]).astype(int)
+        series[f"learning_curve/{dataset}/{method}"] = [
+            [one, *curves[one - 1].round(6).tolist()] for one in epochs.tolist()
+        ]
+        series[f"kept_epoch/{dataset}/{method}"] = [run.best_epoch for run in scores.winner_runs]
+    return series
+
+
+def doubts(method: str, found: dict[str, SearchScores], setup: TableSetup, commonest: int) -> Iterator[str]:
+    """Signs that the winner is undertrained, each with its remedy."""
+    runs, name = found[method].winner_runs, method_name(method) if method == "mlp_st" else method
+    if 2 * (count := sum(bool((run.answers == commonest).all()) for run in runs)) >= len(runs):
+        yield (
+            f"The winner of {name} only answers the commonest class in {count} of {len(runs)} runs, so its accuracy "
+            "says nothing of the method. Try a higher --learning-rate, or `compare --metric balanced_accuracy`."
+        )
+    limit = setup.schedule.max_epochs
+    plain = found["mlp"].score("best_epoch")[found["mlp"].ranking.winner]
+    latest = np.maximum([run.best_epoch for run in runs], plain)
+    if 2 * (count := int((latest > (1 - LAST_EPOCHS) * limit).sum())) >= len(runs):
+        yield (
+            f"The epoch limit of {limit:,} cut training short: the winner of {name} or the MLP was still gaining in "
+            f"{count} of {len(runs)} runs. A higher --max-epochs or --learning-rate may score more."
+        )
+
+
+def _ranked(scores: SearchScores, index: int) -> Ranked:
+    validation_accuracy, validation_error, test_accuracy, _ = scores.scores[index].mean(axis=0)
     return Ranked(
-        rank=int(np.flatnonzero(board.ranking.order == index)[0]) + 1,
-        params=board.params(index),
+        rank=int(np.flatnonzero(scores.ranking.order == index)[0]) + 1,
+        params=scores.params(index),
         validation_accuracy=validation_accuracy,
         validation_error=validation_error,
         test_accuracy=test_accuracy,
     )
 
 
-def _plots(smoothed: SearchScores, grid: Grid) -> dict[str, list[Any]]:
-    """A histogram of validation against test accuracy, and the mean validation accuracy by μ and each α."""
-    ranked = smoothed.ranking.order
-    validation = smoothed.score("validation_accuracy").mean(axis=1)[ranked]
-    test = smoothed.score("test_accuracy").mean(axis=1)[ranked]
+def _plots(scores: SearchScores) -> dict[str, list[Any]]:
+    """A histogram of validation against test accuracy, the selection curve, and validation by pairs of axes."""
+    ranked = scores.ranking.order
+    validation = scores.score("validation_accuracy").mean(axis=1)[ranked]
+    test = scores.score("test_accuracy").mean(axis=1)[ranked]
     counts, validation_edges, test_edges = np.histogram2d(validation.round(9), test.round(9), HISTOGRAM_BINS)
+    first, *others = axes = mapped_axes(scores.columns)
     plots: dict[str, list[Any]] = {
         "counts": counts.astype(int).tolist(),
         "validation_edges": validation_edges.round(6).tolist(),
         "test_edges": test_edges.round(6).tolist(),
-        "mu": list(grid.mu),
+        "selection": scores.selection_curve(),
+        **{axis: sorted(set(scores.columns[axis])) for axis in axes},
     }
-    settings = [smoothed.settings[index] for index in ranked]
-    mus = np.array([setting.mu for setting in settings])
-    for axis in ("alpha1", "alpha2"):
-        alphas = np.array([getattr(setting, axis) for setting in settings])
-        plots[axis] = list(getattr(grid, axis))
-        squares = [[validation[(mus == mu) & (alphas == alpha)] for alpha in plots[axis]] for mu in grid.mu]
+    values = {axis: np.array(scores.columns[axis])[ranked] for axis in axes}
+    for axis in others:
+        squares = [[validation[(values[first] == y) & (values[axis] == x)] for x in plots[axis]] for y in plots[first]]
         plots[f"validation_by_{axis}"] = [
             [round(float(square.mean()), 6) if len(square) else None for square in row] for row in squares
         ]
