@@ -9,6 +9,7 @@ from click.core import ParameterSource
 from mlpbench.cli import options, own_code
 from mlpbench.cli.options import Execution
 
+STUDIES = ("beyond", "independence", "selection")
 FIXED_BY_THE_STUDY = {
     "paper": "--paper",
     "protocol": "--protocol",
@@ -28,7 +29,7 @@ protocol = click.option(
 
 
 @click.command(short_help="The papers' tables, figures or claims.")
-@click.argument("what", type=click.Choice(["table1", "figures", "claims", "all", "beyond", "independence"]))
+@click.argument("what", type=click.Choice(["table1", "figures", "claims", "all", *STUDIES]))
 @options.paper
 @datasets
 @protocol
@@ -55,14 +56,15 @@ def reproduce(what: str, load_code: own_code.CodeLoader, execution: Execution, *
     """The papers' tables, figures or claims. `all` adds the audit and writes report.html.
 
     `beyond` judges their claims and proposals across the forty UCI sets. `independence` trains committees to err
-    differently, on those sets and the digits. Both resume when run again.
+    differently, on those sets and the digits. `selection` asks what the smoothing paper's wide search buys, in
+    about three CPU hours. These three resume when run again.
     """
     from concurrent.futures import ThreadPoolExecutor
 
     from mlpbench.data.datasets.load import load_digits
 
     with ThreadPoolExecutor() as meanwhile:
-        if what != "beyond" and request["paper"] != "smoothing" and not request["datasets"]:
+        if what not in STUDIES and request["paper"] != "smoothing" and not request["datasets"]:
             # Unpacking them takes half as long as these imports. A fault shows when they are asked for again.
             meanwhile.submit(load_digits, "nist-1992")
         from mlpbench.cli.perform import perform
@@ -73,11 +75,11 @@ def reproduce(what: str, load_code: own_code.CodeLoader, execution: Execution, *
         raise click.UsageError("--rule and --estimator go with table1, or with `sweep`, `compare` and `suite`.")
     if code.combinations and what not in ("table1", "figures"):
         raise click.UsageError("--combine goes with table1 and figures, or with `compare` and `suite`.")
-    if what in ("beyond", "independence"):
-        from mlpbench.papers.beyond.experiment import Beyond
-        from mlpbench.papers.independence.experiment import Independence
+    if what in STUDIES:
+        from mlpbench.experiments.registry import EXPERIMENTS
 
-        study = (Beyond if what == "beyond" else Independence).planned(request["datasets"], request["seed"])
+        kind: Any = EXPERIMENTS[what]
+        study = kind.planned(request["datasets"], request["seed"])
         context = click.get_current_context()
         for name, option in FIXED_BY_THE_STUDY.items():
             if context.get_parameter_source(name) != ParameterSource.DEFAULT:

@@ -15,6 +15,7 @@ from mlpbench.core.records.record import Record
 from mlpbench.papers.beyond.tables import beyond_details, beyond_tables
 from mlpbench.papers.claim_tables import claims_details, claims_tables, primary_tables
 from mlpbench.papers.independence.tables import independence_details, independence_tables
+from mlpbench.papers.selection.tables import selection_tables
 from mlpbench.papers.smoothing.sweep.tables import ranking_table, sweep_tables
 from mlpbench.papers.tables import audit_tables, figures_tables, part, table1_details, table1_tables
 from mlpbench.report.csv_files import cells_csv, claims_csv
@@ -139,6 +140,13 @@ LAYOUTS = {
         independence_details,
         figures=_drawn_by("papers.independence.plots:independence_figures"),
         figure_names=("coupling",),
+        has_report=True,
+    ),
+    "selection": Layout(
+        "What a search of 83,006 settings buys",
+        selection_tables,
+        figures=_drawn_by("papers.selection.plots:selection_figures"),
+        figure_names=("selection",),
         has_report=True,
     ),
     "speed": Layout("The trainers beside their peers", speed_tables),

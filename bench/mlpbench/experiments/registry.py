@@ -18,12 +18,13 @@ from mlpbench.data.preprocessing.encoder import ENCODING_VERSION
 from mlpbench.papers.beyond.experiment import Beyond
 from mlpbench.papers.independence.experiment import Independence
 from mlpbench.papers.replication import Audit, Claims, Everything, Figures, Table1
+from mlpbench.papers.selection.experiment import Selection
 from mlpbench.papers.smoothing.sweep.experiment import Sweep
 
 # A record can only name one of these: it never says what to import or run.
 EXPERIMENTS: dict[str, type[Experiment]] = {
     kind.name: kind
-    for kind in (Table1, Sweep, Figures, Claims, Audit, Everything, Compare, Suite, Beyond, Independence)
+    for kind in (Table1, Sweep, Figures, Claims, Audit, Everything, Compare, Suite, Beyond, Independence, Selection)
 }
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from mlpbench.core.arrays import FloatArray
 from mlpbench.methods.codes import standard_code, targets_of
 from mlpbench.methods.fitted import FittedApart
-from mlpbench.methods.method import Method
+from mlpbench.methods.method import Batch, Method
 from mlpbench.methods.mlp import shared_mlp
 from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.smoothing.emphasized import smoothed_target
@@ -40,8 +41,16 @@ class Reordered(Method):
     is_default = False
     builds_on_mlps = True
 
+    def __init__(self, orders: int | None = None) -> None:
+        self.orders = orders  # for each start, if not as many as MLP_ST has settings
+
     def settings(self, space: SearchSpace) -> list[Reordering]:
-        return [Reordering(*start, order) for start in space.grid.starts for order in range(_budget_per_start(space))]
+        orders = range(self.orders or _budget_per_start(space))
+        return [Reordering(*start, order) for start in space.grid.starts for order in orders]
+
+    def batches(self, run: Run, settings: Sequence[Reordering]) -> list[Batch]:
+        by_start = groupby(settings, lambda one: f"{self.name}-{one.n_st}-{one.activation}")
+        return [Batch(name, list(its)) for name, its in by_start]
 
     def fit(self, run: Run, settings: Sequence[Reordering]) -> FittedApart:
         return FittedApart.of_nets([self._train_again(run, setting) for setting in settings])

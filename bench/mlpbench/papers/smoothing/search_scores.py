@@ -65,13 +65,18 @@ class SearchScores:
         keys = self.settings if len(self.rates) == 1 else [self.at(index) for index in range(len(self))]
         return rank(keys, self.score("validation_accuracy"), self.score("validation_error"), min(self.rates))
 
+    def winners_among(self, counts: Sequence[IntArray]) -> IntArray:
+        """For each resample, which says how often it takes each run. Ties go by the rank on all runs."""
+        order = self.ranking.order
+        on_validation = self.score("validation_accuracy")[order]
+        return order[[(on_validation @ taken).round(6).argmax() for taken in counts]]
+
     def selection_spread(self) -> float:
         """The standard deviation of the winner's mean test accuracy, if resampled runs select it."""
-        order, runs = self.ranking.order, self.scores.shape[1]
-        on_validation, on_test = self.score("validation_accuracy")[order], self.score("test_accuracy")[order]
+        runs = self.scores.shape[1]
         draws = Seed(0).child("selection").integers(runs, SELECTION_DRAWS, runs)
-        winners = [(on_validation @ np.bincount(draw, minlength=runs)).round(6).argmax() for draw in draws]
-        return round(float(on_test[winners].mean(axis=1).std()), 6)
+        winners = self.winners_among([np.bincount(draw, minlength=runs) for draw in draws])
+        return round(float(self.score("test_accuracy")[winners].mean(axis=1).std()), 6)
 
     def selection_curve(self) -> list[list[float]]:
         """For k of 1, 2, 4 and so on up to all: k, and the winner's mean validation and test accuracy among k."""
