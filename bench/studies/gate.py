@@ -3,7 +3,7 @@
     python bench/studies/gate.py  # writes results/gate.csv, in about half a CPU hour
 
 Each model is trained 201 times on the same splits, from other random streams, and each record is judged against the
-one before. On tables, all the runs of a record share one `random_state`, as when a user has fixed it. A drop of known
+one before. Each run has its own seed, but in the rows where all share one fixed `random_state`. A drop of known
 size turns that share of right answers wrong, at random. The stated drop is what the check before said that it would
 catch, and is taken off every run.
 """
@@ -46,15 +46,17 @@ MODELS: dict[str, Callable[[int | None], Any]] = {
 }
 
 
+def reseeded(split: Split, stream: int) -> Split:
+    """The same rows, with other starting weights and sample orders."""
+    return replace(split, trial=replace(split.trial, seed=split.trial.seed.child("stream", stream)))
+
+
 @dataclass(frozen=True)
 class ReseededSplits(Splits):
-    """The same rows, with other starting weights and sample orders."""
-
     stream: int = 0
 
     def of_run(self, run: int, encoding: Encoding = "standard") -> Split:
-        split = super().of_run(run, encoding)
-        return replace(split, trial=replace(split.trial, seed=split.trial.seed.child("stream", self.stream)))
+        return reseeded(super().of_run(run, encoding), self.stream)
 
 
 class ReseededSweep(Sweep):
@@ -76,10 +78,19 @@ def record_of(model: str, seed: int | None, splits: dict[str, list[Split]]) -> R
     return Record(experiment=experiment, settings={"metric": "accuracy"}, cells=cells, provenance={"sizes": sizes})
 
 
-def on_tables(model: str, datasets: Sequence[str], runs: int, folds: int | None = None) -> list[Record]:
+def on_tables(
+    model: str, datasets: Sequence[str], runs: int, folds: int | None = None, *, fixed: bool = False
+) -> list[Record]:
     all_splits = [Splits(load_table(name), TableSetup(dataset=name, split="random"), 0, folds) for name in datasets]
     splits = {one.setup.dataset: list(map(one.of_run, range(runs))) for one in all_splits}
-    return [record_of(model, seed, splits) for seed in range(RESEEDS + 1)]
+    return [
+        record_of(
+            model,
+            stream if fixed else None,
+            {name: [reseeded(one, stream) for one in its] for name, its in splits.items()},
+        )
+        for stream in range(RESEEDS + 1)
+    ]
 
 
 def sweeps(model: str) -> Iterator[Record]:
@@ -140,6 +151,7 @@ def main() -> None:
         for record, records in {
             "uci/vehicle, 10 runs": [with_first_runs(one, 10) for one in vehicle],
             "uci/vehicle, 30 runs": vehicle,
+            "uci/vehicle, 30 runs, one fixed seed": on_tables(model, ["uci/vehicle"], 30, fixed=True),
             "medium/steel-plates, 10 runs": on_tables(model, ["medium/steel-plates"], 10),
             "a suite of five sets, 5 folds": on_tables(model, SUITE, 5, folds=5),
             "a sweep of Ionosphere, 10 runs": list(sweeps(model)),

@@ -11,7 +11,8 @@ from sklearn.model_selection import RandomizedSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from mlpbench.benchmark.outside.loading import load_outside_method, outside_method
+from mlpbench.benchmark.outside.importing import Given, imported
+from mlpbench.benchmark.outside.loading import outside_method
 from support import ALONE, OWN_ESTIMATORS, runs_of
 
 LATE = """
@@ -51,11 +52,11 @@ def test_a_users_fits_are_trained_again_unless_they_ask_to_resume(cli):
 def test_a_changed_file_or_library_is_another_estimator(monkeypatch, tmp_path):
     Path("late.py").write_text(OWN_ESTIMATORS)
     monkeypatch.syspath_prepend(tmp_path)
-    signatures = [load_outside_method("m=late.py:Nearest").signature for _ in range(2)]
+    signatures = [outside_method(imported("--estimator", "m=late.py:Nearest")).signature for _ in range(2)]
     Path("late.py").write_text(OWN_ESTIMATORS + LATE)
-    signatures.append(load_outside_method("m=late.py:Nearest").signature)
+    signatures.append(outside_method(imported("--estimator", "m=late.py:Nearest")).signature)
     Path("library-2.0.dist-info").mkdir()
-    signatures.append(load_outside_method("m=late.py:Nearest").signature)
+    signatures.append(outside_method(imported("--estimator", "m=late.py:Nearest")).signature)
     assert (signatures[0] == signatures[1], len(set(signatures))) == (True, 3)
 
 
@@ -66,7 +67,7 @@ def test_an_estimator_that_starts_a_process_is_scored(cli):
 
 def test_what_a_parameter_does_not_print_is_part_of_the_signature():
     def method(**params):
-        return outside_method("m", make_pipeline(FunctionTransformer(**params), LogisticRegression()))
+        return outside_method(Given("m", make_pipeline(FunctionTransformer(**params), LogisticRegression())))
 
     long = pd.Series(np.zeros(1000))
     signatures = [method(kw_args={"w": one}).signature for one in (long, long.copy(), long.mask(long.index == 500, 1))]
@@ -88,6 +89,8 @@ def test_other_names_or_spellings_are_another_table(cli, old, new):
 
 def test_a_distribution_is_part_of_the_signature_and_its_address_is_not():
     def signature(high):
-        return outside_method("s", RandomizedSearchCV(LogisticRegression(), {"C": loguniform(1e-3, high)})).signature
+        return outside_method(
+            Given("s", RandomizedSearchCV(LogisticRegression(), {"C": loguniform(1e-3, high)}))
+        ).signature
 
     assert signature(1) == signature(1) != signature(2)

@@ -19,6 +19,7 @@ from sklearn.svm import SVC
 import mlpbench
 from mlpbench.benchmark import execution
 from mlpbench.benchmark.fold_results import evaluate
+from mlpbench.benchmark.outside.importing import Given
 from mlpbench.benchmark.outside.loading import outside_method
 from mlpbench.benchmark.splits import Splits, TableSetup
 from mlpbench.core.folds import assign_folds
@@ -300,7 +301,9 @@ def test_a_method_that_does_not_suit_a_dataset_is_skipped_there_and_not_ranked(c
 
 def test_an_estimator_inside_a_grid_is_part_of_the_signature():
     def signature(c):
-        return outside_method("search", GridSearchCV(Pipeline([("model", SVC())]), {"model": [SVC(C=c)]})).signature
+        return outside_method(
+            Given("search", GridSearchCV(Pipeline([("model", SVC())]), {"model": [SVC(C=c)]}))
+        ).signature
 
     assert signature(1) == signature(1) != signature(2)
 

@@ -107,16 +107,21 @@ def test_a_small_drop_on_every_dataset_of_a_suite_shows_in_their_mean():
 
 
 @pytest.mark.parametrize("runs", [5, 8])
-def test_the_smallest_drop_has_a_power_of_four_in_five(runs):
-    change = change_of(np.array(NOISE[:runs]))
-    power = stats.nct.sf(stats.t.ppf(0.99, runs - 1), runs - 1, change.smallest_drop / change.estimate.error)
-    assert power == pytest.approx(0.8, abs=0.01)
-    needed = change.runs_for_one_point
-    powers = [
-        stats.nct.sf(stats.t.ppf(0.99, n - 1), n - 1, n**0.5 / np.std(NOISE[:runs], ddof=1))
-        for n in (needed - 1, needed)
-    ]
-    assert powers[0] < 0.8 < powers[1] + 0.005
+def test_the_stated_drop_is_caught_four_times_in_five(runs):
+    change, rng = change_of(np.array(NOISE[:runs])), np.random.default_rng(0)
+    earlier, later = rng.normal(size=(2, 20_000, runs))
+    drops = change.smallest_drop / change.estimate.error * stats.sem(earlier, axis=1)
+    p = stats.ttest_1samp(later - drops[:, None], 0, axis=1, alternative="less").pvalue
+    assert (p < 0.01).mean() == pytest.approx(0.8, abs=0.02)
+
+
+def test_the_stated_runs_are_the_fewest_that_catch_one_point():
+    def with_runs(runs):
+        noise = np.resize(NOISE, runs)
+        return change_of(noise / noise.std(ddof=1) * np.std(NOISE, ddof=1))
+
+    needed = with_runs(8).runs_for_one_point
+    assert with_runs(needed).smallest_drop <= 1 < with_runs(needed - 1).smallest_drop
 
 
 def test_the_luck_of_a_sweeps_selection_widens_the_interval():
@@ -155,6 +160,7 @@ def test_a_reseed_passes_a_regression_fails_and_a_gain_can_be_kept(cli, baseline
     worse = check("5, min_samples_leaf=200", "--format", "markdown", "--junit", "a.xml")
     assert (worse.code, worse.out.startswith("**FAILED: data.csv mine accuracy got worse")) == (1, True)
     assert "min_samples_leaf 1 -" in worse.out
+    assert ("fixes its random_state" in reseeded.out, "random_state 0 -> 1" in reseeded.out) == (True, True)
     assert "worse" in next(ElementTree.parse("a.xml").iter("failure")).text
     better = check("20", "--format", "json").json
     assert (better["scores"][-1]["verdict"], "--update would keep" in better["summary"]) == ("better", True)

@@ -131,7 +131,7 @@ def test_averaging_never_has_more_squared_error_than_the_members_mean(seed):
     similarities, labels = rng.random((rng.integers(2, 8), 50, 4)), rng.integers(4, size=50)
     opinions = weigh([one_hot(4)] * len(similarities), similarities, labels)
     plain, weighted = (
-        ((rules.RULES[rule](opinions) - np.eye(4)[labels]) ** 2).mean() for rule in ("average", "weighted")
+        ((rules.RULES[rule].support(opinions) - np.eye(4)[labels]) ** 2).mean() for rule in ("average", "weighted")
     )
     assert weighted <= plain <= ((similarities - np.eye(4)[labels]) ** 2).mean()
     assert opinions.weights.sum() == pytest.approx(1)
@@ -160,7 +160,7 @@ def test_saturated_answers_are_still_rejected_in_order_of_doubt():
 def test_the_best_member_is_chosen_on_validation_rows():
     on_validation = weigh([one_hot(2)] * 2, members((0.9, 0.1), (0.3, 0.7)), np.array([1]))
     opinions = replace(on_validation, similarities=members((0.9, 0.1), (0.2, 0.8)))
-    assert opinions.decide("best").tolist() == [1]
+    assert opinions.decide(rules.RULES["best"]).tolist() == [1]
 
 
 def test_rejection_and_reliability_on_worked_values():
@@ -222,7 +222,7 @@ def test_skipping_the_rows_that_members_agree_on_changes_no_answer(weights, code
     logits = [(code.words[labels] * rng.choice(sureness, (5000, code.bits))).astype(np.float32) for code in codes]
     similarities = np.stack(list(map(Member.similarity_from, committee, logits)))
     opinions = rules.MemberOutputs(similarities, np.array(weights), best=1)
-    plain = [*map(opinions.decide, rules.RULES), *opinions.p.argmax(axis=-1)]
+    plain = [*map(opinions.decide, rules.RULES.values()), *opinions.p.argmax(axis=-1)]
     np.testing.assert_array_equal(all_answers(committee, logits, opinions), plain)
 
 

@@ -43,11 +43,14 @@ class TableSetup(Setup):
     schedule: Schedule = PLAIN_SCHEDULE
     holdout: float = Field(default=0.2, gt=0, lt=1)
     split: Literal["fixed", "random"] = "fixed"
-    coding: Literal["one_hot", "ordinal"] = "one_hot"
+    coding: Literal["one_hot", "ordinal", "signed"] = (
+        "one_hot"  # "signed" is Tic-tac-toe's o = -1, blank = 0 and x = +1
+    )
     standardise: bool = True
     input_scale: float = Field(default=1.0, gt=0)
     output: Activation = "tanh"
     stop_on: Literal["original", "smoothed"] = "original"
+    second_patience: PositiveInt | None = None  # of a second training, where it is not the schedule's
     edr_r: tuple[PositiveInt, ...] = Field(default=EDR_SCANS, min_length=1)
 
 
@@ -208,6 +211,9 @@ def _encode_from(splits: Splits, known_rows: IntArray, encoding: Encoding) -> En
         encode = Encoder.robust(table.columns, known, high_cardinality)
         dates = [at for at, column in enumerate(table.columns) if counts_time(column)]
         return Encoded(encode(table.values), known_rows, table, encode, encode.first_inputs(dates))
+    if setup.coding == "signed":  # the ordinal coding has blank = 0, o = 1 and x = 2
+        table = replace(table, values=np.array([0.0, -1.0, 1.0])[table.values.astype(np.int64)])
+        known = table.values[known_rows]
     one_hot = setup.coding == "one_hot"
     encode = Encoder.standard(
         table.columns, known, high_cardinality, one_hot=one_hot, standardise=setup.standardise, scale=setup.input_scale

@@ -108,6 +108,12 @@ class Judgement:
         if added := added_count(self.old, self.new):
             yield f"The new run also measures {counted(added, 'thing')} that the record lacks. That is no drift."
         moved = dict.fromkeys(change.method for change in self.changes if change.has_moved)
+        for label, entry in self.new.settings.get("estimators", {}).items():
+            if label in moved and entry.get("fixed_seeds") and self.fail_on == "worse":
+                yield (
+                    f"{label} fixes its random_state, so all its runs share that seed's luck, and a false alarm is "
+                    "likelier. Set it to None and --update: each run then gets its own seed, and still repeats."
+                )
         entries = {name: entry for name, entry in self.new.methods.items() if name in moved}
         from_library = [name for name, entry in entries.items() if "scikit-learn" in entry.about]
         if from_library and "scikit-learn" in self.versions:

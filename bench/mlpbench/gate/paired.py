@@ -96,8 +96,11 @@ class Change:
         errors = self.estimate.error * np.sqrt(self.runs / runs)
         freedom = self.estimate.freedom * (runs - 1) / (self.runs - 1)
         critical, normal = scipy.special.stdtrit(freedom, 1 - self.level), scipy.special.ndtri(POWER)
-        # The noncentral t is close to normal, and wider by the uncertainty of the runs' spread.
-        shown = critical * (1 - 1 / (4 * freedom)) + normal * np.sqrt(1 + critical**2 / (2 * freedom))
+        # In standard errors. The spread of these runs and that of the next check's are both estimates, of about this
+        # variance, and the drop must allow for both. The iteration settles in a few steps.
+        variance, shown = 1 / (2 * freedom), critical
+        for _ in range(8):
+            shown = critical + normal * np.sqrt(1 + (critical**2 + shown**2) * variance) / (1 - variance / 2)
         return np.asarray(np.maximum(shown * errors, self.tolerance * self.point + normal * errors))
 
     def _critical(self, freedom: float) -> float:

@@ -41,9 +41,13 @@ def training_rows(trial: Trial) -> TrainingRows:
     return TrainingRows(rows.x, rows.targets, classes, trial.groups, trial.seed.child("estimator"))
 
 
+def is_seed(parameter: str) -> bool:
+    return parameter.split("__")[-1] == "random_state"
+
+
 def recorded_params(estimator: Any) -> dict[str, Any]:
     """Its parameters and those of its parts, without the seeds."""
-    params = {name: value for name, value in estimator.get_params().items() if name.split("__")[-1] != "random_state"}
+    params = {name: value for name, value in estimator.get_params().items() if not is_seed(name)}
     return {"estimator": type(estimator).__name__, **plain(params)}
 
 

@@ -29,6 +29,7 @@ class SearchSpace:
     edr_r: Annotated[tuple[PositiveInt, ...], Field(min_length=1)] = EDR_SCANS
     output: Activation = "tanh"  # of MLP and EDR
     stop_on_smoothed: bool = False
+    second_patience: PositiveInt | None = None  # with none, the trial's own
 
     @classmethod
     def for_tables(cls, hidden: Sequence[int] | None = None, learning_rate: float | None = None) -> "SearchSpace":

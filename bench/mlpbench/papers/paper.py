@@ -48,6 +48,7 @@ class SweepSpace(FrozenModel):
             learning_rates=self.learning_rates,
             output=setup.output,
             stop_on_smoothed=setup.stop_on == "smoothed",
+            second_patience=setup.second_patience,
         )
 
 

@@ -23,6 +23,7 @@ class EstimatorEntry(FrozenModel):
     params: dict[str, Any]
     version: str
     raw: bool = False
+    fixed_seeds: dict[str, Any] = {}
 
 
 class RuleEntry(FrozenModel):
@@ -63,7 +64,10 @@ def settings_for(code: OutsideCode) -> dict[str, Any]:
 
     return {
         "estimators": {
-            one.name: EstimatorEntry(params=one.params, version=one.version, raw=one.is_raw) for one in code.estimators
+            one.name: EstimatorEntry(
+                params=one.params, version=one.version, raw=one.is_raw, fixed_seeds=one.fixed_seeds
+            )
+            for one in code.estimators
         },
         "rules": {one.name: entry(one.rule.function, axes=axes_of(one)) for one in code.rules},
         "combinations": {one.name: entry(one.function) for one in code.combinations},

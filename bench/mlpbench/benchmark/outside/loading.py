@@ -18,7 +18,8 @@ from mlpbench.benchmark.outside.signature import source_hash, state_hash
 from mlpbench.core.errors import InputError, RunError, failures_of_other_code
 from mlpbench.core.runner.worker import kept_in_bounds
 from mlpbench.core.task_types import TASKS, TaskType
-from mlpbench.methods.baselines import recorded_params
+from mlpbench.methods.baselines import is_seed, recorded_params
+from mlpbench.methods.estimator_fitting import plain
 
 
 def outside_method(given: Given) -> OutsideMethod:
@@ -34,6 +35,9 @@ def outside_method(given: Given) -> OutsideMethod:
             tasks=tasks,
             pickled_maker=_pickled_maker(given.label, estimator, importer),
             params=recorded_params(estimator),
+            fixed_seeds=plain(
+                {name: seed for name, seed in estimator.get_params().items() if is_seed(name) and seed is not None}
+            ),
             version=str(getattr(package, "__version__", None) or f"source {source[:12]}"),
             source_hash=source,
             state_hash=state_hash(estimator, get_config()),

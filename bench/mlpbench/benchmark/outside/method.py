@@ -17,6 +17,7 @@ class OutsideMethod(Method):
     tasks: tuple[TaskType, ...]
     pickled_maker: bytes  # of a function that gives the estimator
     params: dict[str, Any]
+    fixed_seeds: dict[str, Any]  # those of its `random_state` parameters that the user has set
     version: str
     source_hash: str
     state_hash: str  # of its parameters' whole values, and of scikit-learn's configuration

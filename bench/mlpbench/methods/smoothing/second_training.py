@@ -118,4 +118,5 @@ def _original(run: Run, rows: Rows) -> FloatArray:
 def _train_again(run: Run, start: Start, targets: FloatArray, validation_targets: FloatArray) -> LaneFits:
     net = replace(shared_mlp(run, start.n_st).net, output_unit=start.activation)
     order_seed = run.trial.seed.child("mlp_st", start.n_st, "order")
-    return many_nets.train(net, run.trial, targets, validation_targets, order_seed)
+    schedule = replace(run.trial.schedule, patience=run.space.second_patience or run.trial.schedule.patience)
+    return many_nets.train(net, replace(run.trial, schedule=schedule), targets, validation_targets, order_seed)

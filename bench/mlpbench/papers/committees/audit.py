@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any, get_args
 
 from mlpbench.core.records.record import Cell
-from mlpbench.papers.committees.cells import committee_notes, rule_cells, tie_cells
+from mlpbench.papers.committees.cells import committee_notes, rule_cells, single_net_cells, tie_cells
 from mlpbench.papers.committees.digits import Population
 from mlpbench.papers.committees.protocol import TABLE_ENSEMBLES, CommitteeSetup
 from mlpbench.papers.committees.voting import TieRule
@@ -15,6 +15,7 @@ VARIATIONS: dict[str, tuple[Any, ...]] = {
     "vote_ties": get_args(TieRule),
     "init_range": (0.1, 0.3, 1.0, 2.0),
     "learning_rate": (0.1, 0.5, 1.0, 2.0),
+    "hidden": (12, 24, 66),
 }
 
 
@@ -39,6 +40,8 @@ def _cells_moved_by(choice: str, population: Population) -> list[Cell]:
     ensembles = ("codes",) if choice == "code_bits" else TABLE_ENSEMBLES
     population.train(*ensembles)
     cells = [cell for ensemble in ensembles for cell in rule_cells(population, ensemble)]
+    if choice == "hidden":
+        return cells + single_net_cells(population)
     if choice != "vote_ties":
         return cells
     votes = [cell for cell in cells if cell.method.endswith("/vote")]

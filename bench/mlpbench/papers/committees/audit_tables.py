@@ -1,9 +1,12 @@
 """The audit of the digits, for people."""
 
+from collections import Counter
+
 from mlpbench.core.records.record import Cell, Record
 from mlpbench.core.stats.intervals import prediction_interval
-from mlpbench.core.wording import counted
+from mlpbench.core.wording import counted, listed
 from mlpbench.papers.cell_tables import STAR, same_variation, varied_choice, varied_value
+from mlpbench.papers.committees.published import SINGLE_NET_ERROR
 from mlpbench.papers.committees.tables import LETTERS, MEMBERS_NOTE, PRINTED_RULES
 from mlpbench.papers.names import dataset_name, rule_name
 from mlpbench.report.cells import distinct, find, spread, without_repeats
@@ -39,19 +42,20 @@ def explains_miss(changed: Cell, ours: Cell) -> bool:
 
 def misses_table(record: Record, dataset: str) -> TextTable:
     """The published figures that the protocol misses, and the changes that would reach them."""
-    rows, explained = [], 0
+    rows, reached = [], list[list[str]]()
     for (rule, column), cells in printed_reductions(record, dataset).items():
         ours = next((cell for cell in cells if cell.params["is_protocol"]), None)
         if ours is None or ours.std is None or reaches_published(ours):
             continue
         means = [cell.mean for cell in cells]
         reaching = [f"{varied_choice(cell)} {varied_value(cell)}" for cell in cells if explains_miss(cell, ours)]
-        explained += bool(reaching)
+        reached.append(reaching)
         figures = [spread(ours.published, 0), f"{ours.mean:z.0f}", f"{min(means):z.0f} to {max(means):z.0f}"]
         rows.append([f"{rule_name(rule)}, {column}", *figures, "; ".join(reaching) or "none"])
     lead = (
         f"On {dataset_name(dataset)} we miss {counted(len(rows), 'published figure')}, calibrated ones included. "
-        f"Changing one unstated choice reaches {explained} of them."
+        f"Changing one unstated choice reaches {sum(map(bool, reached))} of them, and no single change reaches "
+        f"more than {max(Counter(change for its in reached for change in its).values(), default=0)}."
     )
     notes = [
         "A change reaches a figure if our mean comes nearer, and our 95% interval for one run then holds it. Many "
@@ -82,6 +86,10 @@ def digits_table(record: Record, dataset: str) -> TextTable:
             "A tied vote goes by validation rank or by mean probability; or it gets no answer, which is no error "
             f"(rejected) or is one (wrong). Votes are tied on {min(tied):.1f} to {max(tied):.1f}% of the digits."
         )
+    for test, (lowest, highest) in SINGLE_NET_ERROR.items():
+        if singles := find(record.cells, dataset=f"{dataset}/{test}", method="init/members"):
+            ours = listed(f"{cell.mean:.1f}% with {varied_value(cell)} units" for cell in singles)
+            notes.append(f"On the {test} test a single net errs {ours}; the paper's err {lowest} to {highest}%.")
     title = f"Audit of {dataset_name(dataset)}: % of the best member's error removed"
     return TextTable(title, ["choice", "value", *columns], without_repeats(rows, 1), notes)
 

@@ -66,6 +66,21 @@ def tie_cells(population: Population, ensemble: str) -> list[Cell]:
     ]
 
 
+def single_net_cells(population: Population) -> list[Cell]:
+    """The mean error of the nets that differ only in their initial weights."""
+    runs, dataset = population.study(mistakes, "init"), population.setup.dataset
+    return [
+        Cell.of(
+            "committees",
+            f"{dataset}/{test}",
+            "init/members",
+            "error",
+            [percent(run[test].by_member).mean() for run in runs],
+        )
+        for test in TESTS
+    ]
+
+
 def single_net_note(population: Population) -> str:
     runs = [run for ensemble in TABLE_ENSEMBLES for run in population.study(mistakes, ensemble)]
     ranges = []

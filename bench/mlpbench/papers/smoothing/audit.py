@@ -16,8 +16,9 @@ from mlpbench.papers.smoothing.published import ACCURACY
 
 VARIATIONS: dict[str, tuple[Any, ...]] = {
     "input_scale": (0.5, 1.0, 2.0, 5.0, 10.0),
-    "coding": ("ordinal", "one_hot"),
+    "coding": ("ordinal", "signed", "one_hot"),
     "patience": (10, 20, 50, 200, None),
+    "second_patience": (10, 50, 200, None),
     "output": ("tanh", "linear"),
     "stop_on": ("original", "smoothed"),
     "split": ("fixed", "random"),
@@ -51,6 +52,9 @@ def _audit_dataset(base: TableSetup, scope: Scope[TableSetup]) -> list[Cell]:
 def _vary(setup: TableSetup, choice: str, value: Any) -> TableSetup:
     if choice == "patience":
         return setup.but(schedule=replace(setup.schedule, patience=value))
+    if choice == "second_patience":  # None is no early stop, as for the patience
+        is_the_same = value == setup.schedule.patience
+        return setup.but(second_patience=None if is_the_same else value or setup.schedule.max_epochs)
     if choice == "edr_r":
         return setup.but(edr_r=(value,))
     return setup.but(**{choice: value})

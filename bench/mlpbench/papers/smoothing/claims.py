@@ -1,7 +1,7 @@
 """The smoothing paper's claims, each as contrasts between paired runs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -227,6 +227,13 @@ def _about_ripley(setup: TableSetup, answers: dict[str, list[Answers]], on_test:
     ]
     text = "MLP_ST has more very small errors, and fewer mistakes"
     findings.statements.append(Statement("smaller-errors", "ripley", text, "Shown by eye in Figure 3.", contrasts))
+
+    # The paper does not say against which target Figure 3 takes its errors.
+    is_near = {design: [one.is_near_own_target for one in answers[design]] for design in two_designs}
+    near = replace(small, packed=is_near)
+    findings.cells += near.cells("small_own_errors").values()
+    text, more = "Against its smoothed targets, MLP_ST has more very small errors", near.contrast("mlp_st", "mlp")
+    findings.statements.append(Statement("smaller-own-errors", "ripley", text, "Shown by eye in Figure 3.", [more]))
     return findings
 
 

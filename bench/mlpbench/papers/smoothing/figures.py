@@ -39,6 +39,7 @@ class RipleyNet:
 
     accuracy: float
     test_errors: FloatArray  # target minus output
+    own_errors: FloatArray  # the same, against the targets that its method would give the test rows
     on_plane: FloatArray  # the output sum at `_plane_points`
 
 
@@ -79,11 +80,15 @@ def _ripley_run(setup: TableSetup, seed: int, number: int) -> dict[str, RipleyNe
     run = Run(split.trial, sweep_space("ripley", "published").for_setup(setup))
     test, nets = split.test, {}
     for method in (MLP, MLP_ST):
-        classifier = select(method, run).predictor
+        winner = select(method, run)
+        classifier, original = winner.predictor, targets_of(test.labels, 2)
         assert isinstance(classifier, OneNet)
+        own = MLP_ST.targets(run, test, [winner.setting])[0] if method is MLP_ST else original
+        outputs = backprop.outputs(classifier.net, test.x)
         nets[method.name] = RipleyNet(
             accuracy=test.percent_right(classifier.predict(test.x)),
-            test_errors=(targets_of(test.labels, 2) - backprop.outputs(classifier.net, test.x))[:, 0],
+            test_errors=(original - outputs)[:, 0],
+            own_errors=(own - outputs)[:, 0],
             on_plane=backprop.logits(classifier.net, split.encode(_plane_points()))[:, 0],
         )
     return nets
@@ -107,6 +112,7 @@ def _ripley_series(runs: list[dict[str, RipleyNet]]) -> dict[str, Array]:
         "ripley/test_labels": table.labels[table.is_test],
     }
     series |= _border("ripley/border/bayes/0", bayes_log_odds(_plane_points()))
+    series["ripley/smoothed_error"] = runs[0][MLP_ST.name].own_errors
     for method, first in runs[0].items():
         series[f"ripley/test_error/{method}"] = first.test_errors
         for number, run in enumerate(runs[:BORDERS_DRAWN]):

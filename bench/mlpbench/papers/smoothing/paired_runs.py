@@ -72,6 +72,7 @@ class Answers:
     on_test: Array
     on_mixture: Array
     has_small_error: Array  # on the test rows
+    is_near_own_target: Array  # the same, against the targets that the design's rule would give those rows
     best_epoch: int
     validation_accuracy: float
     validation_error: float
@@ -176,11 +177,14 @@ def _run(setup: TableSetup, designs: dict[str, Design], seed: int, number: int) 
         winner = candidates[method.name].winner(among=settings)
         assert isinstance(winner.predictor, OneNet)
         predict = winner.predictor.predict
-        errors = (targets_of(split.test.labels, 2) - backprop.outputs(winner.predictor.net, split.test.x))[:, 0]
+        outputs = backprop.outputs(winner.predictor.net, split.test.x)
+        errors = (targets_of(split.test.labels, 2) - outputs)[:, 0]
+        own_errors = (MLP_ST.targets(run, split.test, settings)[0] - outputs)[:, 0] if name == "mlp_st" else errors
         answers[name] = Answers(
             on_test=np.packbits(predict(split.test.x)),
             on_mixture=np.packbits(predict(points)),
             has_small_error=np.packbits(np.abs(errors) < SMALL_ERROR),
+            is_near_own_target=np.packbits(np.abs(own_errors) < SMALL_ERROR),
             best_epoch=winner.best_epoch,
             validation_accuracy=validation.percent_right(predict(validation.x)),
             validation_error=winner.validation_error,

@@ -54,16 +54,19 @@ def _borders(record: Record) -> Figure:
 
 def _errors(record: Record) -> Figure:
     caption = (
-        "Target minus output on each of Ripley's test rows, in the first run. Past ±1 a row is misclassified. "
-        "After the smoothing paper's Figure 3."
+        "Target minus output on each of Ripley's test rows, in the first run. After the smoothing paper's Figure 3, "
+        "which does not say against which target it takes MLP_ST's errors."
     )
-    figure, panels = new_figure("Errors on Ripley's test rows", caption, (10, 4), columns=2, sharey=True)
-    for (method, errors), panel in zip(series_under(record, "ripley/test_error/").items(), panels, strict=True):
-        rows, wrong = np.arange(len(errors)), np.abs(errors) > 1
+    original = series_under(record, "ripley/test_error/")
+    shown = {f"{method_name(method)}, original targets": (errors, errors) for method, errors in original.items()}
+    if smoothed := record.series.get("ripley/smoothed_error"):
+        shown["MLP_ST, smoothed targets"] = np.array(smoothed), original["mlp_st"]
+    figure, panels = new_figure("Errors on Ripley's test rows", caption, (11, 4), len(shown), sharey=True)
+    for (name, (errors, by_label)), panel in zip(shown.items(), panels, strict=True):
+        rows, wrong = np.arange(len(errors)), np.abs(by_label) > 1
         panel.plot(rows[~wrong], errors[~wrong], ".", color=COLOURS[0], markersize=3, label="right")
         panel.plot(rows[wrong], errors[wrong], "x", color=COLOURS[1], markersize=4, label="misclassified")
-        panel.hlines([-1, 1], 0, len(errors), "0.4", ":")
-        title = f"{method_name(method)}: {wrong.sum()} misclassified, mean squared error {np.mean(errors**2):.3f}"
+        title = f"{name}\n{wrong.sum()} misclassified, squared error {np.mean(errors**2):.3f}"
         panel.set(title=title, xlabel="test row", ylim=(-2.1, 2.1))
     panels[0].set_ylabel("target - output")
     legend_below(figure, 2)
