@@ -24,7 +24,7 @@ from mlpbench.papers.names import dataset_name, method_name
 from mlpbench.papers.registry import papers
 from mlpbench.papers.smoothing.tables import smoothing_table
 from mlpbench.papers.tables import part
-from mlpbench.report.cells import find, signed, span
+from mlpbench.report.cells import find, signed, span, without_repeats
 from mlpbench.report.table import TextTable, as_markdown
 from mlpbench.speed.tables import speed_tables
 
@@ -179,6 +179,12 @@ def ingredients() -> TextTable:
     return TextTable("", ["without", "log-loss, 9 sets", "RMSE, 7 sets"], rows)
 
 
+def csv_table(name: str) -> TextTable:
+    with (ROOT / "results" / name).open(encoding="utf-8", newline="") as file:
+        headers, *rows = csv.reader(file)
+    return TextTable(name, headers, without_repeats(rows, 1))
+
+
 TABLES = {
     "headline": lambda: smoothing_table(record("table1")),
     "committees": lambda: committee_table(record("table1"), "nist-1992"),
@@ -204,6 +210,7 @@ TABLES = {
     "committee protocol": lambda: protocol("committees"),
     "epoch times": epoch_times,
     "speed": speed,
+    "gate": lambda: csv_table("gate.csv"),
 }
 
 
