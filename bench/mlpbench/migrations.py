@@ -29,7 +29,7 @@ _DIGITS_UP_TO_FORMAT_3 = {"vote_ties": "probability", "resampled": "digits"}
 
 def migrated_record(record: dict[str, Any]) -> dict[str, Any]:
     """Its content in today's format. A step only adds what its release left unsaid; other new keys have defaults."""
-    for step in (_record_from_1, _record_from_2, _record_from_3)[record["format_version"] - 1 :]:
+    for step in (_record_from_1, _record_from_2, _record_from_3, _record_from_4)[record["format_version"] - 1 :]:
         record = step(record)
     return record
 
@@ -71,6 +71,32 @@ def _as_up_to_format_3(source: dict[str, Any]) -> dict[str, Any]:
     if "path" not in source:
         return source
     return {"no_time": True, "split_twins": not source.get("keep_twins_together"), "counts_are_classes": True} | source
+
+
+def _record_from_4(record: dict[str, Any]) -> dict[str, Any]:
+    """A file keeps its task and its column of time, though the rules that find them have changed."""
+    settings = dict(record.get("settings", {}))
+
+    def as_recorded(source: dict[str, Any], cells: list[dict[str, Any]]) -> dict[str, Any]:
+        if "path" not in source:
+            return source
+        has_classes = any(cell["metric"] in ("accuracy", "error") for cell in cells)
+        return source | {"counts_are_classes": has_classes, "earlier_time_names": True}
+
+    if settings.get("file"):
+        settings["file"] = as_recorded(settings["file"], record["cells"])
+    if "sources" in settings:
+        settings["sources"] = {
+            name: as_recorded(source, [cell for cell in record["cells"] if cell["dataset"] == name])
+            for name, source in settings["sources"].items()
+        }
+    return record | {"settings": settings} if record["format_version"] == 4 else record
+
+
+def was_taken_for_a_date(kind: str, words: Sequence[str]) -> bool:
+    """In format 4, a column of that kind with those words in its name."""
+    is_named = bool(words) and words[-1] in ("date", "datetime", "timestamp", "year", "yr")
+    return kind == "date" or (kind == "number" and is_named and {"per", "to"}.isdisjoint(words))
 
 
 def with_todays_defaults(settings: dict[str, Any]) -> list[dict[str, Any]]:
@@ -287,6 +313,8 @@ def migrate_estimator(estimator: Any) -> None:
     if "time" in estimator._get_param_names():
         attributes.setdefault("time", None)
         attributes.setdefault("effort", "full")
+        if "trend" in estimator._get_param_names():
+            attributes.setdefault("trend", True)
         if "committee_" in attributes:
             attributes.setdefault("method_", "auto_committee")
             attributes.setdefault("intervals_", None)

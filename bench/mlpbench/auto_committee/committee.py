@@ -15,6 +15,7 @@ from mlpbench.auto_committee.trees import Trees
 from mlpbench.auto_committee.trend import Trend
 from mlpbench.auto_committee.views import View
 from mlpbench.core.arrays import Array, FloatArray
+from mlpbench.core.bounds import NO_BOUNDS, Bounds, within
 from mlpbench.core.category_means import CategoryMeans
 from mlpbench.core.target_scale import TargetScale
 
@@ -55,6 +56,7 @@ class StackedCommittee:
     scale: TargetScale | LogScale | None = None  # in regression
     trend: Trend | None = None
     is_never_negative: bool = False
+    bounds: Bounds = NO_BOUNDS
 
     @property
     def answers_its_likeliest(self) -> bool:
@@ -68,13 +70,14 @@ class StackedCommittee:
         assert self.scale
         answers = self.scale.in_units(scores[:, 0])
         answers = self.trend.restored(answers, x) if self.trend else answers
-        return np.maximum(answers, 0) if self.is_never_negative else answers
+        return within(self.bounds, np.maximum(answers, 0) if self.is_never_negative else answers)
 
     def probabilities(self, x: FloatArray) -> FloatArray | None:
         return None if self.scale else probabilities_of(self.scores(x))
 
     def scores(self, x: FloatArray) -> FloatArray:
         """[row, output]."""
+        x = self.trend.for_members(x) if self.trend else x
         x = self.means(x) if self.means else x
         is_compiled = len(x) > (FEW_ROWS_ONCE_LOADED if "numba" in sys.modules else FEW_ROWS)
         scores = np.zeros((len(x), self.outputs))

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from mlpbench.auto_committee.backtests import Backtests, backtest
 from mlpbench.auto_committee.inner_folds import TrainingData
 from mlpbench.auto_committee.member_trainer import compile_members
 from mlpbench.auto_committee.recipe import QUICK_RECIPES, RECIPES, NetKind, Recipe, TreeKind
 from mlpbench.auto_committee.training import TrainedCommittee, train_auto_committee
 from mlpbench.core.arrays import Array, IntArray
-from mlpbench.core.forward_folds import time_blocks
-from mlpbench.core.task_types import TaskType
+from mlpbench.core.task_types import REGRESSION, TaskType
 from mlpbench.methods.fitted import FittedApart
 from mlpbench.methods.method import Method, NoSetting
 from mlpbench.methods.predictor import Predictor
@@ -46,19 +46,22 @@ class AutoCommitteeMethod(Method):
             return run.each(work, jobs, share)
 
         def train() -> TrainedCommittee:
-            return train_auto_committee(
-                TrainingData.of(trial), trial.classes, trial.seed.child(self.name), self.recipe, each
-            )
+            data, seed = TrainingData.of(trial), trial.seed.child(self.name)
+            has_trend = trial.time_input is not None and trial.continues_trend
+            share = tested.trend_share if has_trend and (tested := self.backtests(run)) else 0
+            return train_auto_committee(data, trial.classes, seed, self.recipe, each, share)
 
         return run.shared(self.signature, train)
 
+    def backtests(self, run: Run) -> Backtests | None:
+        """Of a regression on rows in time order. Both efforts share them."""
+        trial = run.trial
+        if trial.times is None or trial.task is not REGRESSION:
+            return None
+        return run.shared("backtests", lambda: backtest(TrainingData.of(trial), trial.seed.child("backtests")))
+
     def held_out_answers(self, run: Run, winner: Predictor) -> tuple[IntArray, Array]:
-        """Of rows in time order, the latest block: only it was answered from earlier rows alone."""
-        rows, times = np.arange(run.trial.row_count), run.trial.times
-        if times is not None:
-            blocks = time_blocks(times, self.recipe.folds, rows)
-            rows = rows[blocks == blocks.max()]
-        return rows, self.trained(run).out_of_fold[rows]
+        return np.arange(run.trial.row_count), self.trained(run).out_of_fold
 
     def fixed_values(self, space: SearchSpace) -> dict[str, Any]:
         kinds = self.recipe.kinds

@@ -1,10 +1,10 @@
 """The kinds of member, and how long they train.
 
-These numbers were tuned on the suites' development halves and on made-up tables. Other sets shaped the design around
-them; docs/benchmarks.md names those.
+These numbers were tuned on the suites' development halves, on made-up tables, and on 24 real tables in time order.
+Other sets shaped the design around them; docs/benchmarks.md names those.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -17,6 +17,10 @@ RECIPE_VERSION = 4
 SMALL = 1500  # rows: below this, members are cheap and noisy, so more kinds take part
 LARGE = 20_000  # past this, fewer visits to each row will do
 MOST_RAMPS = 1024  # over all columns. Each step goes through every ramp's weights, which must stay in the cache
+
+# For rows in time order.
+BLOCKS_IN_A_FOLD = 8  # neighbours are near copies, so folds are made of blocks; but each fold needs recent rows
+RECENCY = 2.0  # in regression, the log of how much more the last row counts than the first
 
 
 class NetKind(NamedTuple):
@@ -121,6 +125,9 @@ QUICK_RECIPES = {
         refits=1,
     ),
 }
+
+# Only the quick trees, since a table in time order needs several backtests for each fit.
+BACKTEST_RECIPE = replace(QUICK_RECIPES[REGRESSION], kinds=QUICK_RECIPES[REGRESSION].kinds[1:])
 
 
 def name_of(kind: Kind) -> str:

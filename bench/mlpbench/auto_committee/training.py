@@ -6,22 +6,23 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from mlpbench.auto_committee.arithmetic import portable_exp
 from mlpbench.auto_committee.committee import NetGroup, StackedCommittee
 from mlpbench.auto_committee.fold_data import MemberFit, Targets
 from mlpbench.auto_committee.inner_folds import FoldAssignment, TrainingData, assign_member_folds
 from mlpbench.auto_committee.log_scale import POWER, LogScale, has_long_tail
 from mlpbench.auto_committee.member_trainer import ALL_ROWS, Job, MemberTrainer
 from mlpbench.auto_committee.nets import TwoLayerNets
-from mlpbench.auto_committee.recipe import SMALL, Kind, NetKind, Recipe, budget_share
+from mlpbench.auto_committee.recipe import RECENCY, SMALL, Kind, NetKind, Recipe, budget_share
 from mlpbench.auto_committee.stacking import best_weights
 from mlpbench.auto_committee.trees import Trees
-from mlpbench.auto_committee.trend import find_trend
+from mlpbench.auto_committee.trend import fit_trend
 from mlpbench.core.arrays import FloatArray, IntArray
-from mlpbench.core.category_means import SLICES, CategoryMeans, class_targets, cross_fitted
+from mlpbench.core.bounds import NO_BOUNDS, bounds_of
+from mlpbench.core.category_means import CategoryMeans, class_targets, cross_fitted
 from mlpbench.core.errors import RunError
 from mlpbench.core.seeds import Seed
 from mlpbench.core.target_scale import TargetScale
-from mlpbench.methods.predictor import Predictor
 
 # Does the jobs, perhaps on threads. They are about that share of all the work.
 Each: TypeAlias = Callable[[Callable[[Job], MemberFit[Any]], Sequence[Job], float], Sequence[MemberFit[Any]]]
@@ -30,7 +31,7 @@ FIRST_FOLD_SHARE, OTHER_FOLDS_SHARE, REFITS_SHARE = 0.2, 0.45, 0.35
 
 @dataclass(frozen=True, eq=False)
 class TrainedCommittee:
-    committee: Predictor
+    committee: StackedCommittee
     out_of_fold: FloatArray  # [row, class], or [row] numbers: from the members that did not train on the row
     shares: dict[Any, float]  # by kind
 
@@ -40,9 +41,10 @@ def in_turn(work: Callable[[Job], MemberFit[Any]], jobs: Sequence[Job], _share: 
 
 
 def train_auto_committee(
-    data: TrainingData, classes: int, seed: Seed, recipe: Recipe, each: Each = in_turn
+    data: TrainingData, classes: int, seed: Seed, recipe: Recipe, each: Each = in_turn, trend_share: float = 0
 ) -> TrainedCommittee:
-    assignment = assign_member_folds(data, SLICES if data.numbered_inputs else recipe.folds, seed.child("folds"))
+    """Of a trend in time, that share goes on past the rows."""
+    assignment = assign_member_folds(data, recipe.folds, seed.child("folds"))
     rows, row_weights, fold_of = (
         assignment.rows,
         assignment.weights / assignment.weights.mean(),
@@ -54,8 +56,12 @@ def train_auto_committee(
         targets, for_means = Targets.of_classes(rows.labels, classes, row_weights), class_targets(rows.labels, classes)
     else:
         is_long_tailed = has_long_tail(rows.y)
-        trend = find_trend(rows.x, rows.y, row_weights, data.date_inputs, is_long_tailed)
-        y = trend.removed(rows.y, rows.x) if trend else rows.y
+        y = rows.y
+        if data.time_input is not None:
+            trend = fit_trend(rows.x, y, row_weights, data.time_input, is_long_tailed, trend_share)
+        if trend:
+            y, row_weights = trend.removed(y, rows.x), row_weights * portable_exp(RECENCY * trend.way(rows.x))
+            row_weights /= row_weights.mean()
         scale, targets, for_means = _number_targets(y, row_weights, is_long_tailed)
     means, inputs = _with_category_means(data, assignment, fold_of, for_means)
     columns = np.arange(rows.x.shape[1]) if data.column_of_input is None else data.column_of_input
@@ -82,6 +88,7 @@ def train_auto_committee(
         scale,
         trend,
         is_never_negative=rows.y is not None and bool(rows.y.min() >= 0),
+        bounds=NO_BOUNDS if data.rows.y is None else bounds_of(data.rows.y),
     )
     answers = committee.in_units(out_of_fold, rows.x) if scale else out_of_fold
     return TrainedCommittee(committee, answers[assignment.place_of], shares)

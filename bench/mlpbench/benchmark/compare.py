@@ -52,7 +52,7 @@ class Compare(Comparison):
     def has_data_of(self, record: Record) -> bool:
         """Also where that run split the same rows at random. Its record is then kept beside the new one."""
         table = self.file.table
-        at_random = replace(table, times=None, groups=None if table.has_found_groups else table.groups)
+        at_random = replace(table.without_times(), groups=None if table.has_found_groups else table.groups)
         return super().has_data_of(record) or record.provenance.get("data") == {self.setup.dataset: at_random.checksum}
 
     def refuse_impossible(self) -> None:

@@ -15,7 +15,9 @@ from mlpbench.core.forward_folds import Period, forward_periods, split_at
 from mlpbench.core.frozen_model import FrozenModel
 from mlpbench.core.seeds import Seed
 from mlpbench.core.target_scale import TargetScale
-from mlpbench.data.dependence.names import counts_time
+from mlpbench.data.dependence.duplicates import share_of_copies
+from mlpbench.data.dependence.entities import Entity
+from mlpbench.data.dependence.time_order import is_part_of_a_year
 from mlpbench.data.preprocessing.encoder import Encoder, high_cardinality_columns
 from mlpbench.data.preprocessing.private_values import without_private_values
 from mlpbench.data.table import Table
@@ -60,7 +62,8 @@ class Encoded:
     known_rows: IntArray  # those that shaped the encoding, and may be learnt from
     table: Table  # as the encoder takes it
     encode: Encoder
-    date_inputs: tuple[int, ...] = ()
+    time_input: int | None = None
+    has_copies: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +90,8 @@ class Splits:
     max_training_rows: int | None = None  # past it a run learns from a stratified sample, and still tests all its rows
     runs: int = 1  # with no folds, a table in time order has up to this many periods
     is_for_a_model: bool = False  # the plain nets then see no private values either
+    continues_trend: bool = True
+    new_entity: Entity | None = None  # test rows are then of ones that no training row has
 
     @property
     def periods(self) -> list[Period]:
@@ -130,7 +135,9 @@ class Splits:
             times=None if table.times is None else table.times[rows],
             weights=None if table.weights is None else table.weights[rows],
             numbered_inputs=() if encoded.encode.means else encoded.encode.numbered,
-            date_inputs=encoded.date_inputs,
+            time_input=encoded.time_input,
+            continues_trend=self.continues_trend and not is_part_of_a_year(table, known),
+            has_copies=encoded.has_copies,
         )
         return TrainingSplit(trial, encoded.table, encoded.encode, rows)
 
@@ -164,13 +171,14 @@ class Splits:
 
     def _sides(self, run: int) -> tuple[BoolArray, BoolArray]:
         table, periods = self.table, self.periods
-        if table.times is None:
-            is_test = self._is_test(run)
+        groups = self.new_entity.groups if self.new_entity else table.groups
+        if table.split_times is None:
+            is_test = self._is_test(run, groups)
             return ~is_test, is_test
         number = run % len(periods)
-        return split_at(table.times, periods[number], Seed(self.seed).child("period", number), table.groups)
+        return split_at(table.split_times, periods[number], Seed(self.seed).child("period", number), groups)
 
-    def _is_test(self, run: int) -> BoolArray:
+    def _is_test(self, run: int, groups: IntArray | None) -> BoolArray:
         table, seed = self.table, Seed(self.seed)
         if self.folds:
             repeat, fold = divmod(run, self.folds)
@@ -180,12 +188,12 @@ class Splits:
         share = TEST_SHARE if table.is_test is None else float(table.is_test.mean())
         if not self.has_fixed_test:
             seed = seed.child("run", run)
-        return hold_out(table.labels, share, seed.child("test"), table.groups)
+        return hold_out(table.labels, share, seed.child("test"), groups)
 
 
 @lru_cache(maxsize=2)
 def _periods_of(table: Table, count: int) -> list[Period]:
-    return [] if table.times is None else forward_periods(table.times, table.targets, count, table.groups)
+    return [] if table.split_times is None else forward_periods(table.split_times, table.targets, count, table.groups)
 
 
 @lru_cache(maxsize=2)
@@ -209,8 +217,9 @@ def _encode_from(splits: Splits, known_rows: IntArray, encoding: Encoding) -> En
     known, high_cardinality = table.values[known_rows], high_cardinality_columns(table.columns, len(table))
     if encoding == "robust":
         encode = Encoder.robust(table.columns, known, high_cardinality)
-        dates = [at for at, column in enumerate(table.columns) if counts_time(column)]
-        return Encoded(encode(table.values), known_rows, table, encode, encode.first_inputs(dates))
+        time_input = None if table.time_column is None else encode.first_input(table.time_column)
+        has_copies = table.has_found_groups or share_of_copies(known, table.targets[known_rows]) > 0
+        return Encoded(encode(table.values), known_rows, table, encode, time_input, has_copies)
     if setup.coding == "signed":  # the ordinal coding has blank = 0, o = 1 and x = 2
         table = replace(table, values=np.array([0.0, -1.0, 1.0])[table.values.astype(np.int64)])
         known = table.values[known_rows]

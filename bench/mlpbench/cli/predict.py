@@ -71,7 +71,7 @@ def predict(
     rows = read_rows(file, trained, reading)
     predicted, probabilities = trained.answer(rows.values)
     if not trained.classes:
-        ends = intervals.around(predicted, interval) if intervals and interval else None
+        ends = intervals.around(predicted, rows.values, interval) if intervals and interval else None
         with text_output(output) as out:
             _write_numbers(out, predicted, ends)
         if rows.target is not None:

@@ -34,6 +34,7 @@ from mlpbench.core.overwriting import refuse_to_overwrite
     help="quick takes a fraction of the time, at a somewhat higher loss. [default: full]",
 )
 @click.option("--class-weight", type=click.Choice(["balanced"]), help="Let every class count alike, however rare.")
+@click.option("--no-trend", is_flag=True, help="Let the answers level off past the last date, whatever backtests show.")
 @click.option(
     "--format", "form", type=click.Choice(["table", "json"]), default="table", help="How to print the scores."
 )
@@ -48,6 +49,7 @@ def train(
     method: str,
     effort: str | None,
     class_weight: str | None,
+    no_trend: bool,
     hidden: tuple[int, ...] | None,
     seed: int,
     schedule: dict[str, Any],
@@ -67,6 +69,7 @@ def train(
     from mlpbench.models.summary import misses_a_rare_class, training_lines
     from mlpbench.models.thresholds import outcomes
     from mlpbench.models.training import Training
+    from mlpbench.models.trend_text import trend_line
     from mlpbench.report.table import printable
 
     refuse_to_overwrite(path, only="model")
@@ -74,7 +77,9 @@ def train(
     if effort and name not in (None, EFFORTS["full"], EFFORTS[effort]):
         raise InputError(f"--effort is for auto_committee, and not for --method {name}; drop one of the two")
     data, name = source_of(source, **reading), EFFORTS[effort] if effort else name
-    training = Training(data, name, hidden, schedule, seed, balances_classes=class_weight == "balanced")
+    training = Training(
+        data, name, hidden, schedule, seed, balances_classes=class_weight == "balanced", continues_trend=not no_trend
+    )
     for sentence in idle_net_options([training.method], hidden, schedule):
         options.warn(sentence)
     introduce(data, execution)
@@ -82,7 +87,11 @@ def train(
     model, splitting = trained.model, data.reading.splitting
     if execution.form == "json":
         about = {"model": str(path), "method": model.method, "task": model.task.name}
-        notes = {"splits": [*splitting.notes, *splitting.advice], "warnings": data.reading.warnings}
+        notes = {
+            "splits": [*splitting.notes, *splitting.advice],
+            "trend": trend_line(model),
+            "warnings": data.reading.warnings,
+        }
         scores = {
             "scores": [score.as_json(model) for score in trained.scores],
             "thresholds": [one._asdict() for one in outcomes(model, trained.scores[0].rows)],

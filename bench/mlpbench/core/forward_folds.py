@@ -47,10 +47,10 @@ def forward_periods(times: IntArray, targets: Array, count: int, groups: IntArra
     return periods[::-1] or [latest_period(times)]
 
 
-def time_blocks(times: IntArray, count: int, counted_rows: IntArray) -> IntArray:
-    """Each row's block of time. The blocks hold about equally many of the counted rows."""
-    in_order = np.sort(times[counted_rows])
-    return np.searchsorted(in_order[np.arange(1, count) * len(in_order) // count], times, "right")
+def time_blocks(times: IntArray, count: int) -> IntArray:
+    """Each row's block of time, from 0. There are at most that many, with about equally many instants."""
+    instants, ranks = np.unique(times, return_inverse=True)
+    return np.asarray(ranks * min(count, len(instants)) // len(instants))
 
 
 def has_groups(groups: IntArray | None, is_earlier: BoolArray) -> bool:

@@ -25,7 +25,8 @@ class Table:
     weights: FloatArray | None = None  # [row], above 0
     row_numbers: IntArray | None = None  # [row]: its place among a file's rows, some of which may have been left out
     y: FloatArray | None = None  # [row]: the target in regression
-    times: IntArray | None = None  # [row]: its instant, from 0; test rows are then later than training rows
+    times: IntArray | None = None  # [row]: its instant, from 0
+    time_column: int | None = None  # which gave the times, if it is among the columns
     has_found_groups: bool = False  # `groups` are duplicates that nobody asked to keep together
 
     def __len__(self) -> int:
@@ -43,6 +44,18 @@ class Table:
     def named_targets(self) -> Array:
         """The classes by their names, or a copy of the numbers."""
         return np.array(self.classes)[self.labels] if self.y is None else self.y.copy()
+
+    @property
+    def split_times(self) -> IntArray | None:
+        """The times, if test rows are later than training rows because of them."""
+        return self.times if self.is_test is None else None
+
+    def in_order_of(self, column: str, times: IntArray) -> "Table":
+        places = {one.name: place for place, one in enumerate(self.columns) if one.levels is None}
+        return replace(self, times=times, time_column=places.get(column))
+
+    def without_times(self) -> "Table":
+        return self if self.times is None else replace(self, times=None, time_column=None)
 
     @property
     def by_column(self) -> list[ColumnValues]:
@@ -65,13 +78,15 @@ class Table:
         values = self.values[:, counts] if any(counts) and not all(counts) else self.values
         arrays = [values, self.targets, np.array(False if self.is_test is None else self.is_test)]
         arrays += [] if self.groups is None else [self.groups]
-        return data_fingerprint(*arrays) if self.times is None else data_fingerprint(*arrays, -1 - self.times)
+        arrays += [] if self.split_times is None else [-1 - self.split_times]
+        return data_fingerprint(*arrays)
 
     @cached_property
     def identity(self) -> str:
         """Of all that a method can see. The checksum would not tell the numbers 0, 1 and 2 from three categories."""
         indicators = self.values[:, [column.is_indicator for column in self.columns]]
-        return f"{self.checksum}/{data_fingerprint(indicators)}/{[column.kind for column in self.columns]}"
+        order = "" if self.times is self.split_times else f"/{self.time_column}"
+        return f"{self.checksum}/{data_fingerprint(indicators)}/{[column.kind for column in self.columns]}{order}"
 
     def without_classes_under(self, rows: int) -> "Table":
         """Training rows count. A class that goes takes its test rows with it."""

@@ -28,6 +28,8 @@ class AutoCommitteeRegressor(RegressorMixin, FrameEstimator):  # type: ignore[mi
         As for `AutoCommitteeClassifier`.
     time : str or False, optional
         As for `AutoCommitteeClassifier`.
+    trend : bool, default=True
+        In rows that are in time order, whether a trend goes on past the last of them where backtests bear it out.
     n_jobs : int, optional
         Threads; -1 takes every core. By default it trains on one, and answers many rows on all. No number changes.
     random_state : int, RandomState or None, default=0
@@ -57,10 +59,17 @@ class AutoCommitteeRegressor(RegressorMixin, FrameEstimator):  # type: ignore[mi
     """
 
     def __init__(
-        self, *, effort: str = "full", time: str | int | None = None, n_jobs: int | None = None, random_state: Any = 0
+        self,
+        *,
+        effort: str = "full",
+        time: str | int | None = None,
+        trend: bool = True,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
     ) -> None:
         self.effort = effort
         self.time = time
+        self.trend = trend
         self.n_jobs = n_jobs
         self.random_state = random_state
 
@@ -81,6 +90,8 @@ class AutoCommitteeRegressor(RegressorMixin, FrameEstimator):  # type: ignore[mi
         self
         """
         with self._restored_on_failure():
+            if not isinstance(self.trend, bool | np.bool_):
+                raise InputError(f"trend must be True or False, not {self.trend!r}")
             y = for_scikit_learn(y)
             frame, target = self._frame(X, y, reset=True), getattr(y, "name", None)
             refuse_missing_times(y, "y")
@@ -91,7 +102,7 @@ class AutoCommitteeRegressor(RegressorMixin, FrameEstimator):  # type: ignore[mi
             if counted.sum() == 1:
                 raise InputError("training needs two rows or more, and there is only 1 sample")
             check_regression_target(y[counted], "y")
-            self.oof_prediction_ = self._train(frame, target, np.zeros(len(y), np.int64), weights, y)
+            self.oof_prediction_ = self._train(frame, target, np.zeros(len(y), np.int64), weights, y, self.trend)
             unit = magnitude_of(y[counted])  # so that no square overflows
             truth, estimates = y[counted] / unit, self.oof_prediction_[counted] / unit
             self.oof_score_ = float(r2_score(truth, estimates, sample_weight=weights[counted]))
@@ -105,6 +116,8 @@ class AutoCommitteeRegressor(RegressorMixin, FrameEstimator):  # type: ignore[mi
     def predict_interval(self, X: Any, coverage: float = 0.9) -> FloatArray:
         """Conformal intervals, from the out-of-fold errors. They are wider where those were larger.
 
+        Rows that are later than all training rows, or of a new person or shop, get the errors of such rows.
+
         Parameters
         ----------
         X : DataFrame or array-like of shape (n_samples, n_features)
@@ -116,5 +129,5 @@ class AutoCommitteeRegressor(RegressorMixin, FrameEstimator):  # type: ignore[mi
         ndarray of shape (n_samples, 2)
             The lower and the upper ends.
         """
-        predicted = self.predict(X)
-        return self._model().intervals_for(coverage).around(predicted, coverage)
+        model, values = self._model_and_values(X)
+        return model.intervals_for(coverage).around(model.answer(values)[0], values, coverage)

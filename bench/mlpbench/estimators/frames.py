@@ -46,6 +46,7 @@ class FrameEstimator(Estimator):
         labels: IntArray,
         weights: FloatArray,
         y: FloatArray | None = None,
+        trend: bool = True,
     ) -> FloatArray:
         """Returns each row's out-of-fold answer, which is NaN where its weight is 0."""
         check_shape(*frame.shape)
@@ -55,17 +56,18 @@ class FrameEstimator(Estimator):
         if len(counted) < len(frame):
             frame = frame.iloc[counted]
         more = {"weights": weights[counted], "y": None if y is None else y[counted]}
-        options = ReadOptions(split_twins=True, **time_options(self.time))  # the committee has its own rule for twins
+        options = ReadOptions(split_twins=True, **time_options(self.time))  # no test rows, and the folds mind twins
         reading = read_frame("X", frame, self._class_names(), labels[counted], options, target, **more)
         is_refused = options.time is not None and reading.table.times is None
         for sentence in (*reading.warnings, *(reading.splitting.notes if is_refused else ())):
             warnings.warn(sentence, stacklevel=3)
         method = self._method(reading.table.task)
-        splits = Splits(reading.table, TableSetup(dataset="X"), seed_of(self.random_state).root)
+        splits = Splits(reading.table, TableSetup(dataset="X"), seed_of(self.random_state).root, continues_trend=trend)
         split = splits.without_test(method.encoding)
         fitting = Fitting(method, reading.schema, SearchSpace(), threads_of(self.n_jobs))
         run = fitting.run_of(split)
-        model, trained = fitting.model(split, run), method.trained(run)
+        model = fitting.with_intervals(fitting.model(split, run), split, run, reading.splitting.entity)
+        trained = method.trained(run)
         self.method_ = method.name
         self.schema_, self.encoder_, self.committee_ = model.schema, model.encoder, model.predictor
         self.trivial_answer_, self.fingerprint_ = model.trivial_answer, model.fingerprint
@@ -85,11 +87,15 @@ class FrameEstimator(Estimator):
         return TrainedModel(self.method_, *parts, intervals=self.intervals_, **self._of_training_rows())
 
     def _answer(self, X: Any) -> tuple[Array, FloatArray]:
+        model, values = self._model_and_values(X)
+        return model.answer(values, self.n_jobs and threads_of(self.n_jobs))
+
+    def _model_and_values(self, X: Any) -> tuple[TrainedModel, FloatArray]:
         if not self._is_as_in_fit(X):
             check_is_fitted(self)
             X = self._frame(X, reset=False)
         model = self._model()
-        return model.answer(model.values_of(X, in_order=True), self.n_jobs and threads_of(self.n_jobs))
+        return model, model.values_of(X, in_order=True)
 
     def _is_as_in_fit(self, X: Any) -> bool:
         """Then scikit-learn's checks would pass, and for one row they take longer than the answer."""

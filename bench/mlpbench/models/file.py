@@ -143,7 +143,7 @@ def _try_out(model: TrainedModel) -> None:
     with np.errstate(all="ignore"):
         parts = model.answer(rows)
         if model.intervals and len(model.intervals.tails):
-            model.intervals.around(parts[0], 1 - 2 * float(model.intervals.tails[-1]))
+            model.intervals.around(parts[0], rows, 1 - 2 * float(model.intervals.tails[-1]))
         if not all(np.isfinite(part).all() for part in parts):
             raise ValueError
 

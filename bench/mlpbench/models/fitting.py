@@ -5,17 +5,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mlpbench.auto_committee.backtests import Backtest
+from mlpbench.auto_committee.method import AutoCommitteeMethod
 from mlpbench.benchmark.splits import TrainingSplit
 from mlpbench.core.arrays import FloatArray, IntArray
 from mlpbench.core.errors import InputError
 from mlpbench.core.fingerprint import rows_fingerprint
 from mlpbench.data.columns.schema import Schema
+from mlpbench.data.dependence.entities import Entity
 from mlpbench.methods.method import Method
 from mlpbench.methods.mlp import at_selected_rate
-from mlpbench.methods.predictor import Predictor
 from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.selection import select
-from mlpbench.models.intervals import Intervals
+from mlpbench.models.calibration import calibrated_intervals
 from mlpbench.models.trained_model import TrainedModel
 
 
@@ -42,14 +44,19 @@ class Fitting:
             split.encode,
             winner.predictor,
             trivial_answer=classes[np.bincount(trial.all_targets).argmax()] if classes else trial.scale.mean,
-            intervals=None if classes else self._intervals(run, winner.predictor),
             fingerprint=rows_fingerprint(split.table.values[split.rows]),
         )
 
-    def _intervals(self, run: Run, predictor: Predictor) -> Intervals:
-        y = run.trial.all_targets
-        rows, predicted = self.method.held_out_answers(run, predictor)
-        return Intervals.fit(y[rows], predicted, y)
+    def with_intervals(
+        self, model: TrainedModel, split: TrainingSplit, run: Run, entity: Entity | None, later: Backtest | None = None
+    ) -> TrainedModel:
+        """In regression. `later` stands in where the method makes no backtests of its own."""
+        if model.classes:
+            return model
+        own = self.method.backtests(run) if isinstance(self.method, AutoCommitteeMethod) else None
+        backtests = own.results if own else [later] if later else []
+        held_out = self.method.held_out_answers(run, model.predictor)
+        return replace(model, intervals=calibrated_intervals(split, *held_out, backtests, entity))
 
 
 def with_class_order(model: TrainedModel, classes: tuple[str, ...]) -> TrainedModel:

@@ -11,7 +11,9 @@ import numpy as np
 
 from mlpbench.auto_committee.log_scale import has_long_tail
 from mlpbench.core.arrays import FloatArray
+from mlpbench.core.bounds import NO_BOUNDS, Bounds, bounds_of, within
 from mlpbench.core.errors import InputError
+from mlpbench.models.extrapolation import Extrapolation
 
 MOST_SCALES, MOST_BINS, ROWS_IN_A_BIN = 20, 10, 199  # that many rows bear a coverage of 99%
 LEAST_SCALE = 0.01  # of the mean error
@@ -31,6 +33,8 @@ class Intervals:
     tails: FloatArray  # those that its rows are enough for
     quantiles: FloatArray  # [lower and upper, bin, tail], of scaled errors
     zero_shares: FloatArray | None  # [bin], of the targets; None if one was negative
+    bounds: Bounds = NO_BOUNDS
+    extrapolations: tuple[Extrapolation, ...] = ()
 
     @classmethod
     def fit(cls, y: FloatArray, predicted: FloatArray, training_y: FloatArray) -> "Intervals":
@@ -48,10 +52,15 @@ class Intervals:
         quantiles = [_conformal_quantiles(errors[part], tails) for part in bins]
         centres = np.array([np.median(predicted[part]) for part in bins])
         zero_shares = np.array([(y[part] == 0).mean() for part in bins]) if training_y.min() >= 0 else None
-        return cls(knots, scales, grows, centres, tails, np.stack(quantiles, axis=1), zero_shares)
+        return cls(
+            knots, scales, grows, centres, tails, np.stack(quantiles, axis=1), zero_shares, bounds_of(training_y)
+        )
 
-    def around(self, predicted: FloatArray, coverage: float) -> FloatArray:
-        """[row, lower and upper]. An interval always holds its prediction."""
+    def usual_errors(self, predicted: FloatArray) -> FloatArray:
+        return _scale_at(predicted, self.scale_knots, self.scales, self.grows)
+
+    def around(self, predicted: FloatArray, values: FloatArray, coverage: float) -> FloatArray:
+        """[row, lower and upper], for the rows of those values. An interval always holds its prediction."""
         tail = round((1 - coverage) / 2, 12)
         if not len(self.tails) or tail < self.tails[0]:
             most = 1 - 2 * self.tails[0] if len(self.tails) else 0
@@ -60,18 +69,26 @@ class Intervals:
                 f"ask for at most {most:g}, or train on more rows"
             )
         ends = self._ends(predicted, tail)
-        if self.zero_shares is None:
-            return ends
-        # Where many targets are just 0, as claims are, an interval starts there, and all its misses lie above it.
-        starts_at_zero = np.interp(predicted, self.bin_centres, self.zero_shares) > tail
-        ends[starts_at_zero] = self._ends(predicted[starts_at_zero], 2 * tail) * [0, 1]
-        return np.asarray(ends.clip(0) + 0)  # which makes -0 into 0
+        if self.zero_shares is not None:
+            # Where many targets are just 0, as claims are, an interval starts there, and all its misses lie above it.
+            starts_at_zero = np.interp(predicted, self.bin_centres, self.zero_shares) > tail
+            ends[starts_at_zero] = self._ends(predicted[starts_at_zero], 2 * tail) * [0, 1]
+        for extrapolation in self.extrapolations:
+            reach = extrapolation.reach(values, coverage) * self.usual_errors(predicted)
+            ends = _holding(ends, predicted - reach, predicted + reach)
+        if self.bounds != NO_BOUNDS:
+            ends = _holding(within(self.bounds, ends), predicted, predicted)
+        return ends if self.zero_shares is None else np.asarray(ends.clip(0) + 0)  # which makes -0 into 0
 
     def _ends(self, predicted: FloatArray, tail: float) -> FloatArray:
         by_bin = [[np.interp(tail, self.tails, its) for its in side] for side in self.quantiles]
         below, above = (np.interp(predicted, self.bin_centres, side) for side in by_bin)
-        scales = _scale_at(predicted, self.scale_knots, self.scales, self.grows)
+        scales = self.usual_errors(predicted)
         return np.asarray(predicted[:, None] + scales[:, None] * np.column_stack([below.clip(max=0), above.clip(0)]))
+
+
+def _holding(ends: FloatArray, lower: FloatArray, upper: FloatArray) -> FloatArray:
+    return np.column_stack([np.minimum(ends[:, 0], lower), np.maximum(ends[:, 1], upper)])
 
 
 def _even_parts(ordered: FloatArray, count: int) -> list[slice]:

@@ -14,6 +14,7 @@ FORMAT_VERSION = 4
 KINDS = {
     "model": "models.trained_model:TrainedModel",
     "intervals": "models.intervals:Intervals",
+    "extrapolation": "models.extrapolation:Extrapolation",
     "layout": "data.columns.schema:Schema",
     "column": "data.columns.schema:Column",
     "encoder": "data.preprocessing.encoder:Encoder",

@@ -8,6 +8,7 @@ from mlpbench.data.dependence.splitting import Splitting
 from mlpbench.models.held_out import Score
 from mlpbench.models.thresholds import outcomes, rare_class_of
 from mlpbench.models.trained_model import TrainedModel
+from mlpbench.models.trend_text import trend_line
 from mlpbench.report.metric_formats import written
 
 
@@ -19,9 +20,10 @@ def training_lines(model: TrainedModel, scores: Sequence[Score], splitting: Spli
         yield f"{model.method} has a held-out {_accuracy_and_loss(headline.rows)}, on {count}."
     else:
         yield f"On {_rows_of(headline)}, {model.method} has {scores_of(headline.rows)}."
+    yield from _interval_line(headline)
     yield trivial_line(model, headline)
     for score in others:
-        yield from _further_lines(model, score)
+        yield from _further_lines(model, score, headline.held_out == "later")
     if (entity := splitting.entity) and scores[-1].column == entity.column:
         yield (
             f"Column {column_label(entity.column)} seems to name {entity.count:,} things that recur. For new rows of "
@@ -29,6 +31,8 @@ def training_lines(model: TrainedModel, scores: Sequence[Score], splitting: Spli
             f"pass --group {as_argument(entity.column)}."
         )
     yield from splitting.notes
+    if line := trend_line(model):
+        yield line
     if model.classes:
         yield from class_lines(model.classes, headline.rows, "The task is classification. ", "no held-out row")
         yield from threshold_lines(model, headline.rows)
@@ -95,10 +99,19 @@ def _rows_of(score: Score) -> str:
     }.get(score.held_out, counted(count, "held-out row"))
 
 
-def _further_lines(model: TrainedModel, score: Score) -> Iterator[str]:
+def _interval_line(score: Score) -> Iterator[str]:
+    if interval := score.interval:
+        metric = METRICS["accuracy" if score.has_classes else "rmse"]
+        low, high = (written(metric, end) + "%" * score.has_classes for end in interval)
+        yield f"With 95% confidence, the {metric.words} on such rows is between {low} and {high}."
+
+
+def _further_lines(model: TrainedModel, score: Score, is_later: bool) -> Iterator[str]:
     if score.held_out == "random":
         rows = f"{counted(len(score.rows.labels), 'row')} drawn at random"
         yield f"On {rows}, it has {scores_of(score.rows)}. Expect that only if new rows are no later than these."
         return
-    yield f"On {_rows_of(score)}, it has {scores_of(score.rows)}."
+    later = ", all of them later" * (is_later and score.held_out == "groups")
+    yield f"On {_rows_of(score)}{later}, it has {scores_of(score.rows)}."
+    yield from _interval_line(score)
     yield trivial_line(model, score)

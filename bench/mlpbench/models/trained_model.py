@@ -146,7 +146,8 @@ class TrainedModel:
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> FloatArray:
         """For each row, the lower and upper end of an interval that holds about that share of the true values."""
-        return self.intervals_for(coverage).around(self.answer(self.values_of(X))[0], coverage)
+        intervals, values = self.intervals_for(coverage), self.values_of(X)
+        return intervals.around(self.answer(values)[0], values, coverage)
 
     def intervals_for(self, coverage: float) -> Intervals:
         """Or an error that says why there are none."""

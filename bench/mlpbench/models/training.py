@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from mlpbench.auto_committee.backtests import Backtest
 from mlpbench.benchmark.splits import PLAIN_SCHEDULE, Splits, TableSetup, TrainingSplit
+from mlpbench.core.arrays import IntArray
 from mlpbench.core.errors import InputError
-from mlpbench.core.folds import TEST_SHARE, hold_out
+from mlpbench.core.forward_folds import time_blocks
 from mlpbench.core.metrics import Predictions
 from mlpbench.core.runner.runner import Runner
-from mlpbench.core.seeds import Seed
 from mlpbench.data.columns.target import sorted_classes
 from mlpbench.data.source import Source
 from mlpbench.data.table import Table
@@ -21,10 +22,10 @@ from mlpbench.methods.registry import METHODS, method_for
 from mlpbench.methods.run import SearchSpace
 from mlpbench.models.fitting import Fitting, balanced, with_class_order
 from mlpbench.models.held_out import HeldOut, Score
-from mlpbench.models.intervals import Intervals
 from mlpbench.models.trained_model import TrainedModel
 
 BEST_METHOD = "auto_committee"
+SCORED_BLOCKS = 5  # of later rows; few, since errors last from one day to the next
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,7 @@ class Training:
     schedule: Mapping[str, Any] = field(default_factory=dict)  # learning_rate, max_epochs and patience, where given
     seed: int = 0
     balances_classes: bool = False
+    continues_trend: bool = True
 
     def __post_init__(self) -> None:
         name = self.method_name
@@ -77,51 +79,57 @@ class Training:
         """A fixed test set never joins the training rows."""
         self._splits(self.table).refuse_too_few_rows()
         self.method.compile(len(self.table.classes), runner.say)
-        scores = []
-        for held_out, column, table in self._ways_to_score():
-            splits = self._splits(table)
+        scores, later = [], None
+        for held_out, column, splits in self._ways_to_score():
             split, test_rows = splits.of_run(0, self.method.encoding), splits.test_rows(0)
-            model = self._fit(split, runner, f"Training on {split.trial.row_count:,} rows, to score it on others")
-            named = table.with_classes(model.classes)
+            title = f"Training on {split.trial.row_count:,} rows, to score it on others"
+            model = self._fit(split, runner, title, is_kept=held_out == "test")
+            named = splits.table.with_classes(model.classes)
             rows = Predictions(named.targets[test_rows], *model.answer(split.table.values[test_rows]), named.rare_class)
-            scores.append(Score.of(model, rows, held_out, column))
+            scores.append(Score.of(model, rows, held_out, column, _units_of(splits, test_rows)))
+            if held_out == "later":
+                later = Backtest(split.rows, np.empty(0), test_rows, rows.predicted)
         if (unrepeated := self.source.unrepeated_test_rows()) is not None:
             scores.append(scores[0].part("unrepeated", unrepeated))
         if self.table.is_test is None:
             all_rows = self._splits(self.table).without_test(self.method.encoding)
-            model = self._fit(all_rows, runner, f"Training on all {len(self.table):,} rows")
-        if scores[0].held_out == "later" and not model.classes:
-            later = scores[0].rows
-            model = replace(model, intervals=Intervals.fit(later.labels, later.predicted, self.table.targets))
+            if later:
+                place_of = np.argsort(all_rows.rows)
+                later = later._replace(earlier=place_of[later.earlier], later=place_of[later.later])
+            model = self._fit(all_rows, runner, f"Training on all {len(self.table):,} rows", is_kept=True, later=later)
         return Trained(model, scores)
 
-    def _ways_to_score(self) -> Iterator[tuple[HeldOut, str | None, Table]]:
-        """Each with a table that splits in that way."""
-        table, splitting = self.table, self.source.reading.splitting
-        timeless = table if table.times is None else replace(table, times=None)
+    def _ways_to_score(self) -> Iterator[tuple[HeldOut, str | None, Splits]]:
+        table, splitting, splits = self.table, self.source.reading.splitting, self._splits(self.table)
         if table.is_test is not None:
-            yield "test", None, table
+            yield "test", None, splits
             return
         if table.times is not None:
-            yield "later", splitting.time_column, table
+            yield "later", splitting.time_column, splits
         if table.times is None or not splitting.is_time_asked:
+            timeless = self._splits(table.without_times())
             yield "groups" if splitting.group_column else "random", splitting.group_column, timeless
         if entity := splitting.entity:
             # Only the test rows change, so that this scores the recipe of the model that is saved.
-            is_test = hold_out(table.labels, TEST_SHARE, Seed(self.seed).child("test"), entity.groups)
-            if np.ptp(table.targets[~is_test]):
-                yield "groups", entity.column, replace(table, times=None, is_test=is_test)
+            of_new_ones = replace(splits, new_entity=entity)
+            if len(known := of_new_ones.known_rows(0)) and np.ptp(table.targets[known]):
+                yield "groups", entity.column, of_new_ones
 
     def _splits(self, table: Table) -> Splits:
         setup = TableSetup(dataset=self.source.name, schedule=replace(PLAIN_SCHEDULE, **self.schedule))
-        return Splits(table, setup, self.seed, is_for_a_model=True)
+        return Splits(table, setup, self.seed, is_for_a_model=True, continues_trend=self.continues_trend)
 
-    def _fit(self, split: TrainingSplit, runner: Runner, title: str) -> TrainedModel:
+    def _fit(
+        self, split: TrainingSplit, runner: Runner, title: str, *, is_kept: bool, later: Backtest | None = None
+    ) -> TrainedModel:
         space = SearchSpace.for_tables(self.hidden, self.schedule.get("learning_rate"))
         fitting = Fitting(self.method, self.source.reading.schema, space, runner.threads)
         searches = 1 + len(space.learning_rates) * self.method.takes_mlps_rate  # first the MLP's, at each rate
         with runner.progress(title, searches) as advance:
-            model = fitting.model(split, fitting.run_of(self._weighted(split), advance))
+            run = fitting.run_of(self._weighted(split), advance)
+            model = fitting.model(split, run)
+            if is_kept:
+                model = fitting.with_intervals(model, split, run, self.source.reading.splitting.entity, later)
         return with_class_order(model, sorted_classes(model.classes))
 
     def _weighted(self, split: TrainingSplit) -> TrainingSplit:
@@ -129,3 +137,13 @@ class Training:
             return split
         weights = balanced(self.table.labels[split.rows], np.ones(len(split.rows)))
         return replace(split, trial=replace(split.trial, weights=weights))
+
+
+def _units_of(splits: Splits, rows: IntArray) -> IntArray:
+    """For each of the test rows, the group or block of time whose errors go together; or else its own number."""
+    table = splits.table
+    if splits.new_entity:
+        return splits.new_entity.groups[rows]
+    if table.split_times is not None and np.ptp(table.split_times[rows]):
+        return time_blocks(table.split_times[rows], SCORED_BLOCKS)
+    return rows if table.groups is None else table.groups[rows]

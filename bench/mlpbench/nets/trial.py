@@ -83,7 +83,9 @@ class Trial:
     times: IntArray | None = None  # of `all_rows`, if they are in time order: each one's instant
     weights: FloatArray | None = None  # of `all_rows`, above 0
     numbered_inputs: tuple[int, ...] = ()  # those that only number categories, in the robust encoding
-    date_inputs: tuple[int, ...] = ()  # those that hold a date itself, in the robust encoding
+    time_input: int | None = None  # the one that holds the time itself, in the robust encoding
+    continues_trend: bool = True  # if backtests bear one out
+    has_copies: bool = True  # or else rows that repeat are separate cases; known in the robust encoding
     keeps_curves: bool = False  # whether fits note their errors after each epoch
     is_long_job: bool = False  # whether a faster kernel is worth the wait for its compiling
 

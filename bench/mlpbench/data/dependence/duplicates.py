@@ -27,19 +27,19 @@ def duplicate_groups(table: Table) -> IntArray:
     return np.asarray(np.argsort(np.argsort(first_rows))[place_of], np.int64)
 
 
-def share_of_copies(table: Table) -> float:
+def share_of_copies(values: FloatArray, y: Array) -> float:
     """The share of rows that have a duplicate, if that is clearly more than chance gives. Otherwise 0."""
-    if len(table) < MIN_ROWS:
+    if len(y) < MIN_ROWS:
         return 0.0
-    features, targets = _row_keys(table.values.T), _MIXER * _row_keys([table.targets.astype(np.float64)])
+    features, targets = _row_keys(values.T), _MIXER * _row_keys([y.astype(np.float64)])
     share = _share_of_duplicates(features + targets)
-    if share <= SMALL_EXCESS or share * len(table) < FEWEST_DUPLICATES:
+    if share <= SMALL_EXCESS or share * len(y) < FEWEST_DUPLICATES:
         return 0.0
     patterns = len(np.unique(features))
     disagree = len(np.unique(features + targets)) - patterns >= DISAGREEING_SHARE * patterns
-    if patterns < FEWEST_PATTERNS or (disagree and len(table) >= ROWS_OF_A_COMMON_PATTERN * patterns):
+    if patterns < FEWEST_PATTERNS or (disagree and len(y) >= ROWS_OF_A_COMMON_PATTERN * patterns):
         return 0.0
-    shuffled = (values[Seed(number).permutation(len(table))] for number, values in enumerate(table.values.T))
+    shuffled = (column[Seed(number).permutation(len(y))] for number, column in enumerate(values.T))
     by_chance = _share_of_duplicates(_row_keys(shuffled) + targets)
     return share if share - by_chance > (SMALL_EXCESS if by_chance <= NEXT_TO_NONE else EXCESS_SHARE) else 0.0
 

@@ -28,6 +28,7 @@ _PERSONAL = _words(
 )
 _KEYS = _words("id uid uuid no nr num number name code key")
 _DATES = _words("date datetime timestamp year yr")
+_BIRTHS = _words("birth birthdate birthday birthyear born dateofbirth dob yob")
 _TIMES = _DATES | _words(
     "cycle day days dow epoch hour hours hr minute minutes mnth month months period quarter round season second "
     "seconds step t tick time visit wave week weekday weeks"
@@ -89,9 +90,13 @@ def names_a_day(name: str) -> bool:
 
 
 def names_a_date(name: str) -> bool:
-    """Not `years` or `per_year`, which are amounts."""
-    words = words_of(name)
+    """As `year` and `yearID` do. Not `years` or `per_year`, which are amounts."""
+    words = [word.removesuffix("id") for word in words_of(name) if word not in _KEYS]
     return bool(words) and words[-1] in _DATES and {"per", "to"}.isdisjoint(words)
+
+
+def names_a_birth(name: str) -> bool:
+    return not _BIRTHS.isdisjoint(words_of(name))
 
 
 def names_an_earlier_value(name: str) -> bool:

@@ -43,7 +43,7 @@ def with_splitting(
     """`columns` includes those that no method sees. `time` and `group` are the ones that the options name."""
     _refuse_contradictions(table, options)
     if table.is_test is not None:
-        return table, Splitting(group_column=group)
+        return _with_times_of_training_rows(table, columns, options), Splitting(group_column=group)
     entity = find_entity(columns, table.targets) if table.groups is None else None
     table, duplicates_note = _with_duplicates(table, options)
     table, time_column, time_note = _with_times(table, columns, options, time, entity)
@@ -67,7 +67,7 @@ def _with_duplicates(table: Table, options: ReadOptions) -> tuple[Table, str | N
         return table, None
     if options.keep_twins_together:
         return replace(table, groups=duplicate_groups(table)), None
-    if options.split_twins or table.groups is not None or not (share := share_of_copies(table)):
+    if options.split_twins or table.groups is not None or not (share := share_of_copies(table.values, table.targets)):
         return table, None
     return replace(table, groups=duplicate_groups(table), has_found_groups=True), (
         f"Repeated rows stay on one side of every split, because {share:.0%} of the rows have an identical twin, "
@@ -83,7 +83,7 @@ def _with_times(
     entity: Entity | None,
 ) -> tuple[Table, str | None, str | None]:
     """The table, the name of its time column, and a note."""
-    at_random, dates = "Test rows are drawn at random", time_order.date_columns(columns)
+    at_random, dates = "Test rows are drawn at random", time_order.date_columns(columns, options.earlier_time_names)
     if not (asked or dates):
         return table, None, None
     if options.no_time:
@@ -103,7 +103,18 @@ def _with_times(
     because = f"by column {label}, as --time asks"
     if not asked:
         because = f"because the rows are in the order of column {label}; --no-time draws them at random"
-    return replace(table, times=times), time.name, f"Test rows are later than training rows, {because}."
+    return table.in_order_of(time.name, times), time.name, f"Test rows are later than training rows, {because}."
+
+
+def _with_times_of_training_rows(table: Table, columns: Sequence[ColumnValues], options: ReadOptions) -> Table:
+    """Fixed test rows stay what they are, but a method may still follow the time."""
+    known = [ColumnValues(one.column, one.values[table.training_rows]) for one in columns]
+    dates, entities = time_order.date_columns(known), _possible_entities(replace(table, groups=None), known, None)
+    if options.no_time or not (time := time_order.ordering_date(dates, entities)):
+        return table
+    times = np.zeros(len(table), np.int64)
+    times[table.training_rows] = known_times = time_order.instants_of(time)
+    return table if time_order.has_too_few_times(known_times) else table.in_order_of(time.name, times)
 
 
 def _possible_entities(table: Table, columns: Sequence[ColumnValues], entity: Entity | None) -> list[IntArray]:

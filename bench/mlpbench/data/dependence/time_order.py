@@ -9,13 +9,16 @@ from mlpbench.core.errors import InputError
 from mlpbench.core.forward_folds import FEWEST_EARLIER, has_groups, latest_period
 from mlpbench.core.stats.ranks import rank_correlation
 from mlpbench.core.wording import counted
-from mlpbench.data.columns.schema import ColumnValues
-from mlpbench.data.dependence.names import names_a_date
+from mlpbench.data.columns.schema import Column, ColumnValues
+from mlpbench.data.columns.times import DAY
+from mlpbench.data.dependence.names import names_a_birth, names_a_date, words_of
 from mlpbench.data.table import Table
+from mlpbench.migrations import was_taken_for_a_date
 
 FEWEST_ROWS = 20  # fewer can be in order by chance
 MOST_BLANKS = 0.1
 FEWEST_DATES, FEWEST_ASKED_TIMES = 5, 3
+NEARLY_A_YEAR = 330 * DAY  # twelve monthly rows span that much
 FEWEST_LATER = 0.05  # of the rows
 COMMON_CLASS = 0.05  # a rarer class may be missing from a fifth of the rows by chance
 
@@ -25,14 +28,25 @@ NEARLY_ALL, IN_STRETCHES = 0.95, 0.75
 ROUGHLY_SORTED = 0.98  # the rank correlation with the rows' places
 
 
-def date_columns(columns: Sequence[ColumnValues]) -> list[ColumnValues]:
-    """Dates, and numbers such as 2024 or 20240302 under a date's name."""
-    return [
-        one
-        for one in columns
-        if (one.column.kind == "date" or (one.column.kind == "number" and names_a_date(one.name)))
-        and np.isnan(one.values).mean() <= MOST_BLANKS
-    ]
+def date_columns(columns: Sequence[ColumnValues], by_earlier_names: bool = False) -> list[ColumnValues]:
+    """Dates, and numbers such as 2024 or 20240302 under a date's name. A birth tells nothing of when a row arose."""
+
+    def is_date(column: Column) -> bool:
+        if by_earlier_names:
+            return was_taken_for_a_date(column.kind, words_of(column.name))
+        is_named = column.kind == "number" and names_a_date(column.name)
+        return (column.kind == "date" or is_named) and not names_a_birth(column.name)
+
+    return [one for one in columns if is_date(one.column) and np.isnan(one.values).mean() <= MOST_BLANKS]
+
+
+def is_part_of_a_year(table: Table, rows: IntArray | slice = slice(None)) -> bool:
+    """Whether their dates are. No backtest can then tell a trend from a season."""
+    if table.time_column is None or table.columns[table.time_column].kind != "date":
+        return False
+    dates = table.values[rows, table.time_column]
+    dates = dates[~np.isnan(dates)]
+    return bool(len(dates) and np.ptp(dates) < NEARLY_A_YEAR)
 
 
 def ordering_date(dates: Sequence[ColumnValues], entities: Sequence[IntArray]) -> ColumnValues | None:

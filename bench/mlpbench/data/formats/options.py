@@ -12,7 +12,7 @@ from mlpbench.data.columns.schema import DateOrder
 LAYOUT_OPTIONS = ("encoding", "header", "delimiter", "skip_rows", "sheet")
 
 # Their whole effect shows in a table's checksum, so two runs that differ only in them may be the same experiment.
-SPLIT_OPTIONS = {"time", "no_time", "split_twins", "counts_are_classes"}
+SPLIT_OPTIONS = {"time", "no_time", "split_twins", "counts_are_classes", "earlier_time_names"}
 
 
 class ReadOptions(FrozenModel):
@@ -40,7 +40,8 @@ class ReadOptions(FrozenModel):
     time: str | None = None
     no_time: bool = False
     split_twins: bool = False
-    counts_are_classes: bool = False  # as in records up to format 3
+    counts_are_classes: bool = False  # for the records of earlier releases, which took them so
+    earlier_time_names: bool = False  # and for those of format 4
 
     # What a model's training file has shown, for a file of new rows that may be too short to show it.
     expected_names: tuple[str, ...] = Field(default=(), exclude=True)

@@ -104,9 +104,8 @@ class Encoder:
         columns = np.repeat(np.arange(len(widths)), widths)
         return self.means.rearranged(columns) if self.means else columns
 
-    def first_inputs(self, columns: Sequence[int]) -> tuple[int, ...]:
-        starts = np.cumsum([0, *(code.width for code in self.codes)])
-        return tuple(int(starts[number]) for number in columns)
+    def first_input(self, column: int) -> int:
+        return sum(code.width for code in self.codes[:column])
 
     @property
     def width(self) -> int:

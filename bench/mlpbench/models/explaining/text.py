@@ -9,6 +9,7 @@ import numpy as np
 from mlpbench.core.wording import listed
 from mlpbench.models.explaining.explanation import TRIED_CATEGORIES, Effect, Explanation
 from mlpbench.models.explaining.importance import MOST_MEASURED, SHUFFLES
+from mlpbench.models.trend_text import trend_line
 from mlpbench.report.table import TextTable
 
 SHOWN_COLUMNS, NAMED_COLUMNS = 12, 3
@@ -125,6 +126,8 @@ def _lead(explanation: Explanation) -> Iterator[str]:
             "The file is the model's training table, so a column that it only memorised looks important too; "
             "new rows give a fairer picture."
         )
+    if line := trend_line(explanation.model):
+        yield line
 
 
 def _notes(explanation: Explanation) -> Iterator[str]:
