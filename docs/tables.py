@@ -223,7 +223,7 @@ def fill(page: str) -> str:
 
 
 if __name__ == "__main__":
-    pages = {path: path.read_text(encoding="utf-8") for path in ROOT.glob("docs/*.md")}
+    pages = {path: path.read_text(encoding="utf-8") for path in (*ROOT.glob("docs/*.md"), ROOT / "results/README.md")}
     stale = [path for path, page in pages.items() if fill(page) != page]
     if stale and "--check" in sys.argv:
         sys.exit(f"Out of date: {', '.join(path.name for path in stale)}. Run `nox -s docs`.")
