@@ -10,7 +10,6 @@ import mlpbench
 from mlpbench import AutoCommitteeClassifier, AutoCommitteeRegressor
 from mlpbench.auto_committee.fold_data import Targets
 from mlpbench.auto_committee.stacking import best_weights
-from mlpbench.auto_committee.trend import find_trend
 
 pytestmark = pytest.mark.filterwarnings("ignore:Column")
 
@@ -69,8 +68,8 @@ def series(days, level):
 
 @pytest.mark.parametrize(
     ("days", "level"),
-    [(300, lambda t: 100 + t / 2), (900, lambda t: 500 - t / 4 + 30 * np.sin(2 * np.pi * t / 365.25))],
-    ids=["under a year", "with seasons"],
+    [(400, lambda t: 100 + t / 2), (900, lambda t: 500 - t / 4 + 30 * np.sin(2 * np.pi * t / 365.25))],
+    ids=["a line", "with seasons"],
 )
 def test_later_dates_continue_a_clear_trend_but_not_for_ever(days, level):
     X, y = series(days + 200, level)
@@ -87,11 +86,27 @@ def test_growth_by_a_share_goes_on_too():
 
 
 @pytest.mark.parametrize(
-    "level", [np.zeros_like, lambda t: 9.0 * (t > 150), lambda t: np.minimum(t, 150) / 9, lambda t: 9 * np.sin(t / 58)]
+    ("days", "level"),
+    [
+        (400, np.zeros_like),
+        (400, lambda t: 20.0 * (t > 150)),
+        (400, lambda t: np.minimum(t, 200) / 5),
+        (180, lambda t: t / 9),
+    ],
+    ids=["noise", "a step", "a plateau", "half a year"],
 )
-def test_noise_a_step_a_plateau_and_a_season_are_no_trend(level):
-    X, y = series(365, level)
-    assert find_trend(np.c_[np.arange(365), X["x"]], y.to_numpy(), np.ones(365), [0], False) is None
+def test_what_no_backtest_bears_out_levels_off(days, level):
+    X, y = series(days, level)
+    model = AutoCommitteeRegressor(effort="quick").fit(X, y)
+    later = pd.DataFrame({"day": X["day"].iloc[-1] + pd.to_timedelta(np.arange(300, 400), "D"), "x": 0.0})
+    assert model.predict(later).mean() == pytest.approx(level(np.array([days]))[0], abs=4)
+
+
+def test_an_input_that_follows_the_time_invents_no_trend():
+    rng = np.random.default_rng(1)
+    X = pd.DataFrame({"day": pd.date_range("2010-01-01", periods=120, freq="MS"), "size": 3.0 * np.arange(120)})
+    X["size"] += (noise := rng.normal(size=120))
+    assert AutoCommitteeRegressor(effort="quick").fit(X, noise).score(X, noise) > 0
 
 
 def test_a_class_that_took_over_does_not_fall_back_at_new_year():

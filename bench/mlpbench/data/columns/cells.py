@@ -4,8 +4,7 @@ import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +14,9 @@ from mlpbench.core.wording import column_label
 from mlpbench.data.columns import numbers
 from mlpbench.data.formats.options import ReadOptions
 from mlpbench.data.formats.sheet import Sheet
+
+if TYPE_CHECKING:
+    from mlpbench.data.formats.arrow_text import ArrowText
 
 
 class Distinct(NamedTuple):
@@ -62,6 +64,8 @@ class Cells:
 
     @cached_property
     def as_written(self) -> Distinct:
+        if self._in_arrow:
+            return Distinct(*self._in_arrow.factorized())
         positions: dict[object, int] = {}
         cells = self.raw.tolist() if self.is_text else map(repr, self.raw.tolist())
         codes = np.array([positions.setdefault(cell, len(positions)) for cell in cells], np.int64)
@@ -118,6 +122,11 @@ class Cells:
         cell = str(self.raw[row]) or ("?" if self.is_declared_text else "")
         return InputError(f"{self.place_of(row)}, column {column_label(self.name)}: {cell[:40]!r} {problem}")
 
+    @property
+    def _in_arrow(self) -> "ArrowText | None":
+        raw: Any = self.raw
+        return None if isinstance(raw, np.ndarray) else raw
+
     def _as_any_numbers(self) -> AsNumbers:
         point, no_point = self.parsed(lambda spelling: numbers.parse(spelling, "."))
         comma, no_comma = self.parsed(lambda spelling: numbers.parse(spelling, ","))
@@ -130,18 +139,24 @@ class Cells:
         no_words = np.zeros(len(self.raw), bool)
         if not self.is_text:
             return AsNumbers(dict.fromkeys(numbers.OTHER_MARK, self.raw.astype(np.float64)), no_words, no_words)
-        texts = self.raw.tolist()
-        if whole := numbers.parse_plain(texts):
+        if whole := _parse_plain(self.raw):
             return AsNumbers(whole, no_words, no_words)
-        markers = {marker for marker in ("", "?", "NA", "NaN", "nan") if self.is_missing(marker)}
-        known = ~np.fromiter(map(markers.__contains__, texts), bool, len(texts))
-        readings = numbers.parse_plain(list(compress(texts, known.tolist())))
+        markers = [marker for marker in ("", "?", "NA", "NaN", "nan") if self.is_missing(marker)]
+        known = ~np.logical_or.reduce([self.raw == marker for marker in markers])
+        readings = None if known.all() else _parse_plain(self.raw[known])
         if readings is None:
             return None
         by_mark = {mark: np.full(len(known), np.nan) for mark in readings}
         for mark, values in readings.items():
             by_mark[mark][known] = values
         return AsNumbers(by_mark, no_words, no_words)
+
+
+def _parse_plain(texts: "Array | ArrowText") -> dict[str, FloatArray] | None:
+    if isinstance(texts, np.ndarray):
+        return numbers.parse_plain(texts.tolist())
+    values = texts.as_floats() if len(texts) else None
+    return None if values is None else numbers.with_each_mark(values, *texts.as_bytes())
 
 
 def tidy(spelling: str) -> str:

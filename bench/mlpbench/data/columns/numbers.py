@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from mlpbench.core.arrays import FloatArray
+from mlpbench.core.arrays import Array, FloatArray, IntArray
 
 OTHER_MARK = {".": ",", ",": "."}
 
@@ -50,19 +50,25 @@ def parse_plain(texts: list[str]) -> dict[str, FloatArray] | None:
     joined = ";".join(texts) + ";"
     if joined.count(";") != len(texts) or not _PLAIN.fullmatch(joined):
         return None
+    offsets = np.cumsum([0, *map(len, texts)])
     with_point = np.fromiter(map(float, texts), np.float64, len(texts))
-    characters = np.frombuffer(joined.encode(), np.uint8)
-    ends, points = np.flatnonzero(characters == ord(";")), np.flatnonzero(characters == ord("."))
-    rows = np.searchsorted(ends, points) if len(points) < len(ends) else np.arange(len(ends))
-    starts = np.append(0, ends + 1)[rows]
-    starts += characters[starts] == ord("-")
-    # The point of 1.234 could mark thousands, but not those of 1.23, 0.123, 1234.567 and 1.2e3.
-    could_group = (ends[rows] - points == 4) & (points - starts <= 3) & (characters[starts] != ord("0"))
-    could_group[could_group] = characters[points[could_group] + 2] <= ord("9")
+    return with_each_mark(with_point, np.frombuffer("".join(texts).encode(), np.uint8), offsets)
+
+
+def with_each_mark(with_point: FloatArray, characters: Array, offsets: IntArray) -> dict[str, FloatArray]:
+    """The same, for such numbers and the bytes that spell them."""
+    points = np.flatnonzero(characters == ord("."))
     if not len(points):
         return dict.fromkeys(OTHER_MARK, with_point)
+    rows = np.searchsorted(offsets, points, "right") - 1 if len(points) < len(with_point) else np.arange(len(points))
     with_comma = with_point.copy()
     with_comma[rows] = np.nan
+    # The point of 1.234 could mark thousands, but not those of 1.23, 0.123, 1234.567 and 1.2e3.
+    has_three = offsets[rows + 1] - points == 4
+    rows, points = rows[has_three], points[has_three]
+    starts = offsets[rows] + np.isin(characters[offsets[rows]], list(b"+-"))
+    could_group = (points - starts <= 3) & (characters[starts] > ord("0"))
+    could_group &= (characters[points + 1] <= ord("9")) & (characters[points + 2] <= ord("9"))
     with_comma[rows[could_group]] = (1000 * with_point[rows[could_group]]).round()
     return {".": with_point, ",": with_comma}
 

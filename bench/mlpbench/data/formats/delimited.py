@@ -4,17 +4,21 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
+from typing import Any
 
 from mlpbench.core.errors import InputError
 from mlpbench.data.columns.numbers import MISSING, is_number
 from mlpbench.data.formats.layout import Row, sheet_from_rows
+from mlpbench.data.formats.limits import check_shape
 from mlpbench.data.formats.options import ReadOptions
 from mlpbench.data.formats.sheet import Sheet
 
 # In the order that settles a tie: a decimal comma can pass for a delimiter, but a tab cannot pass for a decimal.
 DELIMITERS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "whitespace"}
 SAMPLE_LINES = 200
+LARGE_TEXT = 2_000_000  # characters; fewer are read sooner than Arrow is loaded
 RIVAL_OF_SPACES = 0.8  # another delimiter wins if it cuts this share as many lines alike
 
 
@@ -27,10 +31,22 @@ def read_delimited(text: str, options: ReadOptions) -> Sheet:
     announced = re.match(r'"?sep=(.)"?[\r\n]', text)  # Excel's way to name the delimiter
     skip = max(options.skip_rows, 1 if announced else 0)
     delimiter = options.delimiter or (announced[1] if announced else _find_delimiter(text, skip, options))
-    sheet = sheet_from_rows(_rows(text, delimiter, skip), f"{DELIMITERS.get(delimiter, delimiter)}-separated", options)
+    at_once = partial(_regular_columns, text, delimiter) if len(text) >= LARGE_TEXT and delimiter != " " else None
+    name = f"{DELIMITERS.get(delimiter, delimiter)}-separated"
+    sheet = sheet_from_rows(_rows(text, delimiter, skip), name, options, at_once)
     sheet.delimiter = delimiter
     sheet.options_used = ("encoding", "header", "delimiter", "skip_rows")
     return sheet
+
+
+def _regular_columns(text: str, delimiter: str, first: Row) -> list[Any] | None:
+    from mlpbench.data.formats.arrow_text import regular_columns
+
+    try:
+        check_shape(text.count("\n"), len(first.cells))
+    except InputError:
+        return None  # some of those lines may be no rows
+    return regular_columns(first.cells, text, sum(map(len, islice(lines_of(text), first.line))), delimiter)
 
 
 def _find_delimiter(text: str, skip: int, options: ReadOptions) -> str:

@@ -1,7 +1,7 @@
 """Find the table among rows of cells: titles above it, its header, its width."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -35,7 +35,10 @@ class Row(NamedTuple):
         return max((index + 1 for index, cell in enumerate(self.cells) if cell.strip()), default=0)
 
 
-def sheet_from_rows(rows: Iterator[Row], format_: str, options: ReadOptions) -> Sheet:
+def sheet_from_rows(
+    rows: Iterator[Row], format_: str, options: ReadOptions, at_once: Callable[[Row], list[Array] | None] | None = None
+) -> Sheet:
+    """`at_once` may give the columns from a row on, if each further line is a plain row."""
     blank: list[Row] = []
     rows = _filled_rows(rows, blank)
     sample = list(islice(rows, SAMPLE_ROWS))
@@ -53,7 +56,12 @@ def sheet_from_rows(rows: Iterator[Row], format_: str, options: ReadOptions) -> 
         sample[titles] = Row(first.line, ["", *first.cells])  # R writes no name above its row names
     lines: list[int] = []
     skipped = [row.line for row in sample[:titles]]
-    columns = text_columns(_table_rows(chain(sample[titles:], rows), width, lines, skipped), width)
+    first = sample[titles]
+    is_plain = len(first.cells) == width and not any("\n" in cell or "\r" in cell for cell in first.cells)
+    if at_once and is_plain and (columns := at_once(first)):
+        lines += range(first.line, first.line + len(columns[0]))
+    else:
+        columns = text_columns(_table_rows(chain(sample[titles:], rows), width, lines, skipped), width)
     has_header = True if options.expected_names else options.header
     if has_header is None:
         has_header = _has_header(columns, lines[0])

@@ -11,11 +11,9 @@ BATCH_ROWS = 4096
 
 
 def read_parquet(content: bytes) -> Sheet:
-    try:
-        import pyarrow
-        from pyarrow import parquet
-    except ImportError as error:
-        raise InputError("reading Parquet needs an extra: pip install 'mlpbench[parquet]'") from error
+    import pyarrow  # it is slow to import
+    from pyarrow import parquet
+
     try:
         file = parquet.ParquetFile(io.BytesIO(content))
         # pandas stores an unnamed index as a last column, which would pass for the target.
