@@ -17,8 +17,7 @@ from mlpbench.core.task_types import TASKS
 from mlpbench.papers.beyond.tables import beyond_tables
 from mlpbench.papers.cell_tables import CHOICES
 from mlpbench.papers.claim_tables import primary_table, sensitivity_table
-from mlpbench.papers.committees.audit_tables import misses_table
-from mlpbench.papers.committees.tables import committee_table
+from mlpbench.papers.committees.tables import committee_table, misses_table
 from mlpbench.papers.independence.tables import independence_tables
 from mlpbench.papers.names import dataset_name, method_name
 from mlpbench.papers.registry import papers

@@ -93,6 +93,11 @@ def _record_from_4(record: dict[str, Any]) -> dict[str, Any]:
     return record | {"settings": settings} if record["format_version"] == 4 else record
 
 
+def earlier_test_to_train(settings: dict[str, Any]) -> float:
+    """A record of format 1 or 2 does not say how many rows a run tested, but only its folds. A holdout is a fifth."""
+    return 1 / ((settings.get("folds") or 5) - 1)
+
+
 def was_taken_for_a_date(kind: str, words: Sequence[str]) -> bool:
     """In format 4, a column of that kind with those words in its name."""
     is_named = bool(words) and words[-1] in ("date", "datetime", "timestamp", "year", "yr")
@@ -318,6 +323,9 @@ def migrate_estimator(estimator: Any) -> None:
         if "committee_" in attributes:
             attributes.setdefault("method_", "auto_committee")
             attributes.setdefault("intervals_", None)
+    if "n_features_in_" in attributes:
+        attributes.setdefault("trivial_answer_", None)
+        attributes.setdefault("fingerprint_", None)
     if "columns_" in attributes and "schema_" not in attributes:
         schema = estimator._schema()
         columns = [replace(old, name=name) for old, name in zip(attributes["columns_"], schema.names, strict=False)]

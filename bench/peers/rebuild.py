@@ -19,7 +19,7 @@ from mlpbench.benchmark.suite import Suite
 from mlpbench.core.records.record import Record, read_record
 from mlpbench.data.datasets.collections import collections
 from mlpbench.experiments.registry import experiment_of
-from mlpbench.methods.registry import default_names, family_of
+from mlpbench.registry import default_names, family_of
 
 HERE = Path(__file__).parent
 COLLECTIONS = ("medium-regression", "medium-classification", "uci")

@@ -24,9 +24,11 @@ from mlpbench.core.category_means import PRIOR_ROWS, cross_fitted
 from mlpbench.core.seeds import Seed
 from mlpbench.core.task_types import CLASSIFICATION
 from mlpbench.data.columns.schema import Column
+from mlpbench.data.formats.options import ReadOptions
 from mlpbench.data.new_rows import read_new_rows
 from mlpbench.data.plain_rows import plain_values
 from mlpbench.data.table import Table
+from mlpbench.data.training_rows import read_frame
 from mlpbench.methods.run import Run
 from mlpbench.nets.trial import Rows
 from support import FIXTURES
@@ -244,13 +246,18 @@ def test_twins_that_disagree_are_separate_cases_and_are_learnt():
     assert committee.oof_score_ == pytest.approx(0.9, abs=0.04)
 
 
-def test_rare_twins_share_folds_only_if_some_disagree():
+@pytest.mark.parametrize(("products", "are_copies"), [(400, True), (12, False)])
+def test_the_inner_folds_treat_repeated_rows_as_the_outer_split_does(products, are_copies):
     rng = np.random.default_rng(0)
-    products, sold = rng.normal(size=(400, 4)), rng.integers(400, size=600)
-    for labels, are_apart in ((sold % 2, False), (rng.integers(2, size=600), True)):
-        assignment = assign_member_folds(TrainingData(Rows(products[sold], labels)), 4, Seed(0))
-        folds = pd.Series(assignment.slice_of[assignment.place_of]).groupby(2 * sold + labels).nunique()
-        assert (folds.max() > 1) == are_apart
+    sold = rng.integers(products, size=600)
+    labels = sold % 2 if are_copies else rng.integers(2, size=600)
+    x = rng.normal(size=(products, 4))[sold]
+    assert read_frame("X", x, ("a", "b"), labels).table.has_found_groups == are_copies
+    table = read_frame("X", x, ("a", "b"), labels, ReadOptions(split_twins=True)).table
+    split = Splits(table, TableSetup(dataset="X"), 0).without_test("robust")
+    assignment = assign_member_folds(TrainingData.of(split.trial), 4, Seed(0))
+    folds = pd.Series(assignment.slice_of[assignment.place_of]).groupby((2 * sold + labels)[split.rows]).nunique()
+    assert (folds.max() == 1) == are_copies
 
 
 @pytest.mark.parametrize("values", [2, 1000], ids=["twins", "no twins"])

@@ -89,7 +89,7 @@ def test_growth_by_a_share_goes_on_too():
     ("days", "level"),
     [
         (400, np.zeros_like),
-        (400, lambda t: 20.0 * (t > 150)),
+        (900, lambda t: 20.0 * (t > 350)),
         (400, lambda t: np.minimum(t, 200) / 5),
         (180, lambda t: t / 9),
     ],

@@ -92,7 +92,6 @@ def test_with_more_classes_every_method_runs_too(cli):
     assert set(cells_of(record, "accuracy")) == DEFAULTS
     assert cells_of(record, "accuracy")["init/product"]["mean"] > 85
     assert cells_of(record, "accuracy")["mlp_st"]["mean"] > 85
-    cli("sweep", "--dataset", "data.csv").refused("two classes")
 
 
 def test_a_fixed_test_files_labels_select_nothing(cli):
@@ -101,7 +100,10 @@ def test_a_fixed_test_files_labels_select_nothing(cli):
     for classes in ("ab", "ba"):
         write_blobs("test.csv", classes, (10, 10), seed=1)
         records.append(cli("compare", "data.csv", "--test", "test.csv", *QUICK).json)
-    assert records[0]["series"] == records[1]["series"]
+    first, second = (
+        {key: its for key, its in one["series"].items() if key.startswith(("selected/", "ties/"))} for one in records
+    )
+    assert first == second != {}
     honest, flipped = (cells_of(record, "accuracy") for record in records)
     assert all(np.add(honest[method]["runs"], flipped[method]["runs"]).tolist() == [100] * 3 for method in honest)
 

@@ -225,7 +225,8 @@ def test_a_table_that_cannot_be_scored_is_named_and_left_out(cli):
     outcome = cli("suite", few, "uci/haberman", *ALONE, "--folds", 5, "--metric", "auc")
     assert list(outcome.json["settings"]["sources"]) == ["uci/haberman"]
     assert "four_positives.csv is left out: AUC needs" in outcome.err
-    assert cli("check", "here").code == 0
+    checked = cli("check", "here")
+    assert (checked.code, checked.out.split(" could not")[0]) == (1, "FAILED: four_positives.csv")
 
 
 def test_check_warns_when_a_suites_files_are_read_from_elsewhere(cli):

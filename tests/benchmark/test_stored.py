@@ -22,7 +22,7 @@ from mlpbench.core.stats.intervals import holm
 from mlpbench.core.task_types import CLASSIFICATION
 from mlpbench.data.datasets.collections import collections
 from mlpbench.experiments.registry import experiment_of
-from mlpbench.methods.registry import default_names, family_of
+from mlpbench.registry import default_names, family_of
 from mlpbench.report.plot_labels import label_points
 from support import FIXTURES, OWN_ESTIMATORS, ROOT, runs_of, spawn
 

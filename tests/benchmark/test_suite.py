@@ -27,10 +27,10 @@ from mlpbench.core.seeds import Seed
 from mlpbench.core.task_types import CLASSIFICATION
 from mlpbench.data.datasets.collections import bundled_sets, collections
 from mlpbench.data.datasets.load import load_table
-from mlpbench.methods.registry import METHODS, family_of
 from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.smoothing import second_training
 from mlpbench.nets.trial import Schedule
+from mlpbench.registry import METHODS, family_of
 from support import COMMAND, FIXTURES, OWN_ESTIMATORS, runs_of
 
 QUICK = ("--max-epochs", 20, "--folds", 3, "--format", "json", "--out", "here")
@@ -192,7 +192,7 @@ def test_a_failure_is_recorded_and_ranks_last_and_the_rest_goes_on(cli):
 
 
 def test_only_a_new_method_or_a_changed_estimator_trains_again(cli, trained):
-    mine = ("--estimator", "mine=mine.py:Nearest", "--jobs", 1)  # each worker takes seconds to start
+    mine = ("--estimator", "mine=mine.py:Nearest", "--resume", "--jobs", 1)  # each worker takes seconds to start
     first = runs_of(cli(*TWO_SETS, *mine).json)
     trained.clear()
     assert first.items() < runs_of(cli(*TWO_SETS, *mine, "--method", "edr").json).items()

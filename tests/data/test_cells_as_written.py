@@ -180,7 +180,7 @@ def whole_targets():
         "ages": (x + codes[:, None], 18 + codes, "regression"),
         "half degrees": (x, (40 + 6 * x[:, 0]).round() / 2, "regression"),
         "codes": (x + centres[codes], codes, "classification"),
-        "codes in order": (x + codes[:, None], codes, "classification"),
+        "numbers that the columns follow": (x + codes[:, None], codes, "regression"),
         "sparse codes": (x + centres[codes], 100 + 7 * codes, "classification"),
         "codes by frequency": (x + centres[rarer_and_rarer], rarer_and_rarer, None),
     }

@@ -118,6 +118,7 @@ def test_predict_prints_the_scores_that_train_does(cli, frame):
     frame[:200].to_csv("data.csv", index=False)
     frame[200:].to_csv("test.csv", index=False)
     trained = cli("train", "data.csv", "--test", "test.csv", "--out", "m").out
+    trained = re.sub("With 95% confidence.*", "", trained)
     figures = re.compile(r"-?\d+\.\d+")
     assert sorted(figures.findall(cli("predict", "m", "test.csv").err)) == sorted(figures.findall(trained)) != []
 
@@ -166,7 +167,7 @@ def test_the_strong_committees_folds_are_blocks_of_time_in_python_too(cli):
     split = splits_of(frame).without_test("robust")
     folds = assign_member_folds(TrainingData.of(split.trial), 4, Seed(0))
     in_time = folds.slice_of[folds.place_of][np.argsort(split.rows)]
-    assert np.flatnonzero(np.diff(in_time)).tolist() == [74, 149, 224]
+    assert in_time[np.flatnonzero(np.diff(in_time, prepend=-1))].tolist() == [0, 1, 2, 3] * 8
     X, y, answers = frame[["date", "promo"]], frame["sales"], {}
     for time, options in ((None, ()), (False, ("--no-time",))):
         answers[time] = mlpbench.AutoCommitteeRegressor(time=time).fit(X, y).predict(X).tolist()

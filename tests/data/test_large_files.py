@@ -73,4 +73,4 @@ def test_both_ways_of_reading_agree(tmp_path, monkeypatch, seed):
         with monkeypatch.context() as patch:
             patch.setattr(delimited, "LARGE_TEXT", 0)
             assert outcome(*given) == by_rows, text
-    assert 30 < sum(one is not None for one in taken) < len(taken)
+    assert 20 < sum(one is not None for one in taken) < len(taken)

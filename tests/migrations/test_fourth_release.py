@@ -3,6 +3,7 @@
 import io
 import json
 import pickle
+import re
 import shlex
 
 import pandas as pd
@@ -59,9 +60,8 @@ def test_a_model_answers_as_it_did_and_after_saving_it_again(cli, name):
 
 
 def test_explain_tells_of_an_earlier_models_trend(cli):
-    assert "a trend goes on: the answers rise by 6" in cli(
-        "explain", HOME / "models/sales.model", HOME / "sales-new.csv"
-    ).out.replace("\n", " ")
+    printed = " ".join(cli("explain", HOME / "models/sales.model", HOME / "sales-new.csv").out.split())
+    assert float(re.search(r"the answers rise by (\S*) a year", printed)[1]) == pytest.approx(6, abs=0.3)
 
 
 @pytest.mark.parametrize("name", ESTIMATORS)

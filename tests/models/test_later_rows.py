@@ -1,6 +1,7 @@
 """Trends, intervals and scores for rows that are unlike the training rows."""
 
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -34,7 +35,8 @@ def covered(ends, y):
 
 def test_train_says_what_goes_on_and_no_trend_stops_it(cli):
     table = monthly(lambda t: 100 + t / 2)
-    assert "the answers rise by 6" in train(cli, table[:120]).out
+    said = re.search(r"the answers rise by (.*) a year", train(cli, table[:120]).out)
+    assert float(said[1]) == pytest.approx(6, abs=0.3)
     assert load_model("m").predict(table[-1:])[0] == pytest.approx(table["y"].iloc[-1], abs=2)
     assert "no trend goes on" in train(cli, table[:120], "--effort", "quick", "--no-trend").out
     assert load_model("m").predict(table[-1:].assign(x=0.0))[0] == pytest.approx(159.5, abs=2)

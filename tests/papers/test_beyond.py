@@ -13,7 +13,6 @@ from mlpbench.core.seeds import Seed
 from mlpbench.core.stats.verdicts import Beats
 from mlpbench.data.datasets.collections import collections
 from mlpbench.methods.codes import targets_of
-from mlpbench.methods.registry import METHODS
 from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.smoothing import gaussian_process
 from mlpbench.methods.smoothing.emphasized import MLP_ST, auxiliary_error, smoothings_in
@@ -22,6 +21,7 @@ from mlpbench.papers.across_datasets import AcrossDatasets, Effect, corrected_te
 from mlpbench.papers.beyond import plan
 from mlpbench.papers.beyond.claims import study_claims
 from mlpbench.papers.smoothing.variants import OTHER_BELLS, Overruled
+from mlpbench.registry import METHODS
 from support import make_trial, same_weights
 
 MOONS = make_moons(200, noise=0.2, random_state=0)
@@ -112,7 +112,7 @@ def test_a_bad_rule_is_named_with_its_setting(result, said):
     def my_rule(target, auxiliary, epsilon):
         return result(target) if epsilon else target
 
-    with pytest.raises(InputError, match=rf"my_rule, with epsilon=0\.3, .*{said}"):
+    with pytest.raises(InputError, match=rf"'my_rule' .*line \d+\), with epsilon=0\.3, .*{said}"):
         SoftTargetClassifier(my_rule, {"epsilon": [0, 0.3]}, max_epochs=2).fit(*MOONS)
 
 

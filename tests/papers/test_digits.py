@@ -18,12 +18,11 @@ from mlpbench.data.datasets.load import load_digits
 from mlpbench.data.datasets.scaling import restore_scans, scale_digits
 from mlpbench.experiments.documents import render
 from mlpbench.nets.trial import Schedule
-from mlpbench.papers.committees.audit_tables import misses_table
 from mlpbench.papers.committees.digits import Population
 from mlpbench.papers.committees.errors import table_errors
 from mlpbench.papers.committees.protocol import DigitSplit, committee_setup
-from mlpbench.papers.committees.scores import mistakes, rejections
-from mlpbench.papers.committees.voting import plurality, vote_mistakes
+from mlpbench.papers.committees.scores import mistakes, plurality, rejections, vote_mistakes
+from mlpbench.papers.committees.tables import misses_table
 from mlpbench.papers.replication import Audit, Table1
 from mlpbench.papers.request import Request
 
@@ -128,12 +127,12 @@ def test_the_audit_varies_each_choice_around_the_table():
     runner, scope = Runner(), {"protocol": "paper", "runs": 2, "committees": [tiny("nist")]}
     table = {cell.name: cell.runs for cell in Table1(**scope, search="published", spaces={}).run(runner).cells}
     record = Audit(**scope, committee_runs=2).run(runner)
-    errors = [cell for cell in record.cells if cell.metric == "error"]
+    errors = [cell for cell in record.cells if cell.metric == "error" and cell.method != "init/members"]
     moved = [cell for cell in errors if cell.runs != table[cell.name.rpartition(" ")[0]]]
     assert not any(cell.params["is_protocol"] for cell in moved)
     varied = {(cell.params["varied"], cell.params[cell.params["varied"]]) for cell in moved}
-    assert len(varied) == 4 * 3
-    assert {choice for choice, _ in varied} == {"code_bits", "vote_ties", "init_range", "learning_rate"}
+    assert len(varied) == 5 * 3
+    assert {choice for choice, _ in varied} == {"code_bits", "vote_ties", "init_range", "learning_rate", "hidden"}
     assert "tied votes" in render(record, "html")
 
 
@@ -153,7 +152,7 @@ def test_the_audit_names_the_changes_that_reach_a_missed_figure():
         ["output average, B hard", "20", "10", "5 to 19", "rate 2"],
         ["output average, C hard", "40", "10", "5 to 19", "none"],
     ]
-    assert table.lead.endswith("reaches 1 of them.")
+    assert table.lead.endswith("reaches 1 of them, and no single change reaches more than 1.")
 
 
 @pytest.mark.parametrize("dataset", ["nist", "nist-1992"])

@@ -18,7 +18,6 @@ from mlpbench.core.seeds import Seed
 from mlpbench.core.task_types import CLASSIFICATION
 from mlpbench.data.source import NamedSource
 from mlpbench.methods.ensembles.negative_correlation import COUPLINGS
-from mlpbench.methods.registry import METHODS, default_names
 from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.selection import select, train_candidates
 from mlpbench.nets.trial import Schedule
@@ -28,6 +27,7 @@ from mlpbench.papers.independence.claims import digit_claims, table_claims
 from mlpbench.papers.independence.experiment import Independence
 from mlpbench.papers.independence.measuring import SELECTED, key_of, measure_table
 from mlpbench.papers.independence.results import Results
+from mlpbench.registry import METHODS, default_names
 from support import ROOT, make_trial, same_weights
 
 SHORT = Schedule(0.001, max_epochs=10, patience=50)

@@ -158,7 +158,7 @@ def test_another_experiments_files_are_never_overwritten(cli):
         ("reproduce table2", "table1"),
         ("reproduce claims --runs 1", "at least 2"),
         ("reproduce claims --search full", "--sweep"),
-        ("sweep --dataset nist", "smoothing paper"),
+        ("sweep --dataset nist", "digits"),
         ("sweep --dataset ripley --mu 1,x", "--mu"),
         ("sweep --dataset ripley --alpha1 0", "alpha1"),
         ("sweep --dataset ripley --learning-rate nan", "--learning-rate"),
@@ -215,7 +215,7 @@ def test_the_audit_varies_one_choice_around_table_1(cli):
     table = runs_of(cli(*SMALL, "--dataset", "tictactoe", "--runs", 2).json)
     scores = [cell for cell in cells if cell["metric"] == "accuracy"]
     unchanged = [cell for cell in scores if cell["params"]["is_protocol"]]
-    assert len(unchanged) == 7 * 4
+    assert len(unchanged) == 8 * 4
     assert all(cell["runs"] == table["tictactoe", cell["method"], "accuracy"] for cell in unchanged)
     moved = {
         (cell["params"]["varied"], cell["method"])

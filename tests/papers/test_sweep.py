@@ -17,13 +17,13 @@ from mlpbench.benchmark.splits import Splits
 from mlpbench.core.runner import checkpoints
 from mlpbench.data.datasets.load import load_table
 from mlpbench.methods.mlp import Size
-from mlpbench.methods.registry import METHODS
 from mlpbench.methods.run import Run
 from mlpbench.methods.selection import train_candidates
 from mlpbench.methods.smoothing import grid, second_training
 from mlpbench.papers.smoothing import search
 from mlpbench.papers.smoothing.protocol import smoothing_setup
 from mlpbench.papers.smoothing.sweep import scores_file
+from mlpbench.registry import METHODS
 from support import COMMAND, TINY_SWEEP, interruptible, needs_signals, runs_of
 
 SWEEP = (*TINY_SWEEP, "--format", "json", "--out", "here")
@@ -45,14 +45,13 @@ def test_the_sweep_file_has_a_row_for_each_setting_and_run(monkeypatch, tmp_path
     monkeypatch.setattr(scores_file, "ROWS_AT_ONCE", rows_at_once)
     scores = np.array([[[50 + n, 0.1 * n, 100 / 3, run + 1] for run in range(2)] for n in range(3)])
     scores[1, 0] = np.nan
-    board = search.SearchScores([Size(n) for n in (4, 6, 8)], scores, 0.1)
-    scores_file.write_sweep_file({"mlp": board}, tmp_path / "sweep.csv.gz")
+    found = search.SearchScores([Size(n) for n in (4, 6, 8)], (0.1,), scores)
+    scores_file.write_sweep_file({"mlp": found}, [], tmp_path / "sweep.csv.gz")
     rows = raw(tmp_path)
     assert list(zip(rows.method, rows.n, rows.run, strict=True)) == [
         ("mlp", n, run) for n in (4, 6, 8) for run in (0, 1)
     ]
     assert rows.diverged.tolist() == [False, False, True, False, False, False]
-    assert rows.mu.isna().all()
     np.testing.assert_array_equal(rows[list(search.SCORES)], scores.reshape(6, 4))
 
 
@@ -64,7 +63,7 @@ def test_a_users_layout_setting_changes_no_picture(cli, setting):
         path.unlink()
     with matplotlib.rc_context({setting: True}):
         cli(*SWEEP)
-    assert len(usual) == 4
+    assert len(usual) == 8
     assert [path for path in usual if path.read_bytes() != usual[path]] == []
 
 
@@ -72,7 +71,13 @@ def test_a_users_layout_setting_changes_no_picture(cli, setting):
 def lane_tasks(monkeypatch):
     """The lane tasks that really ran."""
     calls, real = [], second_training._train_again
-    monkeypatch.setattr(second_training, "_train_again", lambda *arguments: calls.append(arguments) or real(*arguments))
+
+    def noting(run, *arguments):
+        if not run.trial.keeps_curves:  # as the winners do, when they train once more
+            calls.append(arguments)
+        return real(run, *arguments)
+
+    monkeypatch.setattr(second_training, "_train_again", noting)
     return calls
 
 

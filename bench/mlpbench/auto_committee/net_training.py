@@ -14,7 +14,7 @@ from mlpbench.auto_committee.nets import TwoLayerNets
 from mlpbench.core.arrays import FloatArray, IntArray
 from mlpbench.core.seeds import Seed
 from mlpbench.kernels.minibatch import two_layers
-from mlpbench.kernels.minibatch.input_layer import SWAP_PATTERNS, Batch, Inputs
+from mlpbench.kernels.minibatch.input_layer import SWAP_PATTERNS, Inputs, Minibatch
 from mlpbench.kernels.minibatch.products import TILE_ROWS
 from mlpbench.kernels.simd.vector import WIDTH, vectors_for, zeros
 from mlpbench.nets.orders import WORK_PER_CALL, epoch_orders
@@ -49,7 +49,7 @@ class NetTrainer:
         ramped, table_rows = inputs.places.shape[1], len(inputs.columns) + inputs.places.shape[1] + 1
         self.net, self.smoothed, self.gradient = (self._zero_weights() for _ in range(3))
         self._randomise()
-        self.batch = Batch(
+        self.batch = Minibatch(
             np.zeros((rows, inputs.first_ramps[0]), np.float32),
             np.zeros((rows, ramped), np.int32),
             np.zeros((rows, ramped), np.float32),

@@ -72,7 +72,7 @@ class TreeGrower:
         weights.ravel()[:rows] = targets.weights * ~fold_data.is_held
         y.reshape(targets.outputs, -1)[:, :rows] = targets.values.T
         scores[:] = fold_data.base_scores[:, None, None]
-        self.problem = boosting.Problem(
+        self.problem = boosting.BoostingProblem(
             ranked.ranks,
             ranked.ranks_by_row,
             ranked.commonest,
@@ -93,7 +93,7 @@ class TreeGrower:
             most_depth=MOST_DEPTH,
             sampled=round(256 * params.row_share) - 1,
         )
-        self.scratch = boosting.Scratch(
+        self.scratch = boosting.BoostingScratch(
             rows=np.zeros((2, rows + 1), np.int32),
             moved=np.zeros(rows + 1, np.int32),
             places=np.zeros((rows, self.seen_inputs + 1), np.uint16),

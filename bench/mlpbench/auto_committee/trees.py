@@ -12,7 +12,7 @@ from mlpbench.core.arrays import FloatArray, IntArray
 from mlpbench.nets.trial import as_inputs
 
 if TYPE_CHECKING:
-    from mlpbench.kernels.trees.prediction import Splits
+    from mlpbench.kernels.trees.prediction import TreeSplits
 
 MOST_DEPTH = 10
 
@@ -115,8 +115,8 @@ class Trees:
         return sums
 
     @cached_property
-    def _splits(self) -> "Splits":
-        from mlpbench.kernels.trees.prediction import FIRST_LEAF, Splits
+    def _splits(self) -> "TreeSplits":
+        from mlpbench.kernels.trees.prediction import FIRST_LEAF, TreeSplits
 
         is_split, tree_of = self.lefts != np.arange(len(self.lefts)), np.zeros(len(self.lefts), np.int64)
         nodes, tree_of[self.roots] = self.roots, np.arange(len(self.roots))
@@ -133,4 +133,4 @@ class Trees:
         lefts = self.lefts[splits]
         steps = np.column_stack([numbers[splits], self.thresholds[splits], numbers[lefts], numbers[lefts + 1]])
         inputs, values = self.inputs[splits].astype(np.int32), np.ascontiguousarray(self.values[leaves], np.float32)
-        return Splits(starts, inputs, steps.astype(np.float32), leaf_starts[:-1], values)
+        return TreeSplits(starts, inputs, steps.astype(np.float32), leaf_starts[:-1], values)

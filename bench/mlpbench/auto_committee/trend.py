@@ -63,17 +63,19 @@ def fit_trend(
     if is_exponential:
         y = y / y.max()
         y = portable_log(y + (0 if y.min() else np.median(y[y > 0]) / 2))
-    scale, way = TargetScale.of(y), (x[:, time].astype(np.float64) - first) / (last - first)
+    scale, rows = TargetScale.of(y), slice(None, None, 1 + len(y) // SAMPLED_ROWS)
+    x, y, weights = x[rows], scale.standardised(y[rows]), weights[rows]
+    way = (x[:, time].astype(np.float64) - first) / (last - first)
+    unexplained = _left_by_others(way, y, weights, np.delete(x, time, axis=1))
 
-    def rise_from(start: float) -> float:
-        rows = np.flatnonzero(way >= start)
-        rows = rows[:: 1 + len(rows) // SAMPLED_ROWS]
-        known = way[rows], scale.standardised(y[rows]), weights[rows]
-        # Beside an input that follows the time, a slope can appear that the target does not have.
-        slope = _shared(_slope(*known, np.delete(x[rows], time, axis=1)), _slope(*known, x[rows, :0]))
-        return round(slope, DIGITS) * scale.deviation
+    def rise_of(values: FloatArray, start: float = 0) -> float:
+        its = weights * (way >= start)
+        centred = way - np.average(way, weights=its)
+        return round(float((its * centred) @ values / ((its * centred) @ centred + 1e-12)), DIGITS) * scale.deviation
 
-    rise, recent_rise = rise_from(0), rise_from(min(1 - RECENT, way[way < 1].max()))
+    # Beside an input that follows the time, a slope can appear that the target does not have.
+    rise = _shared(rise_of(unexplained), rise_of(y))
+    recent_rise = rise_of(unexplained, min(1 - RECENT, np.unique(way)[-2:][0]))
     return Trend(time, first, last, rise, is_exponential, share * _shared(rise, recent_rise))
 
 
@@ -82,11 +84,11 @@ def _shared(one: float, other: float) -> float:
     return float(np.median([one, other, 0]))
 
 
-def _slope(way: FloatArray, y: FloatArray, weights: FloatArray, others: FloatArray) -> float:
-    """Along `way`, by ridge regression."""
-    others, y = others[:, np.ptp(others, axis=0) > 0].astype(np.float64), y - y.mean()
+def _left_by_others(way: FloatArray, y: FloatArray, weights: FloatArray, others: FloatArray) -> FloatArray:
+    """What the other inputs, such as the season, leave of `y` in a ridge regression on them and on `way`."""
+    others = others[:, np.ptp(others, axis=0) > 0].astype(np.float64)
     others = ((others - others.mean(axis=0)) / others.std(axis=0)).clip(-LARGEST_INPUT, LARGEST_INPUT)
     others = others[:, np.argsort(-np.abs(y @ others).round(DIGITS), kind="stable")[:MOST_INPUTS]]
-    design = np.column_stack([way - way.mean(), np.ones(len(y)), others])
+    design = np.column_stack([way, np.ones(len(y)), others])
     weighted, penalties = design.T * weights, np.r_[1e-9, 1e-9, np.full(others.shape[1], 1 + PENALTY * weights.sum())]
-    return float(np.linalg.solve(weighted @ design + np.diag(penalties), weighted @ y)[0])
+    return np.asarray(y - others @ np.linalg.solve(weighted @ design + np.diag(penalties), weighted @ y)[2:])

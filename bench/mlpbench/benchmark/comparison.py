@@ -30,9 +30,9 @@ from mlpbench.methods.baselines import LibraryMethod
 from mlpbench.methods.ensembles.ensemble import CombiningMethod
 from mlpbench.methods.ensembles.rules import CONTROL_RULE
 from mlpbench.methods.method import Method, params_of
-from mlpbench.methods.registry import method_for, resolve
 from mlpbench.methods.run import SearchSpace
 from mlpbench.nets.trial import Schedule
+from mlpbench.registry import method_for, resolve
 
 # These may change between runs into one folder, which then reuse each other's finished work.
 INTERCHANGEABLE = {"methods", *OPTIONS, "baseline", "metric", "encoding", "recipe"}

@@ -18,8 +18,8 @@ from mlpbench.core.threads import one_blas_thread, thread_pools
 from mlpbench.core.wording import counted, listed
 from mlpbench.methods.baselines import LibraryMethod
 from mlpbench.methods.method import Method
-from mlpbench.methods.registry import family_of
 from mlpbench.methods.run import Run, SearchSpace
+from mlpbench.registry import family_of
 from mlpbench.report.table import printable
 
 

@@ -23,8 +23,8 @@ from mlpbench.methods.ensembles.rules import CONTROL_RULE
 from mlpbench.methods.ensembles.wide_mlp import WideMLP
 from mlpbench.methods.method import Method
 from mlpbench.methods.mlp import MLP
-from mlpbench.methods.registry import METHODS, default_names, family_of, method_for, resolve
 from mlpbench.methods.run import SearchSpace
+from mlpbench.registry import METHODS, default_names, family_of, method_for, resolve
 
 COMPARE_RUNS = 10
 MAX_MEMBERS = 200

@@ -7,12 +7,12 @@ from mlpbench.benchmark.output.standing import own_labels
 from mlpbench.benchmark.statistics.differences import Sizes, against_control, difference, resplit_interval, with_verdict
 from mlpbench.benchmark.statistics.ranks import ranking_of
 from mlpbench.core.errors import InputError
-from mlpbench.core.folds import TEST_SHARE
 from mlpbench.core.metrics import METRICS, Metric
-from mlpbench.core.records.record import AgainstControl, Cell, Interval, Record
+from mlpbench.core.records.record import AgainstControl, Cell, Record
 from mlpbench.core.stats.intervals import mean_interval
 from mlpbench.core.wording import listed
 from mlpbench.data.datasets.collections import defaults_for
+from mlpbench.migrations import earlier_test_to_train
 
 
 def rescored(record: Record, baseline: str | None, metric_name: str | None) -> Record:
@@ -89,11 +89,7 @@ def _judged_difference(record: Record, ours: Cell, theirs: Cell, metric: Metric)
     known = record.provenance.get("sizes", {}).get(ours.dataset)
     sizes = Sizes.model_validate(known) if known else None
     cell = difference(ours, theirs, metric, sizes)
-    interval = resplit_interval(cell, theirs, metric, sizes) if sizes else _without_sizes(cell, record)
+    if sizes:
+        return with_verdict(cell, resplit_interval(cell, theirs, metric, sizes), metric)
+    interval = mean_interval(cell, earlier_test_to_train(record.settings)) if round(cell.std or 0, 9) else None
     return with_verdict(cell, interval, metric)
-
-
-def _without_sizes(cell: Cell, record: Record) -> Interval | None:
-    """A record of format 1 or 2 does not say how many rows a run tested, but only about what share."""
-    share = 1 / folds if (folds := record.settings.get("folds")) else TEST_SHARE
-    return mean_interval(cell, share / (1 - share)) if round(cell.std or 0, 9) else None

@@ -11,7 +11,7 @@ from mlpbench.core.frozen_model import FrozenModel
 from mlpbench.core.metrics import METRICS, Predictions
 from mlpbench.core.records.record import Cell, Params, Record
 from mlpbench.core.task_types import TaskType
-from mlpbench.methods.registry import family_of
+from mlpbench.registry import family_of
 
 
 class Scores(FrozenModel):

@@ -25,8 +25,8 @@ from mlpbench.core.runner.runner import Runner
 from mlpbench.core.task_types import TASKS
 from mlpbench.core.wording import slug
 from mlpbench.data.source import AnySource, defaults_of
-from mlpbench.methods.registry import METHODS
 from mlpbench.nets.trial import Schedule
+from mlpbench.registry import METHODS
 
 
 class Suite(Comparison):

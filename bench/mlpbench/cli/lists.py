@@ -72,7 +72,7 @@ def fetch(name: str, mirror: str | None, quiet: bool) -> None:
 def methods(form: str) -> None:
     """List the methods that --method takes. A committee's name without a rule, such as `init`, stands for all six."""
     from mlpbench.core.task_types import CLASSIFICATION
-    from mlpbench.methods.registry import METHODS, default_names, tasks_of
+    from mlpbench.registry import METHODS, default_names, tasks_of
 
     def runs(name: str) -> str:
         if name in default_names(CLASSIFICATION):

@@ -124,7 +124,7 @@ def _named(dataset: str, reading: dict[str, Any]) -> str:
 
 
 def _describe(experiment: "Sweep", runner: "Runner", form: str) -> None:
-    from mlpbench.papers.smoothing.sweep.dry_run import core_seconds
+    from mlpbench.papers.smoothing.sweep.experiment import core_seconds
 
     search = experiment.search()
     settings = len(search.space.grid) * len(search.rates)

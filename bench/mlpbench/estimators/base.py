@@ -39,11 +39,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return pickled_state(dict(super().__getstate__()))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if "format_version" in state:
-            super().__setstate__(attributes_from(state))
-        else:
-            super().__setstate__(state)
-            migrate_estimator(self)
+        super().__setstate__(attributes_from(state) if "format_version" in state else state)
+        migrate_estimator(self)
 
     @contextmanager
     def _restored_on_failure(self) -> Iterator[None]:
@@ -65,8 +62,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _model(self) -> TrainedModel: ...
 
     def _of_training_rows(self) -> dict[str, Any]:
-        """Estimators of earlier releases kept none of it."""
-        return {name: getattr(self, f"{name}_", None) for name in ("trivial_answer", "fingerprint")}
+        return {name: getattr(self, f"{name}_") for name in ("trivial_answer", "fingerprint")}
 
     def _class_names(self) -> tuple[str, ...]:
         return tuple(map(str, getattr(self, "classes_", ())))

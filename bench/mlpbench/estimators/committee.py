@@ -14,11 +14,11 @@ from mlpbench.methods.ensembles.ensemble import CombiningMethod
 from mlpbench.methods.ensembles.members import Committee, similarities_of
 from mlpbench.methods.ensembles.rules import RULES, CombinationRule, below_quorum, below_threshold
 from mlpbench.methods.method import Method
-from mlpbench.methods.registry import METHODS, family_of
 from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.selection import Winner
 from mlpbench.methods.user_function import UserFunction
 from mlpbench.models.trained_model import TrainedModel
+from mlpbench.registry import METHODS, family_of
 
 
 class CommitteeClassifier(Rejecting, NetClassifier):

@@ -127,4 +127,4 @@ class Judgement:
 def _failures(record: Record, when: str) -> Iterator[Check]:
     for failure in record.failures:
         what = "failed" if failure.method else "was left out"
-        yield Check(f"{failure.dataset} {failure.method or 'table'}", f"{what}{when}: {failure.message}")
+        yield Check(f"{failure.dataset} {failure.method or ''}".strip(), f"{what}{when}: {failure.message}")

@@ -12,7 +12,7 @@ from mlpbench.gate.drift import Check
 from mlpbench.gate.judgement import Judgement
 from mlpbench.gate.paired import LEVEL, Change
 from mlpbench.gate.points import point_words
-from mlpbench.report.metric_formats import Figures
+from mlpbench.report.metric_formats import NumberFormat
 from mlpbench.report.table import TextTable, as_markdown, as_terminal, in_markdown, printable
 
 MOST_NAMED = 3
@@ -163,8 +163,8 @@ def junit_report(suite_name: str, checks: Sequence[Check], kind: str = "failure"
     return bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))
 
 
-def _figures(change: Change) -> Figures:
-    return Figures.of(METRICS.get(change.metric, METRICS["accuracy"]), abs(change.old) or 1.0)
+def _figures(change: Change) -> NumberFormat:
+    return NumberFormat.of(METRICS.get(change.metric, METRICS["accuracy"]), abs(change.old) or 1.0)
 
 
 def _some(items: Sequence[Check | Change]) -> str:

@@ -18,11 +18,11 @@ from mlpbench.data.columns.target import sorted_classes
 from mlpbench.data.source import Source
 from mlpbench.data.table import Table
 from mlpbench.methods.method import Method
-from mlpbench.methods.registry import METHODS, method_for
 from mlpbench.methods.run import SearchSpace
 from mlpbench.models.fitting import Fitting, balanced, with_class_order
 from mlpbench.models.held_out import HeldOut, Score
 from mlpbench.models.trained_model import TrainedModel
+from mlpbench.registry import METHODS, method_for
 
 BEST_METHOD = "auto_committee"
 SCORED_BLOCKS = 5  # of later rows; few, since errors last from one day to the next

@@ -29,7 +29,7 @@ def train(
     if any(code.shape != (trial.classes, net.outputs) or net.inputs != trial.inputs for nets in starts for net in nets):
         raise InputError("the nets do not fit the data's inputs and classes")
     schedule = trial.schedule
-    problem = joint.Problem(
+    problem = joint.JointProblem(
         x=trial.train.x,
         labels=trial.train.labels,
         validation_x=trial.validation.x,
@@ -44,7 +44,11 @@ def train(
 
 
 def _train_vector(
-    starts: Sequence[Sequence[Net]], couplings: Sequence[float], trial: Trial, problem: joint.Problem, order_seed: Seed
+    starts: Sequence[Sequence[Net]],
+    couplings: Sequence[float],
+    trial: Trial,
+    problem: joint.JointProblem,
+    order_seed: Seed,
 ) -> list[list[Fit]]:
     """Up to WIDTH committees."""
     like, members, lanes, epochs = starts[0][0], len(starts[0]), len(starts), trial.schedule.max_epochs

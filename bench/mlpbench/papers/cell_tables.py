@@ -75,7 +75,7 @@ def setting_in_symbols(params: Params) -> str:
     return ", ".join(f"{parameter_name(key)} {value_of(value)}" for key, value in params.items())
 
 
-def scope(record: Record) -> str:
+def plan(record: Record) -> str:
     settings = record.settings
     runs = counted(settings.get("runs", len(record.cells[0].runs) if record.cells else 0), "run")
     protocol = settings.get("protocol") or settings.get("setup", {}).get("protocol")

@@ -2,7 +2,7 @@
 
 from mlpbench.core.experiment import Experiment
 from mlpbench.core.records.record import MethodEntry, Record
-from mlpbench.methods.registry import METHODS
+from mlpbench.registry import METHODS
 
 
 class PaperExperiment(Experiment):

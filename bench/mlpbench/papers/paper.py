@@ -53,7 +53,7 @@ class SweepSpace(FrozenModel):
 
 
 @dataclass(frozen=True)
-class Scope(Generic[ItsSetup]):
+class RunPlan(Generic[ItsSetup]):
     """What one paper is asked to run. Apart from its table, that may be no setup at all."""
 
     setups: Sequence[ItsSetup]
@@ -96,12 +96,12 @@ class Paper(Generic[ItsSetup]):
     setup_type: type[ItsSetup]
     setup: Callable[[str, Protocol], ItsSetup]  # for a dataset under a protocol
     choices: Sequence[Choice]
-    table: Callable[[Scope[ItsSetup]], Findings]
-    figures: Callable[[Scope[ItsSetup]], Findings]
-    claims: Callable[[Scope[ItsSetup]], Findings]  # its scope holds one protocol
-    audit: Callable[[Scope[ItsSetup]], Findings]
+    table: Callable[[RunPlan[ItsSetup]], Findings]
+    figures: Callable[[RunPlan[ItsSetup]], Findings]
+    claims: Callable[[RunPlan[ItsSetup]], Findings]  # its plan holds one protocol
+    audit: Callable[[RunPlan[ItsSetup]], Findings]
     joining: Callable[[OutsideCode], Sequence[Any]]  # those of a user's methods that join its table
-    try_out: Callable[[Scope[ItsSetup]], None]  # raises what their code would raise in the long work
+    try_out: Callable[[RunPlan[ItsSetup]], None]  # raises what their code would raise in the long work
     space: Callable[[str, str], SweepSpace] | None = None  # for a dataset and a --search, if the paper has a grid
 
     @property

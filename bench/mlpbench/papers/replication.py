@@ -16,7 +16,7 @@ from mlpbench.core.runner.runner import Runner
 from mlpbench.core.stats.claims import judge_claims
 from mlpbench.data.datasets.load import load
 from mlpbench.papers.experiment import PaperExperiment
-from mlpbench.papers.paper import Findings, Paper, Scope, SweepSpace
+from mlpbench.papers.paper import Findings, Paper, RunPlan, SweepSpace
 from mlpbench.papers.registry import papers
 from mlpbench.papers.smoothing.sweep.experiment import Sweep
 
@@ -47,9 +47,9 @@ class Replication(WithSetups):
     def setups_of(self, paper: Paper[Any]) -> tuple[Any, ...]:
         return tuple(getattr(self, paper.name))
 
-    def scopes(self, runner: Runner, **more: Any) -> Iterator[tuple[Paper[Any], Scope[Any]]]:
+    def scopes(self, runner: Runner, **more: Any) -> Iterator[tuple[Paper[Any], RunPlan[Any]]]:
         for paper in papers():
-            yield paper, replace(Scope(self.setups_of(paper), self.runs, self.runs, self.seed, runner), **more)
+            yield paper, replace(RunPlan(self.setups_of(paper), self.runs, self.runs, self.seed, runner), **more)
 
     def record_of(self, parts: list[Findings], **more: Any) -> Record:
         found = Findings()
@@ -79,11 +79,11 @@ class Table1(WithOutsideCode, Replication):
         return self
 
     def findings(self, runner: Runner, folder: Path | None) -> Record:
-        for paper, scope in self.scopes(runner, spaces=self.spaces, code=self.outside):
-            paper.try_out(scope)
+        for paper, plan in self.scopes(runner, spaces=self.spaces, code=self.outside):
+            paper.try_out(plan)
         searched = self._sweep_each_dataset(runner, folder) if self.search == "full" else {}
         scopes = self.scopes(runner, spaces=self.spaces, searched=searched, code=self.outside)
-        parts = [paper.table(scope) for paper, scope in scopes if scope.setups]
+        parts = [paper.table(plan) for paper, plan in scopes if plan.setups]
         return self.record_of(parts, sweeps=[sweep for record in searched.values() for sweep in record.sweeps])
 
     def written_files(self) -> list[str]:
@@ -143,9 +143,9 @@ class Figures(WithOutsideCode, DrawsOnSweeps):
 
     def findings(self, runner: Runner, folder: Path | None) -> Record:
         scopes = list(self.scopes(runner, sweeps=self.sweeps, code=self.outside))
-        for paper, scope in scopes:
-            paper.try_out(scope)
-        parts = [paper.figures(scope) for paper, scope in scopes]
+        for paper, plan in scopes:
+            paper.try_out(plan)
+        parts = [paper.figures(plan) for paper, plan in scopes]
         return self.record_of([*parts, self.sweep_notes()], sweeps=list(self.sweeps))
 
 
@@ -158,11 +158,11 @@ class Claims(DrawsOnSweeps):
 
     def findings(self, runner: Runner, folder: Path | None) -> Record:
         parts, claims = [self.sweep_notes()], []
-        for paper, scope in self.scopes(runner, sweeps=self.sweeps, costly_runs=self.committee_runs):
+        for paper, plan in self.scopes(runner, sweeps=self.sweeps, costly_runs=self.committee_runs):
             statements = {}
             for protocol in PROTOCOLS:
-                setups = [setup for setup in scope.setups if setup.protocol == protocol]
-                found = paper.claims(replace(scope, setups=setups))
+                setups = [setup for setup in plan.setups if setup.protocol == protocol]
+                found = paper.claims(replace(plan, setups=setups))
                 varied = {"varied": "protocol", "protocol": protocol}
                 found.cells = [cell.but(params=cell.params | varied) for cell in found.cells]
                 statements[str(protocol)] = found.statements
@@ -177,7 +177,7 @@ class Audit(Replication):
 
     def findings(self, runner: Runner, folder: Path | None) -> Record:
         scopes = self.scopes(runner, costly_runs=self.committee_runs)
-        return self.record_of([paper.audit(scope) for paper, scope in scopes])
+        return self.record_of([paper.audit(plan) for paper, plan in scopes])
 
 
 class Everything(PaperExperiment):

@@ -56,8 +56,8 @@ class Request:
     def claims(self) -> Claims:
         if self.runs == 1:
             raise InputError("a claim needs an interval, so --runs must be at least 2")
-        scope = self._scope(CLAIM_RUNS, PROTOCOLS)
-        return Claims(**scope, **self._sweep_settings(PROTOCOLS), committee_runs=self.runs or TABLE_RUNS)
+        plan = self._scope(CLAIM_RUNS, PROTOCOLS)
+        return Claims(**plan, **self._sweep_settings(PROTOCOLS), committee_runs=self.runs or TABLE_RUNS)
 
     def audit(self) -> Audit:
         return Audit(**self._scope(AUDIT_RUNS, [self.protocol]), committee_runs=self.runs or TABLE_RUNS)

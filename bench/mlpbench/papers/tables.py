@@ -1,9 +1,15 @@
 """The tables of an experiment that covers both papers, and the parts of its record."""
 
 from mlpbench.core.records.record import Record
-from mlpbench.papers.cell_tables import scope
-from mlpbench.papers.committees.audit_tables import code_length_table, digits_table, misses_table
-from mlpbench.papers.committees.tables import committee_controls, committee_details, committee_table
+from mlpbench.papers.cell_tables import plan
+from mlpbench.papers.committees.tables import (
+    code_length_table,
+    committee_controls,
+    committee_details,
+    committee_table,
+    digits_table,
+    misses_table,
+)
 from mlpbench.papers.names import ENSEMBLES, dataset_name, method_name
 from mlpbench.papers.smoothing.tables import choices_table, smoothing_controls, smoothing_details, smoothing_table
 from mlpbench.report.cells import distinct, find, spread, without_repeats
@@ -35,7 +41,7 @@ def figures_tables(record: Record) -> list[TextTable]:
             varied = ENSEMBLES[ensemble] + f", under {rule}" * (rule != "probability")
             rows.append([dataset_name(cell.dataset), f"error of the best {size} of 10, varied {varied}", spread(cell)])
     notes = [*record.notes.get("figures", []), *record.notes.get("figures sweeps", [])]
-    title = f"Numbers behind the figures ({scope(record)})"
+    title = f"Numbers behind the figures ({plan(record)})"
     return [TextTable(title, ["data", "quantity", "%"], without_repeats(rows, 1), notes)]
 
 

@@ -6,7 +6,7 @@ from mlpbench.core.metrics import METRICS
 from mlpbench.core.records.record import AgainstControl
 from mlpbench.core.wording import counted, listed
 from mlpbench.report.cells import distinct, without_repeats
-from mlpbench.report.metric_formats import Figures
+from mlpbench.report.metric_formats import NumberFormat
 from mlpbench.report.table import BLANK_MARK, TextTable
 
 VERDICT_MARKS = {"helps": " △", "hurts": " ▽"}
@@ -70,5 +70,5 @@ def _summary(its: Sequence[AgainstControl], dataset_name: Namer, control_name: N
     return f"Against its control, {control}, {its[0].method} {'; and '.join(parts)}. {candidates}"
 
 
-def _figures(one: AgainstControl) -> Figures:
-    return Figures.of(METRICS.get(one.metric, METRICS["accuracy"]), abs(one.control_score) or 1.0)
+def _figures(one: AgainstControl) -> NumberFormat:
+    return NumberFormat.of(METRICS.get(one.metric, METRICS["accuracy"]), abs(one.control_score) or 1.0)

@@ -35,14 +35,14 @@ def is_trivial(record: Record, method: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Figures:
+class NumberFormat:
     """Writes numbers of one size."""
 
     form: str
     possible: Interval = (-np.inf, np.inf)  # for a difference; a t interval can reach past it, and is cut in print
 
     @classmethod
-    def of(cls, metric: Metric, typical: float = 1.0) -> "Figures":
+    def of(cls, metric: Metric, typical: float = 1.0) -> "NumberFormat":
         if not metric.in_target_units:
             return cls(f".{metric.digits}f", (-100, 100) if metric.unit == "%" else (-np.inf, np.inf))
         if not 1e-4 <= typical < 1e9:
@@ -70,4 +70,4 @@ class Figures:
 
 def written(metric: Metric, value: float) -> str:
     """A number on its own."""
-    return Figures.of(metric, abs(value) or 1.0).plain(value)
+    return NumberFormat.of(metric, abs(value) or 1.0).plain(value)

@@ -10,7 +10,7 @@ from mlpbench.core.records.record import Cell, Record
 from mlpbench.core.wording import counted, listed
 from mlpbench.report.cells import distinct, find, setting
 from mlpbench.report.controls import control_sentence
-from mlpbench.report.metric_formats import Figures, baseline_of, deciding_metric, recorded_metrics, written
+from mlpbench.report.metric_formats import NumberFormat, baseline_of, deciding_metric, recorded_metrics, written
 from mlpbench.report.table import TextTable
 
 REGRESSION_NOTE = "The task is regression. RMSE and MAE are in the target's units, and less is better."
@@ -83,10 +83,10 @@ def failure_notes(record: Record) -> Iterator[str]:
             yield f"{failure.dataset} is left out: {failure.message}"
 
 
-def _figures(record: Record, metric: Metric) -> Figures:
+def _figures(record: Record, metric: Metric) -> NumberFormat:
     """Fine enough for the baseline's score."""
     scores = find(record.cells, method=baseline_of(record), metric=metric.name)
-    return Figures.of(metric, abs(scores[0].mean) if scores else 1.0)
+    return NumberFormat.of(metric, abs(scores[0].mean) if scores else 1.0)
 
 
 def _lead(record: Record) -> str:

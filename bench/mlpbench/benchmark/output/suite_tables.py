@@ -18,7 +18,7 @@ from mlpbench.core.wording import counted, listed
 from mlpbench.report.cells import distinct, find, p_value
 from mlpbench.report.controls import VERDICT_WORDS, candidates_sentence, mark_of, marks_note
 from mlpbench.report.metric_formats import (
-    Figures,
+    NumberFormat,
     baseline_of,
     deciding_metric,
     is_trivial,
@@ -98,7 +98,7 @@ def datasets_table(record: Record, methods: Sequence[str] = ()) -> TextTable:
         means = {column: cell.mean for column, cell in enumerate(its, start=1) if cell}
         best = max(means.values(), key=lambda mean: metric.direction * mean, default=0.0)
         bold |= {(row, column) for column, mean in means.items() if math.isclose(mean, best)}
-        scores = map(Figures.of(metric, abs(best) or 1.0).spread, its)
+        scores = map(NumberFormat.of(metric, abs(best) or 1.0).spread, its)
         marks = (mark_of(verdicts.get((dataset, method))) for method in methods)
         rows.append([dataset, *map(add, scores, marks)])
     title = f"{metric.heading[0].upper()}{metric.heading[1:]} on each dataset ({splits_of(record)})"
@@ -213,14 +213,14 @@ def _against_baseline(record: Record, method: str) -> list[str]:
 def _span(record: Record, interval: Interval | None) -> str:
     if interval is None:
         return "-"
-    low, high = np.clip(interval, *Figures.of(deciding_metric(record)).possible)
+    low, high = np.clip(interval, *NumberFormat.of(deciding_metric(record)).possible)
     return f"[{_difference(record, low)}, {_difference(record, high)}]"
 
 
 def _difference(record: Record, value: float) -> str:
     if is_by_ratio(record):
-        return Figures(".1f" if per_cent(value) < 1e4 else ".0e").signed(per_cent(value)) + "%"
-    return Figures.of(deciding_metric(record)).signed(value)
+        return NumberFormat(".1f" if per_cent(value) < 1e4 else ".0e").signed(per_cent(value)) + "%"
+    return NumberFormat.of(deciding_metric(record)).signed(value)
 
 
 def _test_notes(record: Record) -> Iterator[str]:

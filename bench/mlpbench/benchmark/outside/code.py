@@ -13,10 +13,10 @@ from mlpbench.benchmark.outside.signature import source_hash, state_hash
 from mlpbench.core.errors import InputError
 from mlpbench.core.wording import slug
 from mlpbench.methods.ensembles.rules import RULES, CombinationRule
-from mlpbench.methods.registry import METHODS, family_of
 from mlpbench.methods.smoothing.grid import MAX_SETTINGS
 from mlpbench.methods.smoothing.target_rules import RuleTraining, TargetRule
 from mlpbench.methods.user_function import UserFunction
+from mlpbench.registry import METHODS, family_of
 
 Axes = dict[str, list[Any]]
 

@@ -12,7 +12,7 @@ from mlpbench.benchmark.stored.files import PEERS, Found, Origin, StoredRun, Ter
 from mlpbench.core.records.record import MethodEntry, Record
 from mlpbench.core.wording import listed
 from mlpbench.data.table import Table
-from mlpbench.methods.registry import family_of
+from mlpbench.registry import family_of
 
 MOST_NAMED_DATASETS = 3
 

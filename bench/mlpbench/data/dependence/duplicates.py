@@ -27,21 +27,27 @@ def duplicate_groups(table: Table) -> IntArray:
     return np.asarray(np.argsort(np.argsort(first_rows))[place_of], np.int64)
 
 
-def share_of_copies(values: FloatArray, y: Array) -> float:
-    """The share of rows that have a duplicate, if that is clearly more than chance gives. Otherwise 0."""
-    if len(y) < MIN_ROWS:
-        return 0.0
+def has_copies(values: FloatArray, y: Array) -> bool:
+    """Whether clearly more rows repeat than chance gives. Otherwise those that do are separate cases."""
     features, targets = _row_keys(values.T), _MIXER * _row_keys([y.astype(np.float64)])
-    share = _share_of_duplicates(features + targets)
-    if share <= SMALL_EXCESS or share * len(y) < FEWEST_DUPLICATES:
-        return 0.0
+    if (share := _share_of_duplicates(features + targets)) <= SMALL_EXCESS:
+        return False
     patterns = len(np.unique(features))
     disagree = len(np.unique(features + targets)) - patterns >= DISAGREEING_SHARE * patterns
-    if patterns < FEWEST_PATTERNS or (disagree and len(y) >= ROWS_OF_A_COMMON_PATTERN * patterns):
-        return 0.0
+    if disagree and len(y) >= ROWS_OF_A_COMMON_PATTERN * patterns:
+        return False
     shuffled = (column[Seed(number).permutation(len(y))] for number, column in enumerate(values.T))
     by_chance = _share_of_duplicates(_row_keys(shuffled) + targets)
-    return share if share - by_chance > (SMALL_EXCESS if by_chance <= NEXT_TO_NONE else EXCESS_SHARE) else 0.0
+    return share - by_chance > (SMALL_EXCESS if by_chance <= NEXT_TO_NONE else EXCESS_SHARE)
+
+
+def share_of_copies(table: Table) -> float:
+    """The share of rows that have a copy; or 0 if there are too few rows, copies or originals for a split to mind."""
+    if len(table) < MIN_ROWS or not has_copies(table.values, table.targets):
+        return 0.0
+    share = _share_of_duplicates(_row_keys([*table.values.T, table.targets.astype(np.float64)]))
+    are_enough = share * len(table) >= FEWEST_DUPLICATES and duplicate_groups(table).max() + 1 >= FEWEST_PATTERNS
+    return share if are_enough else 0.0
 
 
 def repeats_training(table: Table) -> BoolArray:

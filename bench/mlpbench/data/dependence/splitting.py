@@ -67,7 +67,7 @@ def _with_duplicates(table: Table, options: ReadOptions) -> tuple[Table, str | N
         return table, None
     if options.keep_twins_together:
         return replace(table, groups=duplicate_groups(table)), None
-    if options.split_twins or table.groups is not None or not (share := share_of_copies(table.values, table.targets)):
+    if options.split_twins or table.groups is not None or not (share := share_of_copies(table)):
         return table, None
     return replace(table, groups=duplicate_groups(table), has_found_groups=True), (
         f"Repeated rows stay on one side of every split, because {share:.0%} of the rows have an identical twin, "

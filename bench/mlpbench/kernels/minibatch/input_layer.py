@@ -27,14 +27,14 @@ class Inputs(NamedTuple):
     squared_length: float  # of a row's inputs, on average
 
 
-class Batch(NamedTuple):
+class Minibatch(NamedTuple):
     plain: FloatArray  # [row, padded plain input]
     knots: IntArray  # [row, ramped column]: the lower one's row of the table
     fractions: FloatArray  # [row, ramped column]: of the way to the next
 
 
 @inline
-def gather(inputs: Inputs, rows: IntArray, batch: Batch) -> None:
+def gather(inputs: Inputs, rows: IntArray, batch: Minibatch) -> None:
     for i in range(len(rows)):
         row = unsigned(rows[i])
         for j in range(inputs.plain.shape[1]):
@@ -52,7 +52,7 @@ def fetch_ahead(values: FloatArray, rows: IntArray) -> None:
 
 
 @inline
-def swap(inputs: Inputs, rows: IntArray, is_swapped: Array, step: int, batch: Batch) -> None:
+def swap(inputs: Inputs, rows: IntArray, is_swapped: Array, step: int, batch: Minibatch) -> None:
     """Give some of each row's columns the values of the next row. `is_swapped` is a long random pattern."""
     for i in range(len(rows)):
         row, donor = unsigned(rows[i]), unsigned(rows[i - 1])
@@ -65,7 +65,7 @@ def swap(inputs: Inputs, rows: IntArray, is_swapped: Array, step: int, batch: Ba
 
 
 @inline
-def _place(inputs: Inputs, row: int, column: int, batch: Batch, i: int) -> None:
+def _place(inputs: Inputs, row: int, column: int, batch: Minibatch, i: int) -> None:
     place = scalar(inputs.places, (row, column))
     climbed = whole(place)
     batch.knots[i, column] = inputs.first_ramps[column] + column + climbed
@@ -96,7 +96,7 @@ def _factor(inputs: Inputs, gains: FloatArray, j: int) -> float:
 
 
 @inline
-def add_ramps(batch: Batch, table: FloatArray, sums: FloatArray) -> None:
+def add_ramps(batch: Minibatch, table: FloatArray, sums: FloatArray) -> None:
     for i in range(len(sums)):
         for band in range(0, sums.shape[1], 2):
             low, high = load(sums, (i, band)), load(sums, (i, band + 1))
@@ -110,7 +110,7 @@ def add_ramps(batch: Batch, table: FloatArray, sums: FloatArray) -> None:
 
 
 @inline
-def blame_knots(batch: Batch, blames: FloatArray, table: FloatArray) -> None:
+def blame_knots(batch: Minibatch, blames: FloatArray, table: FloatArray) -> None:
     """Add onto the gradient's `table`."""
     for i in range(len(blames)):
         for band in range(0, blames.shape[1], 2):

@@ -9,7 +9,7 @@ from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.kernels.compiler.jit import inline, kernel
 from mlpbench.kernels.minibatch import input_layer
 from mlpbench.kernels.minibatch.gate import GATE_REACH
-from mlpbench.kernels.minibatch.input_layer import Batch, Inputs
+from mlpbench.kernels.minibatch.input_layer import Inputs, Minibatch
 from mlpbench.kernels.minibatch.products import multiply, transpose
 from mlpbench.kernels.simd.across import total
 from mlpbench.kernels.simd.links import put_probabilities, tweedie_terms
@@ -94,7 +94,7 @@ def _activate(sums: FloatArray, biases: FloatArray, bias_row: int, slopes: Float
 
 
 @inline
-def _forward(net: Weights, batch: Batch, state: Pass) -> None:
+def _forward(net: Weights, batch: Minibatch, state: Pass) -> None:
     """The table must be filled."""
     (rows, plain), hidden, bands = batch.plain.shape, len(net.second), net.second.shape[1]
     multiply(batch.plain, (plain, 1), state.table, (bands, 1), (rows, plain), state.lower)
@@ -145,7 +145,9 @@ def _blame_sums(of_activations: FloatArray, slopes: FloatArray, of_biases: Float
 
 
 @inline
-def _backward(net: Weights, inputs: Inputs, batch: Batch, state: Pass, learning: Learning, gradient: Weights) -> None:
+def _backward(
+    net: Weights, inputs: Inputs, batch: Minibatch, state: Pass, learning: Learning, gradient: Weights
+) -> None:
     (rows, plain), hidden, by_row = batch.plain.shape, len(net.second), (net.second.shape[1], 1)
     multiply(learning.errors, (rows, 1), state.upper, by_row, (len(net.last), rows), gradient.last)
     multiply(learning.errors, (1, rows), net.last, by_row, (rows, len(state.scores)), learning.spare)
@@ -194,7 +196,7 @@ def _update(net: Weights, gradient: Weights, learning: Learning, schedule: StepS
 def train_batches(
     net: Weights,
     inputs: Inputs,
-    batch: Batch,
+    batch: Minibatch,
     state: Pass,
     learning: Learning,
     gradient: Weights,
@@ -220,7 +222,9 @@ def train_batches(
 
 
 @kernel
-def score_batches(net: Weights, inputs: Inputs, batch: Batch, state: Pass, batches: IntArray, out: FloatArray) -> None:
+def score_batches(
+    net: Weights, inputs: Inputs, batch: Minibatch, state: Pass, batches: IntArray, out: FloatArray
+) -> None:
     """Fill `out` [batch, output, vector of rows, WIDTH]."""
     input_layer.fill_table(inputs, net.first, net.gains, net.biases, state.table)
     vectors = state.scores.size // WIDTH

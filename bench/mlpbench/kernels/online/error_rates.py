@@ -28,7 +28,9 @@ class Tally(NamedTuple):
 
 
 @inline
-def count(net: PackedNet, tally: Tally, epochs: int, best_rate: float, in_full: bool, scratch: tiles.Scratch) -> None:
+def count(
+    net: PackedNet, tally: Tally, epochs: int, best_rate: float, in_full: bool, scratch: tiles.TileScratch
+) -> None:
     """Fill `tally.rates`. The first of the lowest is exact if it is below `best_rate`. Overwrites the net's weights."""
     to_beat = best_rate
     for epoch in range(epochs - 1, -1, -1):
@@ -42,7 +44,7 @@ def count(net: PackedNet, tally: Tally, epochs: int, best_rate: float, in_full: 
 
 
 @inline
-def _error_rate(net: PackedNet, tally: Tally, to_beat: float, scratch: tiles.Scratch) -> float:
+def _error_rate(net: PackedNet, tally: Tally, to_beat: float, scratch: tiles.TileScratch) -> float:
     """The count ends once it reaches `to_beat`."""
     x, mistakes = tally.x, 0
     for start in range(0, len(x), WIDTH):

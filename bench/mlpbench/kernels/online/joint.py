@@ -17,7 +17,7 @@ from mlpbench.kernels.online.stopping import RUNNING, end_epoch, keep_improved, 
 from mlpbench.kernels.simd.activations import activate, slope
 from mlpbench.kernels.simd.vector import Vector, fma, load, scalar, splat, store, where_above, zeros
 
-# The rows of `Scratch.scores`.
+# The rows of `JointScratch.scores`.
 TRAINING_ERROR, VALIDATION_ERROR, MEAN_SQUARE_WEIGHT, IMPROVED = range(4)
 
 
@@ -34,7 +34,7 @@ class Committees(NamedTuple):
     output_unit: int
 
 
-class Problem(NamedTuple):
+class JointProblem(NamedTuple):
     """What the committees learn from, and how their average is judged."""
 
     x: FloatArray
@@ -47,7 +47,7 @@ class Problem(NamedTuple):
     stop_on_error_rate: bool
 
 
-class Scratch(NamedTuple):
+class JointScratch(NamedTuple):
     block: FloatArray
     dots: FloatArray  # [1, BLOCK, WIDTH]
     slots: FloatArray  # [member, hidden, BLOCK, WIDTH]
@@ -56,8 +56,8 @@ class Scratch(NamedTuple):
     scores: FloatArray  # [4, WIDTH]
 
 
-def scratch_for(members: int, inputs: int, hidden: int, outputs: int) -> Scratch:
-    return Scratch(
+def scratch_for(members: int, inputs: int, hidden: int, outputs: int) -> JointScratch:
+    return JointScratch(
         block=blocks.empty_block(inputs),
         dots=zeros(1, BLOCK),
         slots=zeros(members, hidden, BLOCK),
@@ -68,14 +68,14 @@ def scratch_for(members: int, inputs: int, hidden: int, outputs: int) -> Scratch
 
 
 @inline
-def _member(committees: Committees, scratch: Scratch, i: int) -> LaneNet:
+def _member(committees: Committees, scratch: JointScratch, i: int) -> LaneNet:
     hidden, outputs = committees.hidden, len(scratch.average)
     first_output, unit = hidden * scratch.block.shape[1], committees.hidden_unit
     return LaneNet(committees.weights, i, hidden, outputs, first_output, unit, scratch.slots[i], scratch.outputs[i])
 
 
 @inline
-def _activate_and_average(committees: Committees, scratch: Scratch) -> None:
+def _activate_and_average(committees: Committees, scratch: JointScratch) -> None:
     """Turn the members' output sums into outputs, and fill `scratch.average`."""
     members = len(committees.weights)
     for m in range(len(scratch.average)):
@@ -108,7 +108,7 @@ def _is_wrong(average: FloatArray, targets: FloatArray, label: int) -> Vector:
 
 
 @inline
-def _learn_sample(committees: Committees, problem: Problem, scratch: Scratch, k: int, label: int) -> None:
+def _learn_sample(committees: Committees, problem: JointProblem, scratch: JointScratch, k: int, label: int) -> None:
     """Finish sample k's forward pass, update the output layers, and leave the hidden steps in the slots."""
     coupling, rate = load(committees.couplings, (0,)), splat(problem.rate)
     for i in range(len(committees.weights)):
@@ -125,7 +125,7 @@ def _learn_sample(committees: Committees, problem: Problem, scratch: Scratch, k:
 
 
 @inline
-def _train_epoch(committees: Committees, problem: Problem, scratch: Scratch, order: IntArray) -> Vector:
+def _train_epoch(committees: Committees, problem: JointProblem, scratch: JointScratch, order: IntArray) -> Vector:
     """Returns the mean squared error that the average met."""
     weights, hidden, squares = committees.weights, committees.hidden, splat(0.0)
     for start in range(0, len(order), BLOCK):
@@ -145,7 +145,7 @@ def _train_epoch(committees: Committees, problem: Problem, scratch: Scratch, ord
 
 
 @inline
-def _validation_error(committees: Committees, problem: Problem, scratch: Scratch) -> Vector:
+def _validation_error(committees: Committees, problem: JointProblem, scratch: JointScratch) -> Vector:
     """The average's mean squared error, or its error rate."""
     x, errors = problem.validation_x, splat(0.0)
     for start in range(0, len(x), BLOCK):
@@ -186,7 +186,7 @@ def _cross_stop(committees: Committees, scores: FloatArray, patience: int) -> in
 
 
 @kernel
-def train_epochs(committees: Committees, problem: Problem, scratch: Scratch, orders: IntArray) -> bool:
+def train_epochs(committees: Committees, problem: JointProblem, scratch: JointScratch, orders: IntArray) -> bool:
     """Train on `orders` [epoch, row], in place. Returns whether any committee still runs."""
     for epoch in range(len(orders)):
         store(scratch.scores, (TRAINING_ERROR,), _train_epoch(committees, problem, scratch, orders[epoch]))

@@ -83,7 +83,7 @@ def _scan(net: PackedNet, problem: Problem, order: IntArray) -> float:
 
 @inline
 def _mean_squared_error(
-    net: PackedNet, problem: Problem, x: FloatArray, labels: IntArray, scratch: tiles.Scratch
+    net: PackedNet, problem: Problem, x: FloatArray, labels: IntArray, scratch: tiles.TileScratch
 ) -> float:
     """Leaves each row's own in `problem.row_errors`."""
     errors = 0.0
@@ -130,7 +130,7 @@ def _judge_epoch(net: PackedNet, problem: Problem, error: float, best: FloatArra
 def train_epochs(
     net: PackedNet,
     problem: Problem,
-    scratch: tiles.Scratch,
+    scratch: tiles.TileScratch,
     orders: IntArray,
     best: FloatArray,
     progress: Array,

@@ -23,7 +23,7 @@ from mlpbench.kernels.simd.vector import WIDTH, Vector, fma, load, prefetch, sca
 SUMS = 4 * UNITS_PER_PASS
 
 
-class Scratch(NamedTuple):
+class TileScratch(NamedTuple):
     """Padding stays zero."""
 
     x: FloatArray  # [1, input, WIDTH]
@@ -34,8 +34,8 @@ class Scratch(NamedTuple):
     errors: FloatArray  # [1, WIDTH]
 
 
-def scratch_for(net: PackedNet) -> Scratch:
-    return Scratch(
+def scratch_for(net: PackedNet) -> TileScratch:
+    return TileScratch(
         x=zeros(1, net.block.shape[1]),
         targets=zeros(1, net.is_output.size),
         activations=zeros(net.is_unit.size),
@@ -76,7 +76,7 @@ def _dot(vectors: FloatArray, numbers: FloatArray, first: int, stride: int) -> V
 
 
 @inline
-def forward(net: PackedNet, x: FloatArray, start: int, scratch: Scratch) -> None:
+def forward(net: PackedNet, x: FloatArray, start: int, scratch: TileScratch) -> None:
     """Put the output sums of the rows from `start` on in `scratch.outputs`."""
     for lane in (0, HALF_WIDTH):
         gather(x, _eight_rows(start + lane, len(x)), scratch.x, lane)
@@ -98,7 +98,7 @@ def forward(net: PackedNet, x: FloatArray, start: int, scratch: Scratch) -> None
 
 
 @inline
-def squared_errors(net: PackedNet, targets: FloatArray, labels: IntArray, start: int, scratch: Scratch) -> Vector:
+def squared_errors(net: PackedNet, targets: FloatArray, labels: IntArray, start: int, scratch: TileScratch) -> Vector:
     """Of the outputs that `forward` left, against `targets` [class, chunk, WIDTH]."""
     for lane in range(min(WIDTH, len(labels) - start)):
         label = labels[start + lane]
@@ -118,7 +118,7 @@ def squared_errors(net: PackedNet, targets: FloatArray, labels: IntArray, start:
 
 
 @inline
-def nearest_classes(net: PackedNet, signs: FloatArray, scratch: Scratch) -> Vector:
+def nearest_classes(net: PackedNet, signs: FloatArray, scratch: TileScratch) -> Vector:
     """The class whose codeword has the largest dot product with the outputs that `forward` left."""
     outputs, middle = scratch.outputs, activate(net.output_unit, splat(0.0))
     for m in range(net.outputs):
@@ -132,7 +132,7 @@ def nearest_classes(net: PackedNet, signs: FloatArray, scratch: Scratch) -> Vect
 
 
 @kernel
-def predict(net: PackedNet, x: FloatArray, scratch: Scratch, logits: FloatArray) -> None:
+def predict(net: PackedNet, x: FloatArray, scratch: TileScratch, logits: FloatArray) -> None:
     """Fill `logits` [tile, output, WIDTH] with the output sums, before the output unit."""
     for tile in range(len(logits)):
         forward(net, x, tile * WIDTH, scratch)

@@ -29,7 +29,7 @@ START, OTHERS_START, END, OTHERS_END, NODE, DEPTH, INPUT, CUT = range(8)
 NOTES = 8
 
 
-class Problem(NamedTuple):
+class BoostingProblem(NamedTuple):
     """The last five are [output, vector of rows, WIDTH], but for the weights, which have no outputs."""
 
     ranks: Array
@@ -53,7 +53,7 @@ class Draws(NamedTuple):
     noise: Array  # [tree, as many bytes as rows, and as leaves times inputs]
 
 
-class Scratch(NamedTuple):
+class BoostingScratch(NamedTuple):
     rows: IntArray  # [2, row]
     moved: IntArray  # [row]
     places: Array
@@ -74,7 +74,7 @@ class Grown(NamedTuple):
 
 
 @inline
-def _put_slopes(problem: Problem) -> None:
+def _put_slopes(problem: BoostingProblem) -> None:
     for at in range(len(problem.weights)):
         weight = load(problem.weights, (at,))
         if problem.power:
@@ -94,7 +94,7 @@ def _put_slopes(problem: Problem) -> None:
 
 
 @inline
-def _start_tree(problem: Problem, noise: Array, rules: Rules, scratch: Scratch) -> None:
+def _start_tree(problem: BoostingProblem, noise: Array, rules: Rules, scratch: BoostingScratch) -> None:
     shaping = others = 0
     for row in range(problem.ranks.shape[1]):
         shapes = is_negative(noise[row] - rules.sampled - 1) & whole(scalar(problem.weights, (row,)) > 0)
@@ -118,7 +118,9 @@ def _partition(ranks: Array, chosen: int, cut: int, rows: IntArray, moved: IntAr
 
 
 @inline
-def _split(sample: TreeSample, rules: Rules, scratch: Scratch, grown: Grown, tree: int, old: int, new: int) -> None:
+def _split(
+    sample: TreeSample, rules: Rules, scratch: BoostingScratch, grown: Grown, tree: int, old: int, new: int
+) -> None:
     """Leaf `old` becomes the larger child, and `new` the smaller."""
     parent, child = scratch.leaves[old], scratch.leaves[new]
     chosen, cut, node, left_node = whole(parent[INPUT]), whole(parent[CUT]), parent[NODE], 2 * new - 1
@@ -140,7 +142,7 @@ def _split(sample: TreeSample, rules: Rules, scratch: Scratch, grown: Grown, tre
 
 
 @inline
-def _grow(sample: TreeSample, noise: Array, rules: Rules, scratch: Scratch, grown: Grown, tree: int) -> int:
+def _grow(sample: TreeSample, noise: Array, rules: Rules, scratch: BoostingScratch, grown: Grown, tree: int) -> int:
     """Returns the number of leaves."""
     leaves, gains, histograms = scratch.leaves, scratch.gains, scratch.histograms
     place_rows(sample, scratch.rows[0][: leaves[0, END]], rules.coarseness, histograms[0])
@@ -174,7 +176,7 @@ def _grow(sample: TreeSample, noise: Array, rules: Rules, scratch: Scratch, grow
 
 
 @inline
-def _step(problem: Problem, rules: Rules, scratch: Scratch, leaf: IntArray, values: FloatArray) -> None:
+def _step(problem: BoostingProblem, rules: Rules, scratch: BoostingScratch, leaf: IntArray, values: FloatArray) -> None:
     """The rows that did not shape the tree have their say in its values."""
     for output in range(len(problem.scores)):
         slope = curvature = single(0)
@@ -193,7 +195,7 @@ def _step(problem: Problem, rules: Rules, scratch: Scratch, leaf: IntArray, valu
 
 
 @kernel
-def grow_trees(problem: Problem, rules: Rules, draws: Draws, scratch: Scratch, grown: Grown) -> None:
+def grow_trees(problem: BoostingProblem, rules: Rules, draws: Draws, scratch: BoostingScratch, grown: Grown) -> None:
     """One for each of the draws. Changes the problem's scores. `grown` must be zeroed."""
     for tree in range(len(draws.outputs)):
         output, noise = draws.outputs[tree], draws.noise[tree]

@@ -18,7 +18,7 @@ ROWS_AT_ONCE = VECTORS_AT_ONCE * WIDTH
 FIRST_LEAF = 4096  # the leaves' numbers lie above every split's, so that a row stays in its leaf
 
 
-class Splits(NamedTuple):
+class TreeSplits(NamedTuple):
     """Tree by tree. Nodes are numbered within their tree: the splits from 0, and the leaves from FIRST_LEAF."""
 
     starts: IntArray  # [tree + 1]
@@ -29,7 +29,7 @@ class Splits(NamedTuple):
 
 
 @kernel
-def add_leaves(x: FloatArray, splits: Splits, nodes: FloatArray, sums: FloatArray) -> None:
+def add_leaves(x: FloatArray, splits: TreeSplits, nodes: FloatArray, sums: FloatArray) -> None:
     """Onto `sums` [row, output], for `x` [vector of rows, input, WIDTH]. `nodes` [vector of rows, WIDTH] is scratch."""
     outputs = sums.shape[1]
     for tree in range(len(splits.leaf_starts)):

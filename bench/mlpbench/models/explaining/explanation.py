@@ -36,7 +36,7 @@ class Importance:
 
 
 @dataclass(frozen=True, eq=False)
-class Effect:
+class PartialDependence:
     """The mean answer if every row had each of these values: a partial dependence."""
 
     name: str
@@ -51,7 +51,7 @@ class Effect:
 class Explanation:
     model: TrainedModel
     importances: list[Importance]  # the largest first
-    effects: list[Effect]
+    effects: list[PartialDependence]
     loss: float | None  # with nothing shuffled; None without a target
     rows: int  # of the file, that could be used
     used_rows: int
@@ -157,7 +157,7 @@ def _distinct_names(model: TrainedModel) -> list[str]:
     return names
 
 
-def _effect(estimator: _OnValues, values: FloatArray, at: int, name: str) -> Effect:
+def _effect(estimator: _OnValues, values: FloatArray, at: int, name: str) -> PartialDependence:
     column, cells = estimator.model.schema.columns[at], values[:, at]
     distinct, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
     is_curve = column.levels is None and len(distinct) > 2
@@ -175,4 +175,4 @@ def _effect(estimator: _OnValues, values: FloatArray, at: int, name: str) -> Eff
         oddness = np.abs(answers - np.median(answers, axis=1, keepdims=True)).sum(axis=0)
         extremes = np.isin(shown, [*answers.argmin(axis=1)[-1:], *answers.argmax(axis=1)[-1:]])
         shown = np.sort(np.lexsort((-oddness, ~extremes))[:SHOWN_CATEGORIES])
-    return Effect(name, column, grid[shown], answers[:, shown], is_curve, is_whole=len(shown) == len(grid))
+    return PartialDependence(name, column, grid[shown], answers[:, shown], is_curve, is_whole=len(shown) == len(grid))

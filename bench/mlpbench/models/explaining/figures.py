@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from mlpbench.core.atomic import atomic_write
 from mlpbench.data.columns.times import DAY
-from mlpbench.models.explaining.explanation import Effect, Explanation
+from mlpbench.models.explaining.explanation import Explanation, PartialDependence
 from mlpbench.models.explaining.text import (
     SHOWN_COLUMNS,
     importance_table,
@@ -96,7 +96,7 @@ def _effects(explanation: Explanation) -> Figure:
     return figure
 
 
-def _draw_curve(panel: Any, effect: Effect, output: int, series: int, label: str | None) -> None:
+def _draw_curve(panel: Any, effect: PartialDependence, output: int, series: int, label: str | None) -> None:
     is_known, column, answers = ~np.isnan(effect.values), effect.column, effect.answers[output]
     places = effect.values[is_known]
     if column.time == "date":
@@ -114,7 +114,7 @@ def _draw_curve(panel: Any, effect: Effect, output: int, series: int, label: str
         panel.set_title("the thin line is for a blank", fontsize=8)
 
 
-def _draw_points(panel: Any, effect: Effect, output: int, series: int, label: str | None) -> None:
+def _draw_points(panel: Any, effect: PartialDependence, output: int, series: int, label: str | None) -> None:
     names = [plain_text(shortened(value_label(effect, value))) for value in effect.values]
     panel.plot(effect.answers[output], label=label, **series_style(series, linestyle="", markersize=7))
     slant: dict[str, Any] = {"rotation": 40, "ha": "right", "fontsize": 8} if sum(map(len, names)) > 24 else {}

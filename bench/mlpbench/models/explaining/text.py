@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mlpbench.core.wording import listed
-from mlpbench.models.explaining.explanation import TRIED_CATEGORIES, Effect, Explanation
+from mlpbench.models.explaining.explanation import TRIED_CATEGORIES, Explanation, PartialDependence
 from mlpbench.models.explaining.importance import MOST_MEASURED, SHUFFLES
 from mlpbench.models.trend_text import trend_line
 from mlpbench.report.table import TextTable
@@ -66,7 +66,7 @@ def measure_of(explanation: Explanation) -> str:
     return "rise in log-loss" if explanation.model.classes else "rise in RMSE"
 
 
-def shown_outputs(explanation: Explanation, effects: list[Effect], most: int) -> list[int]:
+def shown_outputs(explanation: Explanation, effects: list[PartialDependence], most: int) -> list[int]:
     """The classes whose probabilities move most; of two, the rarer. A number is output 0."""
     if len(explanation.model.classes) == 2:
         return [1 if explanation.model.rare_class is None else explanation.model.rare_class]
@@ -78,7 +78,7 @@ def shortened(text: str) -> str:
     return text if len(text) <= LONGEST_LABEL else f"{text[: LONGEST_LABEL - 1]}…"
 
 
-def value_label(effect: Effect, value: float) -> str:
+def value_label(effect: PartialDependence, value: float) -> str:
     column = effect.column
     if np.isnan(value):
         return "(blank)"
@@ -96,7 +96,7 @@ def value_label(effect: Effect, value: float) -> str:
     return f"{_number(100 * value, 100 * span)}%" if column.is_percent else _number(value, span)
 
 
-def _json_value(effect: Effect, value: float) -> float | str | None:
+def _json_value(effect: PartialDependence, value: float) -> float | str | None:
     return None if np.isnan(value) else value if effect.column.kind == "number" else value_label(effect, value)
 
 
@@ -152,7 +152,7 @@ def _notes(explanation: Explanation) -> Iterator[str]:
         yield "This model is from an earlier release, and cannot tell whether the file is its training table."
 
 
-def _movement(explanation: Explanation, effect: Effect) -> str:
+def _movement(explanation: Explanation, effect: PartialDependence) -> str:
     (output,) = shown_outputs(explanation, [effect], 1)
     classes, values, answers = explanation.model.classes, effect.values, effect.answers[output]
 

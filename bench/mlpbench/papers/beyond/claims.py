@@ -12,20 +12,20 @@ from mlpbench.core.stats.verdicts import Assertion, Beats, Within
 from mlpbench.data.datasets.collections import bundled_sets
 from mlpbench.papers.across_datasets import ALL_SETS, AcrossDatasets, Effect, claim_across, corrected_tests
 from mlpbench.papers.beyond import plan
-from mlpbench.papers.beyond.plan import SLOPE, Hypothesis
+from mlpbench.papers.beyond.plan import SLOPE, MethodHypothesis
 
 # Questions put to the runs after their results had been seen. They are exploratory, and not in the plan.
 # The planned slope is the first of these minus the second. With no rivals, a slope is that of the accuracy itself.
 LATER_SLOPES = (
-    Hypothesis(
+    MethodHypothesis(
         "committee-rises-with-independence", "committees", "Independent committees score more", SLOPE.methods, ()
     ),
-    Hypothesis("best-rises-with-independence", "committees", "Their best members score more", SLOPE.rivals, ()),
+    MethodHypothesis("best-rises-with-independence", "committees", "Their best members score more", SLOPE.rivals, ()),
 )
 
 LATER_HYPOTHESES = (
     *LATER_SLOPES,
-    Hypothesis("experts-beat-mlp", "smoothing", "Smoothed experts beat a plain MLP", ("experts_st",), ("mlp",)),
+    MethodHypothesis("experts-beat-mlp", "smoothing", "Smoothed experts beat a plain MLP", ("experts_st",), ("mlp",)),
 )
 
 
@@ -54,7 +54,7 @@ def study_claims(record: Record) -> tuple[list[Claim], dict[str, list[Any]]]:
     return claims, series
 
 
-def _other_views(record: Record, hypothesis: Hypothesis, effects: Mapping[str, Effect]) -> Iterator[Test]:
+def _other_views(record: Record, hypothesis: MethodHypothesis, effects: Mapping[str, Effect]) -> Iterator[Test]:
     """Parts of the suite and the log-loss. They are uncorrected, and decide nothing."""
     sets = bundled_sets()
     parts = {
@@ -70,18 +70,18 @@ def _other_views(record: Record, hypothesis: Hypothesis, effects: Mapping[str, E
 
 
 def _across(
-    label: str, hypothesis: Hypothesis, effects: Mapping[str, Effect], metric: str = "accuracy"
+    label: str, hypothesis: MethodHypothesis, effects: Mapping[str, Effect], metric: str = "accuracy"
 ) -> AcrossDatasets:
     unit = "points" if metric == "accuracy" else "nats"
     return AcrossDatasets(label, list(effects.values()), _assertion(hypothesis, metric), unit)
 
 
-def _assertion(hypothesis: Hypothesis, metric: str) -> Assertion:
+def _assertion(hypothesis: MethodHypothesis, metric: str) -> Assertion:
     margin = plan.MARGINS[metric]
     return Within.around_zero(margin) if hypothesis.is_equivalence else Beats(margin)
 
 
-def _effects(record: Record, hypothesis: Hypothesis, metric: str) -> dict[str, Effect]:
+def _effects(record: Record, hypothesis: MethodHypothesis, metric: str) -> dict[str, Effect]:
     """By dataset. One on which any of the methods failed is left out."""
     means = {(cell.dataset, cell.method): cell.mean for cell in record.cells if cell.metric == metric}
     effects = {}

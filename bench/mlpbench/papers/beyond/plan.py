@@ -15,7 +15,7 @@ MARGINS = {"accuracy": 0.5, "log_loss": 0.01}
 PAPERS_OWN_SETS = ("uci/ionosphere", "uci/tic-tac-toe")
 
 
-class Hypothesis(NamedTuple):
+class MethodHypothesis(NamedTuple):
     """A method against a rival. With several of each, the effect is the mean over the pairs."""
 
     key: str
@@ -26,8 +26,8 @@ class Hypothesis(NamedTuple):
     is_equivalence: bool = False
 
 
-def _pair(key: str, paper: str, text: str, method: str, rival: str, is_equivalence: bool = False) -> Hypothesis:
-    return Hypothesis(key, paper, text, (method,), (rival,), is_equivalence)
+def _pair(key: str, paper: str, text: str, method: str, rival: str, is_equivalence: bool = False) -> MethodHypothesis:
+    return MethodHypothesis(key, paper, text, (method,), (rival,), is_equivalence)
 
 
 def _in_table_ensembles(rule: str) -> tuple[str, ...]:
@@ -47,14 +47,14 @@ HYPOTHESES = (
     _pair("helps-committee", "smoothing", "Smoothing helps a committee", "smoothed/probability", _COMMITTEE),
     _pair("beats-best", "committees", "A committee beats its best member", _COMMITTEE, "init/best"),
     _pair("beats-one-large-net", "committees", "A committee beats one net as large", _COMMITTEE, "mlp_wide"),
-    Hypothesis(
+    MethodHypothesis(
         "average-beats-product",
         "committees",
         "The average beats the product",
         _in_table_ensembles("average"),
         _in_table_ensembles("product"),
     ),
-    Hypothesis(
+    MethodHypothesis(
         "product-beats-vote",
         "committees",
         "The product beats the vote",
@@ -69,7 +69,7 @@ HYPOTHESES = (
 
 # The gain over the best member on test rows, against 1 minus the correlation of the members' validation errors.
 SLOPE_ENSEMBLES = ("init", "codes", "subsets", "features")
-SLOPE = Hypothesis(
+SLOPE = MethodHypothesis(
     "gain-grows-with-independence",
     "committees",
     "Gain grows with independence",

@@ -3,7 +3,7 @@
 from mlpbench.benchmark.output.compare_tables import failure_notes, splits_of
 from mlpbench.core.records.record import Record
 from mlpbench.core.wording import counted, listed
-from mlpbench.papers.across_tables import (
+from mlpbench.papers.claim_tables import (
     ACROSS_HEADERS,
     PLANNED_SETS,
     across_row,

@@ -12,7 +12,7 @@ from mlpbench.papers.committees.digits import POPULATION_SIZE, Population
 from mlpbench.papers.committees.errors import QUORUMS, REJECTING_RULES, Errors, hard_errors, table_errors
 from mlpbench.papers.committees.protocol import GROWING_ENSEMBLES, TABLE_ENSEMBLES, CommitteeSetup
 from mlpbench.papers.committees.published import ERROR_REDUCTION, FINAL_PAIR_ERROR
-from mlpbench.papers.paper import Findings, Scope
+from mlpbench.papers.paper import Findings, RunPlan
 
 # On the hard test, which is the paper's own measure.
 PRIMARY = ("beats-best", "output-average-beats-product", "product-beats-vote", "codes-beat-init", "features-beat-init")
@@ -29,14 +29,14 @@ IN_FIGURE_2 = "Figure 2, from one run."
 WHOLE = f"first_{POPULATION_SIZE}"
 
 
-def claims(scope: Scope[CommitteeSetup]) -> Findings:
+def claims(plan: RunPlan[CommitteeSetup]) -> Findings:
     resampling = [
         f"Intervals on the hard test of {setup.dataset} resample the runs and the {setup.resampled}."
-        for setup in scope.setups
+        for setup in plan.setups
     ]
-    findings = Findings(notes={"committee claims": committee_notes(scope.setups) + resampling})
-    for setup in scope.setups:
-        population = Population(setup, scope.costly_runs, scope.seed, scope.runner)
+    findings = Findings(notes={"committee claims": committee_notes(plan.setups) + resampling})
+    for setup in plan.setups:
+        population = Population(setup, plan.costly_runs, plan.seed, plan.runner)
         easy, hard = table_errors(population, "easy"), hard_errors(population)
         on_hard = [*_about_table1(hard, "hard"), *_about_figure2(hard), rules_converge(hard), *_about_two_systems(hard)]
         findings.statements += _about_table1(easy, "easy")

@@ -19,8 +19,7 @@ from mlpbench.methods.ensembles.members import Member, subset, train_member
 from mlpbench.methods.ensembles.rules import CombinationRule
 from mlpbench.nets import backprop
 from mlpbench.nets.trial import Rows, Schedule, Trial
-from mlpbench.papers.committees.protocol import CommitteeSetup, DigitSplit
-from mlpbench.papers.committees.voting import TieRule
+from mlpbench.papers.committees.protocol import CommitteeSetup, DigitSplit, TieRule
 
 CLASSES = 10
 COMMITTEE_SIZE = 5

@@ -9,13 +9,13 @@ from mlpbench.papers.committees.cells import committee_notes
 from mlpbench.papers.committees.digits import POPULATION_SIZE, Population
 from mlpbench.papers.committees.protocol import GROWING_ENSEMBLES, CommitteeSetup
 from mlpbench.papers.committees.scores import mistakes_by_size, rejections
-from mlpbench.papers.paper import Findings, Scope
+from mlpbench.papers.paper import Findings, RunPlan
 
 
-def figures(scope: Scope[CommitteeSetup]) -> Findings:
-    findings = Findings(notes={"figures": committee_notes(scope.setups)})
-    for setup in scope.setups:
-        population = Population(setup, scope.runs, scope.seed, scope.runner, scope.code.combinations)
+def figures(plan: RunPlan[CommitteeSetup]) -> Findings:
+    findings = Findings(notes={"figures": committee_notes(plan.setups)})
+    for setup in plan.setups:
+        population = Population(setup, plan.runs, plan.seed, plan.runner, plan.code.combinations)
         findings.add(_error_by_size(population))
         findings.add(_error_by_rejection(population))
     return findings

@@ -1,18 +1,23 @@
 """How the committee paper is read: every setting, under the `paper` and the `plain` protocol, and its origin."""
 
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from pydantic import Field, PositiveInt
 
 from mlpbench.benchmark.splits import Protocol, Setup
 from mlpbench.core.frozen_model import FrozenModel
 from mlpbench.nets.trial import Schedule
-from mlpbench.papers.committees.voting import TieRule
 from mlpbench.papers.paper import Choice
 
 TESTS = ("easy", "hard")
 TABLE_ENSEMBLES = ("init", "codes", "subsets")
 GROWING_ENSEMBLES = ("init", "init_non_distorting", "codes", "features")  # those of Figure 2
+
+# The paper's voters give only a label, and it does not say what becomes of a tie.
+# rank: the tied label that the best of its voters gave, by validation error. The protocol's rule.
+# probability: the tied label with the highest mean probability, which is more than a voter tells.
+# rejected: no answer, and so no error.  wrong: no answer, which counts as an error.
+TieRule: TypeAlias = Literal["rank", "probability", "rejected", "wrong"]
 
 
 class DigitSplit(FrozenModel):

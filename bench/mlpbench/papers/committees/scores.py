@@ -11,8 +11,7 @@ from mlpbench.methods.ensembles import rules
 from mlpbench.methods.ensembles.members import Member, answers_by_size, by_validation_error, weigh
 from mlpbench.methods.ensembles.rules import below_quorum, least_sure, rejection_curve
 from mlpbench.papers.committees.digits import DigitCommittee
-from mlpbench.papers.committees.protocol import TESTS
-from mlpbench.papers.committees.voting import plurality, vote_mistakes
+from mlpbench.papers.committees.protocol import TESTS, TieRule
 
 THRESHOLD_RULES = ("average", "weighted", "probability", "product")
 
@@ -101,3 +100,23 @@ def _on_validation(committee: DigitCommittee) -> tuple[rules.MemberOutputs, IntA
     codes = [member.code for member in committee.members]
     similarities, labels = committee.similarities("validation"), committee.run.labels("validation")
     return weigh(codes, similarities, labels), by_validation_error(similarities, labels)
+
+
+def plurality(answers: IntArray) -> tuple[IntArray, BoolArray]:
+    """From labels [member, row], best member first: each row's winner by the rank rule, and whether it was tied."""
+    support = (answers[:, None] == answers).sum(axis=0)  # [member, row]: the votes for that member's label
+    most = support.max(axis=0)
+    winners = np.take_along_axis(answers, support.argmax(axis=0)[None], axis=0)[0]
+    return winners, np.asarray((support == most).sum(axis=0) > most)
+
+
+def vote_mistakes(answers: IntArray, by_probability: IntArray, labels: IntArray, ties: TieRule) -> BoolArray:
+    """`answers` are as `plurality` takes them, and `by_probability` is the vote's answer under that tie rule."""
+    winners, is_tied = plurality(answers)
+    by_tie_rule = {
+        "rank": winners != labels,
+        "probability": by_probability != labels,
+        "rejected": (winners != labels) & ~is_tied,
+        "wrong": (winners != labels) | is_tied,
+    }
+    return np.asarray(by_tie_rule[ties])

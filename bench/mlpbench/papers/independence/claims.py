@@ -12,13 +12,13 @@ from mlpbench.core.stats.intervals import Estimate
 from mlpbench.core.stats.verdicts import Beats, Contrast, Statement
 from mlpbench.papers.across_datasets import ALL_SETS, AcrossDatasets, Effect, claim_across, corrected_tests
 from mlpbench.papers.independence import plan
-from mlpbench.papers.independence.plan import Hypothesis
+from mlpbench.papers.independence.plan import WeightedHypothesis
 from mlpbench.papers.independence.results import PAPER, Results, answers_per_row
 
 PUBLISHED = "The paper proposes such training, and does not try it."
 
 
-def effects_on(tables: Sequence[Results], hypothesis: Hypothesis) -> dict[str, float]:
+def effects_on(tables: Sequence[Results], hypothesis: WeightedHypothesis) -> dict[str, float]:
     by_run = {table.dataset: table.effect_by_run(hypothesis) for table in tables}
     return {dataset: float(effects.mean()) for dataset, effects in by_run.items() if len(effects)}
 
@@ -45,7 +45,7 @@ def digit_claims(digits: Results, seed: Seed) -> list[Claim]:
     return judge_claims(PAPER, {"plain": statements}, "plain")
 
 
-def _on_digits(digits: Results, hypothesis: Hypothesis, bootstrap: Bootstrap) -> Estimate:
+def _on_digits(digits: Results, hypothesis: WeightedHypothesis, bootstrap: Bootstrap) -> Estimate:
     """A correlation is no mean over rows, so only its runs vary."""
     measure = hypothesis.measure
     if measure == plan.CORRELATION:
@@ -54,9 +54,9 @@ def _on_digits(digits: Results, hypothesis: Hypothesis, bootstrap: Bootstrap) ->
     return bootstrap.estimate(bootstrap.percent(np.sum(terms, axis=0)) / answers_per_row(measure))
 
 
-def _assertion(hypothesis: Hypothesis, margin_in_points: float) -> Beats:
+def _assertion(hypothesis: WeightedHypothesis, margin_in_points: float) -> Beats:
     return Beats(plan.CORRELATION_MARGIN if hypothesis.measure == plan.CORRELATION else margin_in_points)
 
 
-def _unit(hypothesis: Hypothesis) -> str:
+def _unit(hypothesis: WeightedHypothesis) -> str:
     return "correlation" if hypothesis.measure == plan.CORRELATION else "points"

@@ -12,7 +12,6 @@ from mlpbench.methods.ensembles.members import Committee, Member, similarities_o
 from mlpbench.methods.ensembles.negative_correlation import Candidate, FittedJointly, train_jointly
 from mlpbench.methods.mlp import at_selected_rate, selected_size
 from mlpbench.methods.predictor import Predictor
-from mlpbench.methods.registry import METHODS
 from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.selection import Candidates, shared_winner
 from mlpbench.nets.net import Unit
@@ -20,6 +19,7 @@ from mlpbench.nets.trial import Rows, Trial
 from mlpbench.papers.committees.digits import CLASSES, DigitRun, recipes, train_recipe
 from mlpbench.papers.committees.protocol import CommitteeSetup
 from mlpbench.papers.independence import plan
+from mlpbench.registry import METHODS
 
 # By `key_of`. An error is by test row: whether it is wrong, or for members how many are. The rest is one number.
 Measured: TypeAlias = dict[str, Array]

@@ -43,7 +43,7 @@ def ncl_at(coupling: float) -> str:
 ERROR, MEMBER_ERROR, CORRELATION = MEASURES = ("error", "member_error", "error_correlation")
 
 
-class Hypothesis(NamedTuple):
+class WeightedHypothesis(NamedTuple):
     """Its effect is a weighted sum of systems' measures, and above 0 favours it."""
 
     key: str
@@ -52,13 +52,13 @@ class Hypothesis(NamedTuple):
     measure: str = ERROR
 
 
-def _lower(key: str, text: str, system: str, than: str, measure: str = ERROR) -> Hypothesis:
-    return Hypothesis(key, text, {than: 1, system: -1}, measure)
+def _lower(key: str, text: str, system: str, than: str, measure: str = ERROR) -> WeightedHypothesis:
+    return WeightedHypothesis(key, text, {than: 1, system: -1}, measure)
 
 
-def _give_most(key: str, text: str, members: int) -> Hypothesis:
+def _give_most(key: str, text: str, members: int) -> WeightedHypothesis:
     """What so few members gain over one net, minus what the rest of the five add."""
-    return Hypothesis(key, text, {ONE_NET: 1, ncl_of(members): -2, NCL: 1})
+    return WeightedHypothesis(key, text, {ONE_NET: 1, ncl_of(members): -2, NCL: 1})
 
 
 _STRONG, _NONE = ncl_at(STRONG_COUPLING), ncl_at(0)

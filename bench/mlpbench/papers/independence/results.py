@@ -11,7 +11,7 @@ from mlpbench.core.records.record import Cell
 from mlpbench.core.stats.bootstrap import percent
 from mlpbench.papers.independence import plan
 from mlpbench.papers.independence.measuring import SELECTED, Measured, key_of
-from mlpbench.papers.independence.plan import Hypothesis
+from mlpbench.papers.independence.plan import WeightedHypothesis
 
 PAPER = "committees"
 
@@ -32,7 +32,7 @@ class Results:
             return np.asarray(np.array(self.raw(system, measure))[np.isfinite(at_every_coupling).all(axis=0)])
         return np.array([percent(wrong) for wrong in self.raw(system, measure)]) / answers_per_row(measure)
 
-    def effect_by_run(self, hypothesis: Hypothesis) -> FloatArray:
+    def effect_by_run(self, hypothesis: WeightedHypothesis) -> FloatArray:
         terms = [weight * self.by_run(system, hypothesis.measure) for system, weight in hypothesis.weights.items()]
         return np.asarray(np.sum(terms, axis=0))
 

@@ -8,7 +8,7 @@ import numpy as np
 from mlpbench.core.arrays import FloatArray
 from mlpbench.core.records.record import Claim, Record
 from mlpbench.core.wording import counted
-from mlpbench.papers.across_tables import (
+from mlpbench.papers.claim_tables import (
     ACROSS_HEADERS,
     PLANNED_SETS,
     across_row,

@@ -9,7 +9,7 @@ from mlpbench.benchmark.splits import TableSetup
 from mlpbench.core.records.record import Cell, Published
 from mlpbench.core.stats.intervals import mean_interval
 from mlpbench.data.datasets.load import load_table
-from mlpbench.papers.paper import Findings, Scope, audited
+from mlpbench.papers.paper import Findings, RunPlan, audited
 from mlpbench.papers.smoothing.cells import CONTROL_NOTE, EDR_NOTE, winner_cells
 from mlpbench.papers.smoothing.protocol import search_of, sweep_space
 from mlpbench.papers.smoothing.published import ACCURACY
@@ -26,12 +26,12 @@ VARIATIONS: dict[str, tuple[Any, ...]] = {
 }
 
 
-def audit(scope: Scope[TableSetup]) -> Findings:
-    cells = [cell for setup in scope.setups for cell in _audit_dataset(setup, scope)]
+def audit(plan: RunPlan[TableSetup]) -> Findings:
+    cells = [cell for setup in plan.setups for cell in _audit_dataset(setup, plan)]
     return Findings(cells, notes={"audit": [EDR_NOTE, CONTROL_NOTE]})
 
 
-def _audit_dataset(base: TableSetup, scope: Scope[TableSetup]) -> list[Cell]:
+def _audit_dataset(base: TableSetup, plan: RunPlan[TableSetup]) -> list[Cell]:
     table = load_table(base.dataset)
     space = sweep_space(base.dataset, "published")
     has_text = any(column.levels for column in table.columns)
@@ -43,7 +43,7 @@ def _audit_dataset(base: TableSetup, scope: Scope[TableSetup]) -> list[Cell]:
         for value in values:
             setup = _vary(base, choice, value)
             if setup not in measured:
-                scores = winner_cells(setup, search_of(table, setup, space, scope.runs, scope.seed).run(scope.runner))
+                scores = winner_cells(setup, search_of(table, setup, space, plan.runs, plan.seed).run(plan.runner))
                 measured[setup] = [*scores, _gain(scores)]
             cells += [audited(cell, choice, value, setup == base) for cell in measured[setup]]
     return cells

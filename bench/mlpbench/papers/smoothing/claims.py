@@ -16,7 +16,7 @@ from mlpbench.core.stats.intervals import against_published, welch
 from mlpbench.core.stats.verdicts import Assertion, AtLeast, Beats, Contrast, Statement, Within
 from mlpbench.data.datasets.load import load_table
 from mlpbench.data.datasets.mixture import bayes_log_odds
-from mlpbench.papers.paper import Findings, Scope
+from mlpbench.papers.paper import Findings, RunPlan
 from mlpbench.papers.smoothing.paired_runs import PARAMETERS, SIDES, Answers, mixture_sample, paired_runs
 from mlpbench.papers.smoothing.protocol import sweep_command
 from mlpbench.papers.smoothing.published import ACCURACY, PUBLISHED_RUNS, SENSITIVITY
@@ -28,7 +28,7 @@ UNTESTED = "The paper does not test this."
 NO_FIGURES = "Stated without figures."
 
 
-class Pair(NamedTuple):
+class AccuracyClaim(NamedTuple):
     """A claim that compares two designs' accuracy."""
 
     key: str
@@ -44,8 +44,8 @@ _GAIN = ("mlp_st", "mlp")
 _OMNISCIENT_GAIN = ("mlp_st_omniscient", "mlp_st")
 _CLOSE = Within.around_zero
 PAIRS = (
-    Pair("beats-mlp", "MLP_ST beats MLP, at the published settings", "mlp_st", "mlp", _GAIN, is_primary=True),
-    Pair(
+    AccuracyClaim("beats-mlp", "MLP_ST beats MLP, at the published settings", "mlp_st", "mlp", _GAIN, is_primary=True),
+    AccuracyClaim(
         "beats-mlp-selected",
         "MLP_ST beats MLP, at our search's settings",
         "mlp_st_selected",
@@ -53,24 +53,24 @@ PAIRS = (
         _GAIN,
         is_primary=True,
     ),
-    Pair(
+    AccuracyClaim(
         "beats-continued-selected",
         "Our search's MLP_ST beats continued training of its own size and output",
         "mlp_st_selected",
         "mlp_continued_selected",
         is_primary=True,
     ),
-    Pair(
+    AccuracyClaim(
         "beats-best-continued",
         "Our search's MLP_ST beats our search's continued training",
         "mlp_st_selected",
         "mlp_continued_best",
         is_primary=True,
     ),
-    Pair("beats-continued", "The published MLP_ST beats continued training", "mlp_st", "mlp_continued"),
-    Pair("beats-published", "Our search's MLP_ST beats the published one", "mlp_st_selected", "mlp_st"),
-    Pair("close-to-edr", "MLP_ST is close to EDR", "mlp_st", "edr", ("mlp_st", "edr"), _CLOSE),
-    Pair(
+    AccuracyClaim("beats-continued", "The published MLP_ST beats continued training", "mlp_st", "mlp_continued"),
+    AccuracyClaim("beats-published", "Our search's MLP_ST beats the published one", "mlp_st_selected", "mlp_st"),
+    AccuracyClaim("close-to-edr", "MLP_ST is close to EDR", "mlp_st", "edr", ("mlp_st", "edr"), _CLOSE),
+    AccuracyClaim(
         "omniscient-gains-little",
         "Our omniscient pick, trained again, gains little",
         "mlp_st_omniscient",
@@ -78,9 +78,11 @@ PAIRS = (
         _OMNISCIENT_GAIN,
         _CLOSE,
     ),
-    Pair("beats-restarts", "Best of 16 smoothings beats best of 16 restarts", "mlp_st_best_of_16", "mlp_best_of_16"),
+    AccuracyClaim(
+        "beats-restarts", "Best of 16 smoothings beats best of 16 restarts", "mlp_st_best_of_16", "mlp_best_of_16"
+    ),
 )
-PUBLISHED_OMNISCIENT = Pair(
+PUBLISHED_OMNISCIENT = AccuracyClaim(
     "published-omniscient-gains-little",
     "The paper's omniscient setting gains little",
     "mlp_st_published_omniscient",
@@ -130,13 +132,13 @@ class Marks:
         return np.asarray(answers == self.wanted.astype(np.uint8))
 
 
-def claims(scope: Scope[TableSetup]) -> Findings:
+def claims(plan: RunPlan[TableSetup]) -> Findings:
     findings = Findings()
-    for setup in scope.setups:
-        answers = paired_runs(setup, scope)
+    for setup in plan.setups:
+        answers = paired_runs(setup, plan)
         table = load_table(setup.dataset)
         on_test = {design: [one.on_test for one in runs] for design, runs in answers.items()}
-        right = Marks(setup.dataset, MARGINS[setup.dataset], on_test, table.labels[table.is_test], scope.seed)
+        right = Marks(setup.dataset, MARGINS[setup.dataset], on_test, table.labels[table.is_test], plan.seed)
         findings.add(_about_accuracy(setup, right))
         findings.add(_fewer_epochs(setup.dataset, answers, right.bootstrap))
         if setup.dataset == "ripley":
@@ -165,7 +167,7 @@ def _rows_that_matter(dataset: str, right: Marks) -> Statement:
     return Statement(reading.key, right.data, reading.text, "Read from the best setting's shape of λ.", contrasts)
 
 
-def _pair(pair: Pair, setup: TableSetup, right: Marks) -> Statement:
+def _pair(pair: AccuracyClaim, setup: TableSetup, right: Marks) -> Statement:
     is_measured = pair.first in right.packed and pair.second in right.packed
     return Statement(
         pair.key,

@@ -21,7 +21,7 @@ from mlpbench.methods.selection import select
 from mlpbench.methods.smoothing.emphasized import MLP_ST, emphasis
 from mlpbench.nets import backprop
 from mlpbench.nets.compiling import compile_lanes
-from mlpbench.papers.paper import Findings, Scope
+from mlpbench.papers.paper import Findings, RunPlan
 from mlpbench.papers.smoothing.protocol import sweep_command, sweep_space
 from mlpbench.papers.smoothing.published import OPTIMA, RIPLEY_BAYES_ERROR
 
@@ -43,20 +43,20 @@ class RipleyNet:
     on_plane: FloatArray  # the output sum at `_plane_points`
 
 
-def figures(scope: Scope[TableSetup]) -> Findings:
+def figures(plan: RunPlan[TableSetup]) -> Findings:
     cells: list[Cell] = []
-    series = _emphasis_series(scope.setups) if scope.setups else {}
-    for setup in scope.setups:
+    series = _emphasis_series(plan.setups) if plan.setups else {}
+    for setup in plan.setups:
         if setup.dataset == "ripley":
-            tasks = [Task(_ripley_run, (setup, scope.seed, run), 4) for run in range(scope.runs)]
-            compile_lanes(1, scope.runner.say)
-            runs = scope.runner.run("ripley: borders", tasks)
+            tasks = [Task(_ripley_run, (setup, plan.seed, run), 4) for run in range(plan.runs)]
+            compile_lanes(1, plan.runner.say)
+            runs = plan.runner.run("ripley: borders", tasks)
             cells += _ripley_cells(runs)
             series |= _ripley_series(runs)
     waiting = [
         f"The grid figures of {setup.dataset} wait for `{sweep_command(setup)}`."
-        for setup in scope.setups
-        if not scope.sweep_of(setup)
+        for setup in plan.setups
+        if not plan.sweep_of(setup)
     ]
     rounded = {name: np.round(values, 4).tolist() for name, values in series.items()}
     return Findings(cells, series=rounded, notes={"figures": waiting})

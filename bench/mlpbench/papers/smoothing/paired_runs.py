@@ -29,7 +29,7 @@ from mlpbench.methods.smoothing.emphasized import MLP_ST
 from mlpbench.methods.smoothing.grid import GRIDS, Setting, Start
 from mlpbench.nets import backprop
 from mlpbench.nets.compiling import compile_lanes
-from mlpbench.papers.paper import Scope
+from mlpbench.papers.paper import RunPlan
 from mlpbench.papers.smoothing.published import OPTIMA, RIPLEY_OMNISCIENT
 from mlpbench.papers.smoothing.variants import OTHER_BELLS, ROW_READINGS
 
@@ -83,12 +83,12 @@ def mixture_sample(seed: int) -> tuple[FloatArray, IntArray]:
     return mixture.draw(MIXTURE_POINTS, Seed(seed).child("mixture"))
 
 
-def paired_runs(setup: TableSetup, scope: Scope[TableSetup]) -> dict[str, list[Answers]]:
+def paired_runs(setup: TableSetup, plan: RunPlan[TableSetup]) -> dict[str, list[Answers]]:
     """By design. `edr` is the R that does best on validation rows over all runs."""
-    designs = _fixed_designs(setup, scope.sweep_of(setup))
-    tasks = [Task(_run, (setup, designs, scope.seed, run), len(designs) + 4 * TRIES) for run in range(scope.runs)]
-    compile_lanes(1, scope.runner.say)
-    results = scope.runner.run(f"{setup.dataset}: claims, {setup.protocol}", tasks)
+    designs = _fixed_designs(setup, plan.sweep_of(setup))
+    tasks = [Task(_run, (setup, designs, plan.seed, run), len(designs) + 4 * TRIES) for run in range(plan.runs)]
+    compile_lanes(1, plan.runner.say)
+    results = plan.runner.run(f"{setup.dataset}: claims, {setup.protocol}", tasks)
     answers = {name: [result[name] for result in results] for name in results[0]}
     edrs = [answers.pop(f"edr {r}") for r in setup.edr_r]
     accuracies = np.array([[one.validation_accuracy for one in runs] for runs in edrs])

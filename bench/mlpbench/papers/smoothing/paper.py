@@ -4,7 +4,7 @@ from mlpbench.benchmark.outside.code import OutsideCode
 from mlpbench.benchmark.splits import TableSetup
 from mlpbench.data.datasets.load import load_table
 from mlpbench.methods.method import Method
-from mlpbench.papers.paper import Findings, Paper, Scope
+from mlpbench.papers.paper import Findings, Paper, RunPlan
 from mlpbench.papers.smoothing.audit import audit
 from mlpbench.papers.smoothing.cells import smoothing_notes
 from mlpbench.papers.smoothing.claims import claims
@@ -13,16 +13,16 @@ from mlpbench.papers.smoothing.figures import figures
 from mlpbench.papers.smoothing.protocol import CHOICES, search_of, smoothing_setup, sweep_space
 
 
-def table(scope: Scope[TableSetup]) -> Findings:
-    tables = [load_table(setup.dataset) for setup in scope.setups]
-    findings = Findings(notes={"smoothing": smoothing_notes(scope.setups[0].protocol, tables)})
-    for setup in scope.setups:
-        if sweep := scope.searched.get(setup.dataset):
+def table(plan: RunPlan[TableSetup]) -> Findings:
+    tables = [load_table(setup.dataset) for setup in plan.setups]
+    findings = Findings(notes={"smoothing": smoothing_notes(plan.setups[0].protocol, tables)})
+    for setup in plan.setups:
+        if sweep := plan.searched.get(setup.dataset):
             cells = [cell for cell in sweep.cells if cell.method != "mlp_st_omniscient"]
             controls = [one for one in sweep.controls if one.method != "mlp_st"]
             findings.add(Findings(cells, series=sweep.series, controls=controls))
         else:
-            findings.add(_contest(setup, scope).run(scope.runner)[1])
+            findings.add(_contest(setup, plan).run(plan.runner)[1])
     return findings
 
 
@@ -30,14 +30,14 @@ def joining(code: OutsideCode) -> list[Method]:
     return [*code.rules, *code.estimators]
 
 
-def try_out(scope: Scope[TableSetup]) -> None:
-    for setup in scope.setups if joining(scope.code) else ():
-        _contest(setup, scope).try_out()
+def try_out(plan: RunPlan[TableSetup]) -> None:
+    for setup in plan.setups if joining(plan.code) else ():
+        _contest(setup, plan).try_out()
 
 
-def _contest(setup: TableSetup, scope: Scope[TableSetup]) -> Contest:
-    table, space = load_table(setup.dataset), scope.spaces[setup.dataset]
-    return Contest(search_of(table, setup, space, scope.runs, scope.seed, scope.code.rules), scope.code.estimators)
+def _contest(setup: TableSetup, plan: RunPlan[TableSetup]) -> Contest:
+    table, space = load_table(setup.dataset), plan.spaces[setup.dataset]
+    return Contest(search_of(table, setup, space, plan.runs, plan.seed, plan.code.rules), plan.code.estimators)
 
 
 PAPER = Paper(

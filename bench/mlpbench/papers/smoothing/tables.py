@@ -5,8 +5,8 @@ from mlpbench.papers.cell_tables import (
     MARKS_NOTE,
     STAR,
     marked,
+    plan,
     same_variation,
-    scope,
     setting_in_symbols,
     tally,
     unmarked,
@@ -24,7 +24,7 @@ WELCH_NOTE = "Welch's test at 5%: consistent means that the two cannot be told a
 
 def smoothing_controls(record: Record) -> list[TextTable]:
     controls = [one for one in record.controls if one.paper == "smoothing"]
-    title = f"Your methods against their controls: test accuracy % ({scope(record)})"
+    title = f"Your methods against their controls: test accuracy % ({plan(record)})"
     note = "The intervals resample the runs and the test rows."
     return [controls_table(controls, title, dataset_name, method_name, note)] if controls else []
 
@@ -90,7 +90,7 @@ def name_in(record: Record, method: str) -> str:
 def _smoothing_title(record: Record) -> str:
     searched = record.experiment == "sweep" or record.settings.get("search") == "full"
     settings = "settings from our search" if searched else "published settings"
-    return f"Target smoothing: test accuracy % ({scope(record)}, {settings})"
+    return f"Target smoothing: test accuracy % ({plan(record)}, {settings})"
 
 
 AUDITED_METHODS = ("mlp", "mlp_st", "mlp_continued", "edr")
@@ -113,5 +113,5 @@ def choices_table(record: Record, dataset: str, with_notes: bool) -> TextTable:
         *record.notes.get("audit", []),
     ]
     headers = ["choice", "value", *map(method_name, AUDITED_METHODS), "gain", "interval"]
-    title = f"Audit of {dataset_name(dataset)}: test accuracy % ({scope(record)})"
+    title = f"Audit of {dataset_name(dataset)}: test accuracy % ({plan(record)})"
     return TextTable(title, headers, without_repeats(rows, 1), notes if with_notes else ())

@@ -1,6 +1,7 @@
 """`sweep`: a whole grid on one dataset, selected on validation rows."""
 
-from dataclasses import asdict
+import time
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -14,11 +15,15 @@ from mlpbench.core.experiment import Runs
 from mlpbench.core.records.record import Record
 from mlpbench.core.runner.checkpoints import CHECKPOINTS, Checkpoints
 from mlpbench.core.runner.runner import Runner
+from mlpbench.core.seeds import Seed
 from mlpbench.core.wording import slug
 from mlpbench.data.datasets.load import load_table
 from mlpbench.data.formats.options import SPLIT_OPTIONS
 from mlpbench.data.source import FileSource
 from mlpbench.data.table import Table
+from mlpbench.kernels.simd.vector import vectors_for
+from mlpbench.methods.mlp import MLP, Size
+from mlpbench.methods.run import Run
 from mlpbench.methods.smoothing.emphasized import MLP_ST
 from mlpbench.papers.experiment import PaperExperiment
 from mlpbench.papers.paper import SweepSpace
@@ -27,7 +32,7 @@ from mlpbench.papers.smoothing.contest import Contest
 from mlpbench.papers.smoothing.paper import PAPER
 from mlpbench.papers.smoothing.protocol import search_of, smoothing_setup, sweep_space
 from mlpbench.papers.smoothing.published import OPTIMA, PUBLISHED_RUNS
-from mlpbench.papers.smoothing.search import Search
+from mlpbench.papers.smoothing.search import MethodSettings, Search
 from mlpbench.papers.smoothing.sweep.scores_file import SWEEP_FILE, write_sweep_file
 from mlpbench.papers.smoothing.sweep.summary import doubts, learning_curves, omniscient_pick, summarise
 
@@ -124,3 +129,27 @@ class Sweep(WithOutsideCode, PaperExperiment):
             and self.setup == smoothing_setup(dataset, self.setup.protocol)
             and self.runs >= PUBLISHED_RUNS
         )
+
+
+SAMPLED_SETTINGS, SAMPLED_ROWS = 63, 500
+
+
+def core_seconds(search: Search) -> float:
+    """On this machine. The sample shows when the nets stop early."""
+    whole = search.first_run().trial
+    part_of_rows = min(1, SAMPLED_ROWS / len(whole.train))
+    train, validation = (
+        rows.take(Seed(0).permutation(len(rows))[: int(np.ceil(part_of_rows * len(rows)))])
+        for rows in (whole.train, whole.validation)
+    )
+    run = Run(replace(whole, train=train, validation=validation), search.space)
+    parts = [MethodSettings(MLP, [Size(n) for n in search.mlp_sizes])]
+    parts += [part for its in search.plan().values() for part in its]
+    return sum(_seconds(part, run) for part in parts) * search.runs * len(search.rates) / part_of_rows
+
+
+def _seconds(part: MethodSettings, run: Run) -> float:
+    sample = [part.settings[at] for at in Seed(0).permutation(len(part.settings))[:SAMPLED_SETTINGS]]
+    started = time.perf_counter()
+    part.method.fit(run, sample)
+    return (time.perf_counter() - started) * vectors_for(len(part.settings)) / vectors_for(len(sample))
