@@ -1,9 +1,9 @@
 """`train`: score a method on held-out rows, and fit it to all the rows for later use."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,11 +14,12 @@ from mlpbench.core.errors import InputError
 from mlpbench.core.forward_folds import time_blocks
 from mlpbench.core.metrics import Predictions
 from mlpbench.core.runner.runner import Runner
+from mlpbench.core.threads import on_threads
 from mlpbench.data.columns.target import sorted_classes
 from mlpbench.data.source import Source
 from mlpbench.data.table import Table
 from mlpbench.methods.method import Method
-from mlpbench.methods.run import SearchSpace
+from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.models.fitting import Fitting, balanced, with_class_order
 from mlpbench.models.held_out import HeldOut, Score
 from mlpbench.models.trained_model import TrainedModel
@@ -32,6 +33,12 @@ SCORED_BLOCKS = 5  # of later rows; few, since errors last from one day to the n
 class Trained:
     model: TrainedModel
     scores: list[Score]  # the headline first
+
+
+class _Fit(NamedTuple):
+    model: TrainedModel
+    split: TrainingSplit
+    run: Run
 
 
 @dataclass(frozen=True)
@@ -79,25 +86,26 @@ class Training:
         """A fixed test set never joins the training rows."""
         self._splits(self.table).refuse_too_few_rows()
         self.method.compile(len(self.table.classes), runner.say)
-        scores, later = [], None
-        for held_out, column, splits in self._ways_to_score():
-            split, test_rows = splits.of_run(0, self.method.encoding), splits.test_rows(0)
-            title = f"Training on {split.trial.row_count:,} rows, to score it on others"
-            model = self._fit(split, runner, title, is_kept=held_out == "test")
-            named = splits.table.with_classes(model.classes)
-            rows = Predictions(named.targets[test_rows], *model.answer(split.table.values[test_rows]), named.rare_class)
-            scores.append(Score.of(model, rows, held_out, column, _units_of(splits, test_rows)))
+        ways = list(self._ways_to_score())
+        to_fit = [splits for _, _, splits in ways] + [None] * (self.table.is_test is None)
+        space = SearchSpace.for_tables(self.hidden, self.schedule.get("learning_rate"))
+        fitting = Fitting(self.method, self.source.reading.schema, space, runner.threads)
+        searches = 1 + len(space.learning_rates) * self.method.takes_mlps_rate  # first the MLP's, at each rate
+        with runner.progress(f"Training on {len(self.table):,} rows, and scoring", searches * len(to_fit)) as advance:
+            # Side by side, the longest first, for one fit often has work for only one core.
+            fits = on_threads(runner.threads, partial(self._fit, fitting, advance), to_fit[::-1])[::-1]
+        scores, later, kept = [], None, fits[-1]
+        for (held_out, column, splits), fit in zip(ways, fits, strict=False):
+            named, test_rows = splits.table.with_classes(fit.model.classes), splits.test_rows(0)
+            answers = fit.model.answer(fit.split.table.values[test_rows])
+            rows = Predictions(named.targets[test_rows], *answers, named.rare_class)
+            scores.append(Score.of(fit.model, rows, held_out, column, _units_of(splits, test_rows)))
             if held_out == "later":
-                later = Backtest(split.rows, np.empty(0), test_rows, rows.predicted)
+                place_of = np.argsort(kept.split.rows)
+                later = Backtest(place_of[fit.split.rows], np.empty(0), place_of[test_rows], rows.predicted)
         if (unrepeated := self.source.unrepeated_test_rows()) is not None:
             scores.append(scores[0].part("unrepeated", unrepeated))
-        if self.table.is_test is None:
-            all_rows = self._splits(self.table).without_test(self.method.encoding)
-            if later:
-                place_of = np.argsort(all_rows.rows)
-                later = later._replace(earlier=place_of[later.earlier], later=place_of[later.later])
-            model = self._fit(all_rows, runner, f"Training on all {len(self.table):,} rows", is_kept=True, later=later)
-        return Trained(model, scores)
+        return Trained(fitting.with_intervals(*kept, self.source.reading.splitting.entity, later), scores)
 
     def _ways_to_score(self) -> Iterator[tuple[HeldOut, str | None, Splits]]:
         table, splitting, splits = self.table, self.source.reading.splitting, self._splits(self.table)
@@ -119,18 +127,13 @@ class Training:
         setup = TableSetup(dataset=self.source.name, schedule=replace(PLAIN_SCHEDULE, **self.schedule))
         return Splits(table, setup, self.seed, is_for_a_model=True, continues_trend=self.continues_trend)
 
-    def _fit(
-        self, split: TrainingSplit, runner: Runner, title: str, *, is_kept: bool, later: Backtest | None = None
-    ) -> TrainedModel:
-        space = SearchSpace.for_tables(self.hidden, self.schedule.get("learning_rate"))
-        fitting = Fitting(self.method, self.source.reading.schema, space, runner.threads)
-        searches = 1 + len(space.learning_rates) * self.method.takes_mlps_rate  # first the MLP's, at each rate
-        with runner.progress(title, searches) as advance:
-            run = fitting.run_of(self._weighted(split), advance)
-            model = fitting.model(split, run)
-            if is_kept:
-                model = fitting.with_intervals(model, split, run, self.source.reading.splitting.entity, later)
-        return with_class_order(model, sorted_classes(model.classes))
+    def _fit(self, fitting: Fitting, advance: Callable[[float], object], splits: Splits | None) -> _Fit:
+        """To the training rows of those splits, or with None to all the rows."""
+        encoding = self.method.encoding
+        split = splits.of_run(0, encoding) if splits else self._splits(self.table).without_test(encoding)
+        run = fitting.run_of(self._weighted(split), advance)
+        model = fitting.model(split, run)
+        return _Fit(with_class_order(model, sorted_classes(model.classes)), split, run)
 
     def _weighted(self, split: TrainingSplit) -> TrainingSplit:
         if not self.balances_classes:

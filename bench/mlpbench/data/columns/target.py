@@ -154,6 +154,8 @@ def likelier_targets(sheet: Sheet, target: int, others: list[int], target_is_usa
 
 def _few_values(column: Array) -> list[str]:
     """Its values if they could be classes, or else none."""
+    if len(set(column[:1000].tolist())) > MAX_CLASSES:  # which spares a large file's other rows
+        return []
     values = list(map(str, dict.fromkeys(column.tolist())))
     is_whole = all(value is None or value.is_integer() for value in map(numbers.parse_either, values[:MAX_CLASSES]))
     return values if is_whole and 2 <= len(values) <= min(30, len(column) // 3) else []

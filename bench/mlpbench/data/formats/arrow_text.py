@@ -14,7 +14,6 @@ from numpy.dtypes import StringDType
 from pyarrow import csv as arrow_csv
 
 from mlpbench.core.arrays import Array, BoolArray, FloatArray, IntArray
-from mlpbench.core.threads import on_threads
 
 
 class ArrowText:
@@ -52,7 +51,7 @@ class ArrowText:
         """If all are finite numbers as programs write them."""
         try:
             self._cells[:100].cast(pa.float64())  # a cast is slow to fail
-            values = self._cells.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
+            values = np.array(self._cells.cast(pa.float64()))
         except pa.ArrowInvalid:
             return None
         return values if np.isfinite(values).all() else None
@@ -94,7 +93,8 @@ def regular_columns(first: Sequence[str], text: str, start: int, delimiter: str)
         may_have_spaces = (characters.view(np.int8) <= ord(" ")).any()
         return ArrowText(pc.utf8_trim_whitespace(cells) if may_have_spaces else cells)
 
-    columns = [column for column in on_threads(None, joined, range(len(first))) if column is not None]
+    columns = [column for column in map(joined, range(len(first))) if column is not None]
+    pa.default_memory_pool().release_unused()
     return columns if len(columns) == len(first) and not _has_odd_rows(columns) else None
 
 
