@@ -54,6 +54,18 @@ def docs(session: nox.Session) -> None:
 def versions(session: nox.Session, resolution: str) -> None:
     """The same numbers under the oldest and the newest libraries that pyproject.toml allows."""
     session.install("--resolution", resolution, "-r", "pyproject.toml", "--extra", "test")
+    same_numbers(session)
+
+
+@nox.session(venv_backend="uv")
+def newest_numba(session: nox.Session) -> None:
+    """The same under the newest Numba, even if pyproject.toml does not allow it yet."""
+    session.install("-r", "pyproject.toml", "--extra", "test")
+    session.install("--upgrade", "numba")
+    same_numbers(session)
+
+
+def same_numbers(session: nox.Session) -> None:
     session.install("--no-deps", ".")
     session.run("python", "-c", "import numba, numpy; print('NumPy', numpy.__version__, 'Numba', numba.__version__)")
     for record in GATED_RECORDS:

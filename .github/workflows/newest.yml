@@ -12,11 +12,11 @@ permissions:
 jobs:
   newest:
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: 75
     steps:
       - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
         with:
           python-version: "3.x"
       - run: pip install "nox[uv]"
-      - run: nox -s "versions(newest)"
+      - run: nox -s "versions(newest)" newest_numba

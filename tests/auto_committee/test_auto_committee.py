@@ -246,14 +246,16 @@ def test_twins_that_disagree_are_separate_cases_and_are_learnt():
     assert committee.oof_score_ == pytest.approx(0.9, abs=0.04)
 
 
-@pytest.mark.parametrize(("products", "are_copies"), [(400, True), (12, False)])
-def test_the_inner_folds_treat_repeated_rows_as_the_outer_split_does(products, are_copies):
+@pytest.mark.parametrize(
+    ("products", "split_twins", "are_copies"), [(400, False, True), (400, True, False), (12, False, False)]
+)
+def test_the_inner_folds_treat_repeated_rows_as_the_outer_split_does(products, split_twins, are_copies):
     rng = np.random.default_rng(0)
     sold = rng.integers(products, size=600)
-    labels = sold % 2 if are_copies else rng.integers(2, size=600)
+    labels = sold % 2 if products > 12 else rng.integers(2, size=600)
     x = rng.normal(size=(products, 4))[sold]
-    assert read_frame("X", x, ("a", "b"), labels).table.has_found_groups == are_copies
-    table = read_frame("X", x, ("a", "b"), labels, ReadOptions(split_twins=True)).table
+    table = read_frame("X", x, ("a", "b"), labels, ReadOptions(split_twins=split_twins)).table
+    assert table.has_found_groups == are_copies
     split = Splits(table, TableSetup(dataset="X"), 0).without_test("robust")
     assignment = assign_member_folds(TrainingData.of(split.trial), 4, Seed(0))
     folds = pd.Series(assignment.slice_of[assignment.place_of]).groupby((2 * sold + labels)[split.rows]).nunique()

@@ -15,7 +15,7 @@ from mlpbench.core.forward_folds import Period, forward_periods, split_at
 from mlpbench.core.frozen_model import FrozenModel
 from mlpbench.core.seeds import Seed
 from mlpbench.core.target_scale import TargetScale
-from mlpbench.data.dependence.duplicates import has_copies
+from mlpbench.data.dependence.duplicates import keeps_copies_together
 from mlpbench.data.dependence.entities import Entity
 from mlpbench.data.dependence.time_order import is_part_of_a_year
 from mlpbench.data.preprocessing.encoder import Encoder, high_cardinality_columns
@@ -218,8 +218,10 @@ def _encode_from(splits: Splits, known_rows: IntArray, encoding: Encoding) -> En
     if encoding == "robust":
         encode = Encoder.robust(table.columns, known, high_cardinality)
         time_input = None if table.time_column is None else encode.first_input(table.time_column)
-        are_copies = table.has_found_groups or has_copies(known, table.targets[known_rows])
-        return Encoded(encode(table.values), known_rows, table, encode, time_input, are_copies)
+        known_table = replace(
+            table, values=known, labels=table.labels[known_rows], y=None if table.y is None else table.y[known_rows]
+        )
+        return Encoded(encode(table.values), known_rows, table, encode, time_input, keeps_copies_together(known_table))
     if setup.coding == "signed":  # the ordinal coding has blank = 0, o = 1 and x = 2
         table = replace(table, values=np.array([0.0, -1.0, 1.0])[table.values.astype(np.int64)])
         known = table.values[known_rows]

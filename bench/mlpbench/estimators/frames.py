@@ -56,7 +56,7 @@ class FrameEstimator(Estimator):
         if len(counted) < len(frame):
             frame = frame.iloc[counted]
         more = {"weights": weights[counted], "y": None if y is None else y[counted]}
-        options = ReadOptions(split_twins=True, **time_options(self.time))  # no test rows, and the folds mind twins
+        options = ReadOptions(**time_options(self.time))
         reading = read_frame("X", frame, self._class_names(), labels[counted], options, target, **more)
         is_refused = options.time is not None and reading.table.times is None
         for sentence in (*reading.warnings, *(reading.splitting.notes if is_refused else ())):

@@ -27,7 +27,7 @@ def duplicate_groups(table: Table) -> IntArray:
     return np.asarray(np.argsort(np.argsort(first_rows))[place_of], np.int64)
 
 
-def has_copies(values: FloatArray, y: Array) -> bool:
+def _has_copies(values: FloatArray, y: Array) -> bool:
     """Whether clearly more rows repeat than chance gives. Otherwise those that do are separate cases."""
     features, targets = _row_keys(values.T), _MIXER * _row_keys([y.astype(np.float64)])
     if (share := _share_of_duplicates(features + targets)) <= SMALL_EXCESS:
@@ -43,11 +43,18 @@ def has_copies(values: FloatArray, y: Array) -> bool:
 
 def share_of_copies(table: Table) -> float:
     """The share of rows that have a copy; or 0 if there are too few rows, copies or originals for a split to mind."""
-    if len(table) < MIN_ROWS or not has_copies(table.values, table.targets):
+    if len(table) < MIN_ROWS or not _has_copies(table.values, table.targets):
         return 0.0
     share = _share_of_duplicates(_row_keys([*table.values.T, table.targets.astype(np.float64)]))
     are_enough = share * len(table) >= FEWEST_DUPLICATES and duplicate_groups(table).max() + 1 >= FEWEST_PATTERNS
     return share if are_enough else 0.0
+
+
+def keeps_copies_together(table: Table) -> bool:
+    """Whether a method's own folds should: as the table's splits do, and also if the copies are too few for those."""
+    if table.has_found_groups:
+        return True
+    return _has_copies(table.values, table.targets) and not share_of_copies(table)
 
 
 def repeats_training(table: Table) -> BoolArray:
