@@ -121,11 +121,11 @@ def _positions(column: Column, cells: Cells, warnings: list[str]) -> FloatArray:
             is_unseen[number] = position is None
         positions[number] = position if position is not None else len(levels) if is_unseen[number] else np.nan
     if is_unseen.any():
-        lacked = "training lacked" + " or had too few rows of" * column.has_digests
+        example = f", such as {tidy(spellings[np.argmax(is_unseen)])[:20]!r},"
+        lacked = " or had too few rows of," if column.has_digests else example  # a private value is never named
         warnings.append(
-            f"Column {column_label(cells.name)} holds categories that {lacked}, such as "
-            f"{tidy(spellings[np.argmax(is_unseen)])[:20]!r}, in {counted(int(is_unseen[codes].sum()), 'row')}. "
-            "The other columns decide there."
+            f"Column {column_label(cells.name)} holds categories that training lacked{lacked} in "
+            f"{counted(int(is_unseen[codes].sum()), 'row')}. The other columns decide there."
         )
     return np.asarray(positions[codes])
 
