@@ -60,9 +60,9 @@ def two_averages() -> TextTable:
 
 
 def audit() -> TextTable:
-    cells, rows = part(record("all"), "audit").cells, []
+    cells, rows = record("audit").cells, []
     for choice in dict.fromkeys(cell.params["varied"] for cell in find(cells, paper="smoothing")):
-        method, row = {"stop_on": "mlp_st", "edr_r": "edr"}.get(str(choice), "mlp"), []
+        method, row = {"stop_on": "mlp_st", "second_patience": "mlp_st", "edr_r": "edr"}.get(str(choice), "mlp"), []
         for dataset in DATASETS:
             found = find(cells, dataset=dataset, method=method, metric="accuracy")
             means = [cell.mean for cell in found if cell.params["varied"] == choice]
@@ -187,7 +187,7 @@ def csv_table(name: str) -> TextTable:
 TABLES = {
     "headline": lambda: smoothing_table(record("table1")),
     "committees": lambda: committee_table(record("table1"), "nist-1992"),
-    "misses": lambda: misses_table(part(record("all"), "audit"), "nist-1992"),
+    "misses": lambda: misses_table(record("audit"), "nist-1992"),
     "smoothing claims": lambda: primary_table(claims(), "smoothing"),
     "committee claims": lambda: primary_table(claims(), "committees"),
     "sensitivity": lambda: sensitivity_table(claims()),

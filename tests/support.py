@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -108,6 +109,12 @@ def keys_of(value, path=""):
     if isinstance(value, dict):
         return {found for key, item in value.items() for found in {f"{path}/{key}", *keys_of(item, f"{path}/{key}")}}
     return set()
+
+
+def lost_keys(old, new):
+    """Apart from the strong committee's recipe, and scikit-learn's parameters, which come and go with its version."""
+    free = re.compile("/(auto_committee|logistic|linear|forest|boosting)/fixed/")
+    return {key for key in keys_of(old) - keys_of(new) if not free.search(key)}
 
 
 def assert_opens_whole(shown, stored):

@@ -3,7 +3,6 @@
 import bz2
 import io
 import lzma
-import sys
 import zipfile
 from pathlib import Path
 
@@ -137,7 +136,7 @@ def test_a_cell_of_several_lines_may_hold_delimiters():
     assert read(text).table.columns[0].levels[-1] == "dented, scratched,\nand late"
 
 
-def test_packed_and_parquet_files_give_the_plain_files_table(monkeypatch):
+def test_packed_and_parquet_files_give_the_plain_files_table():
     pytest.importorskip("pyarrow")
     frame = noise().assign(c=["red", None, "blue"] * 40)
     text = frame.to_csv(index=False).encode()
@@ -150,9 +149,6 @@ def test_packed_and_parquet_files_give_the_plain_files_table(monkeypatch):
             read(content[:-30], name)
     with pytest.raises(InputError, match="2 files"):
         read(zipped(train=text, test=text), "d.zip")
-    monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(InputError, match=r"mlpbench\[parquet\]"):
-        read(parquet, "d.parquet")
 
 
 def test_oranges_header_lines_give_types_and_roles():

@@ -16,7 +16,7 @@ import pytest
 
 import mlpbench
 from mlpbench.cli import cli as commands
-from support import FIXTURES, assert_opens_whole, keys_of, runs_of
+from support import FIXTURES, assert_opens_whole, lost_keys, runs_of
 
 FORMAT_1 = FIXTURES / "format-1"
 FORMAT_2 = FIXTURES / "format-2"
@@ -48,7 +48,7 @@ def test_a_released_command_runs_again_into_its_folder_and_keeps_its_numbers_and
             assert runs_of(new)[dataset, method, metric] == (
                 pytest.approx(runs, rel=1e-4) if metric in ("auc", "log_loss") else runs
             )
-    assert {key for key in keys_of(old) - keys_of(new) if "/auto_committee/fixed/" not in key} == set()
+    assert lost_keys(old, new) == set()
     columns = RERUNS[home, name]["csv_columns"]
     assert cli("show", folder, "--format", "csv").out.splitlines()[0].split(",")[: len(columns)] == columns
 

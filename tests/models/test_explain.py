@@ -95,7 +95,7 @@ def test_every_released_model_can_be_explained(path, monkeypatch):
     values = np.column_stack([rng.integers(len(column.levels or "12345"), size=20) for column in model.schema.columns])
     found = explanation.explain(model, NewRows(values.astype(float), None, []), Seed(0), warnings.warn)
     assert len(text.as_json(found)["importances"]) == len(model.schema.columns)
-    assert "cannot tell whether" in text.importance_table(found).notes[-1]
+    assert ("cannot tell whether" in text.importance_table(found).notes[-1]) == ("format-4" not in path.parts)
 
 
 def test_a_rare_category_that_stands_out_is_shown_and_close_numbers_are_told_apart(cli):
