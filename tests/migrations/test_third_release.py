@@ -15,6 +15,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from sklearn.base import clone
 
 import mlpbench
@@ -93,6 +94,13 @@ def parameters_of(estimator):
     return json.loads(json.dumps(given, default=lambda one: getattr(one, "__name__", type(one).__name__)))
 
 
+def moved_with_scikit_learn(record):
+    """The methods that may have."""
+    return (
+        set() if record["provenance"]["versions"].get("scikit-learn") == sklearn.__version__ else {"forest", "boosting"}
+    )
+
+
 def assert_same_csv(printed, name):
     pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(printed)), pd.read_csv(HOME / name), rtol=1e-9)
 
@@ -110,8 +118,13 @@ def test_a_record_opens_whole(cli, name):
 @pytest.mark.parametrize("name", [*COMMANDS, *SCALED_DOWN])
 def test_a_record_passes_check(cli, monkeypatch, name):
     monkeypatch.chdir(HOME)
-    outcome = cli("check", f"{name}.json")
-    assert outcome.code == 0, outcome.out + outcome.err
+    outcome = cli("check", f"{name}.json", "--format", "json")
+    if outcome.code == 1:
+        moved = {score["method"] for score in json.loads(outcome.out)["scores"] if score["old"] != score["new"]}
+        assert set() < moved <= moved_with_scikit_learn(stored(f"{name}.json"))
+        assert "version of scikit-learn has changed" in outcome.out
+    else:
+        assert outcome.code == 0, outcome.out + outcome.err
 
 
 @pytest.mark.parametrize("name", [name for name in COMMANDS if name != "table1-nist"])  # too slow to train twice
@@ -131,7 +144,7 @@ def test_a_command_runs_again_into_its_folder_and_keeps_its_numbers_and_keys(cli
     assert lost_keys(old, new) == set()
     new_runs = runs_of(new)
     for (dataset, method, metric), runs in runs_of(old).items():
-        if method != "auto_committee":  # which may get better
+        if method not in ("auto_committee", *moved_with_scikit_learn(old)):  # the committee may get better
             assert new_runs[dataset, method, metric] == pytest.approx(runs, rel=1e-4), (dataset, method, metric)
     if name == "sweep":
         was = pd.read_csv(HOME / "sweep.csv.gz")
