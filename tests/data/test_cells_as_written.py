@@ -222,3 +222,9 @@ def test_columns_unlike_their_training_rows_are_named_but_not_later_dates(cli):
         for predictor in (model, mlpbench.load_model("m")):
             with pytest.warns(UserWarning, match=f"Column {column!r}"):
                 predictor.predict(rows)
+
+
+def test_a_minus_after_most_numbers_gets_a_question_and_makes_no_categories():
+    amounts = [f"{row}.5{'-' * (row % 4 > 0)}" for row in range(40)]
+    with pytest.raises(InputError, match=r"'1\.5-' stands among numbers"):
+        read(pd.DataFrame({"amount": amounts, "y": ["a", "b"] * 20}))

@@ -114,7 +114,8 @@ def _as_numbers(cells: Cells, may_ask: bool, is_declared: bool) -> Column | None
         words, values = cells.spellings_in(found.is_word), cells.spellings_in(is_number)
         is_text = len(words) > len(values) and found.is_word.sum() > is_number.sum()
         are_codes = len(words) > MANY_VALUES and all(map(str.isdecimal, values)) and all(map(_is_code, words))
-        if (is_text or are_codes) and not is_declared:
+        could_be_negative = all(word.endswith("-") and numbers.is_number(word[:-1]) for word in words)  # as in ledgers
+        if (is_text or are_codes) and not (is_declared or could_be_negative):
             return None
         if may_ask:
             raise cells.refuse(found.is_word, _stands_among_numbers(words))
