@@ -21,6 +21,7 @@ from mlpbench.papers.committees.tables import committee_table, misses_table
 from mlpbench.papers.independence.tables import independence_tables
 from mlpbench.papers.names import dataset_name, method_name
 from mlpbench.papers.registry import papers
+from mlpbench.papers.selection.tables import selection_tables
 from mlpbench.papers.smoothing.tables import smoothing_table
 from mlpbench.papers.tables import part
 from mlpbench.report.cells import find, signed, span, without_repeats
@@ -197,6 +198,7 @@ TABLES = {
     "independence on tables": lambda: independence_tables(record("independence"))[0],
     "independence on digits": lambda: independence_tables(record("independence"))[1],
     "independence errors": lambda: independence_tables(record("independence"))[2],
+    "selection": lambda: selection_tables(record("selection"))[0],
     "leaderboard": lambda: suite_tables(record("suite"))[0],
     "medium classification": lambda: suite_tables(record("medium-classification"))[0],
     "medium regression": lambda: suite_tables(record("medium-regression"))[0],
