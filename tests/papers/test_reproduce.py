@@ -138,7 +138,9 @@ def test_show_prints_what_the_experiment_printed(cli, form):
 def test_committed_records_fit_a_terminal_and_make_even_csv(cli, path):
     assert 40 < max(map(len, cli("show", path).out.splitlines())) <= 100
     rows = list(csv.reader(io.StringIO(cli("show", path, "--format", "csv").out)))
-    assert (len(rows), {len(row) for row in rows}) == (len(read_record(path).cells) + 1, {len(rows[0])})
+    assert {len(row) for row in rows} == {len(rows[0])}
+    if (record := read_record(path)).experiment != "claims":  # whose rows are its claims' comparisons
+        assert len(rows) == len(record.cells) + 1
 
 
 def test_another_experiments_files_are_never_overwritten(cli):
