@@ -75,6 +75,8 @@ def _as_up_to_format_3(source: dict[str, Any]) -> dict[str, Any]:
 
 def _record_from_4(record: dict[str, Any]) -> dict[str, Any]:
     """A file keeps its task and its column of time, though the rules that find them have changed."""
+    if record["format_version"] < 4:  # the step from 3 has fixed both
+        return record
     settings = dict(record.get("settings", {}))
 
     def as_recorded(source: dict[str, Any], cells: list[dict[str, Any]]) -> dict[str, Any]:
@@ -90,7 +92,7 @@ def _record_from_4(record: dict[str, Any]) -> dict[str, Any]:
             name: as_recorded(source, [cell for cell in record["cells"] if cell["dataset"] == name])
             for name, source in settings["sources"].items()
         }
-    return record | {"settings": settings} if record["format_version"] == 4 else record
+    return record | {"settings": settings}
 
 
 def earlier_test_to_train(settings: dict[str, Any]) -> float:

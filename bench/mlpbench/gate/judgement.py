@@ -61,14 +61,14 @@ class Judgement:
         return [
             *self.obstacles,
             *(one for one in _failures(self.old, " when the record was made") if one.name not in again),
-            *(Check(f"data {name}", how) for name, how in changed_data(self.old, self.new).items() if how),
+            *(Check(f"data {name}", how) for name, how in self._changed_data.items()),
             *(Check(cell.name, f"{len(cell.runs)} runs -> {runs[cell.name]}") for cell in uneven),
         ]
 
     @cached_property
     def changes(self) -> list[Change]:
         """Runs on other data are no pairs."""
-        other = {name for name, how in changed_data(self.old, self.new).items() if how}
+        other = self._changed_data.keys()
         cells = [cell for cell in self.old.cells if other.isdisjoint((cell.dataset, cell.dataset.rpartition("/")[0]))]
         return paired_changes(self.old.but(cells=cells), self.new, self.tolerance or 0.0)
 
@@ -118,6 +118,10 @@ class Judgement:
         from_library = [name for name, entry in entries.items() if "scikit-learn" in entry.about]
         if from_library and "scikit-learn" in self.versions:
             yield f"The version of scikit-learn has changed, which may be why its {listed(from_library)} moved."
+
+    @cached_property
+    def _changed_data(self) -> dict[str, str]:
+        return {name: how for name, how in changed_data(self.old, self.new).items() if how}
 
     @cached_property
     def _comparable(self) -> tuple[Record, str]:

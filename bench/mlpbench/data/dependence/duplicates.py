@@ -27,34 +27,37 @@ def duplicate_groups(table: Table) -> IntArray:
     return np.asarray(np.argsort(np.argsort(first_rows))[place_of], np.int64)
 
 
-def _has_copies(values: FloatArray, y: Array) -> bool:
-    """Whether clearly more rows repeat than chance gives. Otherwise those that do are separate cases."""
-    features, targets = _row_keys(values.T), _MIXER * _row_keys([y.astype(np.float64)])
-    if (share := _share_of_duplicates(features + targets)) <= SMALL_EXCESS:
-        return False
-    patterns = len(np.unique(features))
-    disagree = len(np.unique(features + targets)) - patterns >= DISAGREEING_SHARE * patterns
-    if disagree and len(y) >= ROWS_OF_A_COMMON_PATTERN * patterns:
-        return False
-    shuffled = (column[Seed(number).permutation(len(y))] for number, column in enumerate(values.T))
-    by_chance = _share_of_duplicates(_row_keys(shuffled) + targets)
-    return share - by_chance > (SMALL_EXCESS if by_chance <= NEXT_TO_NONE else EXCESS_SHARE)
-
-
 def share_of_copies(table: Table) -> float:
     """The share of rows that have a copy; or 0 if there are too few rows, copies or originals for a split to mind."""
-    if len(table) < MIN_ROWS or not _has_copies(table.values, table.targets):
-        return 0.0
-    share = _share_of_duplicates(_row_keys([*table.values.T, table.targets.astype(np.float64)]))
-    are_enough = share * len(table) >= FEWEST_DUPLICATES and duplicate_groups(table).max() + 1 >= FEWEST_PATTERNS
-    return share if are_enough else 0.0
+    share = _share_beyond_chance(table)
+    return share if share and _is_enough_to_split(table, share) else 0.0
 
 
 def keeps_copies_together(table: Table) -> bool:
     """Whether a method's own folds should: as the table's splits do, and also if the copies are too few for those."""
     if table.has_found_groups:
         return True
-    return _has_copies(table.values, table.targets) and not share_of_copies(table)
+    share = _share_beyond_chance(table)
+    return share > 0 and not _is_enough_to_split(table, share)
+
+
+def _share_beyond_chance(table: Table) -> float:
+    """Of the rows that repeat, if that is clearly more than chance gives. Otherwise 0: they are separate cases."""
+    features, targets = _row_keys(table.values.T), _MIXER * _row_keys([table.targets.astype(np.float64)])
+    if (share := _share_of_duplicates(features + targets)) <= SMALL_EXCESS:
+        return 0.0
+    patterns = len(np.unique(features))
+    disagree = len(np.unique(features + targets)) - patterns >= DISAGREEING_SHARE * patterns
+    if disagree and len(table) >= ROWS_OF_A_COMMON_PATTERN * patterns:
+        return 0.0
+    shuffled = (values[Seed(number).permutation(len(table))] for number, values in enumerate(table.values.T))
+    by_chance = _share_of_duplicates(_row_keys(shuffled) + targets)
+    return share if share - by_chance > (SMALL_EXCESS if by_chance <= NEXT_TO_NONE else EXCESS_SHARE) else 0.0
+
+
+def _is_enough_to_split(table: Table, share: float) -> bool:
+    has_rows = len(table) >= MIN_ROWS and share * len(table) >= FEWEST_DUPLICATES
+    return has_rows and int(duplicate_groups(table).max()) + 1 >= FEWEST_PATTERNS
 
 
 def repeats_training(table: Table) -> BoolArray:
