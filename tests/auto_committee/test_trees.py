@@ -12,7 +12,7 @@ from mlpbench.core.seeds import Seed
 from mlpbench.kernels.trees.boosting import LARGEST_STEP
 from mlpbench.kernels.trees.splitting import RANKS
 
-GROWTH = TreeParams(64, 5, 0.3, 1.0, 2.0, 7, True, input_share=0.9, most_inputs=32, row_share=0.8, jitter=0.4)
+GROWTH = TreeParams(64, 5, 0.3, 1.0, 2.0, 7, True, input_share=0.9, row_share=0.8, jitter=0.4)
 
 
 def problem(classes, rows=900, power=0):

@@ -47,6 +47,8 @@ def portable_power(values: FloatArray, power: float) -> FloatArray:
 def probabilities_of(scores: FloatArray) -> FloatArray:
     """Along the last axis. A single score is the log-odds of the second of two classes."""
     if scores.shape[-1] == 1:
-        scores = np.concatenate([np.zeros_like(scores), scores], axis=-1)
+        smaller = portable_exp(-np.abs(scores))
+        odds = np.concatenate([np.where(scores > 0, smaller, 1), np.where(scores < 0, smaller, 1)], axis=-1)
+        return np.asarray(odds / (1 + smaller))
     odds = portable_exp(scores - scores.max(axis=-1, keepdims=True))
     return np.asarray(odds / odds.sum(axis=-1, keepdims=True))

@@ -1,5 +1,6 @@
 """A view for the nets: each number scaled, and beside that as ramps between its quantiles."""
 
+from mlpbench.auto_committee.tree_training import bins_of
 from itertools import pairwise
 
 import numpy as np
@@ -17,13 +18,13 @@ def fit_view(x: FloatArray, ramps: int) -> View:
     """Every input is centred. One with two values is a flag, and a constant one is left out."""
     plain: list[Input] = []
     ramped: list[Input] = []
-    for source, column in enumerate(np.sort(x.T.astype(np.float64), axis=1)):
-        low, high = column[0], column[-1]
+    for source, (cells, low, high) in enumerate(zip(x.T, x.min(axis=0).tolist(), x.max(axis=0).tolist(), strict=True)):
         if low == high:
             continue
-        if np.count_nonzero(np.diff(column)) == 1:
+        if ((cells == low) | (cells == high)).all():
             plain.append(Input(source, low, high - low, is_ramp=1))
             continue
+        column = np.sort(cells)
         lower, median, upper = _quantiles(column, 4)[1:4]
         plain.append(Input(source, median, (upper - lower) or (high - low) / 2, is_ramp=0))
         edges = np.unique(_quantiles(column, ramps)) if ramps else np.empty(0)
@@ -35,7 +36,7 @@ def fit_view(x: FloatArray, ramps: int) -> View:
 
 
 def _quantiles(ordered: FloatArray, parts: int) -> FloatArray:
-    return np.asarray(ordered[(2 * np.arange(parts + 1) * (len(ordered) - 1) + parts) // (2 * parts)])
+    return np.asarray(ordered[(2 * np.arange(parts + 1) * (len(ordered) - 1) + parts) // (2 * parts)], np.float64)
 
 
 def kernel_inputs(view: View, x: FloatArray, column_of_input: IntArray) -> Inputs:
@@ -45,8 +46,8 @@ def kernel_inputs(view: View, x: FloatArray, column_of_input: IntArray) -> Input
     places = np.empty((len(x), len(sources)), np.float32)
     for number, (source, first, count) in enumerate(zip(sources, firsts + plain, counts, strict=True)):
         origins, spans = view.origins[first : first + count], view.spans[first : first + count]
-        ramp = (np.searchsorted(origins, x[:, source], "right") - 1).clip(0)
-        places[:, number] = (ramp + (x[:, source] - origins[ramp]) / spans[ramp]).clip(0, count - 1e-4)
+        ramp = bins_of(origins[1:], x[:, source])
+        places[:, number] = (ramp + (x[:, source] - origins.take(ramp)) / spans.take(ramp)).clip(0, count - 1e-4)
 
     def with_padding(by_input: Array) -> Array:
         return np.insert(by_input, [plain] * (padded(plain) - plain), 0)

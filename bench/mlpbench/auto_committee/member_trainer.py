@@ -21,7 +21,6 @@ from mlpbench.nets.compiling import TWO_ROWS
 ALL_ROWS = -1  # in place of a fold
 MORE_TREES = 1.15  # all the rows bear that many times the trees that a fold's did
 FEWEST_STEPS = 144
-MOST_INPUTS, ROW_SHARE = 32, 0.7  # that shape one tree
 COARSENESS = {"sharp": 5, "blurred": 8}
 
 
@@ -48,11 +47,13 @@ class MemberTrainer:
         self._targets, self._fold_of, self._recipe, self._seed = targets, fold_of, recipe, seed
         self.kinds = recipe.kinds_for(len(fold_of))
         names = dict.fromkeys(kind.view for kind in self.kinds if isinstance(kind, NetKind))
-        self.views = {name: fit_view(inputs[ALL_ROWS], ramps_of(name, int(columns.max()) + 1)) for name in names}
+        distinct = {key: _by_column(x) for key, x in {id(x): x for x in inputs}.items()}
+        of_all_rows = distinct[id(inputs[ALL_ROWS])]
+        self.views = {name: fit_view(of_all_rows, ramps_of(name, int(columns.max()) + 1)) for name in names}
         seen = {
             key: {"ranks": RankedInputs.of(x)}
             | {name: kernel_inputs(view, x, columns) for name, view in self.views.items()}
-            for key, x in {id(x): x for x in inputs}.items()
+            for key, x in distinct.items()
         }
         self._seen: list[dict[str, Any]] = [seen[id(x)] for x in inputs]
 
@@ -89,10 +90,17 @@ class MemberTrainer:
             coarseness=COARSENESS[kind.view],
             is_sharp=kind.view == "sharp",
             input_share=kind.input_share,
-            most_inputs=MOST_INPUTS,
-            row_share=ROW_SHARE * budget_share(len(self._fold_of)),
+            row_share=self._recipe.row_share(len(self._fold_of)),
             jitter=kind.jitter,
         )
+
+
+def _by_column(x: FloatArray) -> FloatArray:
+    """As `np.asfortranarray`, but a few rows at a time, which stay in the cache."""
+    turned = np.empty(x.shape, x.dtype, "F")
+    for first in range(0, len(x), 256):
+        turned[first : first + 256] = x[first : first + 256]
+    return turned
 
 
 def compile_members(say: Callable[[str], None]) -> None:
@@ -102,7 +110,7 @@ def compile_members(say: Callable[[str], None]) -> None:
     with watched("the strong committee's trainers", say):
         net = train_net(inputs, fold_data, NetParams(32, 16, 1, 0.1, 0, 0), Seed(0)).member
         member_fit = train_trees(
-            RankedInputs.of(x), fold_data, TreeParams(1, 2, 0.1, 1, 1, 5, True, 1, 1, 1, 0), Seed(0)
+            RankedInputs.of(x), fold_data, TreeParams(1, 2, 0.1, 1, 1, 5, True, 1, 1, 0), Seed(0)
         )
         member_fit.member.compiled_scores(x)
         CompiledNets(fit_view(x, 0), [net]).add_scores(x, np.zeros((2, 1)))

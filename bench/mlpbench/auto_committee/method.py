@@ -1,5 +1,6 @@
 """The strong committee as a method."""
 
+from mlpbench.nets.trial import Trial
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from mlpbench.auto_committee.backtests import Backtests, backtest
 from mlpbench.auto_committee.inner_folds import TrainingData
 from mlpbench.auto_committee.member_trainer import compile_members
-from mlpbench.auto_committee.recipe import QUICK_RECIPES, RECIPES, NetKind, Recipe, TreeKind
+from mlpbench.auto_committee.recipe import LONG, LONG_RECIPES, QUICK_RECIPES, RECIPES, NetKind, Recipe, TreeKind
 from mlpbench.auto_committee.training import TrainedCommittee, train_auto_committee
 from mlpbench.core.arrays import Array, IntArray
 from mlpbench.core.task_types import REGRESSION, TaskType
@@ -38,18 +39,18 @@ class AutoCommitteeMethod(Method):
     def fit(self, run: Run, settings: Sequence[NoSetting]) -> FittedApart:
         return FittedApart.of_one(self.trained(run).committee)
 
+    def recipe_for(self, trial: Trial) -> Recipe:
+        return self.recipe
+
     def trained(self, run: Run) -> TrainedCommittee:
         """Once for each run. Its rows are the trial's `all_rows`."""
         trial = run.trial
-
-        def each(work: Callable[[Any], Any], jobs: Sequence[Any], share: float) -> list[Any]:
-            return run.each(work, jobs, share)
 
         def train() -> TrainedCommittee:
             data, seed = TrainingData.of(trial), trial.seed.child(self.name)
             has_trend = trial.time_input is not None and trial.continues_trend
             share = tested.trend_share if has_trend and (tested := self.backtests(run)) else 0
-            return train_auto_committee(data, trial.classes, seed, self.recipe, each, share)
+            return train_auto_committee(data, trial.classes, seed, self.recipe_for(trial), run.each, share)
 
         return run.shared(self.signature, train)
 
@@ -76,6 +77,9 @@ class QuickCommitteeMethod(AutoCommitteeMethod):
     about = "The same with one small net and fewer trees, in about the time of default LightGBM."
     weight = 1.0
     is_default = False
+
+    def recipe_for(self, trial: Trial) -> Recipe:
+        return LONG_RECIPES[trial.task] if trial.row_count > LONG else self.recipe
 
 
 AUTO_COMMITTEES = {

@@ -165,10 +165,8 @@ def schedule_of(params: NetParams) -> two_layers.StepSchedule:
 
 def train_net(inputs: Inputs, fold_data: FoldData, params: NetParams, seed: Seed) -> MemberFit[TwoLayerNets]:
     """The running mean of the weights, at the evaluation with the least loss or else after the given length."""
-    trainer, stopping = (
-        NetTrainer(inputs, fold_data, params, seed),
-        EarlyStopping(fold_data, PATIENCE, tolerated_rise=TOLERATED_RISE),
-    )
+    trainer = NetTrainer(inputs, fold_data, params, seed)
+    stopping = EarlyStopping(fold_data, PATIENCE, tolerated_rise=TOLERATED_RISE)
     for first_step, batches, is_evaluated in trainer.batches():
         trainer.learn(first_step, batches)
         if is_evaluated and stopping.is_best(trainer.scores(trainer.smoothed, fold_data.held_rows)):

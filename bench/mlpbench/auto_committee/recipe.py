@@ -16,6 +16,8 @@ RECIPE_VERSION = 4
 
 SMALL = 1500  # rows: below this, members are cheap and noisy, so more kinds take part
 LARGE = 20_000  # past this, fewer visits to each row will do
+LONG = 100_000  # past this, the quick committee follows LONG_RECIPES
+ROW_SHARE = 0.7
 MOST_RAMPS = 1024  # over all columns. Each step goes through every ramp's weights, which must stay in the cache
 
 # For rows in time order.
@@ -57,9 +59,13 @@ class Recipe:
     hidden: int = 32
     folds: int = 4
     evaluations: int = 12  # of a net, on its held-out rows
-    refits: int = 6  # about how many members the kinds share; each has one at least
+    refits: int = 6  # about how many members the kinds share; each has one at least. With 0, the folds' own stay
     least_share: float = 0.04  # a kind that earns less is dropped
     blends: bool = True  # or else the kinds count alike
+
+    def row_share(self, rows: int) -> float:
+        """Of those that a tree may learn from, the share that shapes it. All have their say in its values."""
+        return ROW_SHARE * budget_share(rows) * (1 if self.refits else min(1, LONG / rows))
 
     def kinds_for(self, rows: int) -> list[Kind]:
         return [kind for kind in self.kinds if rows < SMALL or not kind.only_if_small]
@@ -123,6 +129,22 @@ QUICK_RECIPES = {
         folds=2,
         evaluations=4,
         refits=1,
+    ),
+}
+
+# On so many rows the mean of the two folds' members does nearly as well as a new one, and trees bear longer steps.
+LONG_RECIPES = {
+    CLASSIFICATION: replace(
+        QUICK_RECIPES[CLASSIFICATION],
+        kinds=(NetKind("ramps", 0.04, 0.1, 0.1), TreeKind("sharp", 0.3, 80, 20, 1.0, 0.05, 0.6, 0.4)),
+        evaluations=2,
+        refits=0,
+    ),
+    REGRESSION: replace(
+        QUICK_RECIPES[REGRESSION],
+        kinds=(NetKind("fine", 0.05, 0.1, 0.2), TreeKind("sharp", 0.25, 48, 64, 1.0, 1.0, 0.7, 0.5)),
+        evaluations=2,
+        refits=0,
     ),
 }
 

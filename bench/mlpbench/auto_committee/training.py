@@ -26,6 +26,7 @@ from mlpbench.core.target_scale import TargetScale
 
 # Does the jobs, perhaps on threads. They are about that share of all the work.
 Each: TypeAlias = Callable[[Callable[[Job], MemberFit[Any]], Sequence[Job], float], Sequence[MemberFit[Any]]]
+Fits: TypeAlias = dict[Kind, list[MemberFit[Any]]]
 FIRST_FOLD_SHARE, OTHER_FOLDS_SHARE, REFITS_SHARE = 0.2, 0.45, 0.35
 
 
@@ -45,11 +46,8 @@ def train_auto_committee(
 ) -> TrainedCommittee:
     """Of a trend in time, that share goes on past the rows."""
     assignment = assign_member_folds(data, recipe.folds, seed.child("folds"))
-    rows, row_weights, fold_of = (
-        assignment.rows,
-        assignment.weights / assignment.weights.mean(),
-        assignment.slice_of % recipe.folds,
-    )
+    rows, fold_of = assignment.rows, assignment.slice_of % recipe.folds
+    row_weights = assignment.weights / assignment.weights.mean()
     trend = None
     scale: TargetScale | LogScale | None = None
     if rows.y is None:
@@ -67,15 +65,12 @@ def train_auto_committee(
     columns = np.arange(rows.x.shape[1]) if data.column_of_input is None else data.column_of_input
     trainer = MemberTrainer(inputs, means.rearranged(columns) if means else columns, targets, fold_of, recipe, seed)
 
-    scores, lengths = _cross_validate(trainer, targets, fold_of, recipe, each)
+    scores, by_fold = _cross_validate(trainer, targets, fold_of, recipe, each)
     weights = _weights_of_kept_kinds(scores, targets, recipe)
     shares = {kind: weight / sum(weights.values()) for kind, weight in weights.items()}
-    copies = {kind: max(1, round(recipe.refits * budget_share(len(rows)) * share)) for kind, share in shares.items()}
-    jobs = [Job(kind, ALL_ROWS, copy, lengths[kind]) for kind in weights for copy in range(copies[kind])]
-    members = [
-        (job.kind, member_fit.member.times(weights[job.kind] / copies[job.kind]))
-        for job, member_fit in zip(jobs, each(trainer.train, jobs, REFITS_SHARE), strict=True)
-    ]
+    refits = recipe.refits * budget_share(len(rows))
+    final = _refit(trainer, by_fold, shares, refits, each) if refits else by_fold
+    members = [(kind, fit.member.times(weights[kind] / len(final[kind]))) for kind in weights for fit in final[kind]]
     trees = [member for _, member in members if isinstance(member, Trees)]
     out_of_fold = targets.answers(np.sum([weight * scores[kind] for kind, weight in weights.items()], axis=0))
     if isinstance(scale, LogScale):
@@ -122,23 +117,34 @@ def _with_category_means(
 
 def _cross_validate(
     trainer: MemberTrainer, targets: Targets, fold_of: IntArray, recipe: Recipe, each: Each
-) -> tuple[dict[Kind, FloatArray], dict[Kind, tuple[int, ...]]]:
-    """By kind, every row's score and each fold's length. Unless the table is small, a poor kind ends after one fold."""
+) -> tuple[dict[Kind, FloatArray], Fits]:
+    """By kind, every row's score and each fold's member. Unless the table is small, a poor kind ends after one fold."""
     scores: dict[Kind, FloatArray] = {kind: np.zeros(targets.values.shape) for kind in trainer.kinds}
-    lengths: dict[Kind, tuple[int, ...]] = dict.fromkeys(scores, ())
+    fits: Fits = {kind: [] for kind in scores}
 
     def train(folds: Sequence[int], share: float) -> None:
         jobs = [Job(kind, fold) for kind in scores for fold in folds]
         for job, member_fit in zip(jobs, each(trainer.train, jobs, share), strict=True):
             scores[job.kind][fold_of == job.fold] = member_fit.held_scores
-            lengths[job.kind] += (member_fit.length,)
+            fits[job.kind].append(member_fit)
 
     train([0], FIRST_FOLD_SHARE)
     if len(fold_of) >= SMALL:
         first = {kind: its[fold_of == 0] for kind, its in scores.items()}
         scores = {kind: scores[kind] for kind in _weights_of_kept_kinds(first, targets.take(fold_of == 0), recipe)}
     train(range(1, fold_of.max() + 1), OTHER_FOLDS_SHARE)
-    return scores, lengths
+    return scores, fits
+
+
+def _refit(trainer: MemberTrainer, by_fold: Fits, shares: dict[Kind, float], members: float, each: Each) -> Fits:
+    """About that many members on all the rows, for as long as their folds chose."""
+    jobs = [
+        Job(kind, ALL_ROWS, copy, tuple(fit.length for fit in by_fold[kind]))
+        for kind, share in shares.items()
+        for copy in range(max(1, round(members * share)))
+    ]
+    done = list(zip(jobs, each(trainer.train, jobs, REFITS_SHARE), strict=True))
+    return {kind: [fit for job, fit in done if job.kind == kind] for kind in shares}
 
 
 def _weights_of_kept_kinds(scores: dict[Kind, FloatArray], targets: Targets, recipe: Recipe) -> dict[Kind, float]:

@@ -1,5 +1,6 @@
 """Grow one sum of trees, and stop it on its held-out rows."""
 
+from mlpbench.kernels.trees.binning import search_sorted
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,12 +14,13 @@ from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.core.seeds import Seed
 from mlpbench.kernels.simd.vector import vectors_for, zeros
 from mlpbench.kernels.trees import boosting
-from mlpbench.kernels.trees.splitting import RANKS, Rules
+from mlpbench.kernels.trees.splitting import MOST_INPUTS, RANKS, Rules
 from mlpbench.nets.orders import WORK_PER_CALL
 
 TREES_PER_EVALUATION = 16
 PATIENCE = 3  # evaluations without a gain of…
 LEAST_GAIN = 2e-4  # …this share of the loss
+ROWS_AT_ONCE = 2048
 WORK_PER_CELL = 100  # in multiply-adds of a net, for one row and input of a tree
 
 
@@ -32,7 +34,6 @@ class TreeParams:
     coarseness: int
     is_sharp: bool
     input_share: float
-    most_inputs: int
     row_share: float
     jitter: float
 
@@ -42,39 +43,47 @@ class RankedInputs:
     """Inputs as trees see them."""
 
     ranks: Array  # [input, row] of uint16
-    ranks_by_row: Array
     commonest: IntArray  # [input]: a rank
     thresholds: FloatArray  # [input, rank + 1]: a value that parts the rows up to that rank from the others
 
     @classmethod
     def of(cls, x: FloatArray) -> "RankedInputs":
         ranks, thresholds = np.empty(x.T.shape, np.uint16), np.empty((x.shape[1], RANKS + 1), np.float32)
+        commonest = np.empty(x.shape[1], np.int64)
         for number, column in enumerate(x.T):
-            values, places, counts = np.unique(column, return_inverse=True, return_counts=True)
-            of_values = (2 * np.cumsum(counts) - counts) * RANKS // (2 * len(x))
-            middles = values[:-1] / 2 + values[1:] / 2
-            between = np.r_[-np.inf, np.where(middles < values[1:], middles, values[:-1]), np.inf]
-            ranks[number] = of_values[places]
-            thresholds[number] = between[np.searchsorted(of_values, np.arange(-1, RANKS), "right")]
-        return cls(ranks, ranks.T.copy(), np.array([np.bincount(column).argmax() for column in ranks]), thresholds)
+            ordered = np.sort(column)
+            ends = np.append(np.flatnonzero(ordered[1:] != ordered[:-1]) + 1, len(x))  # of each run of one value
+            starts = np.append(0, ends[:-1])
+            of_runs = (starts + ends) * RANKS // (2 * len(x))
+            lasts = np.flatnonzero(of_runs[1:] != of_runs[:-1])  # the runs that end a rank
+            below, above = ordered[starts[lasts]], ordered[ends[lasts]]
+            middles = below / 2 + above / 2
+            edges, used = np.where(middles < above, middles, below), np.append(of_runs[lasts], of_runs[-1])
+            ranks[number] = used.astype(np.uint16).take(bins_of(edges, column))
+            thresholds[number] = np.repeat([-np.inf, *edges.tolist(), np.inf], np.diff([-1, *used.tolist(), RANKS]))
+            commonest[number] = np.bincount(of_runs, ends - starts).argmax()
+        return cls(ranks, commonest, thresholds)
+
+
+def bins_of(edges: FloatArray, values: FloatArray) -> IntArray:
+    """As `np.searchsorted`, in float32."""
+    bins = np.zeros(len(values), np.int32)
+    search_sorted(*(np.require(one, np.float32, ["C", "W"]) for one in (edges, values)), bins)
+    return bins
 
 
 class TreeGrower:
     def __init__(self, ranked: RankedInputs, fold_data: FoldData, params: TreeParams, seed: Seed) -> None:
         self.params, self.stream, self.count = params, seed.stream(), 0
         targets, (inputs, rows) = fold_data.targets, ranked.ranks.shape
-        self.seen_inputs = min(inputs, params.most_inputs, max(2, round(params.input_share * inputs)))
-        self.offers, self.uses = (
-            np.ones(inputs),
-            np.ones(inputs),
-        )  # by input, the trees that saw it and that split on it
+        self.seen_inputs = min(inputs, MOST_INPUTS, max(2, round(params.input_share * inputs)))
+        self.offers, self.uses = np.ones((2, inputs))  # by input, the trees that saw it and that split on it
         weights, y, scores, *slopes = (zeros(n, vectors_for(rows)) for n in (1, *[targets.outputs] * 4))
         weights.ravel()[:rows] = targets.weights * ~fold_data.is_held
         y.reshape(targets.outputs, -1)[:, :rows] = targets.values.T
         scores[:] = fold_data.base_scores[:, None, None]
         self.problem = boosting.BoostingProblem(
             ranked.ranks,
-            ranked.ranks_by_row,
             ranked.commonest,
             targets.has_classes,
             targets.power,
@@ -97,6 +106,7 @@ class TreeGrower:
             rows=np.zeros((2, rows + 1), np.int32),
             moved=np.zeros(rows + 1, np.int32),
             places=np.zeros((rows, self.seen_inputs + 1), np.uint16),
+            uncommon=np.zeros(ROWS_AT_ONCE, np.uint32),
             leaves=np.zeros((params.leaves, boosting.NOTES), np.int64),
             gains=np.zeros(params.leaves),
             histograms=zeros(params.leaves, (RANKS >> params.coarseness) + 1, 2 * vectors_for(self.seen_inputs)),
@@ -143,10 +153,8 @@ class TreeGrower:
 
 def train_trees(ranked: RankedInputs, fold_data: FoldData, params: TreeParams, seed: Seed) -> MemberFit[Trees]:
     """The trees up to the evaluation with the least loss, or else for the given length."""
-    grower, stopping = (
-        TreeGrower(ranked, fold_data, params, seed),
-        EarlyStopping(fold_data, PATIENCE, least_gain=LEAST_GAIN),
-    )
+    grower = TreeGrower(ranked, fold_data, params, seed)
+    stopping = EarlyStopping(fold_data, PATIENCE, least_gain=LEAST_GAIN)
     grown: list[boosting.Grown] = []
     while (fold_data.length or grower.count < params.trees) and not stopping.should_stop:
         grown.append(grower.grow(grower.draw(max(TREES_PER_EVALUATION, fold_data.targets.outputs))))

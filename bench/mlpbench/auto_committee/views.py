@@ -22,9 +22,9 @@ class View:
     def __call__(self, x: FloatArray) -> FloatArray:
         seen = np.empty((len(x), len(self.sources)), np.float32)
         numbers = np.flatnonzero(self.is_ramp == 0)
-        chunk_rows = max(1, 2**18 // len(self.sources))  # to stay in the cache
+        chunk_rows = max(1, 2**16 // len(self.sources))  # to stay in the cache
         for first in range(0, len(x), chunk_rows):
-            scaled = x[first : first + chunk_rows].take(self.sources, axis=1) - self.origins
+            scaled = x[first : first + chunk_rows, self.sources] - self.origins
             scaled /= self.spans
             limited = scaled[:, numbers] / np.sqrt(1 + (scaled[:, numbers] / SOFT_LIMIT) ** 2)
             scaled.clip(0, 1, out=scaled)[:, numbers] = limited

@@ -214,7 +214,8 @@ def _encode_from(splits: Splits, known_rows: IntArray, encoding: Encoding) -> En
     table, setup = splits.table, splits.setup
     if splits.is_for_a_model or encoding == "robust":
         table = without_private_values(table, known_rows)
-    known, high_cardinality = table.values[known_rows], high_cardinality_columns(table.columns, len(table))
+    known = table.values.T.take(known_rows, axis=1).T  # column by column, as the encoders read it
+    high_cardinality = high_cardinality_columns(table.columns, len(table))
     if encoding == "robust":
         encode = Encoder.robust(table.columns, known, high_cardinality)
         time_input = None if table.time_column is None else encode.first_input(table.time_column)

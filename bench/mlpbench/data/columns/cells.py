@@ -64,14 +64,10 @@ class Cells:
 
     @cached_property
     def as_written(self) -> Distinct:
-        if self._in_arrow:
-            return Distinct(*self._in_arrow.factorized())
-        positions: dict[object, int] = {}
-        cells = self.raw.tolist() if self.is_text else map(repr, self.raw.tolist())
-        codes = np.array([positions.setdefault(cell, len(positions)) for cell in cells], np.int64)
         if self.is_text:
-            return Distinct(list(map(str, positions)), codes)
-        return Distinct(["" if one == "nan" else str(one).removesuffix(".0") for one in positions], codes)
+            return Distinct(*factorized(self.raw))
+        spellings, codes = factorized(np.array(list(map(repr, self.raw.tolist())), object))
+        return Distinct(["" if one == "nan" else one.removesuffix(".0") for one in spellings], codes)
 
     @cached_property
     def distinct(self) -> Distinct:
@@ -115,17 +111,12 @@ class Cells:
 
     def spellings_in(self, rows: BoolArray) -> list[str]:
         spellings, codes = self.distinct
-        return [spellings[code] for code in np.unique(codes[rows])]
+        return [spellings[code] for code in np.flatnonzero(np.bincount(codes[rows]))]
 
     def refuse(self, rows: Array, problem: str) -> InputError:
         row = int(np.argmax(rows))
         cell = str(self.raw[row]) or ("?" if self.is_declared_text else "")
         return InputError(f"{self.place_of(row)}, column {column_label(self.name)}: {cell[:40]!r} {problem}")
-
-    @property
-    def _in_arrow(self) -> "ArrowText | None":
-        raw: Any = self.raw
-        return None if isinstance(raw, np.ndarray) else raw
 
     def _as_any_numbers(self) -> AsNumbers:
         point, no_point = self.parsed(lambda spelling: numbers.parse(spelling, "."))
@@ -142,6 +133,8 @@ class Cells:
         if whole := _parse_plain(self.raw):
             return AsNumbers(whole, no_words, no_words)
         markers = [marker for marker in ("", "?", "NA", "NaN", "nan") if self.is_missing(marker)]
+        if any(one[:1].isalpha() and one not in markers for one in self.raw[:10].tolist()):
+            return None
         known = ~np.logical_or.reduce([self.raw == marker for marker in markers])
         readings = None if known.all() else _parse_plain(self.raw[known])
         if readings is None:
@@ -150,6 +143,15 @@ class Cells:
         for mark, values in readings.items():
             by_mark[mark][known] = values
         return AsNumbers(by_mark, no_words, no_words)
+
+
+def factorized(column: "Array | ArrowText") -> tuple[list[Any], IntArray]:
+    """The distinct cells in order of first appearance, and each row's place among them."""
+    if not isinstance(column, np.ndarray):
+        return column.factorized()
+    cells = column.tolist()
+    places = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
+    return list(places), np.fromiter(map(places.__getitem__, cells), np.int64, len(cells))
 
 
 def _parse_plain(texts: "Array | ArrowText") -> dict[str, FloatArray] | None:

@@ -57,16 +57,15 @@ def parse_plain(texts: list[str]) -> dict[str, FloatArray] | None:
 
 def with_each_mark(with_point: FloatArray, characters: Array, offsets: IntArray) -> dict[str, FloatArray]:
     """The same, for such numbers and the bytes that spell them."""
-    points = np.flatnonzero(characters == ord("."))
-    if not len(points):
+    is_point = characters == ord(".")
+    if not (points := np.count_nonzero(is_point)):
         return dict.fromkeys(OTHER_MARK, with_point)
-    rows = np.searchsorted(offsets, points, "right") - 1 if len(points) < len(with_point) else np.arange(len(points))
-    with_comma = with_point.copy()
-    with_comma[rows] = np.nan
+    has_point = True if points == len(with_point) else np.logical_or.reduceat(is_point, offsets[:-1])
+    with_comma = np.where(has_point, np.nan, with_point)
     # The point of 1.234 could mark thousands, but not those of 1.23, 0.123, 1234.567 and 1.2e3.
-    has_three = offsets[rows + 1] - points == 4
-    rows, points = rows[has_three], points[has_three]
-    starts = offsets[rows] + np.isin(characters[offsets[rows]], list(b"+-"))
+    rows = np.flatnonzero(is_point.take(offsets[1:] - 4, mode="clip") & (np.diff(offsets) > 4))
+    starts, points = offsets[rows], offsets[rows + 1] - 4
+    starts = starts + (characters[starts] < ord("."))  # after a sign
     could_group = (points - starts <= 3) & (characters[starts] > ord("0"))
     could_group &= (characters[points + 1] <= ord("9")) & (characters[points + 2] <= ord("9"))
     with_comma[rows[could_group]] = (1000 * with_point[rows[could_group]]).round()

@@ -11,7 +11,7 @@ from mlpbench.core.errors import InputError
 from mlpbench.core.task_types import CLASSIFICATION, REGRESSION, TASKS, TaskType
 from mlpbench.core.wording import some
 from mlpbench.data.columns import numbers
-from mlpbench.data.columns.cells import Cells
+from mlpbench.data.columns.cells import Cells, factorized
 from mlpbench.data.columns.counts import are_amounts
 from mlpbench.data.columns.numbers import varies
 from mlpbench.data.formats.limits import MAX_AMOUNT, MAX_CLASSES
@@ -145,17 +145,16 @@ def likelier_targets(sheet: Sheet, target: int, others: list[int], target_is_usa
     # Words in the first column of a table of numbers, where the last could well be a count or a year.
     is_words = not any(map(numbers.is_number, few.get(others[0], ["0"])))
     last_values = [numbers.parse_either(value) for value in few.get(target, [])]
-    is_count = len(set(sheet.columns[target].tolist())) != 2 and numbers.mostly_numbers(
-        map(str, sheet.columns[target][:200])
-    )
+    last = sheet.columns[target]
+    is_count = is_words and numbers.mostly_numbers(map(str, last[:200])) and len(factorized(last)[0]) != 2
     is_numbered = bool(last_values) and is_count and min(value or 0 for value in last_values) in (0, 1)
-    return [sheet.names[others[0]]] if is_words and is_count and not is_numbered else []
+    return [sheet.names[others[0]]] if is_count and not is_numbered else []
 
 
 def _few_values(column: Array) -> list[str]:
     """Its values if they could be classes, or else none."""
     if len(set(column[:1000].tolist())) > MAX_CLASSES:  # which spares a large file's other rows
         return []
-    values = list(map(str, dict.fromkeys(column.tolist())))
+    values = list(map(str, factorized(column)[0]))
     is_whole = all(value is None or value.is_integer() for value in map(numbers.parse_either, values[:MAX_CLASSES]))
     return values if is_whole and 2 <= len(values) <= min(30, len(column) // 3) else []

@@ -47,6 +47,8 @@ def find_entity(columns: Sequence[ColumnValues], targets: FloatArray) -> Entity 
 
 def _as_entity(candidate: ColumnValues) -> Entity | None:
     """If it has categories or whole numbers, enough of them, and they recur."""
+    if (candidate.values[:100] % 1 > 0).any():  # which spares most columns' other rows
+        return None
     is_blank = np.isnan(candidate.values)
     known = candidate.values[~is_blank]
     if candidate.column.time or 2 * len(known) < len(is_blank) or (known != known.round()).any():
@@ -80,7 +82,7 @@ def _behaves_like_one(one: ColumnValues, entity: Entity, others: Sequence[Column
 
 def _attributes(entity: Entity, others: Sequence[ColumnValues], targets: FloatArray) -> list[FloatArray]:
     """The columns that are constant within each entity, as a person's age is. Copies of rows are no sign."""
-    order = np.argsort(entity.groups, kind="stable")
+    order = np.argsort(entity.groups.astype(np.min_scalar_type(entity.count)), kind="stable")  # short ones sort faster
     places = np.flatnonzero(np.diff(entity.groups[order]) == 0)
     places = places[:: 1 + len(places) // PROBED_PAIRS]
     first, second = order[places], order[places + 1]

@@ -1,6 +1,7 @@
 """The regular lines of a large file, split by Arrow, whose cells then never become Python's strings.
 
-It knows none of our rules. Wherever one could apply, it declines, and the rows are read one by one.
+It knows none of our rules. Wherever one could apply, it declines, and the rows are read one by one. Arrays go to
+and from NumPy as buffers, for Arrow's usual ways import pandas, which is slow.
 """
 
 import csv
@@ -31,27 +32,26 @@ class ArrowText:
     def __getitem__(self, rows: Any) -> Any:
         if isinstance(rows, int | np.integer):
             return self._cells[int(rows)].as_py()
-        return ArrowText(self._cells[rows] if isinstance(rows, slice) else self._cells.filter(rows))
+        return ArrowText(self._cells[rows] if isinstance(rows, slice) else self._cells.filter(_as_mask(rows)))
 
     def __eq__(self, text: object) -> Any:
-        return _flags(pc.equal(self._cells, text))
+        return _flags(pc.equal(self._cells, _one_cell(str(text))[0]))
 
     def __array__(self, dtype: object = None, copy: object = None) -> Array:
         return np.array(self.tolist(), self.dtype)
 
     def tolist(self) -> list[str]:
-        return list(self._cells.to_numpy(zero_copy_only=False))
+        return list(self._cells.to_pylist())
 
     def factorized(self) -> tuple[list[str], IntArray]:
-        """The distinct cells in order of first appearance, and each row's place among them."""
         coded = self._cells.dictionary_encode()
-        return coded.dictionary.to_pylist(), coded.indices.to_numpy().astype(np.int64)
+        return coded.dictionary.to_pylist(), np.from_dlpack(coded.indices).astype(np.int64)
 
     def as_floats(self) -> FloatArray | None:
         """If all are finite numbers as programs write them."""
         try:
             self._cells[:100].cast(pa.float64())  # a cast is slow to fail
-            values = np.array(self._cells.cast(pa.float64()))
+            values = np.from_dlpack(self._cells.cast(pa.float64())).copy()
         except pa.ArrowInvalid:
             return None
         return values if np.isfinite(values).all() else None
@@ -63,14 +63,14 @@ class ArrowText:
         return np.frombuffer(data, np.uint8)[offsets[0] : offsets[-1]], offsets - offsets[0]
 
 
-def regular_columns(first: Sequence[str], text: str, start: int, delimiter: str) -> list[ArrowText] | None:
-    """Of the row `first` and of the lines of `text` from `start` on, if each of those is one whole row."""
-    body = text[start:].rstrip("\r\n").encode(errors="surrogatepass")
-    quotes = body.count(b'"') if b'"' in body else 0
-    has_lone_returns = b"\r" in body and body.count(b"\r") != body.count(b"\r\n")
-    if quotes % 2 or (quotes and b' "' in body) or has_lone_returns or body.startswith("\ufeff".encode()):
+def regular_columns(first: Sequence[str], text: str, start: int, lines: int, delimiter: str) -> list[ArrowText] | None:
+    """Of the row `first` and of that many lines of `text` from `start` on, if each of those is one whole row."""
+    quotes = text.count('"', start) if text.find('"', start) >= 0 else 0
+    has_lone_returns = "\r" in text and text.count("\r", start) != text.count("\r\n", start)
+    if quotes % 2 or (quotes and text.find(' "', start) >= 0) or has_lone_returns or text.startswith("\ufeff", start):
         return None
-    names, lines = list(map(str, range(len(first)))), body.count(b"\n") + 1
+    body = pa.py_buffer(text.encode(errors="surrogatepass"))[len(text[:start].encode(errors="surrogatepass")) :]
+    names = list(map(str, range(len(first))))
     try:
         parts = arrow_csv.read_csv(
             pa.BufferReader(body),
@@ -85,7 +85,7 @@ def regular_columns(first: Sequence[str], text: str, start: int, delimiter: str)
         return None
 
     def joined(index: int) -> ArrowText | None:
-        cells = pa.concat_arrays([pa.array([first[index]], pa.string()), *parts[index].chunks])
+        cells = pa.concat_arrays([_one_cell(first[index]), *parts[index].chunks])
         parts[index] = None  # so that the file does not lie in memory twice
         characters, offsets = ArrowText(cells).as_bytes()
         if np.diff(offsets).max() > csv.field_size_limit():
@@ -110,4 +110,13 @@ def _has_odd_rows(columns: Sequence[ArrowText]) -> bool:
 
 
 def _flags(flags: Any) -> BoolArray:
-    return np.asarray(flags.to_numpy(zero_copy_only=False))
+    return np.from_dlpack(flags.cast(pa.uint8())).astype(bool)
+
+
+def _as_mask(flags: BoolArray) -> Any:
+    return pa.Array.from_buffers(pa.bool_(), len(flags), [None, pa.py_buffer(np.packbits(flags, bitorder="little"))])
+
+
+def _one_cell(text: str) -> Any:
+    content = text.encode(errors="surrogatepass")
+    return pa.StringArray.from_buffers(1, pa.py_buffer(np.array([0, len(content)], np.int32)), pa.py_buffer(content))

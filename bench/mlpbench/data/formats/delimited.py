@@ -42,11 +42,15 @@ def read_delimited(text: str, options: ReadOptions) -> Sheet:
 def _regular_columns(text: str, delimiter: str, first: Row) -> list[Any] | None:
     from mlpbench.data.formats.arrow_text import regular_columns
 
+    start, end = sum(map(len, islice(lines_of(text), first.line))), len(text)
+    while end > start and text[end - 1] in "\r\n":
+        end -= 1
+    lines = text.count("\n", start, end) + 1
     try:
-        check_shape(text.count("\n"), len(first.cells))
+        check_shape(lines + 1, len(first.cells))
     except InputError:
         return None  # some of those lines may be no rows
-    return regular_columns(first.cells, text, sum(map(len, islice(lines_of(text), first.line))), delimiter)
+    return regular_columns(first.cells, text, start, lines, delimiter)
 
 
 def _find_delimiter(text: str, skip: int, options: ReadOptions) -> str:

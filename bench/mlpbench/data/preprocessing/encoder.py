@@ -80,13 +80,13 @@ class Encoder:
     @classmethod
     def robust(cls, columns: Sequence[Column], values: FloatArray, high_cardinality: Sequence[int] = ()) -> "Encoder":
         """For the strong committee: no far value spoils the others, and that a cell is missing is an input."""
-        values = values[distinct_rows(values)[0]]  # so that a repeated row and a heavy one are encoded alike
+        rows = distinct_rows(values)[0]  # so that a repeated row and a heavy one are encoded alike
         codes: list[ColumnEncoder] = []
         numbered = []
-        for number, (column, cells) in enumerate(zip(columns, values.T, strict=True)):
+        for number, (column, cells) in enumerate(zip(columns, (one.take(rows) for one in values.T), strict=True)):
             if column.levels is None:
-                parts = [_finest(cells), *_calendar(column, cells, _centred, _seen_whole(cells))]
-                codes.append(SideBySide((*parts, *_missing_flag(cells))))
+                calendar = _calendar(column, cells, _centred, _seen_whole(cells)) if column.time else ()
+                codes.append(SideBySide((_finest(cells), *calendar, *_missing_flag(cells))))
             elif {level.casefold() for level in column.levels} == {"true", "false"}:
                 codes.append(_truth(column.levels, cells))
             elif number in high_cardinality or len(np.unique(cells)) > MOST_FLAGS:
@@ -153,22 +153,34 @@ def _standardised(column: FloatArray, one_hot: bool = False, standardise: bool =
 
 def _centred(column: FloatArray) -> ScaledColumn:
     """On the median of the distinct values, in units of their median distance from it."""
-    known = column[~np.isnan(column)]
-    if not varies(known):
+    return _centred_on(np.sort(column[~np.isnan(column)]))
+
+
+def _centred_on(ordered: FloatArray) -> ScaledColumn:
+    if not varies(ordered):
         return ScaledColumn(None, 0.0, 1.0, np.zeros(1), np.full(1, np.inf))
-    magnitude = magnitude_of(known)
-    distinct = np.unique(known / magnitude)
-    centre = np.median(distinct, keepdims=True)
-    spread = np.median(np.abs(distinct - centre), keepdims=True)
-    return ScaledColumn(None, float(np.median(known / magnitude)) * magnitude, magnitude, centre, spread)
+    magnitude = magnitude_of(ordered[[0, -1]])
+    distinct = _distinct(ordered := ordered / magnitude)
+    centre = _median(distinct)
+    spread = _median(np.sort(np.abs(distinct - centre)))
+    return ScaledColumn(None, float(_median(ordered)[0]) * magnitude, magnitude, centre, spread)
+
+
+def _distinct(ordered: FloatArray) -> FloatArray:
+    return np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
+
+
+def _median(ordered: FloatArray) -> FloatArray:
+    return np.array([ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]]) / 2
 
 
 def _finest(column: FloatArray) -> ColumnEncoder:
     """Values over many decades would merge in float32 once centred. Their orders of magnitude do not."""
-    plain, distinct = _centred(column), np.unique(column[~np.isnan(column)])
+    ordered = np.sort(column[~np.isnan(column)])
+    plain, distinct = _centred_on(ordered), _distinct(ordered)
 
     def kept(code: ColumnEncoder) -> int:
-        return len(np.unique(code.apply(distinct).astype(np.float32)))
+        return len(_distinct(code.apply(distinct)[:, 0].astype(np.float32)))
 
     if kept(plain) >= (1 - MOST_MERGED) * len(distinct):
         return plain

@@ -39,7 +39,7 @@ def column_warnings(table: Table, splitting: Splitting) -> Iterator[str]:
         if column.is_indicator or column.time or len(values) < MIN_ROWS:
             continue
         yield from _spelling_warnings(column)
-        distinct = len(np.unique(values))
+        distinct = len(np.unique(values)) if column.levels or (values == values.round()).all() else 0
         if column.name not in explained and _is_identifier(column, values, distinct):
             identifiers.add(column.name)
             yield f"Column {column_label(column.name)} looks like a row identifier; leave it out with --ignore."
@@ -62,10 +62,13 @@ def _spelling_warnings(column: Column) -> Iterator[str]:
 
 
 def _is_identifier(column: Column, values: FloatArray, distinct: int) -> bool:
-    """Text that never repeats; or numbers that count up or down, with gaps, shuffled, or twice in a joined table."""
+    """Text that never repeats; or numbers that count up or down, with gaps, shuffled, or twice in a joined table.
+
+    `distinct` is 0 if there are fractions.
+    """
     if column.levels:
         return distinct == len(values)
-    if (values != values.round()).any() or names_something_ordinary(column.name):
+    if not distinct or names_something_ordinary(column.name):
         return False
     steps, span, says_so = np.diff(values), np.ptp(values), bool(HINTS_AT_ID.search(column.name))
     mostly_distinct = 2 * distinct >= len(values)

@@ -12,14 +12,16 @@ from mlpbench.kernels.online.single_net_layers import (
     copy_weights,
     end_block,
     fetch_ahead,
+    first_bias_of,
+    output_weights_of,
     learn_band,
     learn_biases,
     mean_square_weight,
     output_sums,
 )
 from mlpbench.kernels.online.stopping import RUNNING, end_epoch
-from mlpbench.kernels.simd.across import total
-from mlpbench.kernels.simd.activations import activate, slope
+from mlpbench.kernels.simd.across import total, total_in_every_lane
+from mlpbench.kernels.simd.activations import TANH, activate, slope, tanh
 from mlpbench.kernels.simd.vector import WIDTH, Vector, fma, load, scalar, splat, store
 
 
@@ -68,14 +70,44 @@ def _learn_sample(net: PackedNet, problem: Problem, order: IntArray, start: int,
 
 
 @inline
+def _learn_small_block(net: PackedNet, problem: Problem, order: IntArray, start: int, squares: Vector) -> Vector:
+    """`_learn_sample` for a whole block, where the net has one output and one band of tanh units.
+
+    Such a net does little but wait for the last sample's step, so all that leads to the next stays in registers.
+    """
+    slots, at, bias_at = net.slots, (0, output_weights_of(net, 0)), (0, first_bias_of(net))
+    weights, bias = load(net.weights, at), splat(scalar(net.weights, (*bias_at, 0)))
+    z, is_output = load(slots, slot(0, 0)), load(net.is_output, (0,))
+    for k in range(min(BLOCK, len(order) - start)):
+        target = splat(scalar(problem.targets, (problem.labels[order[start + k]], 0, 0)))
+        activation = tanh(z)  # which leaves the padding at zero
+        output = activate(net.output_unit, total_in_every_lane(activation * weights) + bias)
+        error = target - output
+        delta = error * splat(problem.rate) * slope(net.output_unit, output)
+        step = delta * weights * slope(TANH, activation)
+        weights, bias, squares = fma(delta, activation, weights), bias + delta, squares + error * is_output * error
+        store(slots, slot(0, k), step)
+        if k + 1 < BLOCK:
+            blocks.correct_early(slots, k + 1, net.dots)
+            z = fma(step, splat(scalar(net.dots, (0, k + 1, k))), load(slots, slot(0, k + 1)))
+        fetch_ahead(problem.x, problem.labels, order, start + k)
+    store(net.weights, at, weights)
+    store(net.weights, bias_at, bias * is_output)
+    return squares
+
+
+@inline
 def _scan(net: PackedNet, problem: Problem, order: IntArray) -> float:
     """Learn from the rows in `order`, one update a row. Returns the sum of the squared errors that it met."""
     squares = splat(0.0)
     for start in range(0, len(order), BLOCK):
         count = min(BLOCK, len(order) - start)
         begin_block(net, problem.x, order, start)
-        for k in range(count):
-            squares = squares + _learn_sample(net, problem, order, start, k)
+        if net.outputs == len(net.is_unit) == 1 and net.hidden_unit == TANH:
+            squares = _learn_small_block(net, problem, order, start, squares)
+        else:
+            for k in range(count):
+                squares = squares + _learn_sample(net, problem, order, start, k)
         blocks.skip_from(net.slots, count)
         end_block(net)
     return float(total(squares))

@@ -33,7 +33,6 @@ class BoostingProblem(NamedTuple):
     """The last five are [output, vector of rows, WIDTH], but for the weights, which have no outputs."""
 
     ranks: Array
-    ranks_by_row: Array
     commonest: IntArray
     has_classes: bool
     power: float  # of the Tweedie loss, or 0
@@ -57,6 +56,7 @@ class BoostingScratch(NamedTuple):
     rows: IntArray  # [2, row]
     moved: IntArray  # [row]
     places: Array
+    uncommon: Array
     leaves: IntArray  # [leaf, NOTES]
     gains: FloatArray  # [leaf]
     histograms: FloatArray  # [leaf, ...]
@@ -145,7 +145,7 @@ def _split(
 def _grow(sample: TreeSample, noise: Array, rules: Rules, scratch: BoostingScratch, grown: Grown, tree: int) -> int:
     """Returns the number of leaves."""
     leaves, gains, histograms = scratch.leaves, scratch.gains, scratch.histograms
-    place_rows(sample, scratch.rows[0][: leaves[0, END]], rules.coarseness, histograms[0])
+    place_rows(sample, scratch.rows[0][: leaves[0, END]], rules.coarseness, histograms[0], scratch.uncommon)
     old = 0
     for new in range(len(leaves)):
         if new:
@@ -203,7 +203,6 @@ def grow_trees(problem: BoostingProblem, rules: Rules, draws: Draws, scratch: Bo
         _start_tree(problem, noise, rules, scratch)
         sample = TreeSample(
             problem.ranks,
-            problem.ranks_by_row,
             problem.commonest,
             draws.inputs[tree],
             draws.shifts[tree],

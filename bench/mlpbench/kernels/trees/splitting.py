@@ -10,13 +10,16 @@ which are the loss's first and second derivatives: its gradients and Hessians.
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.kernels.compiler.jit import inline
-from mlpbench.kernels.simd.vector import WIDTH, fma, load, scalar, single, splat, store, unsigned, where_above, whole
+from mlpbench.kernels.simd.vector import WIDTH, fma, load, prefetch, scalar, single, splat, store, unsigned, where_above, whole
 from mlpbench.kernels.trees.pairs import add_pair, unzip
 
 RANKS = 1024
+MOST_INPUTS = 32  # that one tree sees
+ROWS_AHEAD = 12  # a long table's are not in the cache
 SHARES = np.array([0, 1], np.float32)
 
 
@@ -35,7 +38,6 @@ class TreeSample(NamedTuple):
     """What one tree sees."""
 
     ranks: Array  # [input, row] of uint16
-    ranks_by_row: Array  # the same, as [row, input]
     commonest: IntArray  # [input]: a rank
     inputs: IntArray  # those that it may split on
     shifts: IntArray  # of their grids
@@ -57,15 +59,32 @@ def _place(sample: TreeSample, j: int, rank: int, coarseness: int, histogram: Fl
 
 
 @inline
-def place_rows(sample: TreeSample, rows: IntArray, coarseness: int, histogram: FloatArray) -> None:
+def place_rows(sample: TreeSample, rows: IntArray, coarseness: int, histogram: FloatArray, uncommon: Array) -> None:
+    """The rows must rise. `uncommon` is scratch for `_mark_uncommon`, and short, so that its rows stay in the cache."""
+    first = -len(uncommon)
     for i in range(len(rows)):
         row, count = unsigned(rows[i]), 0
-        for j in range(len(sample.inputs)):
-            chosen = unsigned(sample.inputs[j])
-            rank = whole(sample.ranks_by_row[row, chosen])
-            sample.places[row, unsigned(count + 1)] = _place(sample, j, rank, coarseness, histogram)
-            count += is_negative(-(rank ^ sample.commonest[chosen]))
+        if row >= first + len(uncommon):
+            first = whole(row)
+            _mark_uncommon(sample, first, uncommon)
+        left = whole(uncommon[unsigned(row - first)])
+        while left:
+            j, count, left = unsigned(trailing_zeros(left)), count + 1, left & (left - 1)
+            rank = whole(sample.ranks[unsigned(sample.inputs[j]), row])
+            sample.places[row, unsigned(count)] = _place(sample, j, rank, coarseness, histogram)
         sample.places[row, 0] = count
+
+
+@inline
+def _mark_uncommon(sample: TreeSample, first: int, uncommon: Array) -> None:
+    """For the rows from `first` on, a bit for each input that is not at its commonest rank. Among flags, few are."""
+    for row in range(len(uncommon)):
+        uncommon[row] = 0
+    for j in range(len(sample.inputs)):
+        ranks, bit = sample.ranks[sample.inputs[j]][first : first + len(uncommon)], unsigned(1 << j)
+        commonest = np.uint16(sample.commonest[sample.inputs[j]])
+        for row in range(len(ranks)):
+            uncommon[row] |= bit if ranks[row] != commonest else unsigned(0)
 
 
 @inline
@@ -78,6 +97,7 @@ def fill_histogram(
     all_slopes = all_curvatures = single(0)
     for i in range(len(rows)):
         row = unsigned(rows[i])
+        prefetch(sample.places, (rows[unsigned(min(i + ROWS_AHEAD, len(rows) - 1))], 0))
         slope, curvature = scalar(sample.slopes, (row,)), scalar(sample.curvatures, (row,))
         all_slopes, all_curvatures = all_slopes + slope, all_curvatures + curvature
         for k in range(sample.places[row, 0]):
