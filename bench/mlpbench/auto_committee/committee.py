@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from mlpbench.auto_committee.compiled_nets import CompiledNets
 
 # Up to this many rows, NumPy answers sooner than the compiler could be loaded. Both ways give the same bits.
-FEW_ROWS, FEW_ROWS_ONCE_LOADED = 1000, 16
+FEW_ROWS, FEW_CELLS, FEW_ROWS_ONCE_LOADED = 1000, 200_000, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +79,7 @@ class StackedCommittee:
         """[row, output]."""
         x = self.trend.for_members(x) if self.trend else x
         x = self.means(x) if self.means else x
-        is_compiled = len(x) > (FEW_ROWS_ONCE_LOADED if "numba" in sys.modules else FEW_ROWS)
+        is_compiled = len(x) > (FEW_ROWS_ONCE_LOADED if "numba" in sys.modules else FEW_ROWS) or x.size > FEW_CELLS
         scores = np.zeros((len(x), self.outputs))
         if self.trees:
             scores += self.trees.compiled_scores(x) if is_compiled else self.trees.scores(x)

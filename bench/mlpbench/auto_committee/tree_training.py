@@ -60,7 +60,8 @@ class RankedInputs:
             middles = below / 2 + above / 2
             edges, used = np.where(middles < above, middles, below), np.append(of_runs[lasts], of_runs[-1])
             ranks[number] = used.astype(np.uint16).take(bins_of(edges, column))
-            thresholds[number] = np.repeat([-np.inf, *edges.tolist(), np.inf], np.diff([-1, *used.tolist(), RANKS]))
+            spans = np.diff(used, prepend=-1, append=RANKS)
+            thresholds[number] = np.concatenate([[-np.inf], edges, [np.inf]]).repeat(spans)
             commonest[number] = np.bincount(of_runs, ends - starts).argmax()
         return cls(ranks, commonest, thresholds)
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 
 from mlpbench.benchmark.benchmark import Benchmark, FoldResults, by_encoding
@@ -98,9 +99,8 @@ def _train(folds: list[_Fold], runner: Runner, workers: Workers) -> None:
     for benchmark in {one.benchmark for one in folds if len(one.outcomes) < len(one.benchmark.suited)}:
         for method in {family_of(method.name): method for method in benchmark.suited}.values():
             method.compile(len(benchmark.splits.table.classes), runner.say)
-    # The longest go first, so that no core waits long at the end.
-    batches = sorted((batch for one in folds for batch in one.batches()), key=lambda batch: -batch.weight)
-    # But before them, each outside estimator's smallest fit, so that a mistake in it shows at once.
+    batches = _in_working_order([batch for one in folds for batch in one.batches()])
+    # Before them all, each outside estimator's smallest fit, so that a mistake in it shows at once.
     smallest = {batch.methods[0].name: batch for batch in batches if isinstance(batch.methods[0], OutsideMethod)}
     batches.sort(key=lambda batch: batch not in smallest.values())
     has_failed: set[str] = set()
@@ -114,6 +114,19 @@ def _train(folds: list[_Fold], runner: Runner, workers: Workers) -> None:
                     has_failed.add(method.name)
                     where = f"{method.name} failed on {fold.benchmark.dataset}, and the run goes on"
                     runner.warn(f"Warning: {printable(where)}:\n{report.traceback}{printable(report.failure)}")
+
+
+def _in_working_order(batches: list[_Batch]) -> list[_Batch]:
+    """The longest first, so that no core waits long at the end.
+
+    scikit-learn's fits are spread among the others: they hold the GIL, so two at once would only take turns.
+    """
+    batches, share_done = sorted(batches, key=lambda batch: -batch.weight), {}
+    for is_library in (False, True):
+        its = [batch for batch in batches if isinstance(batch.methods[0], LibraryMethod) == is_library]
+        *starts, whole = accumulate((batch.weight for batch in its), initial=0)
+        share_done |= {batch: start / whole for batch, start in zip(its, starts, strict=True)}
+    return sorted(batches, key=share_done.__getitem__)
 
 
 def _say_what_is_reused(folds: list[_Fold], batches: list[_Batch], runner: Runner) -> None:
