@@ -66,7 +66,7 @@ def test_shared_work_is_done_once_and_charged_to_each_user(monkeypatch):
 
 def test_edr_with_one_scan_is_the_plain_mlp():
     trial = make_trial()
-    once, twice = EDR.fit(Run(trial), [Repetition(4, 1), Repetition(4, 2)]).predictors
+    once, twice = map(EDR.fit(Run(trial), [Repetition(4, 1), Repetition(4, 2)]).predictor, (0, 1))
     assert same_weights(once.net, train_mlp(trial, 4).net)
     assert not same_weights(twice.net, once.net)
 

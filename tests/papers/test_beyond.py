@@ -82,7 +82,7 @@ def test_each_control_has_as_many_distinct_candidates_as_mlp_st(name):
 
 def test_fresh_orders_give_different_nets():
     method = METHODS["mlp_reordered"]
-    first, second = method.fit(Run(make_trial()), method.settings(SearchSpace())[:2]).predictors
+    first, second = map(method.fit(Run(make_trial()), method.settings(SearchSpace())[:2]).predictor, (0, 1))
     assert not same_weights(first.net, second.net)
 
 

@@ -4,7 +4,6 @@ They decide how much of a trend goes on, and measure how errors grow with the di
 """
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,20 +14,12 @@ from mlpbench.core.arrays import FloatArray, IntArray
 from mlpbench.core.forward_folds import first_instants
 from mlpbench.core.seeds import Seed
 from mlpbench.core.target_scale import root_mean_square
+from mlpbench.methods.method import Backtest
 
 ORIGINS = (0.5, 0.65, 0.8)  # as shares of the rows
 TREND_SHARES = (0.0, 0.5, 1.0)  # drop it, damp it, or go on; a tie goes to the first
 HORIZON = 0.25  # of the earlier rows' span: how far ahead the choice looks
 MOST_ROWS = 50_000
-
-
-class Backtest(NamedTuple):
-    """Rows are given by their places."""
-
-    earlier: IntArray
-    out_of_fold: FloatArray  # the answers to those
-    later: IntArray
-    predicted: FloatArray
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,11 +1,11 @@
 """A view for the nets: each number scaled, and beside that as ramps between its quantiles."""
 
-from mlpbench.auto_committee.tree_training import bins_of
 from itertools import pairwise
 
 import numpy as np
 
 from mlpbench.auto_committee.net_training import padded
+from mlpbench.auto_committee.tree_training import bins_of
 from mlpbench.auto_committee.views import ALWAYS_ZERO, Input, View, view_of
 from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.kernels.minibatch.input_layer import Inputs

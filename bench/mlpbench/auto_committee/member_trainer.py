@@ -10,7 +10,7 @@ from mlpbench.auto_committee.compiled_nets import CompiledNets
 from mlpbench.auto_committee.features import fit_view, kernel_inputs
 from mlpbench.auto_committee.fold_data import FoldData, MemberFit, Targets
 from mlpbench.auto_committee.net_training import NetParams, train_net
-from mlpbench.auto_committee.recipe import Kind, NetKind, Recipe, TreeKind, batch_of, budget_share, leaves_of, ramps_of
+from mlpbench.auto_committee.recipe import Kind, NetKind, Recipe, TreeKind, batch_of, leaves_of, ramps_of
 from mlpbench.auto_committee.tree_training import RankedInputs, TreeParams, train_trees
 from mlpbench.core.arrays import FloatArray, IntArray
 from mlpbench.core.seeds import Seed
@@ -109,8 +109,6 @@ def compile_members(say: Callable[[str], None]) -> None:
     inputs = Inputs(x, x[:, :0].copy(), np.array([4], np.int32), zeros.astype(np.int32), zeros, zeros, 1.0)
     with watched("the strong committee's trainers", say):
         net = train_net(inputs, fold_data, NetParams(32, 16, 1, 0.1, 0, 0), Seed(0)).member
-        member_fit = train_trees(
-            RankedInputs.of(x), fold_data, TreeParams(1, 2, 0.1, 1, 1, 5, True, 1, 1, 0), Seed(0)
-        )
+        member_fit = train_trees(RankedInputs.of(x), fold_data, TreeParams(1, 2, 0.1, 1, 1, 5, True, 1, 1, 0), Seed(0))
         member_fit.member.compiled_scores(x)
         CompiledNets(fit_view(x, 0), [net]).add_scores(x, np.zeros((2, 1)))

@@ -1,28 +1,25 @@
 """The strong committee as a method."""
 
-from mlpbench.nets.trial import Trial
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any
-
-import numpy as np
 
 from mlpbench.auto_committee.backtests import Backtests, backtest
 from mlpbench.auto_committee.inner_folds import TrainingData
 from mlpbench.auto_committee.member_trainer import compile_members
 from mlpbench.auto_committee.recipe import LONG, LONG_RECIPES, QUICK_RECIPES, RECIPES, NetKind, Recipe, TreeKind
 from mlpbench.auto_committee.training import TrainedCommittee, train_auto_committee
-from mlpbench.core.arrays import Array, IntArray
+from mlpbench.core.arrays import Array
 from mlpbench.core.task_types import REGRESSION, TaskType
-from mlpbench.methods.fitted import FittedApart
-from mlpbench.methods.method import Method, NoSetting
+from mlpbench.methods.method import Backtest, UntunedMethod
 from mlpbench.methods.predictor import Predictor
 from mlpbench.methods.run import Run, SearchSpace
+from mlpbench.nets.trial import Trial
 
 EFFORTS = {"full": "auto_committee", "quick": "auto_committee_quick"}
 
 
-class AutoCommitteeMethod(Method):
+class AutoCommitteeMethod(UntunedMethod):
     name = EFFORTS["full"]
     about = "Our extension: nets of two hidden layers and boosted trees, weighted on the rows that they did not see."
     weight = 6.0
@@ -36,8 +33,8 @@ class AutoCommitteeMethod(Method):
     def compile(self, classes: int, say: Callable[[str], None]) -> None:
         compile_members(say)
 
-    def fit(self, run: Run, settings: Sequence[NoSetting]) -> FittedApart:
-        return FittedApart.of_one(self.trained(run).committee)
+    def train(self, run: Run) -> Predictor:
+        return self.trained(run).committee
 
     def recipe_for(self, trial: Trial) -> Recipe:
         return self.recipe
@@ -48,21 +45,16 @@ class AutoCommitteeMethod(Method):
 
         def train() -> TrainedCommittee:
             data, seed = TrainingData.of(trial), trial.seed.child(self.name)
-            has_trend = trial.time_input is not None and trial.continues_trend
-            share = tested.trend_share if has_trend and (tested := self.backtests(run)) else 0
+            share = _backtests(run).trend_share if trial.time_input is not None and trial.continues_trend else 0
             return train_auto_committee(data, trial.classes, seed, self.recipe_for(trial), run.each, share)
 
         return run.shared(self.signature, train)
 
-    def backtests(self, run: Run) -> Backtests | None:
-        """Of a regression on rows in time order. Both efforts share them."""
-        trial = run.trial
-        if trial.times is None or trial.task is not REGRESSION:
-            return None
-        return run.shared("backtests", lambda: backtest(TrainingData.of(trial), trial.seed.child("backtests")))
+    def out_of_fold(self, run: Run) -> Array:
+        return self.trained(run).out_of_fold
 
-    def held_out_answers(self, run: Run, winner: Predictor) -> tuple[IntArray, Array]:
-        return np.arange(run.trial.row_count), self.trained(run).out_of_fold
+    def backtests(self, run: Run) -> Sequence[Backtest]:
+        return _backtests(run).results
 
     def fixed_values(self, space: SearchSpace) -> dict[str, Any]:
         kinds = self.recipe.kinds
@@ -70,6 +62,14 @@ class AutoCommitteeMethod(Method):
             "kinds": [kind._asdict() for kind in kinds if isinstance(kind, NetKind)],
             "tree_kinds": [kind._asdict() for kind in kinds if isinstance(kind, TreeKind)],
         }
+
+
+def _backtests(run: Run) -> Backtests:
+    """Only a regression on rows in time order has any. Both efforts share them."""
+    trial = run.trial
+    if trial.times is None or trial.task is not REGRESSION:
+        return Backtests(0, [])
+    return run.shared("backtests", lambda: backtest(TrainingData.of(trial), trial.seed.child("backtests")))
 
 
 class QuickCommitteeMethod(AutoCommitteeMethod):

@@ -1,6 +1,5 @@
 """Grow one sum of trees, and stop it on its held-out rows."""
 
-from mlpbench.kernels.trees.binning import search_sorted
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,6 +13,7 @@ from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.core.seeds import Seed
 from mlpbench.kernels.simd.vector import vectors_for, zeros
 from mlpbench.kernels.trees import boosting
+from mlpbench.kernels.trees.binning import search_sorted
 from mlpbench.kernels.trees.splitting import MOST_INPUTS, RANKS, Rules
 from mlpbench.nets.orders import WORK_PER_CALL
 
@@ -68,8 +68,8 @@ class RankedInputs:
 
 def bins_of(edges: FloatArray, values: FloatArray) -> IntArray:
     """As `np.searchsorted`, in float32."""
-    bins = np.zeros(len(values), np.int32)
-    search_sorted(*(np.require(one, np.float32, ["C", "W"]) for one in (edges, values)), bins)
+    edges, values = (np.require(one, np.float32, ["C", "W"]) for one in (edges, values))
+    search_sorted(edges, values, bins := np.zeros(len(values), np.int32))
     return bins
 
 

@@ -121,7 +121,8 @@ def _in_working_order(batches: list[_Batch]) -> list[_Batch]:
 
     scikit-learn's fits are spread among the others: they hold the GIL, so two at once would only take turns.
     """
-    batches, share_done = sorted(batches, key=lambda batch: -batch.weight), {}
+    batches = sorted(batches, key=lambda batch: -batch.weight)
+    share_done: dict[_Batch, float] = {}
     for is_library in (False, True):
         its = [batch for batch in batches if isinstance(batch.methods[0], LibraryMethod) == is_library]
         *starts, whole = accumulate((batch.weight for batch in its), initial=0)

@@ -1,7 +1,6 @@
 """Yardsticks: the commonest class, the mean, and scikit-learn's models. They learn from all a run's rows."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
@@ -11,13 +10,13 @@ import numpy as np
 from mlpbench.core.arrays import FloatArray, IntArray
 from mlpbench.core.task_types import REGRESSION
 from mlpbench.methods.estimator_fitting import TrainingRows, plain
-from mlpbench.methods.fitted import FittedApart
-from mlpbench.methods.method import Method, NoSetting
+from mlpbench.methods.method import UntunedMethod
+from mlpbench.methods.predictor import Predictor
 from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.nets.trial import Trial
 
 
-class LibraryMethod(Method):
+class LibraryMethod(UntunedMethod):
     """A subclass gives the estimator, and imports its library only then."""
 
     takes_mlps_rate = False
@@ -28,9 +27,9 @@ class LibraryMethod(Method):
     def estimator(self) -> Any:
         """A new one, not yet fitted."""
 
-    def fit(self, run: Run, settings: Sequence[NoSetting]) -> FittedApart:
+    def train(self, run: Run) -> Predictor:
         scale = run.trial.scale if run.trial.task == REGRESSION else None  # so that the target's size cannot matter
-        return FittedApart.of_one(training_rows(run.trial).fit(self.estimator(), scale))
+        return training_rows(run.trial).fit(self.estimator(), scale)
 
     def fixed_values(self, space: SearchSpace) -> dict[str, Any]:
         return recorded_params(self.estimator())
@@ -62,16 +61,16 @@ class ClassShares:
         return np.tile(self.shares, (len(x), 1))
 
 
-class Majority(Method):
+class Majority(UntunedMethod):
     name = "majority"
     about = "Always answers the largest training class."
     weight = 0.01
     takes_mlps_rate = False
     is_nets = False
 
-    def fit(self, run: Run, settings: Sequence[NoSetting]) -> FittedApart:
+    def train(self, run: Run) -> Predictor:
         labels = run.trial.all_rows().labels
-        return FittedApart.of_one(ClassShares(np.bincount(labels, minlength=run.trial.classes) / len(labels)))
+        return ClassShares(np.bincount(labels, minlength=run.trial.classes) / len(labels))
 
 
 @dataclass(frozen=True)
@@ -85,7 +84,7 @@ class Constant:
         return None
 
 
-class Mean(Method):
+class Mean(UntunedMethod):
     name = "mean"
     about = "Always answers the training rows' mean."
     weight = 0.01
@@ -93,8 +92,8 @@ class Mean(Method):
     takes_mlps_rate = False
     is_nets = False
 
-    def fit(self, run: Run, settings: Sequence[NoSetting]) -> FittedApart:
-        return FittedApart.of_one(Constant(run.trial.scale.mean))
+    def train(self, run: Run) -> Predictor:
+        return Constant(run.trial.scale.mean)
 
 
 class Logistic(LibraryMethod):

@@ -1,8 +1,8 @@
 """What a method gives back: fitted candidates, each of which can answer rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from functools import partial
 
 import numpy as np
 
@@ -10,24 +10,8 @@ from mlpbench.core.arrays import FloatArray, IntArray
 from mlpbench.methods.codes import MIN_PROBABILITY, classes_from, probabilities_from
 from mlpbench.methods.predictor import Predictor
 from mlpbench.nets import backprop
-from mlpbench.nets.many_nets import LaneFits
 from mlpbench.nets.net import Fit, Net, activate
 from mlpbench.nets.trial import Rows
-
-
-class Fitted(Protocol):
-    """The candidates of one batch, in the order of their settings."""
-
-    @property
-    def validation_errors(self) -> FloatArray:
-        """They break ties in accuracy. NaN marks a candidate that failed."""
-
-    @property
-    def best_epochs(self) -> IntArray: ...
-
-    def accuracies(self, rows: Rows) -> FloatArray: ...
-
-    def predictor(self, index: int) -> Predictor: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,45 +34,25 @@ class OneNet:
 
 
 @dataclass(frozen=True, eq=False)
-class FittedApart:
-    """Candidates that were fitted one at a time."""
+class Fitted:
+    """The candidates of one batch, in the order of their settings."""
 
-    predictors: Sequence[Predictor]
-    validation_errors: FloatArray
+    predictor: Callable[[int], Predictor]
+    accuracies: Callable[[Rows], FloatArray]
+    validation_errors: FloatArray  # they break ties in accuracy; NaN marks a candidate that failed
     best_epochs: IntArray
 
     @classmethod
-    def of_nets(cls, fits: Sequence[Fit]) -> "FittedApart":
-        return cls(
-            [OneNet(fit.net, fit.curves) for fit in fits],
-            np.array([fit.validation_error for fit in fits]),
-            np.array([fit.best_epoch for fit in fits]),
-        )
+    def of_nets(cls, fits: Sequence[Fit], predictors: Sequence[Predictor] = ()) -> "Fitted":
+        """They answer as `OneNet`, unless `predictors` are given."""
+        predictors = predictors or [OneNet(fit.net, fit.curves) for fit in fits]
+        errors, epochs = np.array([fit.validation_error for fit in fits]), np.array([fit.best_epoch for fit in fits])
+        return cls(predictors.__getitem__, partial(_scores, predictors), errors, epochs)
 
     @classmethod
-    def of_one(cls, predictor: Predictor) -> "FittedApart":
-        """For a method with nothing to select."""
-        return cls([predictor], np.zeros(1), np.zeros(1, int))
-
-    def accuracies(self, rows: Rows) -> FloatArray:
-        return np.array([rows.score(predictor.predict(rows.x)) for predictor in self.predictors])
-
-    def predictor(self, index: int) -> Predictor:
-        return self.predictors[index]
+    def of_one(cls, predictor: Predictor) -> "Fitted":
+        return cls(lambda _: predictor, partial(_scores, [predictor]), np.zeros(1), np.zeros(1, int))
 
 
-@dataclass(frozen=True, eq=False)
-class FittedInLanes:
-    fits: LaneFits
-    validation_errors: FloatArray
-
-    @property
-    def best_epochs(self) -> IntArray:
-        return np.asarray(self.fits.progress["best_epoch"])
-
-    def accuracies(self, rows: Rows) -> FloatArray:
-        return self.fits.accuracies(rows)
-
-    def predictor(self, index: int) -> OneNet:
-        fit = self.fits.fit(index)
-        return OneNet(fit.net, fit.curves)
+def _scores(predictors: Sequence[Predictor], rows: Rows) -> FloatArray:
+    return np.array([rows.score(predictor.predict(rows.x)) for predictor in predictors])

@@ -5,9 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-import numpy as np
-
-from mlpbench.core.arrays import Array, IntArray
+from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.core.task_types import CLASSIFICATION, TaskType
 from mlpbench.core.wording import slug
 from mlpbench.methods.codes import standard_code
@@ -20,13 +18,18 @@ from mlpbench.nets.compiling import compile_lanes, compile_single_net
 Encoding: TypeAlias = Literal["standard", "robust"]
 
 
-class NoSetting(NamedTuple):
-    """The one setting of a method that has nothing to select."""
-
-
 def params_of(setting: Any) -> dict[str, Any]:
     """What records show of a setting: its fields, unless it has `params`."""
-    return dict(setting.params if hasattr(setting, "params") else setting._asdict())
+    return dict(setting.params if hasattr(setting, "params") else setting._asdict()) if setting else {}
+
+
+class Backtest(NamedTuple):
+    """What was learnt from earlier rows answers later ones. Rows are given by their places in a trial's `all_rows`."""
+
+    earlier: IntArray
+    out_of_fold: FloatArray  # the answers to those, or none
+    later: IntArray
+    predicted: FloatArray
 
 
 class Batch(NamedTuple):
@@ -76,8 +79,8 @@ class Method(ABC):
         """Why the method does not suit this run's data, though it suits its task."""
         return None
 
-    def settings(self, space: SearchSpace) -> Sequence[Any]:
-        return [NoSetting()]
+    @abstractmethod
+    def settings(self, space: SearchSpace) -> Sequence[Any]: ...
 
     def batches(self, run: Run, settings: Sequence[Any]) -> list[Batch]:
         return [Batch("-".join([self.name, *map(str, setting)]), [setting]) for setting in settings]
@@ -99,10 +102,13 @@ class Method(ABC):
     def fit(self, run: Run, settings: Sequence[Any]) -> Fitted:
         """One candidate for each setting of a batch."""
 
-    def held_out_answers(self, run: Run, winner: Predictor) -> tuple[IntArray, Array]:
-        """Some of the trial's `all_rows`, and answers for them that were not learnt from them."""
-        trial = run.trial
-        return np.arange(len(trial.train), trial.row_count), winner.predict(trial.validation.x)
+    def out_of_fold(self, run: Run) -> Array | None:
+        """Answers for the trial's `all_rows` that were not learnt from them, if it makes folds of its own."""
+        return None
+
+    def backtests(self, run: Run) -> Sequence[Backtest]:
+        """Those that it makes of its own accord."""
+        return ()
 
     def fixed_values(self, space: SearchSpace) -> dict[str, Any]:
         """What a record should say that the method used, beside the settings that it selects from."""
@@ -115,3 +121,16 @@ class Method(ABC):
     def diversity(self, run: Run) -> dict[str, float]:
         """How the members of a committee differ on validation rows."""
         return {}
+
+
+class UntunedMethod(Method):
+    """It has no settings to select from, and just trains one model."""
+
+    @abstractmethod
+    def train(self, run: Run) -> Predictor: ...
+
+    def settings(self, space: SearchSpace) -> Sequence[Any]:
+        return [()]
+
+    def fit(self, run: Run, settings: Sequence[Any]) -> Fitted:
+        return Fitted.of_one(self.train(run))

@@ -1,15 +1,15 @@
 """The plain MLP: the baseline, and the net that other methods start from or take their size and rate from."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mlpbench.core.task_types import CLASSIFICATION, REGRESSION
 from mlpbench.methods.codes import standard_code
-from mlpbench.methods.fitted import FittedApart
-from mlpbench.methods.method import Method
+from mlpbench.methods.fitted import Fitted
+from mlpbench.methods.method import Batch, Method
 from mlpbench.methods.net_regression import NetAverage, train_regressor
 from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.selection import rank, shared_winner, train_candidates
@@ -22,16 +22,31 @@ class Size(NamedTuple):
     n: int
 
 
-def train_mlp(
-    trial: Trial, n: int, output: Unit = "tanh", *, restart: int = 0, scans: int = 1, target_size: float = 1.0
-) -> Fit:
-    """A net of `n` tanh units, on numbers or targets of ±`target_size`. Each `restart` has its own random numbers."""
-    seed = trial.seed.child("mlp", n, restart)
+class Variant(NamedTuple):
+    """How a training differs from the plain MLP's."""
+
+    target_size: float = 1.0
+    scans: int = 1
+
+
+def train_mlp(trial: Trial, n: int, output: Unit = "tanh", *, restart: int = 0) -> Fit:
+    """A net of `n` tanh units, on numbers or targets of ±1. Each `restart` has its own random numbers."""
     if trial.task == REGRESSION:
-        return train_regressor(trial, n, seed)
-    code = standard_code(trial.classes)
+        return train_regressor(trial, n, trial.seed.child("mlp", n, restart))
+    return train_variants(trial, n, output, [Variant()], restart)[0]
+
+
+def train_variants(trial: Trial, n: int, output: Unit, variants: Sequence[Variant], restart: int = 0) -> list[Fit]:
+    """All start from the weights of that MLP, and take its sample orders."""
+    seed, code = trial.seed.child("mlp", n, restart), standard_code(trial.classes)
     start = random_net(trial, n, code.bits, "tanh", output, seed)
-    return backprop.train(start, trial, code.words * target_size, seed.child("order"), scans)
+    copies = [(code.words * one.target_size, one.scans) for one in variants]
+    return backprop.train_copies(start, trial, copies, seed.child("order"))
+
+
+def batches_by_size(name: str, settings: Sequence[Any]) -> list[Batch]:
+    """For a method whose settings are variants."""
+    return [Batch(f"{name}-{n}", list(its)) for n, its in groupby(settings, lambda one: one.n)]
 
 
 def shared_mlp(run: Run, n: int) -> Fit:
@@ -53,12 +68,11 @@ class PlainMLP(Method):
     def settings(self, space: SearchSpace) -> list[Size]:
         return [Size(n) for n in space.sizes]
 
-    def fit(self, run: Run, settings: Sequence[Size]) -> FittedApart:
+    def fit(self, run: Run, settings: Sequence[Size]) -> Fitted:
         fits = [shared_mlp(run, n) for (n,) in settings]
-        fitted = FittedApart.of_nets(fits)
         if run.trial.task == REGRESSION:
-            return replace(fitted, predictors=[NetAverage([fit.net], run.trial.scale) for fit in fits])
-        return fitted
+            return Fitted.of_nets(fits, [NetAverage([fit.net], run.trial.scale) for fit in fits])
+        return Fitted.of_nets(fits)
 
 
 MLP = PlainMLP()

@@ -66,9 +66,9 @@ class SharedWork:
         value: Value = entry.value
         return value
 
-    def keep(self, key: Hashable, value: object, seconds: float = 0.0) -> None:
+    def keep(self, key: Hashable, value: object) -> None:
         """Enter a piece that was made elsewhere."""
-        self._entries.setdefault(key, _Entry(value, {key: seconds}))
+        self._entries.setdefault(key, _Entry(value, {key: 0.0}))
 
     def seconds(self, key: Hashable) -> float:
         return sum(self._entries[key].seconds.values())
@@ -116,5 +116,5 @@ class Run:
         """What `make` gives, made once for all the methods that ask by this key at this learning rate."""
         return self.shared_work.get((self.learning_rate, key), make)
 
-    def share(self, key: Hashable, value: object, seconds: float = 0.0) -> None:
-        self.shared_work.keep((self.learning_rate, key), value, seconds)
+    def share(self, key: Hashable, value: object) -> None:
+        self.shared_work.keep((self.learning_rate, key), value)

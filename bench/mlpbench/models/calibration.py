@@ -5,21 +5,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlpbench.auto_committee.backtests import Backtest, answers_for_new_groups
+from mlpbench.auto_committee.backtests import answers_for_new_groups
 from mlpbench.auto_committee.inner_folds import TrainingData
 from mlpbench.benchmark.splits import TrainingSplit
 from mlpbench.core.arrays import FloatArray, IntArray
 from mlpbench.data.dependence.entities import Entity
+from mlpbench.methods.method import Backtest
 from mlpbench.models.extrapolation import Extrapolation
 from mlpbench.models.intervals import Intervals
 
 
 def calibrated_intervals(
-    split: TrainingSplit, held: IntArray, predicted: FloatArray, backtests: Sequence[Backtest], entity: Entity | None
+    split: TrainingSplit, predicted: FloatArray, backtests: Sequence[Backtest], entity: Entity | None
 ) -> Intervals:
-    """Rows are given by their places among the trial's `all_rows`."""
+    """`predicted` is for the last of the trial's `all_rows`, and was not learnt from them."""
     y, values = split.trial.all_targets, split.table.values[split.rows]
-    intervals = Intervals.fit(y[held], predicted, y)
+    intervals = Intervals.fit(y[-len(predicted) :], predicted, y)
 
     def errors_of(rows: IntArray | slice, answers: FloatArray) -> FloatArray:
         return np.asarray((y[rows] - answers) / intervals.usual_errors(answers))

@@ -5,15 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mlpbench.auto_committee.backtests import Backtest
-from mlpbench.auto_committee.method import AutoCommitteeMethod
 from mlpbench.benchmark.splits import TrainingSplit
 from mlpbench.core.arrays import FloatArray, IntArray
 from mlpbench.core.errors import InputError
 from mlpbench.core.fingerprint import rows_fingerprint
 from mlpbench.data.columns.schema import Schema
 from mlpbench.data.dependence.entities import Entity
-from mlpbench.methods.method import Method
+from mlpbench.methods.method import Backtest, Method
 from mlpbench.methods.mlp import at_selected_rate
 from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.selection import select
@@ -53,10 +51,10 @@ class Fitting:
         """In regression. `later` stands in where the method makes no backtests of its own."""
         if model.classes:
             return model
-        own = self.method.backtests(run) if isinstance(self.method, AutoCommitteeMethod) else None
-        backtests = own.results if own else [later] if later else []
-        held_out = self.method.held_out_answers(run, model.predictor)
-        return replace(model, intervals=calibrated_intervals(split, *held_out, backtests, entity))
+        if (answers := self.method.out_of_fold(run)) is None:
+            answers = model.predictor.predict(run.trial.validation.x)
+        backtests = self.method.backtests(run) or ([later] if later else [])
+        return replace(model, intervals=calibrated_intervals(split, answers, backtests, entity))
 
 
 def with_class_order(model: TrainedModel, classes: tuple[str, ...]) -> TrainedModel:

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlpbench.auto_committee.backtests import Backtest
 from mlpbench.benchmark.splits import PLAIN_SCHEDULE, Splits, TableSetup, TrainingSplit
 from mlpbench.core.arrays import IntArray
 from mlpbench.core.errors import InputError
@@ -18,7 +17,7 @@ from mlpbench.core.threads import on_threads
 from mlpbench.data.columns.target import sorted_classes
 from mlpbench.data.source import Source
 from mlpbench.data.table import Table
-from mlpbench.methods.method import Method
+from mlpbench.methods.method import Backtest, Method
 from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.models.fitting import Fitting, balanced, with_class_order
 from mlpbench.models.held_out import HeldOut, Score

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mlpbench.core.arrays import Array, FloatArray, IntArray
+from mlpbench.core.arrays import Array, BoolArray, FloatArray, IntArray
 from mlpbench.core.errors import InputError
 from mlpbench.core.runner.spare_cores import borrowed
 from mlpbench.core.seeds import Seed
@@ -33,9 +33,7 @@ class LaneFits:
     progress: Array  # [net]
     learning_rate: float
     curves: Sequence[FloatArray]  # by net; each is empty unless the trial keeps them
-
-    def __len__(self) -> int:
-        return len(self.lane_of)
+    is_linear: BoolArray  # [net]
 
     @property
     def validation_errors(self) -> FloatArray:
@@ -60,31 +58,30 @@ class LaneFits:
     def fit(self, index: int) -> Fit:
         group, lane = divmod(int(self.lane_of[index]), WIDTH)
         net = self.start.with_weights(self.best[group, :, lane])
+        net = replace(net, output_unit="linear") if self.is_linear[index] else net
         return Fit.from_progress(net, self.progress[index], self.learning_rate, self.curves[index])
 
-    def take(self, nets: slice) -> "LaneFits":
-        """Some of the nets, without the groups that hold none of them."""
-        groups, lane = np.divmod(self.lane_of[nets], WIDTH)
-        kept, renumbered = np.unique(groups, return_inverse=True)
-        return replace(
-            self,
-            best=self.best[kept],
-            lane_of=renumbered * WIDTH + lane,
-            progress=self.progress[nets],
-            curves=self.curves[nets],
-        )
 
-
-def train(start: Net, trial: Trial, targets: FloatArray, validation_targets: FloatArray, order_seed: Seed) -> LaneFits:
+def train(
+    start: Net,
+    trial: Trial,
+    targets: FloatArray,
+    validation_targets: FloatArray,
+    order_seed: Seed,
+    is_linear: BoolArray | bool = False,
+) -> LaneFits:
     """One net for each of `targets` [net, training row, output]. Nets with equal targets are trained once.
 
     `validation_targets` is [validation row, output], or [net, validation row, output] where each net stops on its own.
+    A net that `is_linear` has that output in place of the start's.
     """
     if (start.hidden_unit, start.inputs) != ("tanh", trial.inputs):
         raise InputError("the lane trainer takes nets with the data's inputs and tanh hidden units")
     nets, rows, schedule = len(targets), len(trial.train), trial.schedule
     validation_targets = np.broadcast_to(validation_targets, (nets, len(trial.validation), start.outputs))
-    all_targets = np.hstack([targets.reshape(nets, -1), validation_targets.reshape(nets, -1)], dtype=np.float32)
+    is_linear = np.broadcast_to(is_linear, nets)
+    parts = (targets, validation_targets, is_linear)
+    all_targets = np.hstack([part.reshape(nets, -1) for part in parts], dtype=np.float32)
     if targets.shape[1:] != (rows, start.outputs) or not np.isfinite(all_targets).all():
         raise InputError("each net needs one finite target for each training row and output")
     distinct, original_of = _distinct_rows(all_targets)
@@ -95,11 +92,12 @@ def train(start: Net, trial: Trial, targets: FloatArray, validation_targets: Flo
         weights=in_lanes(np.broadcast_to(weights, (running, len(weights)))),
         best=zeros(vectors_for(running), len(weights)),
         targets=in_lanes(distinct[:, : rows * start.outputs]),
-        validation_targets=in_lanes(distinct[:, rows * start.outputs :]),
+        validation_targets=in_lanes(distinct[:, rows * start.outputs : -1]),
         net_in_lane=np.arange(running),
         progress=fresh_progress(running),
         hidden=start.hidden,
-        output_unit=UNITS[start.output_unit],
+        output_unit=UNITS["linear" if is_linear.all() else start.output_unit],
+        is_linear=in_lanes(distinct[:, -1:]),
         curves=np.zeros((running if trial.keeps_curves else 0, schedule.max_epochs, 2), np.float32),
         squares=zeros(vectors_for(running)),
     )
@@ -110,7 +108,13 @@ def train(start: Net, trial: Trial, targets: FloatArray, validation_targets: Flo
     lane_of = np.argsort(state.net_in_lane)
     curves = [state.curves[net] for net in original_of] if trial.keeps_curves else [np.zeros((0, 2))] * nets
     return LaneFits(
-        start, state.best, lane_of[original_of], state.progress[original_of], float(schedule.learning_rate), curves
+        start,
+        state.best,
+        lane_of[original_of],
+        state.progress[original_of],
+        float(schedule.learning_rate),
+        curves,
+        is_linear,
     )
 
 

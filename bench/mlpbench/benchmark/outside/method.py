@@ -1,17 +1,16 @@
 """An outside estimator as a method: all that is known of it here. It is fitted only in a worker process."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from mlpbench.core.task_types import TaskType
-from mlpbench.methods.fitted import Fitted
-from mlpbench.methods.method import Method, NoSetting
+from mlpbench.methods.method import UntunedMethod
+from mlpbench.methods.predictor import Predictor
 from mlpbench.methods.run import Run, SearchSpace
 
 
 @dataclass(eq=False, kw_only=True)
-class OutsideMethod(Method):
+class OutsideMethod(UntunedMethod):
     name: str
     about: str
     tasks: tuple[TaskType, ...]
@@ -38,7 +37,7 @@ class OutsideMethod(Method):
     def identity(self) -> str:
         return f"{self.name}/{self.signature}"
 
-    def fit(self, run: Run, settings: Sequence[NoSetting]) -> Fitted:
+    def train(self, run: Run) -> Predictor:
         raise TypeError("its fitted estimator never leaves the worker; see `evaluate_outside`")
 
     def fixed_values(self, space: SearchSpace) -> dict[str, Any]:

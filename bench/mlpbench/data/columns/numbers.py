@@ -58,9 +58,9 @@ def parse_plain(texts: list[str]) -> dict[str, FloatArray] | None:
 def with_each_mark(with_point: FloatArray, characters: Array, offsets: IntArray) -> dict[str, FloatArray]:
     """The same, for such numbers and the bytes that spell them."""
     is_point = characters == ord(".")
-    if not (points := np.count_nonzero(is_point)):
+    if not (count := np.count_nonzero(is_point)):
         return dict.fromkeys(OTHER_MARK, with_point)
-    has_point = True if points == len(with_point) else np.logical_or.reduceat(is_point, offsets[:-1])
+    has_point = True if count == len(with_point) else np.logical_or.reduceat(is_point, offsets[:-1])
     with_comma = np.where(has_point, np.nan, with_point)
     # The point of 1.234 could mark thousands, but not those of 1.23, 0.123, 1234.567 and 1.2e3.
     rows = np.flatnonzero(is_point.take(offsets[1:] - 4, mode="clip") & (np.diff(offsets) > 4))

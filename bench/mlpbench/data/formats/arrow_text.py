@@ -51,7 +51,7 @@ class ArrowText:
         """If all are finite numbers as programs write them."""
         try:
             self._cells[:100].cast(pa.float64())  # a cast is slow to fail
-            values = np.from_dlpack(self._cells.cast(pa.float64())).copy()
+            values = np.array(np.from_dlpack(self._cells.cast(pa.float64())), np.float64)
         except pa.ArrowInvalid:
             return None
         return values if np.isfinite(values).all() else None

@@ -171,7 +171,7 @@ def _distinct(ordered: FloatArray) -> FloatArray:
 
 
 def _median(ordered: FloatArray) -> FloatArray:
-    return np.array([ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]]) / 2
+    return np.array([(ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2])
 
 
 def _finest(column: FloatArray) -> ColumnEncoder:

@@ -33,9 +33,9 @@ BLOCK = 6
 TAKES_PAIRS = UNITS_PER_PASS == 2
 
 
-def empty_block(inputs: int) -> FloatArray:
-    block = zeros(1, inputs + 1)
-    block[0, inputs] = 1
+def empty_block(inputs: int, copies: int = 1) -> FloatArray:
+    block = zeros(copies, inputs + 1)
+    block[:, inputs] = 1
     return block
 
 

@@ -9,8 +9,8 @@ from mlpbench.kernels.compiler.jit import inline, kernel
 from mlpbench.kernels.online import blocks
 from mlpbench.kernels.online.blocks import BLOCK
 from mlpbench.kernels.online.lane_net import LaneNet, activate_block, fill_sums, finish_forward, learn_bias, learn_units
-from mlpbench.kernels.online.lanes import Lanes, Scratch, cross_stop, forward_group, note_square, repack
-from mlpbench.kernels.simd.activations import TANH, activate, slope
+from mlpbench.kernels.online.lanes import Lanes, Scratch, cross_stop, delta_of, forward_group, output_of, repack
+from mlpbench.kernels.simd.activations import TANH
 from mlpbench.kernels.simd.vector import WIDTH, Vector, fma, load, prefetch, splat, store
 
 
@@ -21,15 +21,13 @@ def _net_of(weights: FloatArray, group: int, hidden: int, outputs: int, scratch:
 
 
 @inline
-def _learn_sample(lanes: Lanes, scratch: Scratch, group: int, outputs: int, k: int, row: int, rate: Vector) -> None:
+def _learn_sample(lanes: Lanes, scratch: Scratch, group: int, outputs: int, k: int, row: int, rate: float) -> None:
     """Finish sample k's forward pass, update the output layer, and leave the hidden steps in the slots."""
     net = _net_of(lanes.weights, group, lanes.hidden, outputs, scratch)
     finish_forward(net, k, scratch.dots)
     for m in range(outputs):
-        output = activate(lanes.output_unit, load(net.sums, (m,)))
-        error = load(lanes.targets, (group, row * outputs + m)) - output
-        note_square(lanes, group, error)
-        learn_bias(net, m, error * rate * slope(lanes.output_unit, output))
+        target = load(lanes.targets, (group, row * outputs + m))
+        learn_bias(net, m, delta_of(lanes, group, load(net.sums, (m,)), target, rate))
     learn_units(net, k)
 
 
@@ -49,7 +47,7 @@ def _train_group(
             coming = order[min(start + k + 2, count - 1)]
             for m in range(outputs):
                 prefetch(lanes.targets, (group, coming * outputs + m, 0))
-            _learn_sample(lanes, scratch, group, outputs, k, order[start + k], splat(rate))
+            _learn_sample(lanes, scratch, group, outputs, k, order[start + k], rate)
         blocks.skip_from(scratch.slots, samples)
         blocks.update(lanes.weights, group, 0, lanes.hidden, scratch.block, scratch.slots, 0)
 
@@ -66,7 +64,7 @@ def _squared_error(lanes: Lanes, scratch: Scratch, group: int, outputs: int, x: 
             of_row = splat(0.0)
             for m in range(outputs):
                 target = load(lanes.validation_targets, (group, (start + k) * outputs + m))
-                error = target - activate(lanes.output_unit, load(scratch.outputs, (m,)))
+                error = target - output_of(lanes, group, load(scratch.outputs, (m,)))
                 of_row = fma(error, error, of_row)
             squares = squares + of_row
     return squares

@@ -13,8 +13,8 @@ from mlpbench.core.arrays import FloatArray, IntArray
 from mlpbench.kernels.compiler.jit import inline, kernel
 from mlpbench.kernels.online import blocks
 from mlpbench.kernels.online.blocks import BLOCK
-from mlpbench.kernels.online.lanes import Lanes, Scratch, cross_stop, fetch_targets, repack, turn_into_deltas
-from mlpbench.kernels.simd.activations import TANH, activate, slope, tanh
+from mlpbench.kernels.online.lanes import Lanes, Scratch, cross_stop, fetch_targets, output_of, repack, turn_into_deltas
+from mlpbench.kernels.simd.activations import TANH, slope, tanh
 from mlpbench.kernels.simd.cpu import HAS_AVX512
 from mlpbench.kernels.simd.tuples import Vectors, fma_each, repeated, splat_several
 from mlpbench.kernels.simd.vector import WIDTH, Vector, fma, load, scalar, splat, store, zeros
@@ -201,7 +201,7 @@ def _validate_pack(inputs: int, lanes: Lanes, scratch: Scratch, first_group: int
                 z = fma(tanh(_sum(inputs, cells, unit, sample)), load(cells, _at(inputs, unit, OUTGOING)), z)
             store(scratch.scores, (g,), z)
         for g in range(groups):  # apart, so that no group waits for the last one's output
-            output = activate(lanes.output_unit, load(scratch.scores, (g,)))
+            output = output_of(lanes, first_group + g, load(scratch.scores, (g,)))
             error = load(lanes.validation_targets, (first_group + g, row)) - output
             store(scratch.outputs, (g,), fma(error, error, load(scratch.outputs, (g,))))
 

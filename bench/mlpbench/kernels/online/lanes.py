@@ -16,7 +16,7 @@ from mlpbench.kernels.online.stopping import RUNNING, end_epoch, keep_improved, 
 from mlpbench.kernels.simd.activations import TANH, activate, slope, tanh
 from mlpbench.kernels.simd.cpu import UNITS_PER_PASS
 from mlpbench.kernels.simd.tuples import fma_each, load_several, repeated, store_several
-from mlpbench.kernels.simd.vector import WIDTH, Vector, fma, load, prefetch, splat, store, zeros
+from mlpbench.kernels.simd.vector import WIDTH, Vector, fma, load, prefetch, splat, store, where_above, zeros
 
 # Groups that take each sample together: one group's work fills the other groups' waits on tanh.
 PACK = 4
@@ -33,6 +33,7 @@ class Lanes(NamedTuple):
     progress: Array  # [net], of stopping.PROGRESS; never reordered
     hidden: int
     output_unit: int
+    is_linear: FloatArray  # [group, 1, WIDTH]: 1 for a net with a linear output in place of that unit
     curves: FloatArray  # [net, epoch, 2] for `stopping.note_errors`, or empty; never reordered
     squares: FloatArray  # [group, WIDTH]: with curves, the epoch's squared errors on the training rows
 
@@ -45,6 +46,7 @@ class Lanes(NamedTuple):
             targets=self.targets[group:],
             validation_targets=self.validation_targets[group:],
             net_in_lane=self.net_in_lane[lane:],
+            is_linear=self.is_linear[group:],
             squares=self.squares[group:],
         )
 
@@ -71,9 +73,18 @@ def scratch_for(inputs: int, hidden: int, outputs: int) -> Scratch:
 
 
 @inline
-def note_square(lanes: Lanes, group: int, error: Vector) -> None:
+def output_of(lanes: Lanes, group: int, z: Vector) -> Vector:
+    return where_above(load(lanes.is_linear, (group, 0)), splat(0.0), z, activate(lanes.output_unit, z))
+
+
+@inline
+def delta_of(lanes: Lanes, group: int, z: Vector, target: Vector, rate: float) -> Vector:
+    """From an output's sum. With curves, its squared error is noted."""
+    output = output_of(lanes, group, z)
+    error, is_linear = target - output, load(lanes.is_linear, (group, 0))
     if len(lanes.curves):
         store(lanes.squares, (group,), fma(error, error, load(lanes.squares, (group,))))
+    return error * splat(rate) * where_above(is_linear, splat(0.0), is_linear, slope(lanes.output_unit, output))
 
 
 @inline
@@ -112,10 +123,7 @@ def turn_into_deltas(lanes: Lanes, sums: FloatArray, first_group: int, groups: i
     weights = lanes.weights
     for g in range(groups):
         group, bias = first_group + g, (first_group + g, weights.shape[1] - 1)
-        output = activate(lanes.output_unit, load(sums, (g,)))
-        error = load(lanes.targets, (group, row)) - output
-        note_square(lanes, group, error)
-        delta = error * splat(rate) * slope(lanes.output_unit, output)
+        delta = delta_of(lanes, group, load(sums, (g,)), load(lanes.targets, (group, row)), rate)
         store(sums, (g,), delta)
         store(weights, bias, load(weights, bias) + delta)
 
@@ -207,7 +215,7 @@ def _validate_pack(lanes: Lanes, scratch: Scratch, first_group: int, groups: int
             forward_group(lanes.weights, group, lanes.hidden, scratch)
             _output_sums(lanes.weights, group, lanes.hidden, scratch.slots)
             for k in range(count):
-                output = activate(lanes.output_unit, load(scratch.slots, slot(0, k)))
+                output = output_of(lanes, group, load(scratch.slots, slot(0, k)))
                 error = load(lanes.validation_targets, (group, start + k)) - output
                 squares = fma(error, error, squares)
             store(scratch.outputs, (g,), squares)
@@ -244,7 +252,7 @@ def repack(lanes: Lanes, running: int) -> int:
         if lanes.progress[nets[lane]]["state"] != RUNNING:
             running -= 1
             nets[lane], nets[running] = nets[running], nets[lane]
-            for array in (lanes.weights, lanes.best, lanes.targets, lanes.validation_targets):
+            for array in (lanes.weights, lanes.best, lanes.targets, lanes.validation_targets, lanes.is_linear):
                 _swap(array, lane, running)
     return running
 

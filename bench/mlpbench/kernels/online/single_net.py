@@ -1,46 +1,44 @@
-"""The single-net trainer: backpropagation of the squared error in one net, with EDR's scans and cross-stopping."""
+"""The single-net trainer: backpropagation of the squared error in one net, with EDR's scans and cross-stopping.
+
+A net that suits `small_nets` may come in several copies, which differ in their targets or scans.
+"""
 
 from typing import NamedTuple
 
 from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.kernels.compiler.jit import inline, kernel
-from mlpbench.kernels.online import blocks, error_rates, tiles
+from mlpbench.kernels.online import blocks, error_rates, small_nets, tiles
+from mlpbench.kernels.online import single_net_layers as layers
 from mlpbench.kernels.online.blocks import BLOCK, slot
-from mlpbench.kernels.online.single_net_layers import (
-    PackedNet,
-    begin_block,
-    copy_weights,
-    end_block,
-    fetch_ahead,
-    first_bias_of,
-    output_weights_of,
-    learn_band,
-    learn_biases,
-    mean_square_weight,
-    output_sums,
-)
+from mlpbench.kernels.online.single_net_layers import PackedNet, copy_of, copy_weights
 from mlpbench.kernels.online.stopping import RUNNING, end_epoch
-from mlpbench.kernels.simd.across import total, total_in_every_lane
-from mlpbench.kernels.simd.activations import TANH, activate, slope, tanh
-from mlpbench.kernels.simd.vector import WIDTH, Vector, fma, load, scalar, splat, store
+from mlpbench.kernels.simd.across import total
+from mlpbench.kernels.simd.activations import activate, slope
+from mlpbench.kernels.simd.vector import WIDTH, Vector, fma, load, scalar, splat, store, unsigned
 
 
 class Problem(NamedTuple):
-    """What a net learns from, and how it is judged."""
+    """What copies of a net learn from, and how they are judged."""
 
     x: FloatArray
     labels: IntArray
     validation_x: FloatArray
     validation_labels: IntArray
-    targets: FloatArray  # [class, chunk, WIDTH]
+    targets: FloatArray  # [copy, class, chunk, WIDTH]
     rate: float
     patience: int
-    stop_on_error_rate: bool
+    stop_on_error_rate: bool  # with one copy only
     tally: error_rates.Tally  # empty without that
-    scans: int  # EDR's R; 1 is plain backpropagation
-    row_errors: FloatArray  # working space, as long as the longer of the training and the validation rows
-    scan_rows: IntArray  # working space, [row]
-    curves: FloatArray  # [epoch, 2]: training and validation error, or empty
+    scans: IntArray  # [copy]: EDR's R; 1 is plain backpropagation
+    curves: FloatArray  # [copy, epoch, 2]: training and validation error, or empty
+
+
+class ScanScratch(NamedTuple):
+    row_errors: FloatArray  # [copy, row], for the longer of the training and the validation rows
+    worst: FloatArray  # [copy]: the largest of those
+    rows: IntArray  # [copy, row], of the scan that is under way
+    counts: IntArray  # [copy]: how many those are
+    small: FloatArray  # for `small_nets`
 
 
 @inline
@@ -55,139 +53,144 @@ def _learn_sample(net: PackedNet, problem: Problem, order: IntArray, start: int,
         z = blocks.corrected_late(slots, band, k, net.dots)
         store(slots, slot(band, k), activate(net.hidden_unit, z) * load(net.is_unit, (band,)))
     for chunk in range(len(net.logits)):
-        output = activate(net.output_unit, output_sums(net, k, chunk))
-        error, is_output = load(targets, (label, chunk)) - output, load(net.is_output, (chunk,))
+        output = activate(net.output_unit, layers.output_sums(net, k, chunk))
+        error, is_output = load(targets, (0, label, chunk)) - output, load(net.is_output, (chunk,))
         squares = fma(error * is_output, error, squares)
-        learn_biases(net, chunk, error * (splat(rate) * is_output) * slope(net.output_unit, output))
+        layers.learn_biases(net, chunk, error * (splat(rate) * is_output) * slope(net.output_unit, output))
     # The deltas take long to arrive, and these two do not need them.
-    fetch_ahead(problem.x, problem.labels, order, start + k)
+    layers.fetch_ahead(problem.x, problem.labels, order, start + k)
     if 0 < k < BLOCK - 1:
         blocks.correct_early(slots, k + 1, net.dots)
     for band in range(bands):
         activation = load(slots, slot(band, k))
-        store(slots, slot(band, k), learn_band(net, band, activation) * slope(net.hidden_unit, activation))
+        store(slots, slot(band, k), layers.learn_band(net, band, activation) * slope(net.hidden_unit, activation))
     return squares
 
 
 @inline
-def _learn_small_block(net: PackedNet, problem: Problem, order: IntArray, start: int, squares: Vector) -> Vector:
-    """`_learn_sample` for a whole block, where the net has one output and one band of tanh units.
-
-    Such a net does little but wait for the last sample's step, so all that leads to the next stays in registers.
-    """
-    slots, at, bias_at = net.slots, (0, output_weights_of(net, 0)), (0, first_bias_of(net))
-    weights, bias = load(net.weights, at), splat(scalar(net.weights, (*bias_at, 0)))
-    z, is_output = load(slots, slot(0, 0)), load(net.is_output, (0,))
-    for k in range(min(BLOCK, len(order) - start)):
-        target = splat(scalar(problem.targets, (problem.labels[order[start + k]], 0, 0)))
-        activation = tanh(z)  # which leaves the padding at zero
-        output = activate(net.output_unit, total_in_every_lane(activation * weights) + bias)
-        error = target - output
-        delta = error * splat(problem.rate) * slope(net.output_unit, output)
-        step = delta * weights * slope(TANH, activation)
-        weights, bias, squares = fma(delta, activation, weights), bias + delta, squares + error * is_output * error
-        store(slots, slot(0, k), step)
-        if k + 1 < BLOCK:
-            blocks.correct_early(slots, k + 1, net.dots)
-            z = fma(step, splat(scalar(net.dots, (0, k + 1, k))), load(slots, slot(0, k + 1)))
-        fetch_ahead(problem.x, problem.labels, order, start + k)
-    store(net.weights, at, weights)
-    store(net.weights, bias_at, bias * is_output)
-    return squares
-
-
-@inline
-def _scan(net: PackedNet, problem: Problem, order: IntArray) -> float:
+def _scan_alone(net: PackedNet, problem: Problem, order: IntArray) -> float:
     """Learn from the rows in `order`, one update a row. Returns the sum of the squared errors that it met."""
     squares = splat(0.0)
     for start in range(0, len(order), BLOCK):
         count = min(BLOCK, len(order) - start)
-        begin_block(net, problem.x, order, start)
-        if net.outputs == len(net.is_unit) == 1 and net.hidden_unit == TANH:
-            squares = _learn_small_block(net, problem, order, start, squares)
-        else:
-            for k in range(count):
-                squares = squares + _learn_sample(net, problem, order, start, k)
+        layers.begin_block(net, problem.x, order, start)
+        for k in range(count):
+            squares = squares + _learn_sample(net, problem, order, start, k)
         blocks.skip_from(net.slots, count)
-        end_block(net)
+        layers.end_block(net)
     return float(total(squares))
 
 
 @inline
+def _scan_together(nets: PackedNet, problem: Problem, scan: ScanScratch, longest: int) -> None:
+    """The same for each copy and its own rows. The sums are left in `small_nets.SQUARES`."""
+    store(scan.small, (small_nets.SQUARES,), splat(0.0))
+    for start in range(0, longest, BLOCK):
+        for g in range(len(nets.weights)):
+            order = scan.rows[g, : scan.counts[g]]
+            for k in range(BLOCK):
+                scan.small[small_nets.IS_SAMPLE + k, g] = is_sample = start + k < len(order)
+                if is_sample:
+                    label = problem.labels[unsigned(order[start + k])]
+                    scan.small[small_nets.TARGETS + k, g] = scalar(problem.targets, (g, label, 0, 0))
+            if start < len(order):
+                layers.begin_block(copy_of(nets, g), problem.x, order, start)
+        small_nets.learn_blocks(nets, scan.small, problem.rate)
+        for g in range(len(nets.weights)):
+            if start < scan.counts[g]:
+                layers.end_block(copy_of(nets, g))
+
+
+@inline
 def _mean_squared_error(
-    net: PackedNet, problem: Problem, x: FloatArray, labels: IntArray, scratch: tiles.TileScratch
+    nets: PackedNet,
+    g: int,
+    problem: Problem,
+    x: FloatArray,
+    labels: IntArray,
+    scan: ScanScratch,
+    scratch: tiles.TileScratch,
 ) -> float:
-    """Leaves each row's own in `problem.row_errors`."""
-    errors = 0.0
+    """Of a copy. Leaves each row's own in `scan.row_errors`."""
+    net, by_row, errors = copy_of(nets, g), scan.row_errors[g], 0.0
     for start in range(0, len(x), WIDTH):
         tiles.forward(net, x, start, scratch)
-        store(scratch.errors, (0,), tiles.squared_errors(net, problem.targets, labels, start, scratch))
+        store(scratch.errors, (0,), tiles.squared_errors(net, problem.targets[g], labels, start, scratch))
         for row in range(start, min(start + WIDTH, len(x))):
-            problem.row_errors[row] = scalar(scratch.errors, (0, row - start))
-            errors += problem.row_errors[row]
+            by_row[row] = scalar(scratch.errors, (0, row - start))
+            errors += by_row[row]
     return errors / len(x)
 
 
 @inline
-def _train_epoch(net: PackedNet, problem: Problem, order: IntArray) -> float:
-    """Scan 0 takes every row. EDR's scan k takes those whose error e > k·max(e)/R in `problem.row_errors`.
-
-    Returns the mean squared error that scan 0 met.
-    """
-    worst = first_squares = 0.0
-    if problem.scans > 1:
-        for row in order:
-            worst = max(worst, problem.row_errors[row])
-    for k in range(problem.scans):
-        count, threshold = 0, k * worst / problem.scans
-        for row in order:
-            problem.scan_rows[count] = row
-            count += k == 0 or problem.row_errors[row] > threshold
-        squares = _scan(net, problem, problem.scan_rows[:count])
-        if k == 0:
-            first_squares = squares
-    return first_squares / len(order)
+def _train_epoch(
+    nets: PackedNet, problem: Problem, scan: ScanScratch, order: IntArray, progress: Array, epoch: int
+) -> None:
+    """Scan 0 takes every row. EDR's scan k takes those whose error e > k·max(e)/R in `scan.row_errors`."""
+    longest, k, copies = 0, 0, len(nets.weights)
+    for g in range(copies):
+        scan.counts[g], scan.worst[g] = len(order) * (progress[g]["state"] == RUNNING), 0
+        longest = max(longest, scan.counts[g])
+        for row in range(scan.counts[g]):
+            scan.rows[g, row] = order[row]
+        for row in range(len(order) if problem.scans[g] > 1 else 0):
+            scan.worst[g] = max(scan.worst[g], scan.row_errors[g, row])
+    while longest:
+        if copies == 1:
+            scan.small[small_nets.SQUARES, 0] = _scan_alone(nets, problem, scan.rows[0, :longest])
+        else:
+            _scan_together(nets, problem, scan, longest)
+        for g in range(len(problem.curves) if k == 0 else 0):
+            problem.curves[g, epoch, 0] = float(scan.small[small_nets.SQUARES, g]) / len(order)
+        longest, k = 0, k + 1
+        for g in range(copies):
+            count, threshold = 0, k * scan.worst[g] / problem.scans[g]
+            for row in scan.rows[g, : scan.counts[g] if k < problem.scans[g] else 0]:
+                scan.rows[g, unsigned(count)] = row
+                count += scan.row_errors[g, unsigned(row)] > threshold
+            scan.counts[g], longest = count, max(longest, count)
 
 
 @inline
-def _judge_epoch(net: PackedNet, problem: Problem, error: float, best: FloatArray, progress: Array) -> None:
-    """Cross-stopping, given the validation error of the net as it stands."""
+def _judge_epoch(nets: PackedNet, g: int, problem: Problem, error: float, best: FloatArray, progress: Array) -> None:
+    """Cross-stopping, given the validation error of a copy as it stands."""
     if len(problem.curves):
-        problem.curves[progress[0]["epochs"], 1] = error
-    if end_epoch(progress, 0, error, mean_square_weight(net), problem.patience):
-        copy_weights(net.weights, 0, best, 0)
+        problem.curves[g, progress[g]["epochs"], 1] = error
+    if end_epoch(progress, g, error, layers.mean_square_weight(copy_of(nets, g)), problem.patience):
+        copy_weights(nets.weights, g, best, g)
 
 
 @kernel
 def train_epochs(
-    net: PackedNet,
+    nets: PackedNet,
     problem: Problem,
+    scan: ScanScratch,
     scratch: tiles.TileScratch,
     orders: IntArray,
+    first_epoch: int,
     best: FloatArray,
     progress: Array,
 ) -> None:
-    """Train on `orders` [epoch, row] until cross-stopping ends it. Changes `net`, `best` and `progress`.
+    """Train on `orders` [epoch, row] until cross-stopping ends it. Changes `nets`, `best` and `progress`.
 
     By the error rate, the epochs are judged after the last. They must fit the tally, and the patience that is left.
     """
-    tally, earlier_epochs = problem.tally, progress[0]["epochs"]
+    tally, x, labels = problem.tally, problem.validation_x, problem.validation_labels
     for epoch in range(len(orders)):
-        if problem.scans > 1:
-            _mean_squared_error(net, problem, problem.x, problem.labels, scratch)
-        training_error = _train_epoch(net, problem, orders[epoch])
-        if len(problem.curves):
-            problem.curves[earlier_epochs + epoch, 0] = training_error
+        for g in range(len(progress)):
+            if problem.scans[g] > 1 and progress[g]["state"] == RUNNING:
+                _mean_squared_error(nets, g, problem, problem.x, problem.labels, scan, scratch)
+        _train_epoch(nets, problem, scan, orders[epoch], progress, first_epoch + epoch)
         if problem.stop_on_error_rate:
-            copy_weights(net.weights, 0, tally.held, epoch)
+            copy_weights(nets.weights, 0, tally.held, epoch)
             continue
-        error = _mean_squared_error(net, problem, problem.validation_x, problem.validation_labels, scratch)
-        _judge_epoch(net, problem, error, best, progress)
-        if progress[0]["state"] != RUNNING:
-            return
+        for g in range(len(progress)):
+            if progress[g]["state"] == RUNNING:
+                error = _mean_squared_error(nets, g, problem, x, labels, scan, scratch)
+                _judge_epoch(nets, g, problem, error, best, progress)
     if problem.stop_on_error_rate:
-        error_rates.count(net, tally, len(orders), progress[0]["best_error"], len(problem.curves) > 0, scratch)
+        error_rates.count(nets, tally, len(orders), progress[0]["best_error"], len(problem.curves) > 0, scratch)
         for epoch in range(len(orders)):
             if progress[0]["state"] == RUNNING:
-                copy_weights(tally.held, epoch, net.weights, 0)
-                _judge_epoch(net, problem, tally.rates[epoch], best, progress)
+                copy_weights(tally.held, epoch, nets.weights, 0)
+                _judge_epoch(nets, 0, problem, tally.rates[epoch], best, progress)

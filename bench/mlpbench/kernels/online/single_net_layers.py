@@ -1,6 +1,6 @@
 """One net with any number of outputs, vectorised across its hidden units: its layout, and the steps of learning.
 
-A band is WIDTH hidden units, and a chunk is WIDTH outputs. The weights, [1, vector, WIDTH], are in order: each
+A band is WIDTH hidden units, and a chunk is WIDTH outputs. The weights, [copy, vector, WIDTH], are in order: each
 band's input weights and bias, each band's weights to each output, the outputs' biases, and room for
 `output_sums` to read past them. Padding stays zero.
 """
@@ -18,7 +18,7 @@ from mlpbench.kernels.simd.vector import WIDTH, Vector, fma, load, prefetch, sca
 
 
 class PackedNet(NamedTuple):
-    """A net and its working space."""
+    """A net and its working space. Of several copies, the functions here take the first."""
 
     weights: FloatArray
     is_unit: FloatArray  # [band, WIDTH]: 1 for a hidden unit, 0 for padding
@@ -27,10 +27,16 @@ class PackedNet(NamedTuple):
     outputs: int
     hidden_unit: int
     output_unit: int
-    slots: FloatArray  # [band, BLOCK, WIDTH]
+    slots: FloatArray  # [copy * band, BLOCK, WIDTH]
     logits: FloatArray  # [chunk, WIDTH]
     block: FloatArray
-    dots: FloatArray  # [1, BLOCK, WIDTH]
+    dots: FloatArray  # [copy, BLOCK, WIDTH]
+
+
+@inline
+def copy_of(nets: PackedNet, g: int) -> PackedNet:
+    """Where there are several, each has one band."""
+    return PackedNet(nets.weights[g:], *nets[1:7], nets.slots[g:], nets.logits, nets.block[g:], nets.dots[g:])
 
 
 @inline

@@ -27,19 +27,6 @@ def total(_: Any, value: Any) -> Any:
 
 
 @intrinsic
-def total_in_every_lane(_: Any, value: Any) -> Any:
-    """As `splat(total(value))`, and sooner."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        sums = args[0]
-        for apart in (8, 4, 2, 1):
-            sums = builder.fadd(sums, shuffle(builder, sums, sums, [lane ^ apart for lane in range(WIDTH)]))
-        return shuffle(builder, sums, sums, [*range(HALF_WIDTH)] * 2)
-
-    return vector(vector), emit
-
-
-@intrinsic
 def largest(_: Any, value: Any) -> Any:
     """The largest of the lanes."""
 

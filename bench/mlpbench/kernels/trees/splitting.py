@@ -14,7 +14,19 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.kernels.compiler.jit import inline
-from mlpbench.kernels.simd.vector import WIDTH, fma, load, prefetch, scalar, single, splat, store, unsigned, where_above, whole
+from mlpbench.kernels.simd.vector import (
+    WIDTH,
+    fma,
+    load,
+    prefetch,
+    scalar,
+    single,
+    splat,
+    store,
+    unsigned,
+    where_above,
+    whole,
+)
 from mlpbench.kernels.trees.pairs import add_pair, unzip
 
 RANKS = 1024

@@ -1,7 +1,7 @@
 """Committees as methods: one for each way to vary the members, and each rule that combines them."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,10 +10,10 @@ from mlpbench.core.task_types import REGRESSION
 from mlpbench.methods.codes import standard_code
 from mlpbench.methods.ensembles.members import Committee, Member, fit_member, subset, train_member
 from mlpbench.methods.ensembles.rules import CONTROL_RULE, RULES, CombinationRule
-from mlpbench.methods.fitted import FittedApart
-from mlpbench.methods.method import Method, NoSetting
+from mlpbench.methods.method import Method, UntunedMethod
 from mlpbench.methods.mlp import selected_size
 from mlpbench.methods.net_regression import NetAverage, train_regressor
+from mlpbench.methods.predictor import Predictor
 from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.smoothing.emphasized import MLP_ST
 from mlpbench.nets.net import Fit
@@ -66,7 +66,7 @@ class CombiningMethod(Method):
         return {"n": selected_size(run)}
 
 
-class CommitteeMethod(CombiningMethod):
+class CommitteeMethod(CombiningMethod, UntunedMethod):
     weight = 0.3  # the six rules share their members
 
     def __init__(self, ensemble: Ensemble, rule: CombinationRule) -> None:
@@ -82,8 +82,8 @@ class CommitteeMethod(CombiningMethod):
     def obstacle(self, run: Run) -> str | None:
         return MLP_ST.obstacle(run) if self.builds_on_mlps else None
 
-    def fit(self, run: Run, settings: Sequence[NoSetting]) -> FittedApart:
-        return FittedApart.of_one(self.ensemble.committee(run).under(self.rule, run.trial.validation))
+    def train(self, run: Run) -> Predictor:
+        return self.ensemble.committee(run).under(self.rule, run.trial.validation)
 
     def diversity(self, run: Run) -> dict[str, float]:
         committee = self.ensemble.committee(run)
@@ -115,12 +115,12 @@ class AveragedRegressors(CommitteeMethod):
 
     tasks = (REGRESSION,)
 
-    def fit(self, run: Run, settings: Sequence[NoSetting]) -> FittedApart:
+    def train(self, run: Run) -> Predictor:
         hidden, seed = selected_size(run), run.trial.seed.child(self.ensemble.name)
         fits = run.each(lambda member: train_regressor(run.trial, hidden, seed.child(member)), range(run.space.members))
         for fit in fits:
             fit.raise_if_diverged()
-        return FittedApart.of_one(NetAverage([fit.net for fit in fits], run.trial.scale))
+        return NetAverage([fit.net for fit in fits], run.trial.scale)
 
     def diversity(self, run: Run) -> dict[str, float]:
         return {}

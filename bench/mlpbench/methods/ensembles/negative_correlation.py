@@ -5,16 +5,17 @@ Member i propagates back (1 - λ)(f_i - y) + λ(mean f - y). We call λ the coup
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from mlpbench.core.arrays import FloatArray, IntArray
-from mlpbench.methods.codes import Code, standard_code
+from mlpbench.core.arrays import FloatArray
+from mlpbench.methods.codes import standard_code
 from mlpbench.methods.ensembles.ensemble import CombiningMethod
 from mlpbench.methods.ensembles.members import Committee, Member, similarities_of
 from mlpbench.methods.ensembles.rules import RULES, CombinationRule, average
+from mlpbench.methods.fitted import Fitted
 from mlpbench.methods.method import Batch
 from mlpbench.methods.mlp import selected_size
 from mlpbench.methods.run import Run, SearchSpace
@@ -39,38 +40,10 @@ class Candidate(NamedTuple):
     restart: int = 0  # committees with the same number start from the same weights
 
 
-@dataclass(frozen=True, eq=False)
-class FittedJointly:
-    """Candidate committees. They are scored by their output average, which they trained for, whatever their rule."""
-
-    fits: Sequence[Sequence[Fit]]  # [committee][member]
-    code: Code
-    validation: Rows
-    rule: CombinationRule = RULES["average"]
-
-    @property
-    def validation_errors(self) -> FloatArray:
-        return np.array([fits[0].validation_error for fits in self.fits])
-
-    @property
-    def best_epochs(self) -> IntArray:
-        return np.array([fits[0].best_epoch for fits in self.fits])
-
-    def members(self, index: int) -> list[Member]:
-        return [Member(fit.net, self.code, fit.curves) for fit in self.fits[index]]
-
-    def accuracies(self, rows: Rows) -> FloatArray:
-        averages = (average(similarities_of(self.members(index), rows.x)) for index in range(len(self.fits)))
-        return np.array([rows.percent_right(support.argmax(axis=-1)) for support in averages])
-
-    def predictor(self, index: int) -> Committee:
-        return Committee.of(self.members(index), self.validation).under(self.rule, self.validation)
-
-
 def train_jointly(
     trial: Trial, members: int, hidden: int, unit: Unit, candidates: Sequence[Candidate]
-) -> FittedJointly:
-    """One committee for each candidate. All meet the rows in the same order."""
+) -> Sequence[Sequence[Fit]]:
+    """[committee][member], with one committee for each candidate. All meet the rows in the same order."""
     seed, code = trial.seed.child(FAMILY), standard_code(trial.classes)
     by_restart = {
         restart: [random_net(trial, hidden, code.bits, unit, unit, seed.child(restart, one)) for one in range(members)]
@@ -78,7 +51,23 @@ def train_jointly(
     }
     starts = [by_restart[candidate.restart] for candidate in candidates]
     couplings = [candidate.coupling for candidate in candidates]
-    return FittedJointly(joint.train(starts, couplings, trial, code.words, seed.child("order")), code, trial.validation)
+    return joint.train(starts, couplings, trial, code.words, seed.child("order"))
+
+
+def as_committees(fits: Sequence[Sequence[Fit]], trial: Trial, rule: CombinationRule = RULES["average"]) -> Fitted:
+    """They are scored by their output average, which they trained for, whatever their rule."""
+    code, validation = standard_code(trial.classes), trial.validation
+    committees = [[Member(fit.net, code, fit.curves) for fit in its] for its in fits]
+
+    def accuracies(rows: Rows) -> FloatArray:
+        averages = (average(similarities_of(members, rows.x)) for members in committees)
+        return np.array([rows.percent_right(support.argmax(axis=-1)) for support in averages])
+
+    return replace(
+        Fitted.of_nets([first for first, *_ in fits]),  # a committee's members stop together
+        predictor=lambda index: Committee.of(committees[index], validation).under(rule, validation),
+        accuracies=accuracies,
+    )
 
 
 class NegativeCorrelation(CombiningMethod):
@@ -100,12 +89,12 @@ class NegativeCorrelation(CombiningMethod):
         super().compile(classes, say)
         compile_joint(say)
 
-    def fit(self, run: Run, settings: Sequence[Coupling]) -> FittedJointly:
-        def train_all() -> FittedJointly:
+    def fit(self, run: Run, settings: Sequence[Coupling]) -> Fitted:
+        def train_all() -> Sequence[Sequence[Fit]]:
             candidates = [Candidate(setting.coupling) for setting in settings]
             return train_jointly(run.trial, run.space.members, selected_size(run), "tanh", candidates)
 
-        return replace(run.shared((FAMILY, *settings), train_all), rule=self.rule)
+        return as_committees(run.shared((FAMILY, *settings), train_all), run.trial, self.rule)
 
     def diversity(self, run: Run) -> dict[str, float]:
         committee = shared_winner(self, run).predictor

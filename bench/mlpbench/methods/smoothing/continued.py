@@ -8,8 +8,7 @@ from mlpbench.core.arrays import FloatArray
 from mlpbench.methods.codes import targets_of
 from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.smoothing.grid import Start
-from mlpbench.methods.smoothing.second_training import SecondTraining, continued_fit
-from mlpbench.nets.many_nets import LaneFits
+from mlpbench.methods.smoothing.second_training import SecondTraining
 from mlpbench.nets.trial import Rows
 
 
@@ -23,9 +22,6 @@ class ContinuedTraining(SecondTraining):
 
     def targets(self, run: Run, rows: Rows, settings: Sequence[Start]) -> FloatArray:
         return np.stack([targets_of(rows.labels, run.trial.classes)] * len(settings))
-
-    def train_lanes(self, run: Run, start: Start, settings: Sequence[Start]) -> LaneFits:
-        return continued_fit(run, start)
 
 
 MLP_CONTINUED = ContinuedTraining()

@@ -8,9 +8,9 @@ random weights as the run's MLP of its size, so R = 1 gives that MLP.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mlpbench.methods.fitted import FittedApart
-from mlpbench.methods.method import Method
-from mlpbench.methods.mlp import train_mlp
+from mlpbench.methods.fitted import Fitted
+from mlpbench.methods.method import Batch, Method
+from mlpbench.methods.mlp import Variant, batches_by_size, train_variants
 from mlpbench.methods.run import Run, SearchSpace
 
 
@@ -26,8 +26,12 @@ class ErrorDependentRepetition(Method):
     def settings(self, space: SearchSpace) -> list[Repetition]:
         return [Repetition(n, r) for n in space.edr_sizes or space.sizes for r in space.edr_r]
 
-    def fit(self, run: Run, settings: Sequence[Repetition]) -> FittedApart:
-        return FittedApart.of_nets([train_mlp(run.trial, n, run.space.output, scans=r) for n, r in settings])
+    def batches(self, run: Run, settings: Sequence[Repetition]) -> list[Batch]:
+        return batches_by_size(self.name, settings)
+
+    def fit(self, run: Run, settings: Sequence[Repetition]) -> Fitted:
+        variants = [Variant(scans=one.r) for one in settings]
+        return Fitted.of_nets(train_variants(run.trial, settings[0].n, run.space.output, variants))
 
 
 EDR = ErrorDependentRepetition()

@@ -9,7 +9,7 @@ import numpy as np
 
 from mlpbench.core.arrays import FloatArray
 from mlpbench.methods.codes import standard_code, targets_of
-from mlpbench.methods.fitted import FittedApart
+from mlpbench.methods.fitted import Fitted
 from mlpbench.methods.method import Batch, Method
 from mlpbench.methods.mlp import shared_mlp
 from mlpbench.methods.run import Run, SearchSpace
@@ -52,8 +52,8 @@ class Reordered(Method):
         by_start = groupby(settings, lambda one: f"{self.name}-{one.n_st}-{one.activation}")
         return [Batch(name, list(its)) for name, its in by_start]
 
-    def fit(self, run: Run, settings: Sequence[Reordering]) -> FittedApart:
-        return FittedApart.of_nets([self._train_again(run, setting) for setting in settings])
+    def fit(self, run: Run, settings: Sequence[Reordering]) -> Fitted:
+        return Fitted.of_nets([self._train_again(run, setting) for setting in settings])
 
     def _train_again(self, run: Run, setting: Reordering) -> Fit:
         first = shared_mlp(run, setting.n_st)

@@ -13,11 +13,12 @@ import numpy as np
 from mlpbench.core.arrays import FloatArray
 from mlpbench.core.seeds import Seed
 from mlpbench.methods.codes import targets_of
+from mlpbench.methods.fitted import Fitted
 from mlpbench.methods.method import Batch, Method
 from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.selection import shared_winner
 from mlpbench.methods.smoothing.emphasized import MLP_ST, Smoothing, smoothings_in
-from mlpbench.methods.smoothing.fitted_regressors import FittedRegressions, Regression
+from mlpbench.methods.smoothing.fitted_regressors import Regression, one_each
 
 EXPERT_COUNTS = (2, 4, 8)
 STEPS = 10
@@ -96,11 +97,11 @@ class MixtureOfExperts(Method):
     def settings(self, space: SearchSpace) -> list[Any]:
         return [Experts(count) for count in EXPERT_COUNTS]
 
-    def fit(self, run: Run, settings: Sequence[Any]) -> FittedRegressions:
+    def fit(self, run: Run, settings: Sequence[Any]) -> Fitted:
         trial = run.trial
         em, targets = ExpectationMaximisation(trial.train.x), targets_of(trial.train.labels, trial.classes)
         starts = [em.start(targets, count, trial.seed.child("experts", count)) for (count,) in settings]
-        return FittedRegressions.one_each(trial, [em.improve(start, targets, STEPS) for start in starts])
+        return one_each(trial, [em.improve(start, targets, STEPS) for start in starts])
 
 
 class SmoothedMixtureOfExperts(MixtureOfExperts):
@@ -118,13 +119,13 @@ class SmoothedMixtureOfExperts(MixtureOfExperts):
     def batches(self, run: Run, settings: Sequence[Smoothing]) -> list[Batch]:
         return [Batch(self.name, settings)]
 
-    def fit(self, run: Run, settings: Sequence[Any]) -> FittedRegressions:
+    def fit(self, run: Run, settings: Sequence[Any]) -> Fitted:
         first = shared_winner(EXPERTS, run).predictor
         assert isinstance(first, Regression)
         em = ExpectationMaximisation(run.trial.train.x)
         by_setting = MLP_ST.targets(run, run.trial.train, settings)
         mixtures = [em.improve(first.regressor, targets, SECOND_STEPS) for targets in by_setting]
-        return FittedRegressions.one_each(run.trial, mixtures)
+        return one_each(run.trial, mixtures)
 
     def derived_values(self, run: Run) -> dict[str, Any]:
         return shared_winner(EXPERTS, run).params

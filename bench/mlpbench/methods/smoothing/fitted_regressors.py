@@ -8,7 +8,7 @@ import numpy as np
 
 from mlpbench.core.arrays import FloatArray, IntArray
 from mlpbench.methods.codes import classes_from, probabilities_from, targets_of
-from mlpbench.methods.predictor import Predictor
+from mlpbench.methods.fitted import Fitted
 from mlpbench.nets.trial import Rows, Trial
 
 # Kernel matrices and experts' outputs are made for this many rows at a time.
@@ -29,42 +29,27 @@ class Regression:
         return probabilities_from(_predict(self.regressor, x)[:, self.columns])
 
 
-@dataclass(frozen=True, eq=False)
-class FittedRegressions:
-    trial: Trial
-    regressions: Sequence[Regression]
-    on_validation: Sequence[FloatArray]  # each one's outputs
+def one_each(trial: Trial, regressors: Sequence[Any]) -> Fitted:
+    return _fitted(trial, [Regression(regressor, slice(None)) for regressor in regressors])
 
-    @classmethod
-    def of(cls, trial: Trial, regressions: Sequence[Regression]) -> "FittedRegressions":
-        return cls(trial, regressions, _outputs(regressions, trial.validation.x))
 
-    @classmethod
-    def one_each(cls, trial: Trial, regressors: Sequence[Any]) -> "FittedRegressions":
-        return cls.of(trial, [Regression(regressor, slice(None)) for regressor in regressors])
+def side_by_side(trial: Trial, fit: Callable[[FloatArray], Any], targets: FloatArray) -> Fitted:
+    """For a regressor whose outputs do not affect each other. `targets` is [setting, row, output]."""
+    regressor, outputs = fit(np.hstack(list(targets))), targets.shape[2]
+    columns = [slice(first, first + outputs) for first in range(0, len(targets) * outputs, outputs)]
+    return _fitted(trial, [Regression(regressor, its) for its in columns])
 
-    @classmethod
-    def side_by_side(cls, trial: Trial, fit: Callable[[FloatArray], Any], targets: FloatArray) -> "FittedRegressions":
-        """For a regressor whose outputs do not affect each other. `targets` is [setting, row, output]."""
-        regressor, outputs = fit(np.hstack(list(targets))), targets.shape[2]
-        columns = [slice(first, first + outputs) for first in range(0, len(targets) * outputs, outputs)]
-        return cls.of(trial, [Regression(regressor, its) for its in columns])
 
-    @property
-    def validation_errors(self) -> FloatArray:
-        target = targets_of(self.trial.validation.labels, self.trial.classes)
-        return np.array([np.mean((target - outputs) ** 2) for outputs in self.on_validation])
+def _fitted(trial: Trial, regressions: Sequence[Regression]) -> Fitted:
+    on_validation = _outputs(regressions, trial.validation.x)
+    target = targets_of(trial.validation.labels, trial.classes)
 
-    @property
-    def best_epochs(self) -> IntArray:
-        return np.zeros(len(self.regressions), int)
-
-    def accuracies(self, rows: Rows) -> FloatArray:
-        by_setting = self.on_validation if rows is self.trial.validation else _outputs(self.regressions, rows.x)
+    def accuracies(rows: Rows) -> FloatArray:
+        by_setting = on_validation if rows is trial.validation else _outputs(regressions, rows.x)
         return np.array([rows.percent_right(classes_from(outputs)) for outputs in by_setting])
 
-    def predictor(self, index: int) -> Predictor:
-        return self.regressions[index]
+    errors = np.array([np.mean((target - outputs) ** 2) for outputs in on_validation])
+    return Fitted(regressions.__getitem__, accuracies, errors, np.zeros(len(regressions), int))
 
 
 def as_regressors_take(targets: FloatArray) -> FloatArray:

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 from mlpbench.core.arrays import FloatArray
 from mlpbench.core.folds import sample
 from mlpbench.methods.codes import targets_of
+from mlpbench.methods.fitted import Fitted
 from mlpbench.methods.method import Batch, Method
 from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.selection import shared_winner
 from mlpbench.methods.smoothing.emphasized import MLP_ST, Smoothing, smoothings_in
-from mlpbench.methods.smoothing.fitted_regressors import FittedRegressions, as_regressors_take
+from mlpbench.methods.smoothing.fitted_regressors import as_regressors_take, one_each, side_by_side
 from mlpbench.nets.trial import Rows
 
 # The cost grows with the cube of the rows, so a larger training set gives a stratified sample of at most this many.
@@ -39,10 +40,10 @@ class GaussianProcess(Method):
     def settings(self, space: SearchSpace) -> list[Kernel]:
         return [Kernel(width, noise) for width in WIDTHS for noise in NOISES]
 
-    def fit(self, run: Run, settings: Sequence[Kernel]) -> FittedRegressions:
+    def fit(self, run: Run, settings: Sequence[Kernel]) -> Fitted:
         rows = _capped_rows(run)
         targets = targets_of(rows.labels, run.trial.classes)
-        return FittedRegressions.one_each(run.trial, [_fit_process(kernel, rows, targets) for kernel in settings])
+        return one_each(run.trial, [_fit_process(kernel, rows, targets) for kernel in settings])
 
     def fixed_values(self, space: SearchSpace) -> dict[str, Any]:
         return {"max_rows": MAX_ROWS}
@@ -62,10 +63,10 @@ class SmoothedGaussianProcess(GaussianProcess):
     def batches(self, run: Run, settings: Sequence[Smoothing]) -> list[Batch]:
         return [Batch(self.name, settings)]
 
-    def fit(self, run: Run, settings: Sequence[Any]) -> FittedRegressions:
+    def fit(self, run: Run, settings: Sequence[Any]) -> Fitted:
         rows, kernel = _capped_rows(run), _selected_kernel(run)
         targets = MLP_ST.targets(run, rows, settings)
-        return FittedRegressions.side_by_side(run.trial, lambda all_: _fit_process(kernel, rows, all_), targets)
+        return side_by_side(run.trial, lambda all_: _fit_process(kernel, rows, all_), targets)
 
     def derived_values(self, run: Run) -> dict[str, Any]:
         return _selected_kernel(run)._asdict()

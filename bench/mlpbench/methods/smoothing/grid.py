@@ -16,7 +16,7 @@ MAX_SETTINGS = 1_000_000
 
 
 class Start(NamedTuple):
-    """Nets with the same size and output share all but their targets, so they train together in lanes."""
+    """The net that a second training starts from."""
 
     n_st: int
     activation: Activation

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from mlpbench.methods.fitted import FittedApart
-from mlpbench.methods.method import Method
-from mlpbench.methods.mlp import train_mlp
+from mlpbench.methods.fitted import Fitted
+from mlpbench.methods.method import Batch, Method
+from mlpbench.methods.mlp import Variant, batches_by_size, train_variants
 from mlpbench.methods.run import Run, SearchSpace
 
 EPSILONS = (0.05, 0.1, 0.2)
@@ -24,8 +24,12 @@ class LabelSmoothing(Method):
     def settings(self, space: SearchSpace) -> list[Shrinkage]:
         return [Shrinkage(n, epsilon) for n in space.sizes for epsilon in EPSILONS]
 
-    def fit(self, run: Run, settings: Sequence[Shrinkage]) -> FittedApart:
-        fitted = FittedApart.of_nets([train_mlp(run.trial, n, target_size=1 - epsilon) for n, epsilon in settings])
+    def batches(self, run: Run, settings: Sequence[Shrinkage]) -> list[Batch]:
+        return batches_by_size(self.name, settings)
+
+    def fit(self, run: Run, settings: Sequence[Shrinkage]) -> Fitted:
+        variants = [Variant(target_size=1 - one.epsilon) for one in settings]
+        fitted = Fitted.of_nets(train_variants(run.trial, settings[0].n, "tanh", variants))
         # Smaller targets give smaller errors, which must not win them the ties.
         scales = [(1 - epsilon) ** 2 for _, epsilon in settings]
         return replace(fitted, validation_errors=fitted.validation_errors / scales)

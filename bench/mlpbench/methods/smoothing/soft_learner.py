@@ -11,10 +11,11 @@ from sklearn.utils import get_tags
 from mlpbench.core.arrays import FloatArray
 from mlpbench.methods.codes import targets_of
 from mlpbench.methods.estimator_fitting import seeded
+from mlpbench.methods.fitted import Fitted
 from mlpbench.methods.method import Batch, Method
 from mlpbench.methods.mlp import shared_mlp
 from mlpbench.methods.run import Run, SearchSpace
-from mlpbench.methods.smoothing.fitted_regressors import FittedRegressions, as_regressors_take
+from mlpbench.methods.smoothing.fitted_regressors import as_regressors_take, one_each, side_by_side
 from mlpbench.methods.smoothing.target_rules import TargetRule
 
 
@@ -38,17 +39,17 @@ class RuleRegression(Method):
     def batches(self, run: Run, settings: Sequence[LearnerSetting]) -> list[Batch]:
         return [Batch(self.name, settings)]
 
-    def fit(self, run: Run, settings: Sequence[LearnerSetting]) -> FittedRegressions:
+    def fit(self, run: Run, settings: Sequence[LearnerSetting]) -> Fitted:
         trial = run.trial
         for n_t in {setting.n_t for setting in settings}:
             shared_mlp(run, n_t).raise_if_diverged()
         by_setting = self.rule.targets(run, trial.train, settings)
         if not isinstance(self.learner, GaussianProcessRegressor):
-            return FittedRegressions.one_each(trial, [self._fit(self.learner, run, targets) for targets in by_setting])
+            return one_each(trial, [self._fit(self.learner, run, targets) for targets in by_setting])
         # With its kernel fitted once, to the original targets, one factorisation serves every setting.
         kernel = self._fit(self.learner, run, targets_of(trial.train.labels, trial.classes)).kernel_
         frozen = clone(self.learner).set_params(kernel=kernel, optimizer=None, n_targets=None)
-        return FittedRegressions.side_by_side(trial, lambda targets: self._fit(frozen, run, targets), by_setting)
+        return side_by_side(trial, lambda targets: self._fit(frozen, run, targets), by_setting)
 
     def _fit(self, learner: Any, run: Run, targets: FloatArray) -> Any:
         regressor = seeded(clone(learner), run.trial.seed.child("learner"))

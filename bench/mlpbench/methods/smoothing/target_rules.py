@@ -9,7 +9,6 @@ import numpy as np
 
 from mlpbench.core.arrays import FloatArray
 from mlpbench.methods.codes import targets_of
-from mlpbench.methods.method import Batch
 from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.smoothing.emphasized import auxiliary_error, emphasis, smoothed_target
 from mlpbench.methods.smoothing.grid import Activation
@@ -123,11 +122,6 @@ class RuleTraining(SecondTraining):
             for n_t in space.grid.n_t
             for point, values in enumerate(self.rule.points)
         ]
-
-    def batches(self, run: Run, settings: Sequence[Any]) -> list[Batch]:
-        """Named for the rule, so that they are tasks of their own."""
-        stem = self.stem
-        return [Batch(f"{stem}-{batch.name}", batch.settings) for batch in super().batches(run, settings)]
 
     def try_out(self, run: Run) -> None:
         settings = self.settings(run.space)[: len(self.rule.points)]

@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 
 from mlpbench.benchmark.splits import Splits
 from mlpbench.core.arrays import Array
+from mlpbench.core.errors import DivergedError
 from mlpbench.methods.ensembles.members import Committee, Member, similarities_of
-from mlpbench.methods.ensembles.negative_correlation import Candidate, FittedJointly, train_jointly
+from mlpbench.methods.ensembles.negative_correlation import Candidate, as_committees, train_jointly
+from mlpbench.methods.fitted import Fitted
 from mlpbench.methods.mlp import at_selected_rate, selected_size
 from mlpbench.methods.predictor import Predictor
 from mlpbench.methods.run import Run, SearchSpace
@@ -83,12 +85,13 @@ class _JointRun:
         measured = _errors({system: winner.predictor for system, winner in winners.items()}, self.test)
         measured[key_of(plan.NCL, SELECTED)] = np.array(winners[plan.NCL].setting.coupling)
         for index, coupling in enumerate(self.couplings):
-            fitted.fits[index][0].raise_if_diverged()
-            measured |= self._of_committee(plan.ncl_at(coupling), fitted.predictor(index))
+            if np.isnan(fitted.validation_errors[index]):
+                raise DivergedError.at_rate(self.run.learning_rate)
+            measured |= self._of_committee(plan.ncl_at(coupling), cast(Committee, fitted.predictor(index)))
         return measured
 
-    def _train(self, members: int, candidates: Sequence[Candidate]) -> FittedJointly:
-        return train_jointly(self.run.trial, members, self.hidden, self.unit, candidates)
+    def _train(self, members: int, candidates: Sequence[Candidate]) -> Fitted:
+        return as_committees(train_jointly(self.run.trial, members, self.hidden, self.unit, candidates), self.run.trial)
 
     def _of_committee(self, system: str, committee: Committee) -> Measured:
         wrong = similarities_of(committee.members, self.test.x).argmax(axis=-1) != self.test.labels

@@ -18,7 +18,7 @@ from mlpbench.core.seeds import Seed
 from mlpbench.data.datasets import mixture
 from mlpbench.data.datasets.load import load_table
 from mlpbench.methods.codes import targets_of
-from mlpbench.methods.fitted import FittedApart, OneNet
+from mlpbench.methods.fitted import Fitted, OneNet
 from mlpbench.methods.method import Method
 from mlpbench.methods.mlp import MLP, Size, shared_mlp, train_mlp
 from mlpbench.methods.run import Run, SearchSpace
@@ -49,12 +49,15 @@ class Restarts(Method):
     name = "restarts"
     about = "The MLP from other initial weights."
 
-    def fit(self, run: Run, settings: Sequence[Restart]) -> FittedApart:
+    def settings(self, space: SearchSpace) -> list[Restart]:
+        return [Restart(n, restart) for n in space.sizes for restart in range(TRIES)]
+
+    def fit(self, run: Run, settings: Sequence[Restart]) -> Fitted:
         fits = [
             train_mlp(run.trial, n, run.space.output, restart=restart) if restart else shared_mlp(run, n)
             for n, restart in settings
         ]
-        return FittedApart.of_nets(fits)
+        return Fitted.of_nets(fits)
 
 
 RESTARTS = Restarts()
@@ -104,7 +107,7 @@ def _fixed_designs(setup: TableSetup, sweep: SweepSummary | None) -> dict[str, D
         "mlp_start": _mlp(optimum.setting.n_st),
         "mlp_st": Design(MLP_ST, [optimum.setting]),
         "mlp_continued": _continued(optimum.setting),
-        "mlp_best_of_16": Design(RESTARTS, [Restart(optimum.mlp_size, restart) for restart in range(TRIES)]),
+        "mlp_best_of_16": Design(RESTARTS, RESTARTS.settings(SearchSpace(sizes=(optimum.mlp_size,)))),
     }
     designs |= {f"edr {r}": Design(EDR, [Repetition(optimum.edr_size, r)]) for r in setup.edr_r}
     for rival in ROW_READINGS[setup.dataset].rivals:
