@@ -15,11 +15,10 @@ from mlpbench.benchmark.stored.files import PEERS
 from mlpbench.core.records.record import Record, read_record
 from mlpbench.core.task_types import TASKS
 from mlpbench.papers.beyond.tables import beyond_tables
-from mlpbench.papers.cell_tables import CHOICES
 from mlpbench.papers.claim_tables import primary_table, sensitivity_table
 from mlpbench.papers.committees.tables import committee_table, misses_table
 from mlpbench.papers.independence.tables import independence_tables
-from mlpbench.papers.names import dataset_name, method_name
+from mlpbench.papers.names import CHOICES, dataset_name, method_name
 from mlpbench.papers.registry import papers
 from mlpbench.papers.selection.tables import selection_tables
 from mlpbench.papers.smoothing.tables import smoothing_table

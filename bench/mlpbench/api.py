@@ -21,9 +21,8 @@ from mlpbench.core.frozen_model import first_problem
 from mlpbench.core.records.record import Record
 from mlpbench.core.runner.runner import Runner
 from mlpbench.core.task_types import TASKS
-from mlpbench.data.arrays import read_arrays, time_options
 from mlpbench.data.formats.options import ReadOptions
-from mlpbench.data.frames import frame_of
+from mlpbench.data.frames import frame_of, read_arrays, time_options
 from mlpbench.data.source import ArraySource, source_of
 from mlpbench.data.suite_sources import SuiteSources, gather
 from mlpbench.experiments.documents import render

@@ -33,7 +33,7 @@ from mlpbench.methods.smoothing.grid import GRIDS
 from mlpbench.papers.paper import SweepSpace
 from mlpbench.papers.smoothing.protocol import smoothing_setup
 from mlpbench.papers.smoothing.search import Search
-from mlpbench.papers.smoothing.sweep.experiment import Sweep
+from mlpbench.papers.smoothing.sweep import Sweep
 
 RESULT = Path(__file__).parents[2] / "results" / "gate.csv"
 RESEEDS = 200

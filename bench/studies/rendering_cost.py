@@ -16,8 +16,7 @@ from mlpbench.core.arrays import Array
 from mlpbench.core.seeds import Seed
 from mlpbench.core.stats.intervals import Estimate
 from mlpbench.data.datasets.load import load_digits
-from mlpbench.data.datasets.prepare import read_idx
-from mlpbench.data.datasets.scaling import SCAN_SIDE, restore_scans, scale_digits
+from mlpbench.data.datasets.prepare import SCAN_SIDE, read_idx, restore_scans, scale_digits
 from mlpbench.methods.codes import one_hot
 from mlpbench.methods.ensembles.members import train_member
 from mlpbench.nets.trial import Rows, Trial

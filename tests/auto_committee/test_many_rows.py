@@ -5,7 +5,7 @@ import pytest
 
 from mlpbench import AutoCommitteeClassifier, AutoCommitteeRegressor, InputError, load_model
 from mlpbench.auto_committee import committee
-from mlpbench.auto_committee.features import fit_view
+from mlpbench.auto_committee.net_training import fit_view
 from mlpbench.auto_committee.recipe import ramps_of
 from mlpbench.models import trained_model
 from support import FIXTURES

@@ -8,9 +8,8 @@ import pytest
 from scipy.special import expit, softmax
 
 from mlpbench.auto_committee import arithmetic
-from mlpbench.auto_committee.features import fit_view, kernel_inputs
 from mlpbench.auto_committee.fold_data import FoldData, Targets
-from mlpbench.auto_committee.net_training import NetParams, NetTrainer, train_net
+from mlpbench.auto_committee.net_training import NetParams, NetTrainer, fit_view, kernel_inputs, train_net
 from mlpbench.core.seeds import Seed
 from mlpbench.kernels.minibatch import two_layers
 from mlpbench.kernels.minibatch.gate import ACTIVATION_GRID, GATE_REACH, LARGEST_ACTIVATION

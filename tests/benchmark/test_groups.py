@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from mlpbench.benchmark.statistics.fixed_rows import fixed_rows_interval
+from mlpbench.benchmark.statistics.differences import fixed_rows_interval
 from mlpbench.core.metrics import METRICS, Predictions
 from mlpbench.core.seeds import Seed
 from mlpbench.methods.estimator_fitting import TrainingRows

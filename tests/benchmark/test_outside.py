@@ -27,7 +27,7 @@ import mlpbench
 from mlpbench.core.errors import InternalError, RunError
 from mlpbench.core.runner import workers
 from mlpbench.core.seeds import Seed
-from mlpbench.kernels.compiler.timing import compiling_timed
+from mlpbench.kernels.compiler.watching import compiling_timed
 from mlpbench.methods.estimator_fitting import LibraryClassifier, seeded
 from support import ALONE, COMMAND, FIXTURES, OWN_ESTIMATORS, interruptible, needs_signals, runs_of, spawn
 

@@ -17,7 +17,7 @@ from mlpbench.core.metrics import METRICS
 from mlpbench.core.seeds import Seed
 from mlpbench.data.datasets.collections import bundled_sets, collections
 from mlpbench.data.source import NamedSource
-from mlpbench.methods.net_regression import train_regressor
+from mlpbench.methods.mlp import train_regressor
 from mlpbench.nets import backprop
 from mlpbench.nets.trial import Rows, Schedule, Trial
 from support import FIXTURES, runs_of

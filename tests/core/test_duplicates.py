@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mlpbench.core.duplicates import distinct_rows
+from mlpbench.core.fingerprint import distinct_rows
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

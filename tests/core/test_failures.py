@@ -13,7 +13,7 @@ import pytest
 
 from mlpbench.core.errors import RunError
 from mlpbench.core.records.record import read_record
-from mlpbench.kernels.compiler.cache_files import SealedFiles
+from mlpbench.kernels.compiler.jit import SealedFiles
 from mlpbench.kernels.compiler.watching import watched
 from mlpbench.nets import backprop, compiling
 from support import FIXTURES, ROOT, TINY_SWEEP, spawn

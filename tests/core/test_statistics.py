@@ -8,12 +8,11 @@ from mlpbench.core.metrics import METRICS
 from mlpbench.core.records.record import Cell, Published
 from mlpbench.core.seeds import Seed
 from mlpbench.core.stats.bootstrap import Bootstrap
-from mlpbench.core.stats.claims import judge_claims
 from mlpbench.core.stats.intervals import Estimate, against_published, holm, mean_interval
-from mlpbench.core.stats.verdicts import AtLeast, Beats, Contrast, Statement, Within, overall
+from mlpbench.core.stats.verdicts import AtLeast, Beats, Contrast, Statement, Within, judge_claims, overall
 from mlpbench.papers.committees import claims as committee_claims
-from mlpbench.papers.committees.errors import QUORUMS, REJECTING_RULES, Errors
 from mlpbench.papers.committees.protocol import GROWING_ENSEMBLES, TABLE_ENSEMBLES
+from mlpbench.papers.committees.scores import QUORUMS, REJECTING_RULES, Errors
 
 RUNS = [90.0, 91.5, 89.0, 92.0, 90.5]
 CELL = Cell.of(None, "data", "method", "accuracy", RUNS)

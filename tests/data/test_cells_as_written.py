@@ -7,9 +7,9 @@ from made_up import noise, read
 
 import mlpbench
 from mlpbench.core.errors import InputError
-from mlpbench.data.arrays import read_arrays
 from mlpbench.data.columns.numbers import parse
 from mlpbench.data.formats.options import ReadOptions
+from mlpbench.data.frames import read_arrays
 from mlpbench.data.new_rows import read_new_rows
 from mlpbench.data.warnings.new_rows import unusual_value_warnings
 

@@ -7,7 +7,7 @@ from mlpbench.core.folds import hold_out
 from mlpbench.core.seeds import Seed
 from mlpbench.data.columns.schema import Column
 from mlpbench.data.datasets import mixture
-from mlpbench.data.datasets.scaling import scale_digits
+from mlpbench.data.datasets.prepare import scale_digits
 from mlpbench.data.preprocessing.encoder import Encoder
 
 

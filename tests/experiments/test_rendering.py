@@ -7,8 +7,8 @@ import pytest
 
 from mlpbench import read_record
 from mlpbench.core.records import record as records
-from mlpbench.papers.smoothing.sweep.plots import without_stripes
-from mlpbench.papers.verdict_words import verdict_of
+from mlpbench.papers.claim_tables import verdict_of
+from mlpbench.papers.smoothing.plots import without_stripes
 from mlpbench.report.cells import signed, span
 from support import FIXTURES, ROOT
 

@@ -17,8 +17,8 @@ from mlpbench.auto_committee.method import METHODS
 from mlpbench.auto_committee.recipe import name_of
 from mlpbench.core.seeds import Seed
 from mlpbench.data.new_rows import NewRows
-from mlpbench.models.explaining import explanation, importance, text
-from mlpbench.models.explaining.importance import importances_of, sample_of
+from mlpbench.models.explaining import explanation, text
+from mlpbench.models.explaining.explanation import importances_of, sample_of
 from support import FIXTURES
 
 SHOP = "<b>shop</b> $\\x$"
@@ -89,7 +89,7 @@ def test_too_few_rows_to_shuffle_are_refused(cli):
 
 @pytest.mark.parametrize("path", sorted(FIXTURES.rglob("*.model")), ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_every_released_model_can_be_explained(path, monkeypatch):
-    monkeypatch.setattr(importance, "SHUFFLES", 2)
+    monkeypatch.setattr(explanation, "SHUFFLES", 2)
     monkeypatch.setattr(explanation, "MAIN_COLUMNS", 2)
     model, rng = load_model(path), np.random.default_rng(0)
     values = np.column_stack([rng.integers(len(column.levels or "12345"), size=20) for column in model.schema.columns])

@@ -7,8 +7,7 @@ import pytest
 import naive
 from mlpbench.core.errors import DivergedError, InputError
 from mlpbench.core.runner.runner import Runner
-from mlpbench.core.runner.spare_cores import SpareCores, borrowed
-from mlpbench.core.runner.task import Task
+from mlpbench.core.runner.task import SpareCores, Task, borrowed
 from mlpbench.core.seeds import Seed
 from mlpbench.kernels.online import blocks, stopping
 from mlpbench.kernels.simd import activations, peak, vector

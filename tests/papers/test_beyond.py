@@ -19,8 +19,8 @@ from mlpbench.methods.smoothing.emphasized import MLP_ST, auxiliary_error, smoot
 from mlpbench.methods.smoothing.experts import ExpectationMaximisation
 from mlpbench.papers.across_datasets import AcrossDatasets, Effect, corrected_tests
 from mlpbench.papers.beyond import plan
-from mlpbench.papers.beyond.claims import study_claims
-from mlpbench.papers.smoothing.variants import OTHER_BELLS, Overruled
+from mlpbench.papers.beyond.experiment import study_claims
+from mlpbench.papers.smoothing.paired_runs import OTHER_BELLS, Overruled
 from mlpbench.registry import METHODS
 from support import make_trial, same_weights
 

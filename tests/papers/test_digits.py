@@ -15,13 +15,12 @@ from mlpbench.core.seeds import Seed
 from mlpbench.core.stats.bootstrap import Bootstrap
 from mlpbench.data.datasets import catalogue, load
 from mlpbench.data.datasets.load import load_digits
-from mlpbench.data.datasets.scaling import restore_scans, scale_digits
+from mlpbench.data.datasets.prepare import restore_scans, scale_digits
 from mlpbench.experiments.documents import render
 from mlpbench.nets.trial import Schedule
 from mlpbench.papers.committees.digits import Population
-from mlpbench.papers.committees.errors import table_errors
 from mlpbench.papers.committees.protocol import DigitSplit, committee_setup
-from mlpbench.papers.committees.scores import mistakes, plurality, rejections, vote_mistakes
+from mlpbench.papers.committees.scores import mistakes, plurality, rejections, table_errors, vote_mistakes
 from mlpbench.papers.committees.tables import misses_table
 from mlpbench.papers.replication import Audit, Table1
 from mlpbench.papers.request import Request

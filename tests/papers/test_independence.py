@@ -23,10 +23,8 @@ from mlpbench.methods.selection import select, train_candidates
 from mlpbench.nets.trial import Schedule
 from mlpbench.papers.committees.protocol import CommitteeSetup, DigitSplit
 from mlpbench.papers.independence import plan
-from mlpbench.papers.independence.claims import digit_claims, table_claims
-from mlpbench.papers.independence.experiment import Independence
-from mlpbench.papers.independence.measuring import SELECTED, key_of, measure_table
-from mlpbench.papers.independence.results import Results
+from mlpbench.papers.independence.experiment import Independence, digit_claims, table_claims
+from mlpbench.papers.independence.measuring import SELECTED, Results, key_of, measure_table
 from mlpbench.registry import METHODS, default_names
 from support import ROOT, make_trial, same_weights
 

@@ -14,7 +14,7 @@ from mlpbench.methods.smoothing.emphasized import emphasis
 from mlpbench.methods.smoothing.grid import GRIDS
 from mlpbench.papers.selection import plan
 from mlpbench.papers.selection.experiment import Selection
-from mlpbench.papers.smoothing.search_scores import SearchScores
+from mlpbench.papers.smoothing.search import SearchScores
 from support import runs_of
 
 

@@ -20,9 +20,8 @@ from mlpbench.methods.mlp import Size
 from mlpbench.methods.run import Run
 from mlpbench.methods.selection import train_candidates
 from mlpbench.methods.smoothing import grid, second_training
-from mlpbench.papers.smoothing import search
+from mlpbench.papers.smoothing import search, sweep_results
 from mlpbench.papers.smoothing.protocol import smoothing_setup
-from mlpbench.papers.smoothing.sweep import scores_file
 from mlpbench.registry import METHODS
 from support import COMMAND, TINY_SWEEP, interruptible, needs_signals, runs_of
 
@@ -42,11 +41,11 @@ def saved(folder="here"):
 
 @pytest.mark.parametrize("rows_at_once", [1, 4, 100])
 def test_the_sweep_file_has_a_row_for_each_setting_and_run(monkeypatch, tmp_path, rows_at_once):
-    monkeypatch.setattr(scores_file, "ROWS_AT_ONCE", rows_at_once)
+    monkeypatch.setattr(sweep_results, "ROWS_AT_ONCE", rows_at_once)
     scores = np.array([[[50 + n, 0.1 * n, 100 / 3, run + 1] for run in range(2)] for n in range(3)])
     scores[1, 0] = np.nan
     found = search.SearchScores([Size(n) for n in (4, 6, 8)], (0.1,), scores)
-    scores_file.write_sweep_file({"mlp": found}, [], tmp_path / "sweep.csv.gz")
+    sweep_results.write_sweep_file({"mlp": found}, [], tmp_path / "sweep.csv.gz")
     rows = raw(tmp_path)
     assert list(zip(rows.method, rows.n, rows.run, strict=True)) == [
         ("mlp", n, run) for n in (4, 6, 8) for run in (0, 1)
@@ -167,7 +166,7 @@ def test_checkpoints_of_other_work_are_never_reused(cli, monkeypatch, lane_tasks
         monkeypatch.setattr(checkpoints, "code_fingerprint", lambda: "edited")
     if change == "data":
         edited = replace(load_table("ripley"), values=load_table("ripley").values * 1.01)
-        monkeypatch.setattr("mlpbench.papers.smoothing.sweep.experiment.load_table", lambda _: edited)
+        monkeypatch.setattr("mlpbench.papers.smoothing.sweep.load_table", lambda _: edited)
     assert cli(*SWEEP, *(["--patience", 20] if change == "settings" else [])).code == 0
     assert len(lane_tasks) == 2 * 8
 

@@ -11,7 +11,7 @@ from mlpbench.auto_committee.inner_folds import TrainingData
 from mlpbench.auto_committee.recipe import BACKTEST_RECIPE
 from mlpbench.auto_committee.training import train_auto_committee
 from mlpbench.core.arrays import FloatArray, IntArray
-from mlpbench.core.forward_folds import first_instants
+from mlpbench.core.folds import first_instants
 from mlpbench.core.seeds import Seed
 from mlpbench.core.target_scale import root_mean_square
 from mlpbench.methods.method import Backtest

@@ -10,14 +10,12 @@ import numpy as np
 
 from mlpbench.auto_committee.arithmetic import probabilities_of
 from mlpbench.auto_committee.log_scale import LogScale
-from mlpbench.auto_committee.nets import TwoLayerNets
+from mlpbench.auto_committee.nets import TwoLayerNets, View
 from mlpbench.auto_committee.trees import Trees
 from mlpbench.auto_committee.trend import Trend
-from mlpbench.auto_committee.views import View
 from mlpbench.core.arrays import Array, FloatArray
-from mlpbench.core.bounds import NO_BOUNDS, Bounds, within
 from mlpbench.core.category_means import CategoryMeans
-from mlpbench.core.target_scale import TargetScale
+from mlpbench.core.target_scale import NO_BOUNDS, Bounds, TargetScale, within
 
 if TYPE_CHECKING:
     from mlpbench.auto_committee.compiled_nets import CompiledNets

@@ -9,8 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from mlpbench.auto_committee.arithmetic import on_grid
-from mlpbench.auto_committee.nets import TwoLayerNets
-from mlpbench.auto_committee.views import View
+from mlpbench.auto_committee.nets import TwoLayerNets, View
 from mlpbench.core.arrays import FloatArray
 from mlpbench.kernels.minibatch import prediction
 from mlpbench.kernels.minibatch.gate import ACTIVATION_GRID
@@ -40,11 +39,9 @@ class CompiledNets:
         for start in range(0, len(x), CACHED_ROWS):
             by_input = np.ascontiguousarray(x[start : start + CACHED_ROWS].T, np.float32)
             rows = by_input.shape[1]
-            plain, ramps, heights = (
-                np.empty((self._plain, rows)),
-                np.empty((runs, rows), np.int64),
-                np.empty((runs, rows)),
-            )
+            plain = np.empty((self._plain, rows))
+            ramps = np.empty((runs, rows), np.int64)
+            heights = np.empty((runs, rows))
             prediction.see(by_input, self._view, plain, ramps, heights)
             for others, ((first, first_biases), (second, second_biases), (last, last_biases)) in self._nets:
                 lower = plain.T @ first[: self._plain]

@@ -1,4 +1,4 @@
-"""What one member of the strong committee learns from, and what comes of it."""
+"""What one member of the strong committee learns from, when it has trained enough, and what comes of it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import numpy as np
 
 from mlpbench.auto_committee.arithmetic import portable_exp, portable_log, portable_power, probabilities_of
 from mlpbench.core.arrays import BoolArray, FloatArray, IntArray
-from mlpbench.kernels.simd.links import LARGEST_LOG
+from mlpbench.kernels.simd.activations import LARGEST_LOG
 
 Member = TypeVar("Member")
 
@@ -114,3 +114,31 @@ class MemberFit(Generic[Member]):
     def member(self) -> Member:
         """Made when it is asked for, since of a fold's member only the scores are used."""
         return self.make_member()
+
+
+class EarlyStopping:
+    """Cross-stopping. Training ends `patience` evaluations after the best, once the loss stands that far above it."""
+
+    def __init__(
+        self, fold_data: FoldData, patience: int, least_gain: float = 0.0, tolerated_rise: float = 0.0
+    ) -> None:
+        self._fold_data = fold_data
+        self._patience = patience
+        self._least_gain = least_gain
+        self._tolerated_rise = tolerated_rise
+        self._evaluations, self._least = 0, np.inf
+        self.best_evaluation, self.should_stop = 0, False
+        self.best_scores: FloatArray = np.empty(0)
+
+    def is_best(self, held_scores: FloatArray) -> bool:
+        """Evaluate the member once more."""
+        self._evaluations += 1
+        held, length = self._fold_data.held, self._fold_data.length
+        loss = 0.0 if length else held.loss(held.answers(held_scores))
+        if length or self._evaluations == 1 or loss < self._least - self._least_gain * abs(self._least):
+            self._least, self.best_evaluation, self.best_scores = loss, self._evaluations, held_scores
+        is_overdue = (
+            self._evaluations - self.best_evaluation >= self._patience and not loss < self._tolerated_rise * self._least
+        )
+        self.should_stop = is_overdue or self._evaluations == length
+        return self.best_evaluation == self._evaluations

@@ -8,9 +8,8 @@ import numpy as np
 from mlpbench.auto_committee.recipe import BLOCKS_IN_A_FOLD
 from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.core.category_means import SLICES
-from mlpbench.core.duplicates import distinct_rows
-from mlpbench.core.folds import assign_folds
-from mlpbench.core.forward_folds import time_blocks
+from mlpbench.core.fingerprint import distinct_rows
+from mlpbench.core.folds import assign_folds, time_blocks
 from mlpbench.core.seeds import Seed
 from mlpbench.nets.trial import Rows, Trial
 

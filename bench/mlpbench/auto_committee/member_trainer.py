@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from mlpbench.auto_committee.compiled_nets import CompiledNets
-from mlpbench.auto_committee.features import fit_view, kernel_inputs
 from mlpbench.auto_committee.fold_data import FoldData, MemberFit, Targets
-from mlpbench.auto_committee.net_training import NetParams, train_net
+from mlpbench.auto_committee.net_training import NetParams, fit_view, kernel_inputs, train_net
 from mlpbench.auto_committee.recipe import Kind, NetKind, Recipe, TreeKind, batch_of, leaves_of, ramps_of
 from mlpbench.auto_committee.tree_training import RankedInputs, TreeParams, train_trees
 from mlpbench.core.arrays import FloatArray, IntArray

@@ -18,11 +18,10 @@ from mlpbench.auto_committee.stacking import best_weights
 from mlpbench.auto_committee.trees import Trees
 from mlpbench.auto_committee.trend import fit_trend
 from mlpbench.core.arrays import FloatArray, IntArray
-from mlpbench.core.bounds import NO_BOUNDS, bounds_of
 from mlpbench.core.category_means import CategoryMeans, class_targets, cross_fitted
 from mlpbench.core.errors import RunError
 from mlpbench.core.seeds import Seed
-from mlpbench.core.target_scale import TargetScale
+from mlpbench.core.target_scale import NO_BOUNDS, TargetScale, bounds_of
 
 # Does the jobs, perhaps on threads. They are about that share of all the work.
 Each: TypeAlias = Callable[[Callable[[Job], MemberFit[Any]], Sequence[Job], float], Sequence[MemberFit[Any]]]

@@ -6,15 +6,13 @@ from functools import partial
 import numpy as np
 
 from mlpbench.auto_committee.arithmetic import as_weights
-from mlpbench.auto_committee.early_stopping import EarlyStopping
-from mlpbench.auto_committee.fold_data import FoldData, MemberFit
+from mlpbench.auto_committee.fold_data import EarlyStopping, FoldData, MemberFit
 from mlpbench.auto_committee.trees import MOST_DEPTH, Trees
 from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.core.seeds import Seed
 from mlpbench.kernels.simd.vector import vectors_for, zeros
 from mlpbench.kernels.trees import boosting
-from mlpbench.kernels.trees.binning import search_sorted
-from mlpbench.kernels.trees.splitting import MOST_INPUTS, RANKS, Rules
+from mlpbench.kernels.trees.splitting import MOST_INPUTS, RANKS, Rules, search_sorted
 from mlpbench.nets.orders import WORK_PER_CALL
 
 TREES_PER_EVALUATION = 16

@@ -7,8 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
 
-from mlpbench.benchmark.fold_results import FoldResult
-from mlpbench.benchmark.scores import Scores
+from mlpbench.benchmark.fold_results import FoldResult, Scores
 from mlpbench.benchmark.splits import Splits
 from mlpbench.core.runner.checkpoints import CHECKPOINTS, Checkpoints
 from mlpbench.methods.method import Encoding, Method

@@ -7,8 +7,7 @@ from typing import Any, ClassVar, Self
 
 from mlpbench.benchmark.benchmark import Benchmark
 from mlpbench.benchmark.comparison import INTERCHANGEABLE, Comparison, notes_on_splits
-from mlpbench.benchmark.predictions_file import PREDICTIONS_FILE, write_predictions
-from mlpbench.benchmark.results import BenchmarkResult, measures_of
+from mlpbench.benchmark.results import PREDICTIONS_FILE, BenchmarkResult, measures_of, write_predictions
 from mlpbench.benchmark.splits import PLAIN_SCHEDULE, TableSetup
 from mlpbench.core.errors import InputError, RunError
 from mlpbench.core.metrics import average_precision

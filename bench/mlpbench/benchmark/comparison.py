@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, PositiveInt
 from mlpbench.auto_committee.recipe import RECIPE_VERSION
 from mlpbench.benchmark.benchmark import Benchmark
 from mlpbench.benchmark.execution import execute
-from mlpbench.benchmark.outside.experiment import OPTIONS, WithOutsideCode
+from mlpbench.benchmark.outside.code import OPTIONS, WithOutsideCode
 from mlpbench.benchmark.outside.method import OutsideMethod
 from mlpbench.benchmark.results import BenchmarkResult
 from mlpbench.benchmark.splits import Splits, TableSetup

@@ -1,7 +1,10 @@
-"""One method in one run: select on validation rows, then answer the test rows."""
+"""One method on one dataset: selected and tested in each run, and then all that a record holds of it."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,8 +14,10 @@ from mlpbench.benchmark.splits import Splits
 from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.core.errors import MlpbenchError, RunError
 from mlpbench.core.frozen_model import FrozenModel
-from mlpbench.core.records.record import Params
+from mlpbench.core.metrics import METRICS, Predictions
+from mlpbench.core.records.record import Cell, Params, Record
 from mlpbench.core.runner.workers import Workers
+from mlpbench.core.task_types import TaskType
 from mlpbench.methods.baselines import training_rows
 from mlpbench.methods.ensembles.members import Committee, answers_by_size, similarities_of
 from mlpbench.methods.ensembles.rules import CONTROL_RULE
@@ -20,6 +25,7 @@ from mlpbench.methods.method import Method
 from mlpbench.methods.mlp import MLP, at_selected_rate
 from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.selection import shared_winner
+from mlpbench.registry import family_of
 
 
 class FitReport(FrozenModel):
@@ -118,3 +124,59 @@ def _of_committee(result: FoldResult, committee: Committee, run: Run, test_x: Fl
     on_test, on_validation = (similarities_of(committee.members, x) for x in (test_x, validation.x))
     answers = answers_by_size(on_test, (on_validation, validation.labels), rule)
     return replace(result, by_size=np.array([[size, *its] for size, its in answers.items()], np.int16))
+
+
+class Scores(FrozenModel):
+    runs: dict[str, list[float]]  # by metric
+    params: Params  # those selected most often
+    series: dict[str, list[Any]]  # by name, run by run
+    cpu_seconds: float  # the mean for one run
+
+    @classmethod
+    def measured(
+        cls, method: str, answers: Sequence[Predictions], reports: Sequence[FitReport], task: TaskType
+    ) -> Self:
+        values: dict[str, list[Any]] = {
+            name: list(map(metric.measure, answers)) for name, metric in METRICS.items() if metric.task == task
+        }
+        ((most_often, _),) = Counter(tuple(report.selected.items()) for report in reports).most_common(1)
+        selected, diversity, ties, tied_votes = _series_names(method)
+        series: dict[str, list[Any]] = {}
+        if any(report.selected for report in reports):
+            series[selected] = [report.selected for report in reports]
+        if reports[0].diversity:
+            series[diversity] = [report.diversity for report in reports]
+        if any(report.ties > 1 for report in reports):
+            series[ties] = [report.ties for report in reports]
+        if any(report.tied_votes for report in reports):
+            series[tied_votes] = [report.tied_votes for report in reports]
+        return cls(
+            runs={name: runs for name, runs in values.items() if None not in runs},
+            params=dict(most_often),
+            series=series,
+            cpu_seconds=float(f"{np.mean([report.seconds for report in reports]):.3g}"),
+        )
+
+    @classmethod
+    def in_suite(cls, record: Record, dataset: str, method: str) -> Self | None:
+        cells = [
+            one for one in record.cells if (one.dataset, one.method) == (dataset, method) and one.metric in METRICS
+        ]
+        if not cells:
+            return None
+        return cls(
+            runs={cell.metric: cell.runs for cell in cells},
+            params=cells[0].params,
+            series={name: its for name in _series_names(method) if (its := record.series.get(f"{dataset}/{name}"))},
+            cpu_seconds=record.provenance["cpu_seconds"][dataset][method],
+        )
+
+    def cells(self, dataset: str, method: str) -> dict[str, Cell]:
+        """By metric. The first has the parameters."""
+        first, *others = (Cell.of(None, dataset, method, metric, runs) for metric, runs in self.runs.items())
+        return {cell.metric: cell for cell in (first.but(params=self.params), *others)}
+
+
+def _series_names(method: str) -> tuple[str, ...]:
+    """What it selected, a committee's diversity, among how many equals it selected, and its tied votes."""
+    return f"selected/{family_of(method)}", f"diversity/{family_of(method)}", f"ties/{method}", f"tied_votes/{method}"

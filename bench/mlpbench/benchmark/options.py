@@ -7,9 +7,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from mlpbench.benchmark.compare import Compare
-from mlpbench.benchmark.listing import listed_rules
-from mlpbench.benchmark.outside.code import OutsideCode
-from mlpbench.benchmark.outside.experiment import settings_for
+from mlpbench.benchmark.outside.code import OutsideCode, settings_for
+from mlpbench.benchmark.rescoring import listed_rules
 from mlpbench.benchmark.splits import PLAIN_SCHEDULE, TableSetup
 from mlpbench.benchmark.stored.files import PEERS
 from mlpbench.benchmark.suite import Suite

@@ -1,8 +1,7 @@
 """A record of `compare` or `suite` against another baseline, or by another metric. Nothing is trained."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from mlpbench.benchmark.listing import relisted
 from mlpbench.benchmark.output.standing import own_labels
 from mlpbench.benchmark.statistics.differences import Sizes, against_control, difference, resplit_interval, with_verdict
 from mlpbench.benchmark.statistics.ranks import ranking_of
@@ -93,3 +92,20 @@ def _judged_difference(record: Record, ours: Cell, theirs: Cell, metric: Metric)
         return with_verdict(cell, resplit_interval(cell, theirs, metric, sizes), metric)
     interval = mean_interval(cell, earlier_test_to_train(record.settings)) if round(cell.std or 0, 9) else None
     return with_verdict(cell, interval, metric)
+
+
+def listed_rules(metric: Metric) -> tuple[str, str]:
+    """Best first. The paper's reference rule is too sure of itself, so probabilities go by the output average."""
+    return ("average", "probability") if metric.needs_probabilities else ("probability", "average")
+
+
+def relisted(listed: Sequence[str], methods: Sequence[str], baseline: str, metric: Metric) -> list[str]:
+    """For another metric. `methods` are all that were run."""
+    wanted, other = listed_rules(metric)
+
+    def renamed(name: str) -> str:
+        family, _, rule = name.partition("/")
+        better = f"{family}/{wanted}"
+        return better if rule == other and name != baseline and better in methods and better not in listed else name
+
+    return list(map(renamed, listed))

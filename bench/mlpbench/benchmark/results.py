@@ -1,24 +1,35 @@
-"""A benchmark's fold results as the cells and series of a record."""
+"""A benchmark's fold results as the cells and series of a record, and as a table of every answer."""
 
+import gzip
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from mlpbench.benchmark.benchmark import Benchmark, FoldResults
-from mlpbench.benchmark.fold_results import candidate_count
+from mlpbench.benchmark.fold_results import Scores, candidate_count
 from mlpbench.benchmark.outside.method import OutsideMethod
-from mlpbench.benchmark.scores import Scores
-from mlpbench.benchmark.statistics.differences import Sizes, against_control, difference, resplit_interval, with_verdict
-from mlpbench.benchmark.statistics.fixed_rows import fixed_rows_interval
-from mlpbench.core.arrays import BoolArray
+from mlpbench.benchmark.statistics.differences import (
+    Sizes,
+    against_control,
+    difference,
+    fixed_rows_interval,
+    resplit_interval,
+    with_verdict,
+)
+from mlpbench.core.arrays import Array, BoolArray
+from mlpbench.core.atomic import atomic_write
 from mlpbench.core.metrics import Metric, Predictions
 from mlpbench.core.records.record import AgainstControl, Cell, Failure, Interval
 from mlpbench.core.seeds import Seed
+from mlpbench.core.wording import csv_field
 from mlpbench.methods.ensembles.ensemble import CombiningMethod
 from mlpbench.methods.ensembles.rules import rejection_curve
+
+PREDICTIONS_FILE = "predictions.csv.gz"
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,3 +170,27 @@ def measures_of(results: Sequence[BenchmarkResult]) -> dict[str, Any]:
         "cpu_seconds": {one.benchmark.dataset: one.cpu_seconds() for one in results},
         "sizes": {one.benchmark.dataset: one.sizes.model_dump(mode="json", exclude_defaults=True) for one in results},
     }
+
+
+def write_predictions(results: BenchmarkResult, folder: Path) -> None:
+    """Lines are formatted directly, which is several times as fast as a CSV writer on millions of them."""
+    splits = results.benchmark.splits
+    names = np.array([csv_field(name) for name in splits.table.classes], object)
+
+    def spelled(targets: Array) -> list[Any]:
+        return list((names[targets] if len(names) else targets).tolist())
+
+    header = ["run", "row", "method", "label", "predicted", *(csv_field(f"p_{name}") for name in splits.table.classes)]
+    numbers = np.arange(len(splits.table)) if splits.table.row_numbers is None else splits.table.row_numbers
+    test_rows = [numbers[splits.test_rows(run)].tolist() for run in range(results.benchmark.runs)]
+    with atomic_write(folder / PREDICTIONS_FILE) as file, gzip.GzipFile("", "wb", 1, file, mtime=0) as packed:
+        packed.write(",".join(header).encode() + b"\n")
+        for method, runs in results.answers.items():
+            for run, (answered, rows) in enumerate(zip(runs, test_rows, strict=True)):
+                columns = [rows, [csv_field(method)] * len(rows), spelled(answered.labels), spelled(answered.predicted)]
+                chances = "," * len(names)
+                if answered.probabilities is not None:
+                    columns += answered.probabilities.T.tolist()
+                    chances = ",%.12g" * len(names)
+                line = f"{run},%d,%s,%s,%s{chances}\n"
+                packed.write("".join([line % fields for fields in zip(*columns, strict=True)]).encode())

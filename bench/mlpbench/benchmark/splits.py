@@ -10,8 +10,7 @@ from pydantic import Field, PositiveInt
 from mlpbench.core.arrays import BoolArray, FloatArray, IntArray
 from mlpbench.core.category_means import SLICES, CategoryMeans, class_targets, cross_fitted
 from mlpbench.core.errors import InputError
-from mlpbench.core.folds import TEST_SHARE, assign_folds, hold_out, sample
-from mlpbench.core.forward_folds import Period, forward_periods, split_at
+from mlpbench.core.folds import TEST_SHARE, Period, assign_folds, forward_periods, hold_out, sample, split_at
 from mlpbench.core.frozen_model import FrozenModel
 from mlpbench.core.seeds import Seed
 from mlpbench.core.target_scale import TargetScale

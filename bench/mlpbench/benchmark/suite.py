@@ -13,12 +13,10 @@ from pydantic import Field
 from mlpbench.auto_committee.method import EFFORTS
 from mlpbench.benchmark.benchmark import Benchmark
 from mlpbench.benchmark.comparison import INTERCHANGEABLE, Comparison, notes_on_splits
-from mlpbench.benchmark.predictions_file import PREDICTIONS_FILE, write_predictions
-from mlpbench.benchmark.results import BenchmarkResult, measures_of
+from mlpbench.benchmark.results import PREDICTIONS_FILE, BenchmarkResult, measures_of, write_predictions
 from mlpbench.benchmark.splits import PLAIN_SCHEDULE, TableSetup
 from mlpbench.benchmark.statistics.ranks import ranking_of
-from mlpbench.benchmark.stored.files import Terms
-from mlpbench.benchmark.stored.matching import StoredScores
+from mlpbench.benchmark.stored.files import StoredScores, Terms
 from mlpbench.core.errors import InputError, RunError
 from mlpbench.core.records.record import Failure, Record
 from mlpbench.core.runner.runner import Runner

@@ -11,7 +11,7 @@ from typing import NoReturn
 
 import click
 
-from mlpbench.cli import check, compare, explain, inspect, lists, predict, reproduce, show, speed, sweep, train
+from mlpbench.cli import check, compare, inspect, lists, predict, reproduce, show, speed, sweep, train
 from mlpbench.core.errors import MlpbenchError, is_out_of_memory
 
 INTERRUPTED = 130
@@ -41,7 +41,7 @@ for command in (
     compare.suite,
     train.train,
     predict.predict,
-    explain.explain,
+    predict.explain,
     inspect.inspect,
     check.check,
     check.diff,

@@ -31,7 +31,6 @@ class Gate:
 gate_options = options.bundle(
     "gate",
     Gate,
-    ("fail_on", "tolerance", "form", "junit"),
     click.option(
         "--fail-on",
         type=click.Choice(["change", "worse"]),

@@ -16,7 +16,6 @@ def benchmark_options(runs: str, folds: str) -> options.Decorator:
     return options.bundle(
         "requested",
         dict,
-        ("methods", "baseline", "metric", "runs", "folds", "repeats", "hidden", "members", "seed"),
         click.option(
             "--method", "methods", metavar="NAME", multiple=True, help="Only this method and the baseline. Repeatable."
         ),

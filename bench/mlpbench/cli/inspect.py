@@ -15,7 +15,7 @@ from mlpbench.cli import options
 @options.reading(options.test, options.group)
 def inspect(file: str, form: str, quiet: bool, reading: dict[str, Any]) -> None:
     """Show how a file or a named dataset is read, without training."""
-    from mlpbench.data.inspection import inspection_table
+    from mlpbench.data.reading import inspection_table
     from mlpbench.data.source import source_of
     from mlpbench.experiments.documents import FORMS
     from mlpbench.report.table import as_csv

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -64,20 +64,21 @@ class Execution:
     resume: bool = False
 
 
-def bundle(name: str, build: Callable[..., Any], keys: tuple[str, ...], *options: Decorator) -> Decorator:
+def bundle(name: str, build: Callable[..., Any], *options: Decorator) -> Decorator:
     """Add the options, and pass `build` of their values as the one argument `name`."""
+
+    def with_options(command: Command) -> Command:
+        return functools.reduce(lambda decorated, option: option(decorated), reversed(options), command)
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def with_bundle(**values: Any) -> Any:
-            bundled = build(**{key: values.pop(key) for key in keys if key in values})
+            bundled = build(**{key: values.pop(key) for key in keys})
             return command(**{name: bundled}, **values)
 
-        decorated: Command = with_bundle
-        for option in reversed(options):
-            decorated = option(decorated)
-        return decorated
+        return with_options(with_bundle)
 
+    keys = [str(one.name) for one in click.command(name)(with_options(lambda: None)).params]
     return decorate
 
 
@@ -129,15 +130,13 @@ RUN_AND_SHOW = (jobs, scheduler, out, fresh, form, quiet)
 
 
 def execution(*options: Decorator) -> Decorator:
-    keys = tuple(field.name for field in fields(Execution))
-    return bundle("execution", Execution, keys, *(options or RUN_AND_SHOW))
+    return bundle("execution", Execution, *(options or RUN_AND_SHOW))
 
 
 def schedule_with(rate_type: Any, rate_help: str) -> Decorator:
     return bundle(
         "schedule",
         given,
-        ("learning_rate", "max_epochs", "patience"),
         click.option("--learning-rate", type=rate_type, help=rate_help),
         click.option("--max-epochs", type=click.IntRange(1, 10**6), help="[default: 800]"),
         click.option(
@@ -185,17 +184,6 @@ _COLUMN_OPTIONS = (
     ),
     click.option("--no-time", is_flag=True, default=None, help="Draw test rows at random, whatever the dates."),
 )
-_LAYOUT_KEYS = (
-    "encoding",
-    "header",
-    "delimiter",
-    "decimal",
-    "skip_rows",
-    "sheet",
-    "missing",
-    "not_missing",
-    "day_first",
-)
 _LAYOUT_OPTIONS = (
     click.option("--encoding", metavar="NAME", help="The file's text encoding. [default: utf-8]"),
     click.option("--header/--no-header", default=None, help="Whether the first row names the columns."),
@@ -216,17 +204,9 @@ def _read_options(day_first: bool | None, **values: Any) -> dict[str, Any]:
 
 
 # For a file whose columns' roles are known already.
-layout = bundle("reading", _read_options, ("relabel", "task", *_LAYOUT_KEYS), _RELABEL, _TASK, *_LAYOUT_OPTIONS)
+layout = bundle("reading", _read_options, _RELABEL, _TASK, *_LAYOUT_OPTIONS)
 
 
 def reading(*more: Decorator) -> Decorator:
     """How to read a file, with those of `test` and `group` that the command has a use for."""
-    keys = ("target", "ignore", "text", "test", "group", "relabel", "drop_classes_under", "keep_twins_together")
-    return bundle(
-        "reading",
-        _read_options,
-        (*keys, "split_twins", "time", "no_time", "keep", "drop_unlabelled", "task", *_LAYOUT_KEYS),
-        *more,
-        *_COLUMN_OPTIONS,
-        *_LAYOUT_OPTIONS,
-    )
+    return bundle("reading", _read_options, *more, *_COLUMN_OPTIONS, *_LAYOUT_OPTIONS)

@@ -42,8 +42,7 @@ raw = click.option("--raw", metavar="LABEL", multiple=True, help="Give that esti
 
 def options(*more: Decorator) -> Decorator:
     """With those of `combine` and `raw` that the command has a use for."""
-    keys = ("estimators", "rules", "axes", "time_limit", "combinations", "raw")
-    return bundle("load_code", lambda **given: partial(_load, **given), keys, *_SHARED, *more)
+    return bundle("load_code", lambda **given: partial(_load, **given), *_SHARED, *more)
 
 
 def _load(

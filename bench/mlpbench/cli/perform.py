@@ -10,7 +10,7 @@ from mlpbench.core.atomic import atomic_write, failures_postponed
 from mlpbench.core.experiment import Experiment
 from mlpbench.core.records.record import Record
 from mlpbench.core.runner.runner import Runner
-from mlpbench.data.inspection import one_line
+from mlpbench.data.reading import one_line
 from mlpbench.data.source import Source
 from mlpbench.experiments.documents import figure_files, layout_of, render, save_figures
 from mlpbench.nets.compiling import warm_up

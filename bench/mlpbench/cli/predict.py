@@ -1,5 +1,6 @@
-"""`mlpbench predict`."""
+"""`mlpbench predict` and `mlpbench explain`."""
 
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -8,8 +9,8 @@ import click
 from mlpbench.cli import options
 from mlpbench.cli.output import text_output
 from mlpbench.core.errors import InputError
-from mlpbench.core.overwriting import refuse_to_overwrite
-from mlpbench.core.wording import counted, csv_field, some
+from mlpbench.core.overwriting import refuse_to_overwrite, refuse_to_overwrite_in
+from mlpbench.core.wording import counted, csv_field, slug, some
 
 if TYPE_CHECKING:
     from mlpbench.core.arrays import Array, BoolArray, FloatArray, IntArray
@@ -57,7 +58,7 @@ def predict(
 
     Columns are matched by name. If FILE holds the target too, the score goes to standard error.
     """
-    from mlpbench.models.thresholds import decided, rare_class_of
+    from mlpbench.models.held_out import decided, rare_class_of
 
     if output:
         refuse_to_overwrite(output, [model, file], only="answers")
@@ -188,3 +189,33 @@ def _print_score(
             *class_lines(classes, known),
         ):
             click.echo(printable(line), err=True)
+
+
+@click.command(short_help="Show what a saved model rests on.")
+@click.argument("model", type=click.Path(path_type=Path))
+@click.argument("file", type=click.Path(path_type=Path))
+@options.out
+@click.option("--format", "form", type=click.Choice(["table", "json"]), default="table", help="How to print it.")
+@options.seed
+@options.layout
+def explain(model: Path, file: Path, out: Path | None, form: str, seed: int, reading: dict[str, Any]) -> None:
+    """Show which of FILE's columns matter to MODEL, and how its answer moves with the main ones.
+
+    It prints a table, and writes two figures and a page. New rows with their target give the fairest picture.
+    """
+    trained = open_model(model, reading)
+    rows = read_rows(file, trained, reading)
+
+    from mlpbench.core.seeds import Seed
+    from mlpbench.models.explaining import explanation, figures, text
+    from mlpbench.report.table import as_terminal
+
+    folder = out or Path("runs", f"explain-{slug(model.stem)[:40]}-{slug(file.stem)[:40]}")
+    refuse_to_overwrite_in(folder, figures.FILES, [model, file])
+    found = explanation.explain(trained, rows, Seed(seed), options.warn)
+    try:
+        figures.save_figures_and_page(found, folder)  # first, for a reader such as `head` may close the output
+    finally:
+        is_json = form == "json"
+        click.echo(json.dumps(text.as_json(found), indent=1) if is_json else as_terminal(text.importance_table(found)))
+    click.echo(f"Saved the page {folder / figures.PAGE}, with its figures beside it.", err=True)

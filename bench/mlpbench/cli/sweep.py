@@ -16,13 +16,12 @@ if TYPE_CHECKING:
     from mlpbench.benchmark.splits import Protocol, TableSetup
     from mlpbench.core.runner.runner import Runner
     from mlpbench.data.source import FileSource
-    from mlpbench.papers.smoothing.sweep.experiment import Sweep
+    from mlpbench.papers.smoothing.sweep import Sweep
 
 
 axes = options.bundle(
     "grid_axes",
     options.given,
-    ("n_t", "n_st", "mu", "alpha1", "alpha2", "activation"),
     click.option("--n-t", type=options.Listed(click.INT), help="Sizes of the auxiliary net, such as 4,8."),
     click.option("--n-st", type=options.Listed(click.INT), help="Sizes of MLP_ST."),
     click.option("--mu", type=options.Listed(click.FLOAT), help="Errors at which λ peaks."),
@@ -73,7 +72,7 @@ def sweep(
     from mlpbench.cli.perform import introduce, perform, start_runner
     from mlpbench.methods.smoothing.grid import GRIDS
     from mlpbench.papers.paper import SweepSpace
-    from mlpbench.papers.smoothing.sweep.experiment import Sweep
+    from mlpbench.papers.smoothing.sweep import Sweep
 
     space = SweepSpace.around(replace(GRIDS[grid], **grid_axes))
     rates = sorted(set(schedule.pop("learning_rate", ())))
@@ -124,7 +123,7 @@ def _named(dataset: str, reading: dict[str, Any]) -> str:
 
 
 def _describe(experiment: "Sweep", runner: "Runner", form: str) -> None:
-    from mlpbench.papers.smoothing.sweep.experiment import core_seconds
+    from mlpbench.papers.smoothing.sweep import core_seconds
 
     search = experiment.search()
     settings = len(search.space.grid) * len(search.rates)

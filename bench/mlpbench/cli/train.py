@@ -66,10 +66,9 @@ def train(
     from mlpbench.core.runner.runner import Runner
     from mlpbench.data.source import source_of
     from mlpbench.models.file import save_model
-    from mlpbench.models.summary import misses_a_rare_class, training_lines
-    from mlpbench.models.thresholds import outcomes
+    from mlpbench.models.held_out import outcomes
+    from mlpbench.models.summary import misses_a_rare_class, training_lines, trend_line
     from mlpbench.models.training import Training
-    from mlpbench.models.trend_text import trend_line
     from mlpbench.report.table import printable
 
     refuse_to_overwrite(path, only="model")

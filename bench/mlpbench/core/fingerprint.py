@@ -1,4 +1,4 @@
-"""Hashes that tell whether two pieces of work used the same code and data."""
+"""Telling whether code, data or rows are the same."""
 
 import hashlib
 import sys
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mlpbench.core.arrays import Array, FloatArray
+from mlpbench.core.arrays import Array, FloatArray, IntArray
 
 PACKAGE = Path(__file__).parent.parent
 
@@ -45,3 +45,17 @@ def rows_fingerprint(values: FloatArray) -> str:
         hashes = (hashes + column) * np.uint64(0x9E3779B97F4A7C15)
         hashes ^= hashes >> np.uint64(29)
     return data_fingerprint(np.sort(hashes))
+
+
+def distinct_rows(table: Array) -> tuple[IntArray, IntArray]:
+    """Where each distinct row first stands, and each row's place among them. Their order is that of their bytes."""
+    if not table.shape[1]:
+        return np.zeros(1, np.int64), np.zeros(len(table), np.int64)
+    without_minus_zero = np.add(table, 0, order="C")
+    as_bytes = without_minus_zero.view(f"V{table.shape[1] * table.itemsize}").ravel()
+    # As `np.unique` does it, which would copy the table three more times.
+    order = np.argsort(as_bytes, kind="stable")
+    ordered, place_of = as_bytes[order], np.empty(len(table), np.int64)
+    is_first = np.append(True, ordered[1:] != ordered[:-1])[: len(table)]
+    place_of[order] = np.cumsum(is_first) - 1
+    return order[is_first], place_of

@@ -1,10 +1,16 @@
-"""A target of any size, in units that a learner can work with."""
+"""A target of any size, in units that a learner can work with; and the bounds that no answer passes."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
 from mlpbench.core.arrays import FloatArray
+
+Bounds: TypeAlias = tuple[float | None, float | None]
+NO_BOUNDS: Bounds = (None, None)
+
+LEAST_SHARE, FEWEST_ROWS = 0.05, 10
 
 
 def magnitude_of(values: FloatArray) -> float:
@@ -34,3 +40,13 @@ class TargetScale:
 
     def in_units(self, outputs: FloatArray) -> FloatArray:
         return np.asarray(outputs.astype(np.float64) * self.deviation + self.mean)
+
+
+def bounds_of(y: FloatArray) -> Bounds:
+    needed = max(LEAST_SHARE * len(y), FEWEST_ROWS)
+    floor, ceiling = (float(end) if (y == end).sum() >= needed else None for end in (y.min(), y.max()))
+    return floor, ceiling
+
+
+def within(bounds: Bounds, values: FloatArray) -> FloatArray:
+    return values if bounds == NO_BOUNDS else np.clip(values, *bounds)

@@ -8,6 +8,7 @@ import numpy as np
 
 from mlpbench.core.arrays import FloatArray
 from mlpbench.core.errors import InputError
+from mlpbench.core.wording import counted
 from mlpbench.data.columns.identifiers import left_out_warning, why_left_out
 from mlpbench.data.columns.numbers import varies
 from mlpbench.data.columns.schema import Column, Schema
@@ -17,8 +18,11 @@ from mlpbench.data.formats.limits import MIN_CLASS_ROWS
 from mlpbench.data.table import Table
 from mlpbench.data.warnings.columns import column_warnings
 from mlpbench.data.warnings.labels import label_warnings
+from mlpbench.report.table import TextTable
 
 CONSTANT = "constant"
+
+SHOWN_CLASSES = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,3 +138,37 @@ def _varies(column: Column, values: FloatArray) -> bool:
 
 def _is_indicator(column: Column, values: FloatArray) -> bool:
     return column.levels is None and 0 < int(np.isnan(values).sum()) < len(values) and not varies(values)
+
+
+def one_line(name: str, description: dict[str, Any]) -> str:
+    classes = [f"{label} {rows:,}" for label, rows in description["classes"].items()]
+    listed = ", ".join(classes[:SHOWN_CLASSES]) + (", ..." if len(classes) > SHOWN_CLASSES else "")
+    if description["target_range"]:
+        listed = "from {:,.6g} to {:,.6g}".format(*description["target_range"])
+    extras = [counted(description["test_rows"], "test row")] if description["test_rows"] else []
+    extras += [f"{len(description[kind])} {kind}" for kind in ("ignored", "constant") if description[kind]]
+    if unused := sum(column["left_out"] not in (None, "constant") for column in description["columns"]):
+        extras.append(f"{unused} left out")
+    counts = [counted(description["rows"], "row"), counted(description["features"], "feature")]
+    counts.append(counted(description["missing_cells"], "missing cell"))
+    layout = f"{description['format']}, {'with' if description['header'] else 'no'} header"
+    target = f"target {description['target']}: {listed} ({description['task']})"
+    return f"{name} ({layout}): {', '.join([*counts, *extras])}; {target}"
+
+
+def inspection_table(name: str, description: dict[str, Any]) -> TextTable:
+    def kind(column: dict[str, Any]) -> str:
+        if column["left_out"]:
+            return f"{column['left_out']}, left out"
+        return f"text, {column['categories']:,} categories" if column["categories"] else str(column["kind"])
+
+    rows = [
+        [column["name"], kind(column), f"{column['missing']} missing" if column["missing"] else ""]
+        for column in description["columns"]
+    ]
+    rows += [[ignored, "ignored", ""] for ignored in description["ignored"]]
+    rows += [
+        [description["target"], "target", description["task"]],
+        *([label, "class", counted(count, "row")] for label, count in description["classes"].items()),
+    ]
+    return TextTable(one_line(name, description), ["name", "read as", "count"], rows, description["splits"])

@@ -32,9 +32,8 @@ from mlpbench.data.columns.target import (
 from mlpbench.data.columns.values import values_of
 from mlpbench.data.dependence.names import names_a_time, names_an_entity
 from mlpbench.data.dependence.splitting import with_splitting
-from mlpbench.data.formats.fixed_test_rows import append_test_rows
 from mlpbench.data.formats.options import LAYOUT_OPTIONS, ReadOptions
-from mlpbench.data.formats.reader import read_sheet
+from mlpbench.data.formats.reader import append_test_rows, read_sheet
 from mlpbench.data.formats.sheet import FRAME, Sheet
 from mlpbench.data.reading import Reading
 from mlpbench.data.roles import Roles, roles_of, time_column, unused_columns

@@ -1,5 +1,6 @@
 """The strong committee as a scikit-learn classifier."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from mlpbench.methods.ensembles.rules import below_threshold
 from mlpbench.models.fitting import balanced
 
 
+@dataclass(eq=False, repr=False)
 class AutoCommitteeClassifier(Rejecting, Classifier, FrameEstimator):
     """A committee of small nets and boosted trees that needs no settings, and takes a DataFrame as it comes.
 
@@ -66,24 +68,10 @@ class AutoCommitteeClassifier(Rejecting, Classifier, FrameEstimator):
     (True, (690, 2))
     """
 
-    def __init__(
-        self,
-        *,
-        effort: str = "full",
-        class_weight: Any = None,
-        threshold: float = 0.0,
-        reject_label: Any = None,
-        time: str | int | None = None,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.effort = effort
-        self.class_weight = class_weight
-        self.threshold = threshold
-        self.reject_label = reject_label
-        self.time = time
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    _: KW_ONLY
+    class_weight: Any = None
+    threshold: float = 0.0
+    reject_label: Any = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "AutoCommitteeClassifier":
         """Train the committee.
@@ -116,10 +104,8 @@ class AutoCommitteeClassifier(Rejecting, Classifier, FrameEstimator):
             if len(np.unique(labels[counted])) < 2:
                 raise InputError("training needs two classes or more, and only one class has a weight above zero")
             self.oof_proba_ = self._train(frame, target, labels, weights)
-            is_right, of_true_class = (
-                self.oof_proba_.argmax(axis=1) == labels,
-                self.oof_proba_[counted, labels[counted]],
-            )
+            is_right = self.oof_proba_.argmax(axis=1) == labels
+            of_true_class = self.oof_proba_[counted, labels[counted]]
             self.oof_score_ = float(np.average(is_right, weights=weights))
             self.oof_log_loss_ = float(np.average(-np.log(of_true_class), weights=weights[counted]))
         return self

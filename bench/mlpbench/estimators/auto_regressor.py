@@ -1,5 +1,6 @@
 """The strong committee as a scikit-learn regressor."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,12 @@ from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from mlpbench.core.arrays import FloatArray
 from mlpbench.core.errors import InputError
 from mlpbench.core.target_scale import magnitude_of
-from mlpbench.data.arrays import refuse_missing_times
 from mlpbench.data.columns.target import check_regression_target
-from mlpbench.data.frames import for_scikit_learn
+from mlpbench.data.frames import for_scikit_learn, refuse_missing_times
 from mlpbench.estimators.frames import FrameEstimator, row_weights
 
 
+@dataclass(eq=False, repr=False)
 class AutoCommitteeRegressor(RegressorMixin, FrameEstimator):  # type: ignore[misc]
     """A committee of small nets and boosted trees that estimates a number. It needs no settings.
 
@@ -58,20 +59,8 @@ class AutoCommitteeRegressor(RegressorMixin, FrameEstimator):  # type: ignore[mi
     (1538, 2)
     """
 
-    def __init__(
-        self,
-        *,
-        effort: str = "full",
-        time: str | int | None = None,
-        trend: bool = True,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.effort = effort
-        self.time = time
-        self.trend = trend
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    _: KW_ONLY
+    trend: bool = True
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "AutoCommitteeRegressor":
         """Train the committee.

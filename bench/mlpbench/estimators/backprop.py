@@ -1,7 +1,7 @@
 """The plain MLP as a scikit-learn classifier."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
 from mlpbench.estimators.base import OneNetClassifier
 from mlpbench.estimators.parameters import hidden_sizes
@@ -10,6 +10,7 @@ from mlpbench.methods.mlp import MLP
 from mlpbench.methods.run import SearchSpace
 
 
+@dataclass(eq=False, repr=False)
 class BackpropClassifier(OneNetClassifier):
     """One hidden layer of tanh units, trained by backpropagation with an update after each sample.
 
@@ -57,24 +58,7 @@ class BackpropClassifier(OneNetClassifier):
     (True, ['hidden'])
     """
 
-    def __init__(
-        self,
-        hidden: int | Sequence[int] = 8,
-        *,
-        learning_rate: float = 0.01,
-        max_epochs: int = 800,
-        patience: int | None = None,
-        validation_fraction: float = 0.2,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.hidden = hidden
-        self.learning_rate = learning_rate
-        self.max_epochs = max_epochs
-        self.patience = patience
-        self.validation_fraction = validation_fraction
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    hidden: int | Sequence[int] = 8
 
     def _method(self) -> Method:
         return MLP

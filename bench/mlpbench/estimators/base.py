@@ -4,7 +4,7 @@ import warnings
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -94,15 +94,16 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         return labels
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class NetClassifier(Classifier):
     """A subclass names its method and space, and keeps what it needs of the winner."""
 
-    learning_rate: float
-    max_epochs: int
-    patience: int | None
-    validation_fraction: float
-    random_state: Any
-    n_jobs: int | None
+    learning_rate: float = 0.01
+    max_epochs: int = 800
+    patience: int | None = None
+    validation_fraction: float = 0.2
+    random_state: Any = 0
+    n_jobs: int | None = None
 
     def fit(self, X: Any, y: Any) -> Self:
         """Standardise the inputs, hold out rows for cross-stopping and selection, and train.
@@ -123,6 +124,15 @@ class NetClassifier(Classifier):
             run = Run(self._trial(X, self._learn_classes(y)), self._space(), threads=threads_of(self.n_jobs))
             self._keep(select(self._method(), run), run)
         return self
+
+    def predict(self, X: Any) -> Array:
+        """The class of each row of `X`."""
+        answers = np.concatenate([self._fitted().predict(x) for x in self._in_chunks(X)])
+        return np.asarray(self.classes_[answers])
+
+    def predict_proba(self, X: Any) -> FloatArray:
+        """The outputs rescaled to sum to 1, a column for each of `classes_`. They may be too sure."""
+        return np.concatenate([np.asarray(self._fitted().probabilities(x)) for x in self._in_chunks(X)])
 
     def _trial(self, X: FloatArray, labels: IntArray) -> Trial:
         if not 0 < number("validation_fraction", self.validation_fraction) < 1:
@@ -170,15 +180,6 @@ class OneNetClassifier(NetClassifier):
 
     # Where `best_params_` calls a parameter otherwise than the method does.
     _renamed: ClassVar[dict[str, str]] = {"n": "hidden"}
-
-    def predict(self, X: Any) -> Array:
-        """The class of each row of `X`."""
-        answers = np.concatenate([OneNet(self.net_).predict(x) for x in self._in_chunks(X)])
-        return np.asarray(self.classes_[answers])
-
-    def predict_proba(self, X: Any) -> FloatArray:
-        """The net's outputs rescaled to sum to 1, a column for each of `classes_`. They may be too sure."""
-        return np.concatenate([OneNet(self.net_).probabilities(x) for x in self._in_chunks(X)])
 
     def _keep(self, winner: Winner, run: Run) -> None:
         assert isinstance(winner.predictor, OneNet)

@@ -1,6 +1,7 @@
 """A committee of nets as a scikit-learn classifier."""
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from mlpbench.models.trained_model import TrainedModel
 from mlpbench.registry import METHODS, family_of
 
 
+@dataclass(eq=False, repr=False)
 class CommitteeClassifier(Rejecting, NetClassifier):
     """Several nets that differ in one respect, and a rule that combines them.
 
@@ -47,18 +49,8 @@ class CommitteeClassifier(Rejecting, NetClassifier):
         Above 1, a row is rejected if fewer members choose the class that the rule answers.
     reject_label : object, default=None
         The answer for a rejected row.
-    learning_rate : float, default=0.01
-        The step after each sample.
-    max_epochs : int, default=800
-        The most passes over the training rows. The best epoch on the held-out rows is kept.
-    patience : int or None, default=None
-        Stop after this many epochs without a new best.
-    validation_fraction : float, default=0.2
-        The stratified share of the rows that is held out.
-    random_state : int, RandomState or None, default=0
-        Root of the holdout, the initial weights and the sample orders.
-    n_jobs : int, optional
-        Threads for the settings or members; -1 takes every core. It changes no number.
+    learning_rate, max_epochs, patience, validation_fraction, random_state, n_jobs
+        As for `BackpropClassifier`.
 
     Attributes
     ----------
@@ -88,36 +80,14 @@ class CommitteeClassifier(Rejecting, NetClassifier):
     ['0', '1', 'unsure']
     """
 
-    def __init__(
-        self,
-        hidden: int = 8,
-        n_members: int = 5,
-        ensemble: str = "init",
-        rule: str | Callable[..., Any] = "probability",
-        *,
-        threshold: float = 0.0,
-        quorum: int = 1,
-        reject_label: Any = None,
-        learning_rate: float = 0.01,
-        max_epochs: int = 800,
-        patience: int | None = None,
-        validation_fraction: float = 0.2,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.hidden = hidden
-        self.n_members = n_members
-        self.ensemble = ensemble
-        self.rule = rule
-        self.threshold = threshold
-        self.quorum = quorum
-        self.reject_label = reject_label
-        self.learning_rate = learning_rate
-        self.max_epochs = max_epochs
-        self.patience = patience
-        self.validation_fraction = validation_fraction
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    hidden: int = 8
+    n_members: int = 5
+    ensemble: str = "init"
+    rule: str | Callable[..., Any] = "probability"
+    _: KW_ONLY
+    threshold: float = 0.0
+    quorum: int = 1
+    reject_label: Any = None
 
     def member_probabilities(self, X: Any) -> FloatArray:
         """Each member's probabilities [member, row, class], as a rule gets them."""

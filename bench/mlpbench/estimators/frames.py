@@ -1,6 +1,7 @@
 """What the strong committee's two estimators share: a DataFrame as it comes, through the method that suites measure."""
 
 import warnings
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,9 @@ from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.core.errors import InputError
 from mlpbench.core.target_scale import magnitude_of
 from mlpbench.core.task_types import TaskType
-from mlpbench.data.arrays import time_options
 from mlpbench.data.formats.limits import MAX_CLASSES, check_shape
 from mlpbench.data.formats.options import ReadOptions
-from mlpbench.data.frames import as_frame, is_frame
+from mlpbench.data.frames import as_frame, is_frame, time_options
 from mlpbench.data.training_rows import read_frame
 from mlpbench.estimators.base import Estimator
 from mlpbench.estimators.parameters import seed_of, threads_of
@@ -27,11 +27,12 @@ from mlpbench.models.fitting import Fitting
 from mlpbench.models.trained_model import TrainedModel
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class FrameEstimator(Estimator):
-    effort: str
-    time: str | int | None
-    n_jobs: int | None
-    random_state: Any
+    effort: str = "full"
+    time: str | int | None = None
+    n_jobs: int | None = None
+    random_state: Any = 0
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,6 +1,7 @@
 """Emphasized target smoothing as a scikit-learn classifier."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from mlpbench.core.errors import InputError
@@ -12,6 +13,7 @@ from mlpbench.methods.smoothing.emphasized import MLP_ST
 from mlpbench.methods.smoothing.grid import Grid
 
 
+@dataclass(eq=False, repr=False)
 class SmoothedTargetClassifier(OneNetClassifier):
     """MLP_ST, for two classes: an MLP trained again, on targets blended with an auxiliary MLP's outputs.
 
@@ -30,35 +32,15 @@ class SmoothedTargetClassifier(OneNetClassifier):
         The widths of that emphasis below and above `mu`.
     activation : str or list of str, default=("linear", "tanh")
         The final net's output unit.
-    learning_rate : float, default=0.01
-        The step after each sample.
-    max_epochs : int, default=800
-        The most passes over the training rows. The best epoch on the held-out rows is kept.
-    patience : int or None, default=None
-        Stop after this many epochs without a new best.
-    validation_fraction : float, default=0.2
-        The stratified share of the rows that is held out.
-    random_state : int, RandomState or None, default=0
-        Root of the holdout, the initial weights and the sample orders.
-    n_jobs : int, optional
-        Threads for the settings or members; -1 takes every core. It changes no number.
+    learning_rate, max_epochs, patience, validation_fraction, random_state, n_jobs
+        As for `BackpropClassifier`.
 
     Attributes
     ----------
-    classes_ : ndarray of shape (n_classes,)
-        The labels, sorted.
-    n_features_in_, feature_names_in_
+    classes_, n_features_in_, feature_names_in_
         As in scikit-learn.
-    net_ : Net
-        The winner, with `hidden_weights` and `output_weights`; biases come last.
-    best_params_ : dict
-        Its setting.
-    best_epoch_ : int
-        Its best epoch, from 1.
-    training_curve_, validation_curve_ : ndarray of shape (n_epochs,)
-        Its squared error by epoch: on each training row as it met it, and then on the held-out rows.
-    validation_score_ : float
-        Its accuracy on the held-out rows, from 0 to 1.
+    net_, best_params_, best_epoch_, training_curve_, validation_curve_, validation_score_
+        The winner's, as for `BackpropClassifier`.
 
     Examples
     --------
@@ -69,34 +51,12 @@ class SmoothedTargetClassifier(OneNetClassifier):
     ['activation', 'alpha1', 'alpha2', 'mu', 'n_st', 'n_t']
     """
 
-    def __init__(
-        self,
-        n_t: int | Sequence[int] = 8,
-        n_st: int | Sequence[int] = 8,
-        mu: float | Sequence[float] = (0.3, 0.6, 1.0, 1.6),
-        alpha1: float | Sequence[float] = (0.1, 2.0),
-        alpha2: float | Sequence[float] = (0.1, 2.0),
-        activation: str | Sequence[str] = ("linear", "tanh"),
-        *,
-        learning_rate: float = 0.01,
-        max_epochs: int = 800,
-        patience: int | None = None,
-        validation_fraction: float = 0.2,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_t = n_t
-        self.n_st = n_st
-        self.mu = mu
-        self.alpha1 = alpha1
-        self.alpha2 = alpha2
-        self.activation = activation
-        self.learning_rate = learning_rate
-        self.max_epochs = max_epochs
-        self.patience = patience
-        self.validation_fraction = validation_fraction
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    n_t: int | Sequence[int] = 8
+    n_st: int | Sequence[int] = 8
+    mu: float | Sequence[float] = (0.3, 0.6, 1.0, 1.6)
+    alpha1: float | Sequence[float] = (0.1, 2.0)
+    alpha2: float | Sequence[float] = (0.1, 2.0)
+    activation: str | Sequence[str] = ("linear", "tanh")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,27 +1,29 @@
 """A researcher's own target rule as a scikit-learn classifier."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, is_regressor
 from sklearn.model_selection import ParameterGrid
 
-from mlpbench.core.arrays import Array, FloatArray
 from mlpbench.core.errors import InputError
 from mlpbench.estimators.base import NetClassifier
 from mlpbench.estimators.parameters import as_tuple, counts
 from mlpbench.methods.fitted import OneNet
 from mlpbench.methods.method import Method
+from mlpbench.methods.predictor import Predictor
 from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.selection import Winner
 from mlpbench.methods.smoothing.grid import GRIDS
 from mlpbench.methods.smoothing.soft_learner import RuleRegression
 from mlpbench.methods.smoothing.target_rules import RuleTraining, TargetRule, distillation
 from mlpbench.methods.user_function import UserFunction
+from mlpbench.models.trained_model import TrainedModel
 
 
+@dataclass(eq=False, repr=False)
 class SoftTargetClassifier(NetClassifier):
     """Train on the soft targets that a rule makes from the original ones and an auxiliary MLP's outputs.
 
@@ -72,43 +74,13 @@ class SoftTargetClassifier(NetClassifier):
     (['epsilon'], True)
     """
 
-    def __init__(
-        self,
-        rule: Callable[..., Any] = distillation,
-        grid: Mapping[str, Sequence[Any]] | None = None,
-        learner: Any = None,
-        *,
-        n_t: int | Sequence[int] = 8,
-        n_st: int | Sequence[int] = 8,
-        activation: str | Sequence[str] = "tanh",
-        learning_rate: float = 0.01,
-        max_epochs: int = 800,
-        patience: int | None = None,
-        validation_fraction: float = 0.2,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.rule = rule
-        self.grid = grid
-        self.learner = learner
-        self.n_t = n_t
-        self.n_st = n_st
-        self.activation = activation
-        self.learning_rate = learning_rate
-        self.max_epochs = max_epochs
-        self.patience = patience
-        self.validation_fraction = validation_fraction
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-
-    def predict(self, X: Any) -> Array:
-        """The class of each row of `X`."""
-        answers = np.concatenate([self.classifier_.predict(x) for x in self._in_chunks(X)])
-        return np.asarray(self.classes_[answers])
-
-    def predict_proba(self, X: Any) -> FloatArray:
-        """The outputs rescaled to sum to 1, a column for each of `classes_`. They may be too sure."""
-        return np.concatenate([self.classifier_.probabilities(x) for x in self._in_chunks(X)])
+    rule: Callable[..., Any] = distillation
+    grid: Mapping[str, Sequence[Any]] | None = None
+    learner: Any = None
+    _: KW_ONLY
+    n_t: int | Sequence[int] = 8
+    n_st: int | Sequence[int] = 8
+    activation: str | Sequence[str] = "tanh"
 
     def _method(self) -> Method:
         if not callable(self.rule):
@@ -133,10 +105,13 @@ class SoftTargetClassifier(NetClassifier):
         self.best_epoch_ = winner.best_epoch
         self.validation_score_ = validation.percent_right(winner.predictor.predict(validation.x)) / 100
 
-    def _fitted(self) -> OneNet:
+    def _fitted(self) -> Predictor:
+        return self.classifier_
+
+    def _model(self) -> TrainedModel:
         if not isinstance(self.classifier_, OneNet):
             raise InputError("a model file holds only mlpbench's own nets, and this one has a learner; pickle it")
-        return self.classifier_
+        return super()._model()
 
     def _points(self) -> list[dict[str, Any]]:
         try:

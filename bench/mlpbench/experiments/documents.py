@@ -16,7 +16,7 @@ from mlpbench.papers.beyond.tables import beyond_details, beyond_tables
 from mlpbench.papers.claim_tables import claims_details, claims_tables, primary_tables
 from mlpbench.papers.independence.tables import independence_details, independence_tables
 from mlpbench.papers.selection.tables import selection_tables
-from mlpbench.papers.smoothing.sweep.tables import ranking_table, sweep_tables
+from mlpbench.papers.smoothing.tables import ranking_table, sweep_tables
 from mlpbench.papers.tables import audit_tables, figures_tables, part, table1_details, table1_tables
 from mlpbench.report.csv_files import cells_csv, claims_csv
 from mlpbench.report.latex import as_latex
@@ -72,7 +72,7 @@ def _drawn_by(*functions: str) -> Figures:
     }
 
 
-_SWEEP_FIGURES = "papers.smoothing.sweep.plots:sweep_figures"
+_SWEEP_FIGURES = "papers.smoothing.plots:sweep_figures"
 _SWEEP = Layout(
     "A sweep of target smoothing",
     sweep_tables,
@@ -113,9 +113,7 @@ LAYOUTS = {
         "Methods compared on one dataset",
         compare_tables,
         compare_details,
-        figures=_drawn_by(
-            "benchmark.output.plots:compare_figures", "benchmark.output.committee_plots:committee_figures"
-        ),
+        figures=_drawn_by("benchmark.output.plots:compare_figures", "benchmark.output.plots:committee_figures"),
         figure_names=("differences", "rejection", "committee-size"),
     ),
     "suite": Layout(

@@ -7,8 +7,7 @@ from pydantic import ValidationError
 from mlpbench.auto_committee.recipe import RECIPE_VERSION
 from mlpbench.benchmark.compare import Compare
 from mlpbench.benchmark.comparison import Comparison
-from mlpbench.benchmark.outside.code import OutsideCode
-from mlpbench.benchmark.outside.experiment import WithOutsideCode, refuse_other_code
+from mlpbench.benchmark.outside.code import OutsideCode, WithOutsideCode, refuse_other_code
 from mlpbench.benchmark.suite import Suite
 from mlpbench.core.errors import InputError
 from mlpbench.core.experiment import Experiment
@@ -19,7 +18,7 @@ from mlpbench.papers.beyond.experiment import Beyond
 from mlpbench.papers.independence.experiment import Independence
 from mlpbench.papers.replication import Audit, Claims, Everything, Figures, Table1
 from mlpbench.papers.selection.experiment import Selection
-from mlpbench.papers.smoothing.sweep.experiment import Sweep
+from mlpbench.papers.smoothing.sweep import Sweep
 
 # A record can only name one of these: it never says what to import or run.
 EXPERIMENTS: dict[str, type[Experiment]] = {

@@ -10,7 +10,6 @@ from typing import Any
 from mlpbench.core.metrics import METRICS
 from mlpbench.core.records.record import Cell, Record
 from mlpbench.core.task_types import REGRESSION
-from mlpbench.gate.points import points_by_cell
 
 # Derived numbers pass through libm and SciPy, so their last bits may differ between machines.
 DERIVED_TOLERANCE = 1e-7
@@ -20,6 +19,8 @@ PROBABILITY_TOLERANCE = 1e-4
 
 # Errors in regression are no counts either. Those in the target's units get this share of the dataset's largest.
 REGRESSION_TOLERANCE = 1e-6
+
+UNITLESS = ("r2", "error_correlation")
 
 
 @dataclass(frozen=True)
@@ -120,3 +121,30 @@ def _first_change(old: Any, new: Any, slack: float, where: str = "", unit: float
     if old == new or (are_numbers and math.isclose(old, new, rel_tol=tolerance, abs_tol=tolerance * unit)):
         return None
     return f"{where[1:] or 'value'} {old!s:.40} -> {new!s:.40}"
+
+
+def is_relative(metric: str) -> bool:
+    """Whether it has no fixed scale, as a loss or a number of epochs has none."""
+    return metric == "best_epoch" or (metric in METRICS and METRICS[metric].is_loss)
+
+
+def point_of(metric: str, recorded: float) -> float:
+    """A point of what is in per cent, a hundredth of R² or a correlation, and 1% of a recorded loss."""
+    if is_relative(metric):
+        return abs(recorded) / 100
+    return 0.01 if metric in UNITLESS else 1.0
+
+
+def point_words(metric: str) -> str:
+    return "1%" if is_relative(metric) else "0.01" if metric in UNITLESS else "one point"
+
+
+def points_by_cell(record: Record) -> dict[str, float]:
+    """A difference takes the point of the score that it is a difference of."""
+    deciding = str(record.settings.get("metric", "accuracy"))
+    scores = {(cell.dataset, cell.method): cell for cell in record.cells if cell.metric == deciding}
+
+    def measured(cell: Cell) -> Cell:
+        return scores.get((cell.dataset, cell.method), cell) if cell.metric == "difference" else cell
+
+    return {cell.name: point_of(measured(cell).metric, measured(cell).mean) for cell in record.cells}

@@ -18,8 +18,7 @@ from mlpbench.core.experiment import MAX_RUNS
 from mlpbench.core.metrics import METRICS
 from mlpbench.core.records.record import Cell, Interval, Record
 from mlpbench.core.stats.intervals import Estimate
-from mlpbench.gate.drift import moved_runs
-from mlpbench.gate.points import is_relative, point_of
+from mlpbench.gate.drift import is_relative, moved_runs, point_of
 
 LEVEL = 0.01  # of a false alarm, in a whole check
 POWER = 0.8

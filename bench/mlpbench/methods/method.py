@@ -33,7 +33,7 @@ class Backtest(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """Settings that are fitted in one call. In a sweep, the batches of one name make up one task."""
+    """Settings that are fitted in one call. In a sweep each is a task, so no two may have one name."""
 
     name: str
     settings: Sequence[Any]

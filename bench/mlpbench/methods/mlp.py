@@ -1,21 +1,27 @@
-"""The plain MLP: the baseline, and the net that other methods start from or take their size and rate from."""
+"""The plain MLP: the baseline, and the net that other methods start from or take their size and rate from.
+
+In regression it learns the target standardised, through one linear output.
+"""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from mlpbench.core.arrays import FloatArray
+from mlpbench.core.seeds import Seed
+from mlpbench.core.target_scale import TargetScale
 from mlpbench.core.task_types import CLASSIFICATION, REGRESSION
 from mlpbench.methods.codes import standard_code
 from mlpbench.methods.fitted import Fitted
 from mlpbench.methods.method import Batch, Method
-from mlpbench.methods.net_regression import NetAverage, train_regressor
 from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.selection import rank, shared_winner, train_candidates
 from mlpbench.nets import backprop
-from mlpbench.nets.net import Fit, Unit, random_net
-from mlpbench.nets.trial import Trial
+from mlpbench.nets.net import Fit, Net, Unit, random_net
+from mlpbench.nets.trial import Rows, Trial
 
 
 class Size(NamedTuple):
@@ -101,3 +107,25 @@ def _select_rate(run: Run, rates: Sequence[float]) -> float:
     errors = np.concatenate([candidates.validation_errors for candidates in by_rate])
     _, rate = pairs[rank(pairs, accuracies[:, None], errors[:, None], min(rates)).winner]
     return rate
+
+
+@dataclass(frozen=True, eq=False)
+class NetAverage:
+    nets: Sequence[Net]
+    scale: TargetScale
+
+    def predict(self, x: FloatArray) -> FloatArray:
+        return self.scale.in_units(np.mean([backprop.outputs(net, x)[:, 0] for net in self.nets], axis=0))
+
+    def probabilities(self, x: FloatArray) -> None:
+        return None
+
+
+def train_regressor(trial: Trial, hidden: int, seed: Seed) -> Fit:
+    """The single-net trainer looks a row's target up by its class, so here each row is a class of its own."""
+    numbers = np.arange(trial.row_count)
+    train = Rows(trial.train.x, numbers[: len(trial.train)])
+    validation = Rows(trial.validation.x, numbers[len(trial.train) :])
+    row_by_row = replace(trial, train=train, validation=validation, classes=trial.row_count)
+    start = random_net(trial, hidden, 1, "tanh", "linear", seed)
+    return backprop.train(start, row_by_row, trial.scale.standardised(trial.all_targets)[:, None], seed.child("order"))

@@ -173,10 +173,8 @@ class TrainedModel:
 
         Many chunks are shared among the threads, or with None among all cores.
         """
-        answers, probabilities = (
-            np.empty(len(values), np.int64 if self.classes else float),
-            np.empty((len(values), len(self.classes))),
-        )
+        answers = np.empty(len(values), np.int64 if self.classes else float)
+        probabilities = np.empty((len(values), len(self.classes)))
         chunk_rows = max(1, min(CHUNK_ROWS, CHUNK_CELLS // (self.encoder.width + 8 * len(self.classes))))
 
         def answer_chunk(first: int) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from mlpbench.benchmark.splits import PLAIN_SCHEDULE, Splits, TableSetup, TrainingSplit
 from mlpbench.core.arrays import IntArray
 from mlpbench.core.errors import InputError
-from mlpbench.core.forward_folds import time_blocks
+from mlpbench.core.folds import time_blocks
 from mlpbench.core.metrics import Predictions
 from mlpbench.core.runner.runner import Runner
 from mlpbench.core.threads import on_threads

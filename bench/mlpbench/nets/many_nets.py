@@ -8,7 +8,7 @@ import numpy as np
 
 from mlpbench.core.arrays import Array, BoolArray, FloatArray, IntArray
 from mlpbench.core.errors import InputError
-from mlpbench.core.runner.spare_cores import borrowed
+from mlpbench.core.runner.task import borrowed
 from mlpbench.core.seeds import Seed
 from mlpbench.kernels.compiler.jit import is_compiled
 from mlpbench.kernels.compiler.watching import watched

@@ -9,9 +9,8 @@ import numpy as np
 
 from mlpbench.benchmark.statistics.ranks import TIE_DIGITS, wilcoxon_p
 from mlpbench.core.records.record import Claim, Evidence, Test
-from mlpbench.core.stats.claims import REVISION
 from mlpbench.core.stats.intervals import Estimate, holm
-from mlpbench.core.stats.verdicts import Assertion
+from mlpbench.core.stats.verdicts import REVISION, Assertion
 
 ALL_SETS = "all sets"
 

@@ -6,9 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from mlpbench.core.records.record import Cell, Record
-from mlpbench.papers.cell_tables import varied_choice, varied_value
 from mlpbench.papers.committees.tables import LETTERS
-from mlpbench.papers.names import ENSEMBLES, dataset_name, method_name
+from mlpbench.papers.names import ENSEMBLES, dataset_name, method_name, varied_choice, varied_value
 from mlpbench.papers.smoothing.tables import AUDITED_METHODS
 from mlpbench.report.cells import distinct, find
 from mlpbench.report.plot_style import draw_interval, label_rows, new_figure, series_style

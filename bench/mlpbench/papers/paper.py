@@ -8,13 +8,15 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from mlpbench.benchmark.outside.code import OutsideCode
 from mlpbench.benchmark.splits import Protocol, Setup, TableSetup
+from mlpbench.core.experiment import Experiment
 from mlpbench.core.frozen_model import FrozenModel
-from mlpbench.core.records.record import AgainstControl, Cell, Record, SweepSummary
+from mlpbench.core.records.record import AgainstControl, Cell, MethodEntry, Record, SweepSummary
 from mlpbench.core.runner.runner import Runner
 from mlpbench.core.stats.verdicts import Statement
 from mlpbench.data.datasets.catalogue import CATALOGUE
 from mlpbench.methods.run import SearchSpace
 from mlpbench.methods.smoothing.grid import Grid
+from mlpbench.registry import METHODS
 
 ItsSetup = TypeVar("ItsSetup", bound=Setup)
 
@@ -120,3 +122,13 @@ def audited(cell: Cell, choice: str, value: Any, is_protocol: bool) -> Cell:
     """An audit looks at many settings on the test rows, so none of its cells gets a verdict."""
     params = cell.params | {"varied": choice, choice: value, "is_protocol": is_protocol}
     return cell.but(params=params, verdict=None, interval=cell.interval if cell.metric == "gain" else None)
+
+
+class PaperExperiment(Experiment):
+    def describe_methods(self, record: Record) -> dict[str, MethodEntry]:
+        """Those of its cells that are methods of the registry. Others are designs for one claim."""
+        names = dict.fromkeys(cell.method for cell in record.cells if cell.method in METHODS)
+        ours = {name: MethodEntry(about=METHODS[name].about) for name in names}
+        return ours | {
+            one.method: MethodEntry(about="A user's own.") for one in record.controls if one.method != "mlp_st"
+        }

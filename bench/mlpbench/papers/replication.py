@@ -7,18 +7,17 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from pydantic import Field, create_model, model_validator
 
-from mlpbench.benchmark.outside.experiment import WithOutsideCode
+from mlpbench.benchmark.outside.code import WithOutsideCode
 from mlpbench.benchmark.splits import PROTOCOLS, Protocol
 from mlpbench.core.errors import InputError
 from mlpbench.core.experiment import MAX_RUNS, Runs
 from mlpbench.core.records.record import RECORD_NAME, Record, SweepSummary
 from mlpbench.core.runner.runner import Runner
-from mlpbench.core.stats.claims import judge_claims
+from mlpbench.core.stats.verdicts import judge_claims
 from mlpbench.data.datasets.load import load
-from mlpbench.papers.experiment import PaperExperiment
-from mlpbench.papers.paper import Findings, Paper, RunPlan, SweepSpace
+from mlpbench.papers.paper import Findings, Paper, PaperExperiment, RunPlan, SweepSpace
 from mlpbench.papers.registry import papers
-from mlpbench.papers.smoothing.sweep.experiment import Sweep
+from mlpbench.papers.smoothing.sweep import Sweep
 
 if TYPE_CHECKING:
     WithSetups = PaperExperiment

@@ -1,7 +1,6 @@
 """The tables of an experiment that covers both papers, and the parts of its record."""
 
 from mlpbench.core.records.record import Record
-from mlpbench.papers.cell_tables import plan
 from mlpbench.papers.committees.tables import (
     code_length_table,
     committee_controls,
@@ -10,7 +9,7 @@ from mlpbench.papers.committees.tables import (
     digits_table,
     misses_table,
 )
-from mlpbench.papers.names import ENSEMBLES, dataset_name, method_name
+from mlpbench.papers.names import ENSEMBLES, dataset_name, method_name, plan
 from mlpbench.papers.smoothing.tables import choices_table, smoothing_controls, smoothing_details, smoothing_table
 from mlpbench.report.cells import distinct, find, spread, without_repeats
 from mlpbench.report.table import TextTable

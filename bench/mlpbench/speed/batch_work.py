@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from mlpbench.auto_committee.features import fit_view, kernel_inputs
 from mlpbench.auto_committee.fold_data import FoldData, Targets
-from mlpbench.auto_committee.net_training import NetParams, NetTrainer
+from mlpbench.auto_committee.net_training import NetParams, NetTrainer, fit_view, kernel_inputs
 from mlpbench.core.arrays import FloatArray, IntArray
 from mlpbench.kernels.minibatch import two_layers
 from mlpbench.kernels.minibatch.gate import GATE_REACH

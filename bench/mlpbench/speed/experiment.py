@@ -24,10 +24,9 @@ from mlpbench.papers.smoothing.protocol import search_of, smoothing_setup
 from mlpbench.speed import batch_peers, ours
 from mlpbench.speed.batch_work import BatchWork
 from mlpbench.speed.c_peer import c_contenders
-from mlpbench.speed.fann_peer import fann_contenders
 from mlpbench.speed.jax_peer import jax_contenders
 from mlpbench.speed.race import Timed, checked_gap, fastest, in_turns
-from mlpbench.speed.single_peers import numba_contenders, sklearn_contenders
+from mlpbench.speed.single_peers import fann_contenders, numba_contenders, sklearn_contenders
 from mlpbench.speed.torch_peer import compiled_contenders, torch_contenders
 from mlpbench.speed.work import Contender, Work
 

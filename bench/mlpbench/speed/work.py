@@ -47,10 +47,8 @@ class Work(NamedTuple):
     def trial(self, epochs: int) -> Trial:
         x = Seed(0).uniform(-1, 1, self.train + self.validation, self.inputs)
         labels = x[:, : self.classes].argmax(axis=1)
-        train, validation = (
-            Rows(x[: self.train], labels[: self.train]),
-            Rows(x[self.train :], labels[self.train :]),
-        )
+        train = Rows(x[: self.train], labels[: self.train])
+        validation = Rows(x[self.train :], labels[self.train :])
         return Trial(train, validation, self.classes, Schedule(self.rate, epochs), Seed(0))
 
     def arrays(self) -> tuple[FloatArray, FloatArray]:

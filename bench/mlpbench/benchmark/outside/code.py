@@ -1,16 +1,26 @@
-"""All the code that a user brings to an experiment: estimators, target rules and combination rules."""
+"""All the code that a user brings to an experiment: estimators, target rules and combination rules.
+
+A record names that code, and never says what to import.
+"""
 
 import inspect
 import math
+import sys
 from collections.abc import Mapping, Sequence
+from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from mlpbench.benchmark.outside.importing import Given
+from pydantic import Field, InstanceOf
+
+from mlpbench.benchmark.outside.importing import Given, source_hash, state_hash
 from mlpbench.benchmark.outside.method import OutsideMethod
-from mlpbench.benchmark.outside.signature import source_hash, state_hash
 from mlpbench.core.errors import InputError
+from mlpbench.core.experiment import Experiment
+from mlpbench.core.frozen_model import FrozenModel
+from mlpbench.core.records.record import Record
+from mlpbench.core.runner.runner import Runner
 from mlpbench.core.wording import slug
 from mlpbench.methods.ensembles.rules import RULES, CombinationRule
 from mlpbench.methods.smoothing.grid import MAX_SETTINGS
@@ -25,6 +35,8 @@ TAKEN_NAMES = (
     *("method", "n_t", "n_st", "activation", "learning_rate", "run", "validation_accuracy", "validation_error"),
     *("test_accuracy", "best_epoch", "diverged", "counts", "validation_edges", "test_edges", "selection", "X", "rng"),
 )
+
+OPTIONS = {"estimators": "--estimator", "rules": "--rule", "combinations": "--combine"}  # by the settings' fields
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,3 +138,71 @@ def _methods_of(estimators: Sequence[Given], raw: Sequence[str], time_limit: flo
     from mlpbench.benchmark.outside.loading import outside_method  # it imports scikit-learn
 
     return [replace(outside_method(one), is_raw=one.label in raw, time_limit=time_limit) for one in estimators]
+
+
+class EstimatorEntry(FrozenModel):
+    params: dict[str, Any]
+    version: str
+    raw: bool = False
+    fixed_seeds: dict[str, Any] = {}
+
+
+class RuleEntry(FrozenModel):
+    version: str
+    axes: dict[str, list[int] | list[float] | list[str] | list[bool]] = {}
+
+
+class WithOutsideCode(Experiment):
+    estimators: dict[str, EstimatorEntry] = {}
+    rules: dict[str, RuleEntry] = {}
+    combinations: dict[str, RuleEntry] = {}
+    outside: InstanceOf[OutsideCode] = Field(default=OutsideCode(), exclude=True)  # the code itself
+
+    def with_code(self, code: OutsideCode) -> Self:
+        return self.but(**settings_for(code))
+
+    def with_code_again(self, code: OutsideCode) -> Self:
+        """The code that its record names, with the options that the record kept."""
+        for rule in code.rules:
+            if axes_of(rule) not in ({}, self.rules[rule.name].axes):
+                raise InputError(f"the record has other axes for {rule.name!r}; drop --axis, or make a new record")
+        estimators = [replace(one, is_raw=self.estimators[one.name].raw) for one in code.estimators]
+        rules = [rule_on(one.rule.function, self.rules[one.name].axes) for one in code.rules]
+        return self.with_code(replace(code, estimators=estimators, rules=rules))
+
+    def defining_settings(self) -> dict[str, Any]:
+        """The code may change between runs into one folder, which then reuse the rest of the work."""
+        return {key: value for key, value in super().defining_settings().items() if key not in OPTIONS}
+
+    def run(self, runner: Runner, folder: Path | None = None) -> Record:
+        with redirect_stdout(sys.stderr if self.rules or self.combinations else sys.stdout):  # a rule may print
+            return super().run(runner, folder)
+
+
+def settings_for(code: OutsideCode) -> dict[str, Any]:
+    def entry(function: UserFunction | None, **more: Any) -> RuleEntry:
+        return RuleEntry(version=function.version.partition(",")[0] if function else "", **more)
+
+    return {
+        "estimators": {
+            one.name: EstimatorEntry(
+                params=one.params, version=one.version, raw=one.is_raw, fixed_seeds=one.fixed_seeds
+            )
+            for one in code.estimators
+        },
+        "rules": {one.name: entry(one.rule.function, axes=axes_of(one)) for one in code.rules},
+        "combinations": {one.name: entry(one.function) for one in code.combinations},
+        "outside": code,
+    }
+
+
+def refuse_other_code(settings: dict[str, Any], code: OutsideCode) -> None:
+    """A check must judge all that the record holds, and all that it is given."""
+    given, lacking = settings_for(code), []
+    for field, option in OPTIONS.items():
+        recorded = settings.get(field, {})
+        if unknown := [label for label in given[field] if label not in recorded]:
+            raise InputError(f"the record has no {option} {unknown[0]!r} to check; make a new one with it, or drop it")
+        lacking += [f"{option} {label}=MODULE:NAME" for label in recorded if label not in given[field]]
+    if lacking:
+        raise InputError(f"a record holds no code, so name yours again: {' '.join(lacking)}")

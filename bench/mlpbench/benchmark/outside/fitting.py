@@ -51,7 +51,7 @@ def load_outside_fit(pickled_maker: bytes, rows: TrainingRows, test_x: Any) -> C
         with ExitStack() as stack:
             compiling = None
             if "numba" in sys.modules:  # it is slow to import, and most estimators do without
-                from mlpbench.kernels.compiler.timing import compiling_timed
+                from mlpbench.kernels.compiler.watching import compiling_timed
 
                 compiling = stack.enter_context(compiling_timed())
             timer = CpuTimer(process_seconds)

@@ -12,9 +12,8 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import get_tags
 
 from mlpbench.benchmark.outside.fitting import configured_clone
-from mlpbench.benchmark.outside.importing import Given
+from mlpbench.benchmark.outside.importing import Given, source_hash, state_hash
 from mlpbench.benchmark.outside.method import OutsideMethod
-from mlpbench.benchmark.outside.signature import source_hash, state_hash
 from mlpbench.core.errors import InputError, RunError, failures_of_other_code
 from mlpbench.core.runner.worker import kept_in_bounds
 from mlpbench.core.task_types import TASKS, TaskType

@@ -14,8 +14,7 @@ from mlpbench.core.arrays import Array
 from mlpbench.core.errors import InputError
 from mlpbench.core.runner.checkpoints import Checkpoints
 from mlpbench.core.runner.cluster import run_on_cluster
-from mlpbench.core.runner.spare_cores import SpareCores
-from mlpbench.core.runner.task import Task
+from mlpbench.core.runner.task import SpareCores, Task
 
 Result = TypeVar("Result")
 

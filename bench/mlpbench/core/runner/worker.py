@@ -1,19 +1,23 @@
-"""The other end of `workers.py`: a process that does one piece of work after another."""
+"""The other end of `workers.py`: a process that does one piece of work after another.
+
+If we die, the worker cannot see to its own end, for the code in it may never let go of the interpreter's lock.
+So a second process, its guard, waits on a pipe that the system closes when we are gone.
+"""
 
 import ctypes
 import os
 import pickle
+import signal
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import chdir, contextmanager, redirect_stdout
+from contextlib import chdir, contextmanager, redirect_stdout, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO
 
 from mlpbench.core.errors import InternalError, RunError
 from mlpbench.core.fingerprint import PACKAGE
-from mlpbench.core.runner.guard import kill_with_children
 
 
 def serve() -> None:
@@ -80,3 +84,18 @@ def _flush_printing() -> None:
         stream.flush()
     if os.name == "posix":
         ctypes.CDLL(None).fflush(None)  # compiled code has a buffer of its own
+
+
+def kill_with_children(process_id: int) -> None:
+    import psutil  # here, since most commands start no worker
+
+    family = []
+    with suppress(psutil.Error):
+        process = psutil.Process(process_id)
+        family = [process, *process.children(recursive=True)]
+    for member in sorted(family, key=lambda one: one.pid == os.getpid()):
+        with suppress(psutil.Error):
+            member.kill()
+    if sys.platform != "win32":
+        with suppress(OSError):  # macOS refuses if only dead ones are left
+            os.killpg(process_id, signal.SIGKILL)  # those whose parent has gone

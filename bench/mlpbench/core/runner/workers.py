@@ -18,7 +18,7 @@ from typing import Any, TypeVar
 
 from mlpbench.core.errors import MlpbenchError, RunError
 from mlpbench.core.fingerprint import PACKAGE
-from mlpbench.core.runner.guard import kill_with_children
+from mlpbench.core.runner.worker import kill_with_children
 
 Result = TypeVar("Result")
 

@@ -1,13 +1,16 @@
-"""What a claim asserts about an effect, and the verdict that an estimate gives it."""
+"""What a claim asserts about an effect, the verdict that an estimate gives it, and the claims of a record."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal, Protocol
 
-from mlpbench.core.records.record import ALPHA, Asserted, ClaimVerdict
-from mlpbench.core.stats.intervals import Estimate
+from mlpbench.core.records.record import ALPHA, Asserted, Claim, ClaimVerdict, Evidence, Test
+from mlpbench.core.stats.intervals import Estimate, holm
 
 WORST_TO_BEST: tuple[ClaimVerdict, ...] = ("reversed", "not supported", "inconclusive", "holds")
+
+# Raise it when a correction moves intervals or verdicts: `check` then judges an old record by its runs alone.
+REVISION = 2
 
 
 class Testable(Protocol):
@@ -110,3 +113,64 @@ def overall(verdicts: Sequence[ClaimVerdict], needs: Literal["all", "any"]) -> C
     """The worst verdict where every contrast must hold, the best where one will do."""
     pick = min if needs == "all" else max
     return pick(verdicts, key=WORST_TO_BEST.index)
+
+
+def judge_claims(paper: str, by_protocol: Mapping[str, Sequence[Statement]], leading_protocol: str) -> list[Claim]:
+    tests: dict[Contrast, Test] = {}
+    by_id: dict[str, dict[str, Statement]] = {}
+    for protocol, statements in by_protocol.items():
+        tests |= _tests(statements, protocol)
+        for statement in statements:
+            by_id.setdefault(statement.id, {})[protocol] = statement
+    return [_claim(paper, versions, tests, leading_protocol) for versions in by_id.values()]
+
+
+def _tests(statements: Sequence[Statement], protocol: str) -> dict[Contrast, Test]:
+    """The primary contrasts are one family for Holm's correction. The others are exploratory, and uncorrected."""
+    p = {contrast: contrast.assertion.p(contrast.effect) for one in statements for contrast in one.contrasts}
+    primary = [contrast for one in statements if one.is_primary for contrast in one.contrasts]
+    adjusted = dict(zip(primary, holm([p[contrast] for contrast in primary]), strict=True))
+    return {
+        contrast: Test(
+            protocol=protocol,
+            label=contrast.label,
+            words=contrast.words,
+            ours=contrast.ours,
+            estimate=contrast.effect.value,
+            interval=contrast.effect.interval,
+            unit=contrast.unit,
+            margin=contrast.assertion.margin,
+            asserts=contrast.assertion.name,
+            p=p[contrast],
+            p_holm=adjusted.get(contrast),
+            verdict=contrast.assertion.verdict(contrast.effect, adjusted.get(contrast, p[contrast])),
+        )
+        for contrast in p
+    }
+
+
+def _claim(paper: str, versions: dict[str, Statement], tests: dict[Contrast, Test], leading_protocol: str) -> Claim:
+    first = next(iter(versions.values()))
+    verdicts = {
+        protocol: overall([tests[contrast].verdict for contrast in statement.contrasts], statement.needs)
+        for protocol, statement in versions.items()
+        if statement.contrasts
+    }
+    evidence = Evidence(
+        published=first.published,
+        tests=[tests[contrast] for statement in versions.values() for contrast in statement.contrasts],
+        verdicts=verdicts,
+        protocols_disagree=len(set(verdicts.values())) > 1,
+        waits_for=[statement.waits_for for statement in versions.values() if statement.waits_for],
+        revision=REVISION,
+    )
+    return Claim(
+        id=first.id,
+        paper=paper,
+        text=f"{first.text} ({first.data})",
+        statement=first.text,
+        data=first.data,
+        role="primary" if first.is_primary else "exploratory",
+        verdict=verdicts.get(leading_protocol, "inconclusive"),
+        evidence=evidence,
+    )

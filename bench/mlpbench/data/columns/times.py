@@ -136,10 +136,8 @@ def _clock_seconds(clock: re.Match[str], is_local: bool) -> float | None:
 def _day_seconds(text: str, order: DateOrder, first_year: int) -> float | None:
     forms: tuple[str, ...] = ()
     if quarter := _QUARTER.fullmatch(text):
-        text, forms = (
-            f"{quarter['year'] or quarter['last']} {3 * int(quarter['first'] or quarter['number']) - 2}",
-            ("%Y %m",),
-        )
+        text = f"{quarter['year'] or quarter['last']} {3 * int(quarter['first'] or quarter['number']) - 2}"
+        forms = ("%Y %m",)
     elif COMPACT_MONTH.fullmatch(text):
         text, forms = f"{text[:4]} {text[4:]}", ("%Y %m",)
     elif _SHORT_MONTH.fullmatch(text):

@@ -14,6 +14,7 @@ import requests
 
 from mlpbench.core.atomic import atomic_write
 from mlpbench.core.errors import InputError, MlpbenchError, RunError
+from mlpbench.data.datasets import prepare
 from mlpbench.data.datasets.catalogue import CATALOGUE, Entry, cache_folder
 
 RETRIES = 2
@@ -42,7 +43,7 @@ def fetch(name: str, mirror: str | None = None, progress: bool = False) -> Path:
         sources = [_retrieve(store, entry, file, _from_archive(entry.archive), entry.archive) for file in entry.sha256]
     prepared = cache_folder() / entry.file
     with atomic_write(prepared) as file:
-        entry.prepare(sources, file)
+        getattr(prepare, entry.prepared_by)(sources, file)
     return prepared
 
 

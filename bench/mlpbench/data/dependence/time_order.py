@@ -6,7 +6,7 @@ import numpy as np
 
 from mlpbench.core.arrays import FloatArray, IntArray
 from mlpbench.core.errors import InputError
-from mlpbench.core.forward_folds import FEWEST_EARLIER, has_groups, latest_period
+from mlpbench.core.folds import FEWEST_EARLIER, has_groups, latest_period
 from mlpbench.core.stats.ranks import rank_correlation
 from mlpbench.core.wording import counted
 from mlpbench.data.columns.schema import Column, ColumnValues
@@ -91,10 +91,8 @@ def what_a_side_lacks(table: Table, times: IntArray) -> str | None:
         return "the earlier rows have too few groups"
     shares = np.bincount(table.labels) / len(table)
     for side, rows in (("earlier", is_earlier), ("later", ~is_earlier)):
-        is_lacking, is_constant = (
-            np.bincount(table.labels[rows], minlength=len(shares)) == 0,
-            not np.ptp(table.targets[rows]),
-        )
+        is_lacking = np.bincount(table.labels[rows], minlength=len(shares)) == 0
+        is_constant = not np.ptp(table.targets[rows])
         if is_lacking.any() and (is_constant or shares[is_lacking].max() >= COMMON_CLASS):
             return f"the {side} rows lack the class {table.classes[int(np.argmax(shares * is_lacking))]!r}"
         if is_constant:

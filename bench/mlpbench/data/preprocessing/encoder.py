@@ -8,7 +8,7 @@ import numpy as np
 
 from mlpbench.core.arrays import FloatArray, IntArray
 from mlpbench.core.category_means import UNSEEN, CategoryMeans
-from mlpbench.core.duplicates import distinct_rows
+from mlpbench.core.fingerprint import distinct_rows
 from mlpbench.core.target_scale import magnitude_of
 from mlpbench.data.columns.numbers import varies
 from mlpbench.data.columns.schema import Column

@@ -1,19 +1,24 @@
-"""How kernels are compiled and cached."""
+"""How kernels are compiled and cached. Numba does not check its files, and a torn one would crash every later run."""
 
+import hashlib
 import os
+import pickle
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar, cast
 
 import numba
+from numba.core.serialize import dumps
 from platformdirs import user_cache_path
 
-from mlpbench.core.errors import InputError
+from mlpbench.core.atomic import replacing
+from mlpbench.core.errors import CannotWriteError, InputError
 from mlpbench.core.fingerprint import code_fingerprint
-from mlpbench.kernels.compiler.cache_files import SealedFiles
 
 try:
     from mlpbench.kernels.compiler.inlining import Part
@@ -27,6 +32,8 @@ NEWEST_TESTED_NUMBA = "0.68"
 # No fastmath, so the bits are the same on every CPU. No runtime (_nrt), so passing an array costs no
 # reference count; the price is that callers allocate.
 OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
+
+_SEAL_BYTES = 32
 
 
 @cache
@@ -85,3 +92,29 @@ def inline(function: Function) -> Function:
 
 def _refuse_without_compiler(*_: object) -> NoReturn:
     raise InputError("NUMBA_DISABLE_JIT is set, but the trainers' vector instructions cannot run as Python; unset it")
+
+
+@dataclass(frozen=True)
+class SealedFiles:
+    """Stands in for Numba's index and data files. Each file holds one compilation behind its hash."""
+
+    folder: Path
+    kernel: str
+
+    def load(self, key: object) -> Any:
+        """None where the file is missing or torn, and Numba then compiles."""
+        try:
+            content = self._path(key).read_bytes()
+        except OSError:
+            return None
+        seal, payload = content[:_SEAL_BYTES], content[_SEAL_BYTES:]
+        return pickle.loads(payload) if seal == hashlib.sha256(payload).digest() else None
+
+    def save(self, key: object, data: object) -> None:
+        payload = dumps(data)
+        with suppress(CannotWriteError), replacing(self._path(key)) as file:  # the next run compiles again
+            file.write(hashlib.sha256(payload).digest() + payload)
+
+    def _path(self, key: object) -> Path:
+        """The key holds the argument types and the CPU's features."""
+        return self.folder / f"{self.kernel}-{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}.kernel"

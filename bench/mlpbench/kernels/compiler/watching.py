@@ -1,4 +1,4 @@
-"""While a kernel compiles: say so, keep Ctrl-C working, and turn Numba's failures into a clear error."""
+"""While a kernel compiles: say so, time it, keep Ctrl-C working, and turn Numba's failures into a clear error."""
 
 import signal
 import threading
@@ -10,6 +10,7 @@ import numba
 from numba.core import event
 from numba.core.errors import NumbaError
 
+from mlpbench.core.cpu_time import CpuTimer
 from mlpbench.core.errors import RunError
 from mlpbench.kernels.compiler.jit import NEWEST_TESTED_NUMBA, cache_folder
 
@@ -62,3 +63,22 @@ def watched(trainer: str, say: Callable[[str], None]) -> Iterator[None]:
                 f"upgrade mlpbench, or install numba=={NEWEST_TESTED_NUMBA}.*"
             ) from error
     watcher.stop_if_interrupted()
+
+
+class CompileTime(event.Listener):  # type: ignore[misc]
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        self._timers: list[CpuTimer] = []  # the compiler's lock is taken again for each function that one calls
+
+    def on_start(self, _event: object) -> None:
+        self._timers.append(CpuTimer())
+
+    def on_end(self, _event: object) -> None:
+        timer = self._timers.pop()
+        self.seconds += 0 if self._timers else timer.seconds()
+
+
+@contextmanager
+def compiling_timed() -> Iterator[CompileTime]:
+    with event.install_listener("numba:compiler_lock", listener := CompileTime()):
+        yield listener

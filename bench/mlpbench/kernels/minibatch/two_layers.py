@@ -12,7 +12,7 @@ from mlpbench.kernels.minibatch.gate import GATE_REACH
 from mlpbench.kernels.minibatch.input_layer import Inputs, Minibatch
 from mlpbench.kernels.minibatch.products import multiply, transpose
 from mlpbench.kernels.simd.across import total
-from mlpbench.kernels.simd.links import put_probabilities, tweedie_terms
+from mlpbench.kernels.simd.activations import put_probabilities, tweedie_terms
 from mlpbench.kernels.simd.vector import (
     WIDTH,
     fma,

@@ -1,7 +1,11 @@
-"""Unit activations and their slopes, on vectors, without libm."""
+"""Activations, their slopes and the losses' links, on vectors, without libm.
 
+`scores` is [output, vector of rows, WIDTH], with one row in each lane.
+"""
+
+from mlpbench.core.arrays import FloatArray
 from mlpbench.kernels.compiler.jit import inline
-from mlpbench.kernels.simd.vector import Vector, fma, low_bits_as_exponent, splat, where_above
+from mlpbench.kernels.simd.vector import Vector, fma, load, low_bits_as_exponent, splat, store, where_above
 
 LINEAR, TANH, LOGISTIC = range(3)
 UNITS = {"linear": LINEAR, "tanh": TANH, "logistic": LOGISTIC}
@@ -13,6 +17,8 @@ EXP_FLOOR = -30.0  # products of anything smaller would turn denormal, which is 
 LOG2_E = 1.4426950408889634
 # Added to a small number, it rounds that to a whole one and leaves it, plus 127, in the lowest bits.
 ROUNDER = 1.5 * 2**23 + 127
+
+LARGEST_LOG = 20.0
 
 
 @inline
@@ -57,3 +63,33 @@ def slope(unit: int, activation: Vector) -> Vector:
     if unit == LOGISTIC:
         return fma(-activation, activation, activation)
     return splat(1.0)
+
+
+@inline
+def put_probabilities(scores: FloatArray, at: int, answers: FloatArray) -> None:
+    """One output is the log-odds of the second of two classes. Several go through a softmax."""
+    zero, one = splat(0.0), splat(1.0)
+    top = load(scores, (0, at))
+    if len(scores) == 1:
+        odds = exp(where_above(top, zero, -top, top))
+        store(answers, (0, at), where_above(top, zero, one, odds) / (one + odds))
+        return
+    for output in range(1, len(scores)):
+        score = load(scores, (output, at))
+        top = where_above(score, top, score, top)
+    sums = zero
+    for output in range(len(scores)):
+        odds = exp(load(scores, (output, at)) - top)
+        store(answers, (output, at), odds)
+        sums = sums + odds
+    share = one / sums
+    for output in range(len(scores)):
+        store(answers, (output, at), load(answers, (output, at)) * share)
+
+
+@inline
+def tweedie_terms(scores: Vector, power: float) -> tuple[Vector, Vector]:
+    """For the log of a mean. The Tweedie loss's slope is the first minus the target times the second."""
+    high, low = splat(LARGEST_LOG), splat(-LARGEST_LOG)
+    scores = where_above(scores, high, high, where_above(low, scores, low, scores))
+    return exp(scores * splat(2 - power)), exp(scores * splat(1 - power))

@@ -3,53 +3,29 @@
 Each kernel squares values[-1] and adds it onto each other vector of `values`, `steps` times.
 """
 
-from numba.cpython.unsafe.tuple import tuple_setitem
-
 from mlpbench.core.arrays import FloatArray
-from mlpbench.kernels.compiler.jit import inline, kernel
-from mlpbench.kernels.simd.tuples import repeated
-from mlpbench.kernels.simd.vector import Vector, fma, load, splat, store
+from mlpbench.kernels.compiler.jit import kernel
+from mlpbench.kernels.simd.tuples import fma_each, load_several, repeated, store_several
+from mlpbench.kernels.simd.vector import load
 
-CHAINS = 6
-
-
-@inline
-def _load(values: FloatArray, first: int) -> Vector:
-    sums = repeated(splat(0.0), CHAINS)
-    for k in range(CHAINS):
-        sums = tuple_setitem(sums, k, load(values, (first + k,)))
-    return sums
-
-
-@inline
-def _step(sums: Vector, x: Vector) -> Vector:
-    for k in range(CHAINS):
-        sums = tuple_setitem(sums, k, fma(x, x, sums[k]))
-    return sums
-
-
-@inline
-def _store(values: FloatArray, first: int, sums: Vector) -> None:
-    for k in range(CHAINS):
-        store(values, (first + k,), sums[k])
+FEW, MANY = 6, 12
 
 
 @kernel
-def _spin_six(values: FloatArray, steps: int) -> None:
-    x, sums = load(values, (CHAINS,)), _load(values, 0)
+def _spin_few(values: FloatArray, steps: int) -> None:
+    x, sums = load(values, (FEW,)), load_several(values, (0,), FEW)
     for _ in range(steps):
-        sums = _step(sums, x)
-    _store(values, 0, sums)
+        sums = fma_each(x, repeated(x, FEW), sums)
+    store_several(values, (0,), sums)
 
 
 @kernel
-def _spin_twelve(values: FloatArray, steps: int) -> None:
-    x, first, second = load(values, (2 * CHAINS,)), _load(values, 0), _load(values, CHAINS)
+def _spin_many(values: FloatArray, steps: int) -> None:
+    x, sums = load(values, (MANY,)), load_several(values, (0,), MANY)
     for _ in range(steps):
-        first, second = _step(first, x), _step(second, x)
-    _store(values, 0, first)
-    _store(values, CHAINS, second)
+        sums = fma_each(x, repeated(x, MANY), sums)
+    store_several(values, (0,), sums)
 
 
 # By their independent chains. Too few wait on latency and too many spill: six suit AVX2, twelve AVX-512.
-SPINS = {CHAINS: _spin_six, 2 * CHAINS: _spin_twelve}
+SPINS = {FEW: _spin_few, MANY: _spin_many}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.kernels.compiler.jit import inline, kernel
-from mlpbench.kernels.simd.links import put_probabilities, tweedie_terms
+from mlpbench.kernels.simd.activations import put_probabilities, tweedie_terms
 from mlpbench.kernels.simd.vector import WIDTH, fma, load, scalar, single, splat, store, unsigned, whole
 from mlpbench.kernels.trees.splitting import (
     Rules,

@@ -7,32 +7,65 @@ A histogram is [bin, two vectors for each sixteen inputs, WIDTH], and holds pair
 which are the loss's first and second derivatives: its gradients and Hessians.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from mlpbench.core.arrays import Array, FloatArray, IntArray
-from mlpbench.kernels.compiler.jit import inline
+from mlpbench.kernels.compiler.jit import inline, kernel
 from mlpbench.kernels.simd.vector import (
+    FLOAT,
+    INT,
     WIDTH,
+    address_of,
     fma,
+    intrinsic,
     load,
     prefetch,
     scalar,
+    shuffle,
     single,
     splat,
     store,
     unsigned,
+    vector,
     where_above,
     whole,
 )
-from mlpbench.kernels.trees.pairs import add_pair, unzip
+
+PAIR = ir.VectorType(FLOAT, 2)
 
 RANKS = 1024
 MOST_INPUTS = 32  # that one tree sees
 ROWS_AHEAD = 12  # a long table's are not in the cache
 SHARES = np.array([0, 1], np.float32)
+
+
+@intrinsic
+def add_pair(_: Any, array: Any, index: Any, first: Any, second: Any) -> Any:
+    """Onto the pair at array[index], in one addition."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = address_of(context, builder, signature, args, PAIR)
+        pair = builder.insert_element(builder.insert_element(PAIR(ir.Undefined), args[2], INT(0)), args[3], INT(1))
+        builder.store(builder.fadd(builder.load(address, align=4), pair), address, align=4)
+
+    return types.void(array, index, types.float32, types.float32), emit
+
+
+@intrinsic
+def unzip(_: Any, low: Any, high: Any) -> Any:
+    """Two vectors of pairs as the vector of their first numbers and that of their second."""
+    kind = types.UniTuple(vector, 2)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        halves = [shuffle(builder, args[0], args[1], range(odd, 2 * WIDTH, 2)) for odd in (0, 1)]
+        return context.make_tuple(builder, kind, halves)
+
+    return kind(vector, vector), emit
 
 
 class Rules(NamedTuple):
@@ -198,3 +231,14 @@ def exact_cut(
             if worth == top:
                 final = at
     return lowest + (first + final) // 2
+
+
+@kernel
+def search_sorted(edges: FloatArray, values: FloatArray, counts: IntArray) -> None:
+    """Add to `counts` how many of the rising `edges` are below each value. With no branch, it outruns NumPy's."""
+    size = len(edges)
+    while size:
+        step = max(size // 2, 1)
+        for row in range(len(values)):
+            counts[row] += step * (edges[unsigned(counts[row] + step - 1)] < values[row])
+        size -= step

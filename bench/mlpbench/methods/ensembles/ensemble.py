@@ -11,8 +11,7 @@ from mlpbench.methods.codes import standard_code
 from mlpbench.methods.ensembles.members import Committee, Member, fit_member, subset, train_member
 from mlpbench.methods.ensembles.rules import CONTROL_RULE, RULES, CombinationRule
 from mlpbench.methods.method import Method, UntunedMethod
-from mlpbench.methods.mlp import selected_size
-from mlpbench.methods.net_regression import NetAverage, train_regressor
+from mlpbench.methods.mlp import NetAverage, selected_size, train_regressor
 from mlpbench.methods.predictor import Predictor
 from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.smoothing.emphasized import MLP_ST

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
@@ -16,7 +16,6 @@ from mlpbench.core.target_scale import root_mean_square
 from mlpbench.data.columns.schema import Column, unused_name
 from mlpbench.data.new_rows import NewRows, class_numbers, target_values
 from mlpbench.data.preprocessing.private_values import is_private
-from mlpbench.models.explaining.importance import importances_of, sample_of
 from mlpbench.models.trained_model import TrainedModel
 
 FEWEST_ROWS = 10
@@ -25,6 +24,10 @@ MAIN_COLUMNS, EFFECT_ROWS = 6, 300
 LEAST_SHARE = 0.02  # of the largest importance, for a main column
 GRID_POINTS, TRIED_CATEGORIES, SHOWN_CATEGORIES = 20, 40, 10
 SHOWN_BLANK_SHARE = 0.05
+
+SHUFFLES = 5
+MOST_MEASURED, FIRST_BLOCKS, PARTS = 200, 50, 4  # blocks of columns, so that the time grows only with the width
+UNUSUAL_SHARE = 0.1  # of a sample's size, which is added for unusual rows
 
 
 @dataclass(frozen=True)
@@ -176,3 +179,56 @@ def _effect(estimator: _OnValues, values: FloatArray, at: int, name: str) -> Par
         extremes = np.isin(shown, [*answers.argmin(axis=1)[-1:], *answers.argmax(axis=1)[-1:]])
         shown = np.sort(np.lexsort((-oddness, ~extremes))[:SHOWN_CATEGORIES])
     return PartialDependence(name, column, grid[shown], answers[:, shown], is_curve, is_whole=len(shown) == len(grid))
+
+
+class Sample(NamedTuple):
+    rows: IntArray  # those that were drawn evenly come first
+    weights: FloatArray  # with which they stand for all the rows
+
+
+def sample_of(targets: Array, size: int, seed: Seed) -> Sample:
+    """A rare class or a few extreme values can hold most of the loss, so the sample is sure to have some.
+
+    `targets` are class numbers [row], or numbers or probabilities [row, output].
+    """
+    shuffled, extra = seed.permutation(len(targets)), int(UNUSUAL_SHARE * size)
+    strata = targets
+    if targets.ndim > 1:
+        distances = np.abs(targets - np.median(targets, axis=0)).sum(axis=1)
+        strata = np.zeros(len(targets), np.int64)
+        strata[np.argsort(-distances, kind="stable")[:extra]] = 1
+    counts, rows = np.bincount(strata), [shuffled[:size]]
+    least = 2 * extra // np.count_nonzero(counts) + 1
+    for stratum, drawn in enumerate(np.bincount(strata[rows[0]], minlength=len(counts)).tolist()):
+        rows.append(shuffled[strata[shuffled] == stratum][drawn:least])
+    sampled = strata[np.concatenate(rows)]
+    return Sample(np.concatenate(rows), counts[sampled] / np.bincount(sampled)[sampled])
+
+
+def importances_of(
+    values: FloatArray, donors: FloatArray, loss: Callable[[FloatArray], float], seed: Seed
+) -> FloatArray:
+    """[column, shuffle]. Of very many columns, those in a block that matters little share its importance."""
+    unshuffled, shuffled = loss(values), values.copy()
+    orders = [np.resize(seed.child(number).permutation(len(donors)), len(values)) for number in range(SHUFFLES)]
+
+    def measured(block: IntArray) -> tuple[FloatArray, IntArray]:
+        losses = []
+        for order in orders:
+            shuffled[:, block] = donors[:, block][order]
+            losses.append(loss(shuffled))
+        shuffled[:, block] = values[:, block]
+        return np.array(losses) - unshuffled, block
+
+    columns = np.arange(values.shape[1])
+    blocks = list(
+        map(measured, np.array_split(columns, FIRST_BLOCKS if len(columns) > MOST_MEASURED else len(columns)))
+    )
+    for _ in range((MOST_MEASURED - FIRST_BLOCKS) // PARTS):
+        blocks.sort(key=lambda one: (len(one[1]) > 1, one[0].mean()))
+        if len(block := blocks[-1][1]) > 1:
+            blocks[-1:] = map(measured, np.array_split(block, min(PARTS, len(block))))
+    rises = np.empty((len(columns), SHUFFLES))
+    for rise, block in blocks:
+        rises[block] = rise / len(block)
+    return rises

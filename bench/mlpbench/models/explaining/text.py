@@ -7,9 +7,14 @@ from typing import Any
 import numpy as np
 
 from mlpbench.core.wording import listed
-from mlpbench.models.explaining.explanation import TRIED_CATEGORIES, Explanation, PartialDependence
-from mlpbench.models.explaining.importance import MOST_MEASURED, SHUFFLES
-from mlpbench.models.trend_text import trend_line
+from mlpbench.models.explaining.explanation import (
+    MOST_MEASURED,
+    SHUFFLES,
+    TRIED_CATEGORIES,
+    Explanation,
+    PartialDependence,
+)
+from mlpbench.models.summary import trend_line
 from mlpbench.report.table import TextTable
 
 SHOWN_COLUMNS, NAMED_COLUMNS = 12, 3

@@ -3,8 +3,7 @@
 from matplotlib.figure import Figure
 
 from mlpbench.core.records.record import Claim, Record
-from mlpbench.papers.claim_tables import key_of
-from mlpbench.papers.verdict_words import verdict_of
+from mlpbench.papers.claim_tables import key_of, verdict_of
 from mlpbench.report.plot_style import COLOURS, label_rows, legend_below, new_figure, series_style
 
 

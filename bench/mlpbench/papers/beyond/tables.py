@@ -8,11 +8,13 @@ from mlpbench.papers.claim_tables import (
     PLANNED_SETS,
     across_row,
     effect_cells,
+    glossary,
     one_dataset_table,
+    tally,
+    verdict_of,
     wins_ties_losses,
 )
 from mlpbench.papers.names import PAPERS
-from mlpbench.papers.verdict_words import glossary, tally, verdict_of
 from mlpbench.report.cells import p_value
 from mlpbench.report.table import TextTable
 

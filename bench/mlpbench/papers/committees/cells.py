@@ -1,4 +1,4 @@
-"""A committee's errors as cells and footnotes."""
+"""A committee's errors as cells, footnotes and the numbers behind the paper's figures."""
 
 from collections.abc import Iterator, Sequence
 from itertools import product
@@ -9,12 +9,12 @@ from mlpbench.benchmark.statistics.differences import against_control
 from mlpbench.core.records.record import AgainstControl, Cell
 from mlpbench.core.stats.bootstrap import percent
 from mlpbench.core.stats.intervals import against_published
-from mlpbench.methods.ensembles.rules import CONTROL_RULE
-from mlpbench.papers.committees.digits import Population
-from mlpbench.papers.committees.errors import bootstrap_of
-from mlpbench.papers.committees.protocol import TABLE_ENSEMBLES, TESTS, CommitteeSetup, is_calibrated
+from mlpbench.methods.ensembles.rules import CONTROL_RULE, reliability
+from mlpbench.papers.committees.digits import POPULATION_SIZE, Population
+from mlpbench.papers.committees.protocol import GROWING_ENSEMBLES, TABLE_ENSEMBLES, TESTS, CommitteeSetup, is_calibrated
 from mlpbench.papers.committees.published import ERROR_REDUCTION, SINGLE_NET_ERROR
-from mlpbench.papers.committees.scores import mistakes
+from mlpbench.papers.committees.scores import bootstrap_of, mistakes, mistakes_by_size, rejections
+from mlpbench.papers.paper import Findings, RunPlan
 
 
 def rule_cells(population: Population, ensemble: str) -> list[Cell]:
@@ -46,10 +46,8 @@ def against_controls(population: Population, cells: Sequence[Cell]) -> Iterator[
     errors = {(cell.dataset, cell.method): cell for cell in cells if cell.metric == "error"}
     for test in TESTS if population.own_rules else ():
         runs = {name: [run[test].by_rule for run in population.study(mistakes, name)] for name in TABLE_ENSEMBLES}
-        bootstrap, dataset = (
-            bootstrap_of(population, test, len(runs["init"][0]["best"])),
-            f"{population.setup.dataset}/{test}",
-        )
+        bootstrap = bootstrap_of(population, test, len(runs["init"][0]["best"]))
+        dataset = f"{population.setup.dataset}/{test}"
         for rule, ensemble in product(population.own_rules, TABLE_ENSEMBLES):
             more = np.array([run[rule.name].astype(np.int8) - run[CONTROL_RULE.name] for run in runs[ensemble]])
             interval = bootstrap.estimate(bootstrap.percent(more)).interval if population.runs > 1 else None
@@ -99,3 +97,42 @@ def committee_notes(setups: Sequence[CommitteeSetup]) -> list[str]:
     if any(setup.protocol == "paper" for setup in setups):
         notes.append("The 4-bit random codes were calibrated on MNIST's hard test. The easy test inherits that.")
     return notes
+
+
+def figures(plan: RunPlan[CommitteeSetup]) -> Findings:
+    findings = Findings(notes={"figures": committee_notes(plan.setups)})
+    for setup in plan.setups:
+        population = Population(setup, plan.runs, plan.seed, plan.runner, plan.code.combinations)
+        findings.add(_error_by_size(population))
+        findings.add(_error_by_rejection(population))
+    return findings
+
+
+def _error_by_size(population: Population) -> Findings:
+    dataset, findings = population.setup.dataset, Findings()
+    for ensemble in GROWING_ENSEMBLES:
+        runs = population.study(mistakes_by_size, ensemble, POPULATION_SIZE)
+        for rule, sizes in runs[0].items():
+            whole = [size for size in sizes if all(size in run[rule] for run in runs)]
+            errors = {size: percent(np.array([run[rule][size] for run in runs])) for size in whole}
+            method = f"{ensemble}/{rule}"
+            findings.series[f"size/{dataset}/{ensemble if rule == CONTROL_RULE.name else method}"] = [
+                float(errors[size].mean().round(4)) if size in errors else None
+                for size in range(1, POPULATION_SIZE + 1)
+            ]
+            findings.cells += [
+                Cell.of("committees", f"{dataset}/hard", method, "error", its, varied="members", members=size)
+                for size, its in errors.items()
+            ]
+    return findings
+
+
+def _error_by_rejection(population: Population) -> Findings:
+    runs, findings = population.study(rejections, "init"), Findings()
+    for rule in runs[0].curves:
+        rejection, error = np.mean([run.curves[rule] for run in runs], axis=0).T
+        answered = rejection < 1
+        rejection, error = rejection[answered], error[answered]
+        curve = 100 * np.column_stack([rejection, error, reliability(error, rejection)])
+        findings.series[f"rejection/{population.setup.dataset}/{rule}"] = curve.round(4).tolist()
+    return findings

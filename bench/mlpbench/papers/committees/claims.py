@@ -9,9 +9,9 @@ from mlpbench.core.stats.bootstrap import Draws, observed
 from mlpbench.core.stats.verdicts import Assertion, AtLeast, Beats, Contrast, Statement, Within
 from mlpbench.papers.committees.cells import committee_notes
 from mlpbench.papers.committees.digits import POPULATION_SIZE, Population
-from mlpbench.papers.committees.errors import QUORUMS, REJECTING_RULES, Errors, hard_errors, table_errors
 from mlpbench.papers.committees.protocol import GROWING_ENSEMBLES, TABLE_ENSEMBLES, CommitteeSetup
 from mlpbench.papers.committees.published import ERROR_REDUCTION, FINAL_PAIR_ERROR
+from mlpbench.papers.committees.scores import QUORUMS, REJECTING_RULES, Errors, hard_errors, table_errors
 from mlpbench.papers.paper import Findings, RunPlan
 
 # On the hard test, which is the paper's own measure.

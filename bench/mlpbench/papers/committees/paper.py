@@ -13,6 +13,7 @@ from mlpbench.methods.ensembles.rules import CombinationRule
 from mlpbench.papers.committees.cells import (
     against_controls,
     committee_notes,
+    figures,
     rule_cells,
     single_net_cells,
     single_net_note,
@@ -20,7 +21,6 @@ from mlpbench.papers.committees.cells import (
 )
 from mlpbench.papers.committees.claims import claims
 from mlpbench.papers.committees.digits import CLASSES, COMMITTEE_SIZE, Population
-from mlpbench.papers.committees.figures import figures
 from mlpbench.papers.committees.protocol import CHOICES, TABLE_ENSEMBLES, CommitteeSetup, TieRule, committee_setup
 from mlpbench.papers.paper import Findings, Paper, RunPlan, audited
 

@@ -28,10 +28,8 @@ def _rejection(record: Record, dataset: str) -> Figure:
         if rule == "vote":
             label, style = " vote, by quorum 1 to 5", series_style(index, markersize=7)
         else:
-            label, style = (
-                f" {plain_text(rule_name(rule))}, by threshold",
-                series_style(index, markevery=(2 * index, 10)),
-            )
+            label = f" {plain_text(rule_name(rule))}, by threshold"
+            style = series_style(index, markevery=(2 * index, 10))
         errors.plot(rejected, error, label=label, **style)
         reliabilities.plot(rejected, reliability, **style)
     errors.set(xlabel="rejected, % of all digits", ylabel="wrong, % of all digits")

@@ -5,19 +5,21 @@ from collections import Counter
 from mlpbench.core.records.record import AgainstControl, Cell, Record
 from mlpbench.core.stats.intervals import prediction_interval
 from mlpbench.core.wording import counted, listed
-from mlpbench.papers.cell_tables import (
+from mlpbench.papers.committees.published import SINGLE_NET_ERROR
+from mlpbench.papers.names import (
+    ENSEMBLES,
     MARKS_NOTE,
     STAR,
+    dataset_name,
     marked,
     plan,
+    rule_name,
     same_variation,
     tally,
     unmarked,
     varied_choice,
     varied_value,
 )
-from mlpbench.papers.committees.published import SINGLE_NET_ERROR
-from mlpbench.papers.names import ENSEMBLES, dataset_name, rule_name
 from mlpbench.report.cells import distinct, find, span, spread, without_repeats
 from mlpbench.report.controls import controls_table, mark_of, marks_note
 from mlpbench.report.table import TextTable

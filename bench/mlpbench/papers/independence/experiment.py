@@ -1,19 +1,26 @@
-"""`reproduce independence`: committees trained for independence, on the UCI suite and the digits."""
+"""`reproduce independence`: committees trained for independence, on the UCI suite and the digits.
+
+Among tables the dataset is the unit of evidence, and on the digits the runs and test rows.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, ClassVar, Self, TypeAlias
 
+import numpy as np
 from pydantic import AfterValidator, Field, PositiveInt
 
 from mlpbench.benchmark.splits import PLAIN_SCHEDULE, Splits, TableSetup
 from mlpbench.core.experiment import MAX_RUNS
-from mlpbench.core.records.record import Record
+from mlpbench.core.records.record import Claim, Record
 from mlpbench.core.runner.checkpoints import Checkpoints
 from mlpbench.core.runner.runner import Runner
 from mlpbench.core.runner.task import Task
 from mlpbench.core.seeds import Seed
+from mlpbench.core.stats.bootstrap import Bootstrap
+from mlpbench.core.stats.intervals import Estimate
+from mlpbench.core.stats.verdicts import Beats, Contrast, Statement, judge_claims
 from mlpbench.core.wording import slug
 from mlpbench.data.datasets.load import load
 from mlpbench.data.source import NamedSource
@@ -21,18 +28,27 @@ from mlpbench.methods.ensembles.negative_correlation import COUPLINGS
 from mlpbench.methods.run import SearchSpace
 from mlpbench.nets.compiling import compile_joint
 from mlpbench.nets.trial import Schedule
+from mlpbench.papers.across_datasets import ALL_SETS, AcrossDatasets, Effect, claim_across, corrected_tests
 from mlpbench.papers.beyond import plan as beyond_plan
 from mlpbench.papers.beyond.experiment import uci_sets_named
 from mlpbench.papers.committees.digits import digit_runs
 from mlpbench.papers.committees.protocol import CommitteeSetup
-from mlpbench.papers.experiment import PaperExperiment
 from mlpbench.papers.independence import plan
-from mlpbench.papers.independence.claims import digit_claims, effects_on, table_claims
-from mlpbench.papers.independence.measuring import measure_digits, measure_table, nets_per_run
-from mlpbench.papers.independence.results import Results
+from mlpbench.papers.independence.measuring import (
+    PAPER,
+    Results,
+    answers_per_row,
+    measure_digits,
+    measure_table,
+    nets_per_run,
+)
+from mlpbench.papers.independence.plan import WeightedHypothesis
+from mlpbench.papers.paper import PaperExperiment
 
 # As it was planned. The study takes no vote, and MNIST does not name its writers.
 DIGIT_SETUP = CommitteeSetup(dataset=plan.DIGITS, vote_ties="probability", resampled="digits")
+
+PUBLISHED = "The paper proposes such training, and does not try it."
 
 
 def _has_the_claims_values(couplings: tuple[float, ...]) -> tuple[float, ...]:
@@ -103,3 +119,47 @@ class Independence(PaperExperiment):
             for number, run in enumerate(digit_runs(setup, self.digit_runs, self.seed))
         ]
         return Results(f"{setup.dataset}/hard", couplings, runner.run("Digits", tasks, checkpoints))
+
+
+def effects_on(tables: Sequence[Results], hypothesis: WeightedHypothesis) -> dict[str, float]:
+    by_run = {table.dataset: table.effect_by_run(hypothesis) for table in tables}
+    return {dataset: float(effects.mean()) for dataset, effects in by_run.items() if len(effects)}
+
+
+def table_claims(tables: Sequence[Results]) -> list[Claim]:
+    family = {}
+    for hypothesis in plan.HYPOTHESES:
+        effects = [Effect(value) for value in effects_on(tables, hypothesis).values()]
+        if len(effects) > 1:
+            assertion = _assertion(hypothesis, plan.TABLE_MARGIN)
+            family[hypothesis.key] = AcrossDatasets(ALL_SETS, effects, assertion, _unit(hypothesis))
+    tests = {key: [test] for key, test in corrected_tests(family).items()}
+    return [claim_across(one.key, PAPER, one.text, PUBLISHED, tests.get(one.key, [])) for one in plan.HYPOTHESES]
+
+
+def digit_claims(digits: Results, seed: Seed) -> list[Claim]:
+    rows = len(digits.raw(plan.NCL, plan.ERROR)[0])
+    bootstrap = Bootstrap(len(digits.runs), rows, seed.child("bootstrap"))
+    statements = []
+    for one in plan.HYPOTHESES:
+        ours, assertion = f"{len(digits.runs)} runs", _assertion(one, plan.DIGIT_MARGIN)
+        contrast = Contrast("hard test", "", ours, _on_digits(digits, one, bootstrap), _unit(one), assertion)
+        statements.append(Statement(one.key, digits.dataset, one.text, PUBLISHED, [contrast], is_primary=True))
+    return judge_claims(PAPER, {"plain": statements}, "plain")
+
+
+def _on_digits(digits: Results, hypothesis: WeightedHypothesis, bootstrap: Bootstrap) -> Estimate:
+    """A correlation is no mean over rows, so only its runs vary."""
+    measure = hypothesis.measure
+    if measure == plan.CORRELATION:
+        return Estimate.of_mean(digits.effect_by_run(hypothesis).tolist())
+    terms = [weight * np.array(digits.raw(system, measure), np.int8) for system, weight in hypothesis.weights.items()]
+    return bootstrap.estimate(bootstrap.percent(np.sum(terms, axis=0)) / answers_per_row(measure))
+
+
+def _assertion(hypothesis: WeightedHypothesis, margin_in_points: float) -> Beats:
+    return Beats(plan.CORRELATION_MARGIN if hypothesis.measure == plan.CORRELATION else margin_in_points)
+
+
+def _unit(hypothesis: WeightedHypothesis) -> str:
+    return "correlation" if hypothesis.measure == plan.CORRELATION else "points"

@@ -1,14 +1,16 @@
-"""One run of the study: train every system, select on validation rows, and note the mistakes on test rows."""
+"""The study's runs: train every system, select on validation rows, and gather the mistakes on test rows."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias, cast
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
 from mlpbench.benchmark.splits import Splits
-from mlpbench.core.arrays import Array
+from mlpbench.core.arrays import Array, FloatArray
 from mlpbench.core.errors import DivergedError
+from mlpbench.core.records.record import Cell
+from mlpbench.core.stats.bootstrap import percent
 from mlpbench.methods.ensembles.members import Committee, Member, similarities_of
 from mlpbench.methods.ensembles.negative_correlation import Candidate, as_committees, train_jointly
 from mlpbench.methods.fitted import Fitted
@@ -21,12 +23,15 @@ from mlpbench.nets.trial import Rows, Trial
 from mlpbench.papers.committees.digits import CLASSES, DigitRun, recipes, train_recipe
 from mlpbench.papers.committees.protocol import CommitteeSetup
 from mlpbench.papers.independence import plan
+from mlpbench.papers.independence.plan import WeightedHypothesis
 from mlpbench.registry import METHODS
 
 # By `key_of`. An error is by test row: whether it is wrong, or for members how many are. The rest is one number.
 Measured: TypeAlias = dict[str, Array]
 
 SELECTED = "coupling"
+
+PAPER = "committees"
 
 
 def key_of(system: str, measure: str) -> str:
@@ -104,3 +109,43 @@ class _JointRun:
 
 def _errors(systems: Mapping[str, Predictor], test: Rows) -> Measured:
     return {key_of(system, plan.ERROR): one.predict(test.x) != test.labels for system, one in systems.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    dataset: str
+    couplings: Sequence[float]
+    runs: Sequence[Measured]
+
+    def raw(self, system: str, measure: str) -> list[Array]:
+        return [run[key_of(system, measure)] for run in self.runs]
+
+    def by_run(self, system: str, measure: str) -> FloatArray:
+        """Errors are in per cent. Faultless members have no correlation, and such a run is left out at every λ."""
+        if measure == plan.CORRELATION:
+            at_every_coupling = np.array([self.raw(plan.ncl_at(coupling), measure) for coupling in self.couplings])
+            return np.asarray(np.array(self.raw(system, measure))[np.isfinite(at_every_coupling).all(axis=0)])
+        return np.array([percent(wrong) for wrong in self.raw(system, measure)]) / answers_per_row(measure)
+
+    def effect_by_run(self, hypothesis: WeightedHypothesis) -> FloatArray:
+        terms = [weight * self.by_run(system, hypothesis.measure) for system, weight in hypothesis.weights.items()]
+        return np.asarray(np.sum(terms, axis=0))
+
+    def cells(self) -> list[Cell]:
+        """What the hypotheses rest on."""
+        used = dict.fromkeys((system, one.measure) for one in plan.HYPOTHESES for system in one.weights)
+        by_run = {(system, measure): self.by_run(system, measure) for system, measure in used}
+        return [Cell.of(PAPER, self.dataset, *quantity, runs) for quantity, runs in by_run.items() if len(runs)]
+
+    def series(self) -> dict[str, list[Any]]:
+        """The λ that each run selected, and for each measure its mean at every λ."""
+        series: dict[str, list[Any]] = {f"selected/{self.dataset}": np.array(self.raw(plan.NCL, SELECTED)).tolist()}
+        for measure in plan.MEASURES:
+            curves = np.array([self.by_run(plan.ncl_at(coupling), measure) for coupling in self.couplings])
+            if curves.size:
+                series[f"{measure}/{self.dataset}"] = curves.mean(axis=1).round(6).tolist()
+        return series
+
+
+def answers_per_row(measure: str) -> int:
+    return plan.MEMBERS if measure == plan.MEMBER_ERROR else 1

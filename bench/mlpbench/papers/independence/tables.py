@@ -13,11 +13,12 @@ from mlpbench.papers.claim_tables import (
     PLANNED_SETS,
     across_row,
     effect_cells,
+    glossary,
     key_of,
     one_dataset_table,
+    verdict_of,
 )
 from mlpbench.papers.names import dataset_name
-from mlpbench.papers.verdict_words import glossary, verdict_of
 from mlpbench.report.cells import find, p_value, value_of
 from mlpbench.report.table import TextTable
 

@@ -26,13 +26,11 @@ from mlpbench.methods.smoothing.emphasized import MLP_ST
 from mlpbench.methods.smoothing.grid import GRIDS, Grid
 from mlpbench.papers.across_datasets import ALL_SETS, AcrossDatasets, Effect, claim_across, corrected_tests
 from mlpbench.papers.beyond.plan import PAPERS_OWN_SETS
-from mlpbench.papers.experiment import PaperExperiment
-from mlpbench.papers.paper import SweepSpace
+from mlpbench.papers.paper import PaperExperiment, SweepSpace
 from mlpbench.papers.selection import plan
 from mlpbench.papers.smoothing.protocol import smoothing_setup
 from mlpbench.papers.smoothing.published import ACCURACY, OPTIMA
-from mlpbench.papers.smoothing.search import Search
-from mlpbench.papers.smoothing.search_scores import SearchScores, chances_to_win
+from mlpbench.papers.smoothing.search import Search, SearchScores, chances_to_win
 
 PUBLISHED_GAINS = {name: round(ACCURACY[name, "mlp_st"].mean - ACCURACY[name, "mlp"].mean, 2) for name in OPTIMA}
 
@@ -82,10 +80,8 @@ class Selection(PaperExperiment):
                 runner, checkpoints
             )
             for method, scores in found.items():
-                runs, params = (
-                    scores.score("test_accuracy")[scores.ranking.winner],
-                    scores.params(scores.ranking.winner),
-                )
+                runs = scores.score("test_accuracy")[scores.ranking.winner]
+                params = scores.params(scores.ranking.winner)
                 cells.append(Cell.of("smoothing", name, method, "accuracy", runs, **params))
                 series[f"selection/{name}/{method}"] = scores.selection_curve()
             series[f"run_winners/{name}"] = winners = _winners_by_run(found["mlp_st"])

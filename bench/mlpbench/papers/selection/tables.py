@@ -2,9 +2,8 @@
 
 from mlpbench.core.records.record import Record
 from mlpbench.core.wording import counted
-from mlpbench.papers.claim_tables import ACROSS_HEADERS, across_row, one_dataset_table
+from mlpbench.papers.claim_tables import ACROSS_HEADERS, across_row, glossary, one_dataset_table, tally
 from mlpbench.papers.names import dataset_name
-from mlpbench.papers.verdict_words import glossary, tally
 from mlpbench.report.cells import distinct, find, signed, value_of
 from mlpbench.report.table import TextTable
 

@@ -17,10 +17,17 @@ from mlpbench.core.stats.verdicts import Assertion, AtLeast, Beats, Contrast, St
 from mlpbench.data.datasets.load import load_table
 from mlpbench.data.datasets.mixture import bayes_log_odds
 from mlpbench.papers.paper import Findings, RunPlan
-from mlpbench.papers.smoothing.paired_runs import PARAMETERS, SIDES, Answers, mixture_sample, paired_runs
+from mlpbench.papers.smoothing.paired_runs import (
+    OTHER_BELLS,
+    PARAMETERS,
+    ROW_READINGS,
+    SIDES,
+    Answers,
+    mixture_sample,
+    paired_runs,
+)
 from mlpbench.papers.smoothing.protocol import sweep_command
 from mlpbench.papers.smoothing.published import ACCURACY, PUBLISHED_RUNS, SENSITIVITY
-from mlpbench.papers.smoothing.variants import OTHER_BELLS, ROW_READINGS
 
 MARGINS = {"ripley": 0.5, "ionosphere": 1.0, "tictactoe": 1.0}  # in accuracy points
 MIXTURE = "ripley/mixture"

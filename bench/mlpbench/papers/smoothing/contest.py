@@ -1,4 +1,4 @@
-"""One dataset of Table 1 or of a sweep: a search, a user's estimators on its rows, and each against its control."""
+"""One dataset of Table 1 or of a sweep: a search and a user's estimators, as cells, controls and footnotes."""
 
 import re
 from collections.abc import Sequence
@@ -6,11 +6,12 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from mlpbench.benchmark.fold_results import FoldResult, evaluate_outside
 from mlpbench.benchmark.outside.method import OutsideMethod
-from mlpbench.benchmark.splits import Splits
-from mlpbench.benchmark.statistics.differences import against_control
-from mlpbench.benchmark.statistics.fixed_rows import fixed_rows_interval
+from mlpbench.benchmark.splits import Splits, TableSetup
+from mlpbench.benchmark.statistics.differences import against_control, fixed_rows_interval
 from mlpbench.core.arrays import Array
 from mlpbench.core.errors import InputError, RunError
 from mlpbench.core.metrics import METRICS, Predictions, accuracy
@@ -20,11 +21,20 @@ from mlpbench.core.runner.runner import Runner
 from mlpbench.core.runner.task import Task
 from mlpbench.core.runner.workers import Workers
 from mlpbench.core.seeds import Seed
+from mlpbench.core.stats.intervals import against_published
+from mlpbench.data.table import Table
 from mlpbench.methods.method import Method
 from mlpbench.papers.paper import Findings
-from mlpbench.papers.smoothing.cells import winner_cells
-from mlpbench.papers.smoothing.search import Search
-from mlpbench.papers.smoothing.search_scores import SearchScores
+from mlpbench.papers.smoothing.protocol import is_calibrated
+from mlpbench.papers.smoothing.published import ACCURACY, OPTIMA, PUBLISHED_RUNS
+from mlpbench.papers.smoothing.search import Search, SearchScores
+
+CONTROL_NOTE = "Continued training is our control: MLP_ST's second training on unsmoothed targets."
+EDR_NOTE = "EDR is a reconstruction: Cachin's text was not available to us."
+CALIBRATION_NOTE = (
+    "Calibrated to land near those cells, which therefore confirm nothing: Ripley's inputs × 5; Tic-tac-toe's "
+    "ordinal coding and a patience of 50; EDR's R = 3. The other cells inherit these choices."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,3 +101,36 @@ def _fit_estimator(method: OutsideMethod, splits: Splits, run: int, workers: Wor
         where = "".join(f" ({Path(file).name}, line {line})" for file, line in places[:1])
         raise RunError(f"the estimator {method.name!r}{where} failed on {splits.table.name}: {result.report.failure}")
     return result.as_arrays()
+
+
+def accuracy_cell(setup: TableSetup, method: str, scores: SearchScores, index: int) -> Cell:
+    runs, dataset = scores.score("test_accuracy")[index], setup.dataset
+    cell = Cell.of(
+        "smoothing" if dataset in OPTIMA else None,
+        dataset,
+        method,
+        "accuracy",
+        runs,
+        **scores.params(index),
+    )
+    if published := ACCURACY.get((dataset, method)):
+        return against_published(cell, published, PUBLISHED_RUNS, is_calibrated(setup, method))
+    return cell
+
+
+def winner_cells(setup: TableSetup, results: dict[str, SearchScores]) -> list[Cell]:
+    return [accuracy_cell(setup, method, scores, scores.ranking.winner) for method, scores in results.items()]
+
+
+def smoothing_notes(protocol: str, tables: list[Table]) -> list[str]:
+    notes = [CALIBRATION_NOTE] if protocol == "paper" else []
+    notes += [EDR_NOTE, CONTROL_NOTE]
+    shares = [f"{table.name} {_larger_test_class(table):.1f}" for table in tables if table.is_test is not None]
+    if shares:
+        notes.append(f"Always answering the larger test class scores: {', '.join(shares)}.")
+    return notes
+
+
+def _larger_test_class(table: Table) -> float:
+    counts = np.bincount(table.labels[table.is_test])
+    return float(100 * counts.max() / counts.sum())

@@ -1,12 +1,13 @@
 """The paired runs behind the smoothing paper's claims: every design's answers, row by row.
 
-A design is a method held to one setting, or to a few that each run selects from.
+A design is a method held to one setting, or to a few that each run selects from. Some are MLP_ST with another λ.
+Each other bell has the Gaussian's peak at μ, and falls to one half where the Gaussian does on either side.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.core.records.record import Ranked, SweepSummary
 from mlpbench.core.runner.task import Task
 from mlpbench.core.seeds import Seed
+from mlpbench.core.stats.verdicts import Assertion, Beats, Within
 from mlpbench.data.datasets import mixture
 from mlpbench.data.datasets.load import load_table
 from mlpbench.methods.codes import targets_of
@@ -25,19 +27,89 @@ from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.selection import rank, train_candidates
 from mlpbench.methods.smoothing.continued import MLP_CONTINUED
 from mlpbench.methods.smoothing.edr import EDR, Repetition
-from mlpbench.methods.smoothing.emphasized import MLP_ST
+from mlpbench.methods.smoothing.emphasized import MLP_ST, TargetSmoothing, Values, emphasis
 from mlpbench.methods.smoothing.grid import GRIDS, Setting, Start
 from mlpbench.nets import backprop
 from mlpbench.nets.compiling import compile_lanes
 from mlpbench.papers.paper import RunPlan
 from mlpbench.papers.smoothing.published import OPTIMA, RIPLEY_OMNISCIENT
-from mlpbench.papers.smoothing.variants import OTHER_BELLS, ROW_READINGS
+from mlpbench.papers.smoothing.search import Design
 
 MIXTURE_POINTS = 100_000
 TRIES = 16
 SMALL_ERROR = 0.1  # a squared error of 0.01
 PARAMETERS = ("n_t", "n_st", "mu", "alpha1", "alpha2")
 SIDES = {"lower": -1, "higher": 1}
+
+
+def _half_widths_from_peak(error: FloatArray, mu: Values, alpha1: Values, alpha2: Values) -> FloatArray:
+    distance = np.abs(error) - mu
+    half_width = np.sqrt(np.log(2) * np.where(distance <= 0, alpha1, alpha2))
+    return np.asarray(np.abs(distance) / half_width)
+
+
+class TriangularSmoothing(TargetSmoothing):
+    name = "triangle"
+
+    def emphasis(self, error: FloatArray, mu: Values, alpha1: Values, alpha2: Values) -> FloatArray:
+        return np.asarray(np.maximum(0, 1 - _half_widths_from_peak(error, mu, alpha1, alpha2) / 2))
+
+
+class CauchySmoothing(TargetSmoothing):
+    name = "cauchy"
+
+    def emphasis(self, error: FloatArray, mu: Values, alpha1: Values, alpha2: Values) -> FloatArray:
+        return 1 / (1 + _half_widths_from_peak(error, mu, alpha1, alpha2) ** 2)
+
+
+OTHER_BELLS = (TriangularSmoothing(), CauchySmoothing())
+
+
+# Ranges of the auxiliary net's |e|, which is 1 on its border. The paper draws no lines, so these are ours.
+ROWS = {"easy": (0.0, 0.5), "border": (0.5, 1.5), "wrong": (1.0, np.inf), "far_wrong": (1.5, np.inf)}
+
+
+class Overruled(TargetSmoothing):
+    """MLP_ST with one λ for some rows. At 0 they follow the auxiliary net, and at 1 they keep their target."""
+
+    def __init__(self, rows: str, kept: int) -> None:
+        self.name = f"mlp_st_{rows}_rows_at_{kept}"
+        self.low, self.high = ROWS[rows]
+        self.kept = kept
+
+    def emphasis(self, error: FloatArray, mu: Values, alpha1: Values, alpha2: Values) -> FloatArray:
+        is_overruled = (self.low <= np.abs(error)) & (np.abs(error) < self.high)
+        return np.where(is_overruled, self.kept, emphasis(error, mu, alpha1, alpha2))
+
+
+class Rival(NamedTuple):
+    """What the published MLP_ST is set against."""
+
+    method: Overruled
+    words: str = ""
+    assertion: Callable[[float], Assertion] = Beats
+
+
+class RowReading(NamedTuple):
+    key: str
+    text: str
+    rivals: tuple[Rival, ...]
+
+
+ROW_READINGS = {
+    "ripley": RowReading("wrong-rows-matter", "Rows with large errors help", (Rival(Overruled("far_wrong", 0)),)),
+    "ionosphere": RowReading(
+        "border-rows-matter", "Rows near the border are essential", (Rival(Overruled("border", 0)),)
+    ),
+    "tictactoe": RowReading(
+        "easy-rows-matter-less",
+        "Only the easy rows need less attention",
+        (
+            Rival(Overruled("easy", 1), "less for easy rows helps"),
+            Rival(Overruled("wrong", 1), "wrong rows can keep all", Within.around_zero),
+        ),
+    ),
+}
 
 
 class Restart(NamedTuple):
@@ -61,11 +133,6 @@ class Restarts(Method):
 
 
 RESTARTS = Restarts()
-
-
-class Design(NamedTuple):
-    method: Method
-    settings: Sequence[Any]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,30 +1,109 @@
 """Train every candidate of each method in every run, and select across the runs, as the smoothing paper does."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mlpbench.benchmark.splits import Split, Splits
-from mlpbench.core.arrays import Array, FloatArray
+from mlpbench.core.arrays import Array, FloatArray, IntArray
+from mlpbench.core.records.record import Params
 from mlpbench.core.runner.checkpoints import Checkpoints
 from mlpbench.core.runner.runner import Runner
 from mlpbench.core.runner.task import Task
+from mlpbench.core.seeds import Seed
 from mlpbench.methods.fitted import OneNet
-from mlpbench.methods.method import Method
+from mlpbench.methods.method import Method, params_of
 from mlpbench.methods.mlp import MLP, Size, share_mlp, shared_mlp
 from mlpbench.methods.run import Run, SearchSpace
-from mlpbench.methods.selection import train_candidates
+from mlpbench.methods.selection import SettingRanks, rank, train_candidates
 from mlpbench.nets.net import Fit, Net
-from mlpbench.papers.smoothing.search_scores import SCORES, SearchScores, WinnerRun
+
+SCORES = ("validation_accuracy", "validation_error", "test_accuracy", "best_epoch")
+SELECTION_DRAWS = 100
 
 LONG_JOB = 5e9  # nets times rows times epochs, which is about 30,000 of Ripley's nets
 
 
-class MethodSettings(NamedTuple):
-    """One method's part in a task."""
+class WinnerRun(NamedTuple):
+    """The selected setting in one run."""
+
+    answers: IntArray  # on the test rows
+    curves: FloatArray | None  # [epoch, (training, validation)], of a second training
+    best_epoch: int
+
+
+@dataclass(frozen=True, eq=False)
+class SearchScores:
+    """A candidate is one of the settings at one of the rates. They are numbered rate by rate."""
+
+    settings: Sequence[Any]
+    rates: Sequence[float]
+    scores: FloatArray  # [candidate, run, score], in the order of SCORES; NaN where a net diverged
+    winner_runs: list[WinnerRun] = field(default_factory=list)  # if it was examined
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def at(self, index: int) -> tuple[Any, float]:
+        rate, setting = divmod(index, len(self.settings))
+        return self.settings[setting], self.rates[rate]
+
+    def score(self, name: str) -> FloatArray:
+        return self.scores[..., SCORES.index(name)]
+
+    def params(self, index: int) -> Params:
+        setting, rate = self.at(index)
+        return params_of(setting) | ({"learning_rate": rate} if len(self.rates) > 1 else {})
+
+    @cached_property
+    def columns(self) -> dict[str, Sequence[Any]]:
+        """By axis, each candidate's value."""
+        rows = (
+            [tuple(params_of(one).values()) for one in self.settings]
+            if hasattr(self.settings[0], "params")
+            else self.settings
+        )
+        columns = [column * len(self.rates) for column in zip(*rows, strict=True)]
+        columns.append(tuple(rate for rate in self.rates for _ in self.settings))
+        return dict(zip(self.params(0), columns, strict=False))
+
+    @cached_property
+    def ranking(self) -> SettingRanks:
+        keys = self.settings if len(self.rates) == 1 else [self.at(index) for index in range(len(self))]
+        return rank(keys, self.score("validation_accuracy"), self.score("validation_error"), min(self.rates))
+
+    def winners_among(self, counts: Sequence[IntArray]) -> IntArray:
+        """For each resample, which says how often it takes each run. Ties go by the rank on all runs."""
+        order = self.ranking.order
+        on_validation = self.score("validation_accuracy")[order]
+        return order[[(on_validation @ taken).round(6).argmax() for taken in counts]]
+
+    def selection_spread(self) -> float:
+        """The standard deviation of the winner's mean test accuracy, if resampled runs select it."""
+        runs = self.scores.shape[1]
+        draws = Seed(0).child("selection").integers(runs, SELECTION_DRAWS, runs)
+        winners = self.winners_among([np.bincount(draw, minlength=runs) for draw in draws])
+        return round(float(self.score("test_accuracy")[winners].mean(axis=1).std()), 6)
+
+    def selection_curve(self) -> list[list[float]]:
+        """For k of 1, 2, 4 and so on up to all: k, and the winner's mean validation and test accuracy among k."""
+        ranked = self.scores[self.ranking.order][..., [0, 2]].mean(axis=1)
+        sizes = dict.fromkeys([*(2**power for power in range(len(ranked).bit_length())), len(ranked)])
+        return [[k, *(chances_to_win(len(ranked), k)[:, None] * ranked).sum(axis=0).round(8).tolist()] for k in sizes]
+
+
+def chances_to_win(candidates: int, drawn: int) -> FloatArray:
+    """For each rank, best first, the chance that it is the best of that many drawn at random."""
+    left = np.arange(candidates, 0, -1)
+    none_so_far = np.cumprod(np.r_[1, ((left - drawn) / left).clip(0)[:-1]])
+    return np.asarray(none_so_far * drawn / left)
+
+
+class Design(NamedTuple):
+    """A method held to some of its settings."""
 
     method: Method
     settings: Sequence[Any]
@@ -54,14 +133,14 @@ class Search:
     def first_run(self) -> Run:
         return Run(self.splits.of_run(0).trial, self.space).at_rate(self.rates[0])
 
-    def plan(self) -> dict[str, list[MethodSettings]]:
+    def plan(self) -> dict[str, Design]:
         """One run's tasks at one rate by name, apart from the MLPs."""
-        first_run = self.first_run()
-        plan: dict[str, list[MethodSettings]] = {}
-        for method in self.methods:
-            for batch in method.batches(first_run, method.settings(self.space)):
-                plan.setdefault(batch.name, []).append(MethodSettings(method, batch.settings))
-        return plan
+        run = self.first_run()
+        return {
+            batch.name: Design(method, batch.settings)
+            for method in self.methods
+            for batch in method.batches(run, method.settings(self.space))
+        }
 
     def compile(self, say: Callable[[str], None]) -> None:
         for method in self.methods:
@@ -74,12 +153,11 @@ class Search:
         self.compile(runner.say)
         plan, dataset = self.plan(), self.splits.table.name
         places = [(rate, run) for rate in self.rates for run in range(self.runs)]
-        later = [name for name, parts in plan.items() if parts[0].method.builds_on_mlps]
+        later = [name for name, design in plan.items() if design.method.builds_on_mlps]
 
         def task(place: tuple[float, int], name: str, mlps: Sequence[Fit]) -> Task[dict[str, Array]]:
-            nets, is_users = sum(len(part.settings) for part in plan[name]), plan[name][0].method.is_users
-            arguments = (self, place, plan[name], mlps)
-            return Task(_score_parts, arguments, nets, _task_name(place, name), True, is_users)
+            nets, is_users = len(plan[name].settings), plan[name].method.is_users
+            return Task(_score_design, (self, place, plan[name], mlps), nets, _task_name(place, name), True, is_users)
 
         def results_of(title: str, tasks: list[Task[dict[str, Array]]]) -> dict[str, dict[str, Array]]:
             results = runner.run(f"{dataset}: {title}", tasks, checkpoints)
@@ -93,7 +171,7 @@ class Search:
         mlps = {at: [self._as_fit(results[_task_name(at, f"mlp-{n}")], at[0]) for n in self.mlp_sizes] for at in places}
         # The largest nets go first, so that the last tasks are short and no core waits long.
         results |= results_of("second training", [task(at, name, mlps[at]) for name in later[::-1] for at in places])
-        plan = {f"mlp-{n}": [MethodSettings(MLP, [Size(n)])] for n in self.space.sizes} | plan
+        plan = {f"mlp-{n}": Design(MLP, [Size(n)]) for n in self.space.sizes} | plan
         found = {method.name: self._search_scores(method, plan, results) for method in (MLP, *self.methods)}
         for method in (one for one in (MLP, *self.methods) if one.name in examined):
             setting, rate = found[method.name].at(found[method.name].ranking.winner)
@@ -102,14 +180,14 @@ class Search:
         return found
 
     def _search_scores(
-        self, method: Method, plan: dict[str, list[MethodSettings]], results: dict[str, dict[str, Array]]
+        self, method: Method, plan: dict[str, Design], results: dict[str, dict[str, Array]]
     ) -> SearchScores:
-        parts = {name: part for name, its in plan.items() for part in its if part.method is method}
+        parts = {name: design for name, design in plan.items() if design.method is method}
         settings = [setting for part in parts.values() for setting in part.settings]
         scores = np.empty((len(self.rates) * len(settings), self.runs, len(SCORES)))
         for run in range(self.runs):
             names = [_task_name((rate, run), name) for rate in self.rates for name in parts]
-            scores[:, run] = np.concatenate([results[name][_key(method)] for name in names])
+            scores[:, run] = np.concatenate([results[name]["scores"] for name in names])
         return SearchScores(settings, self.rates, scores)
 
     def _as_fit(self, result: dict[str, Array], rate: float) -> Fit:
@@ -120,11 +198,6 @@ class Search:
 
 def _task_name(place: tuple[float, int], name: str) -> str:
     return f"run{place[1]}-{place[0]}-{name}"
-
-
-def _key(method: Method) -> str:
-    """In a checkpoint's archive, where a user's label could be any text."""
-    return "scores" if method.is_users else method.name
 
 
 def _run_at(search: Search, place: tuple[float, int], mlps: Sequence[Fit] = (), **trial: bool) -> tuple[Run, Split]:
@@ -141,7 +214,7 @@ def _train_mlp(search: Search, place: tuple[float, int], n: int) -> dict[str, Ar
     run, split = _run_at(search, place)
     fit = shared_mlp(run, n)
     return {
-        MLP.name: _scores(MethodSettings(MLP, [Size(n)]), run, split),
+        "scores": _scores(Design(MLP, [Size(n)]), run, split),
         "hidden_weights": fit.net.hidden_weights,
         "output_weights": fit.net.output_weights,
         "epochs": np.array([fit.best_epoch, fit.epochs]),
@@ -149,17 +222,15 @@ def _train_mlp(search: Search, place: tuple[float, int], n: int) -> dict[str, Ar
     }
 
 
-def _score_parts(
-    search: Search, place: tuple[float, int], parts: Sequence[MethodSettings], mlps: Sequence[Fit]
-) -> dict[str, Array]:
+def _score_design(search: Search, place: tuple[float, int], design: Design, mlps: Sequence[Fit]) -> dict[str, Array]:
     work = sum(search.net_counts.values()) * len(search.splits.known_rows(0)) * search.splits.setup.schedule.max_epochs
     run, split = _run_at(search, place, mlps, is_long_job=work >= LONG_JOB)
-    return {_key(part.method): _scores(part, run, split) for part in parts}
+    return {"scores": _scores(design, run, split)}
 
 
-def _scores(part: MethodSettings, run: Run, split: Split) -> FloatArray:
+def _scores(design: Design, run: Run, split: Split) -> FloatArray:
     """[setting, score]."""
-    candidates = train_candidates(part.method, run, part.settings)
+    candidates = train_candidates(design.method, run, design.settings)
     on_test, errors = candidates.accuracies(split.test), candidates.validation_errors
     scores = np.column_stack([candidates.validation_accuracies, errors, on_test, candidates.best_epochs])
     scores[np.isnan(errors)] = np.nan

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from mlpbench.benchmark.comparison import notes_on_splits
-from mlpbench.benchmark.outside.experiment import OPTIONS, WithOutsideCode
+from mlpbench.benchmark.outside.code import OPTIONS, WithOutsideCode
 from mlpbench.benchmark.splits import TableSetup
 from mlpbench.core.errors import InputError
 from mlpbench.core.experiment import Runs
@@ -25,16 +25,20 @@ from mlpbench.kernels.simd.vector import vectors_for
 from mlpbench.methods.mlp import MLP, Size
 from mlpbench.methods.run import Run
 from mlpbench.methods.smoothing.emphasized import MLP_ST
-from mlpbench.papers.experiment import PaperExperiment
-from mlpbench.papers.paper import SweepSpace
-from mlpbench.papers.smoothing.cells import accuracy_cell, smoothing_notes
-from mlpbench.papers.smoothing.contest import Contest
+from mlpbench.papers.paper import PaperExperiment, SweepSpace
+from mlpbench.papers.smoothing.contest import Contest, accuracy_cell, smoothing_notes
 from mlpbench.papers.smoothing.paper import PAPER
 from mlpbench.papers.smoothing.protocol import search_of, smoothing_setup, sweep_space
 from mlpbench.papers.smoothing.published import OPTIMA, PUBLISHED_RUNS
-from mlpbench.papers.smoothing.search import MethodSettings, Search
-from mlpbench.papers.smoothing.sweep.scores_file import SWEEP_FILE, write_sweep_file
-from mlpbench.papers.smoothing.sweep.summary import doubts, learning_curves, omniscient_pick, summarise
+from mlpbench.papers.smoothing.search import Design, Search
+from mlpbench.papers.smoothing.sweep_results import (
+    SWEEP_FILE,
+    doubts,
+    learning_curves,
+    omniscient_pick,
+    summarise,
+    write_sweep_file,
+)
 
 MAX_NETS = 20_000_000
 
@@ -143,12 +147,11 @@ def core_seconds(search: Search) -> float:
         for rows in (whole.train, whole.validation)
     )
     run = Run(replace(whole, train=train, validation=validation), search.space)
-    parts = [MethodSettings(MLP, [Size(n) for n in search.mlp_sizes])]
-    parts += [part for its in search.plan().values() for part in its]
+    parts = [Design(MLP, [Size(n) for n in search.mlp_sizes]), *search.plan().values()]
     return sum(_seconds(part, run) for part in parts) * search.runs * len(search.rates) / part_of_rows
 
 
-def _seconds(part: MethodSettings, run: Run) -> float:
+def _seconds(part: Design, run: Run) -> float:
     sample = [part.settings[at] for at in Seed(0).permutation(len(part.settings))[:SAMPLED_SETTINGS]]
     started = time.perf_counter()
     part.method.fit(run, sample)

@@ -1,1 +1,0 @@
-"""`sweep`: the smoothing paper's whole grid on one dataset."""
