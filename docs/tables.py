@@ -12,8 +12,8 @@ from scipy.stats import ttest_1samp
 
 from mlpbench.benchmark.output.suite_tables import cpu_seconds, per_cent, suite_tables
 from mlpbench.benchmark.stored.files import PEERS
+from mlpbench.core.metrics import TASKS
 from mlpbench.core.records.record import Record, read_record
-from mlpbench.core.task_types import TASKS
 from mlpbench.papers.beyond.tables import beyond_tables
 from mlpbench.papers.claim_tables import primary_table, sensitivity_table
 from mlpbench.papers.committees.tables import committee_table, misses_table

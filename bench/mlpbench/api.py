@@ -18,13 +18,12 @@ from mlpbench.benchmark.suite import left_out_warnings
 from mlpbench.core.errors import InputError
 from mlpbench.core.experiment import Experiment
 from mlpbench.core.frozen_model import first_problem
+from mlpbench.core.metrics import TASKS
 from mlpbench.core.records.record import Record
 from mlpbench.core.runner.runner import Runner
-from mlpbench.core.task_types import TASKS
 from mlpbench.data.formats.options import ReadOptions
 from mlpbench.data.frames import frame_of, read_arrays, time_options
-from mlpbench.data.source import ArraySource, source_of
-from mlpbench.data.suite_sources import SuiteSources, gather
+from mlpbench.data.source import ArraySource, SuiteSources, gather, source_of
 from mlpbench.experiments.documents import render
 from mlpbench.methods.estimator_fitting import plain
 

@@ -316,15 +316,9 @@ def _moved_object(home: ModuleType, name: str) -> Any:
 def migrate_estimator(estimator: Any) -> None:
     """Give it what the first releases' estimators lacked."""
     attributes = vars(estimator)
-    attributes.setdefault("n_jobs", None)
-    if "time" in estimator._get_param_names():
-        attributes.setdefault("time", None)
-        attributes.setdefault("effort", "full")
-        if "trend" in estimator._get_param_names():
-            attributes.setdefault("trend", True)
-        if "committee_" in attributes:
-            attributes.setdefault("method_", "auto_committee")
-            attributes.setdefault("intervals_", None)
+    if "committee_" in attributes and "time" in estimator._get_param_names():
+        attributes.setdefault("method_", "auto_committee")
+        attributes.setdefault("intervals_", None)
     if "n_features_in_" in attributes:
         attributes.setdefault("trivial_answer_", None)
         attributes.setdefault("fingerprint_", None)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from importlib import import_module
 
 from mlpbench.core.errors import InputError
-from mlpbench.core.task_types import TASKS, TaskType
+from mlpbench.core.metrics import TASKS, TaskType
 from mlpbench.methods.method import Method
 
 # Each module lists its own in METHODS. Tables keep this order.

@@ -20,7 +20,7 @@ from mlpbench.core.stats.intervals import Estimate
 from mlpbench.data.columns.schema import Column
 from mlpbench.data.columns.times import DAY
 from mlpbench.data.table import Table
-from mlpbench.methods.run import Run, SearchSpace
+from mlpbench.methods.method import Run, SearchSpace
 from mlpbench.nets.trial import Trial
 from mlpbench.registry import method_for
 

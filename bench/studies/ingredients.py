@@ -14,7 +14,7 @@ from dataclasses import replace
 from mlpbench import AutoCommitteeClassifier, AutoCommitteeRegressor
 from mlpbench.auto_committee.method import AutoCommitteeMethod
 from mlpbench.auto_committee.recipe import RECIPES, NetKind, Recipe, TreeKind
-from mlpbench.core.task_types import TASKS, TaskType
+from mlpbench.core.metrics import TASKS, TaskType
 
 
 def only(sort: type) -> Callable[[Recipe], Recipe]:

@@ -21,15 +21,15 @@ from mlpbench.auto_committee.stacking import PRIOR_ROWS as STACKING_PRIOR
 from mlpbench.auto_committee.stacking import best_weights
 from mlpbench.benchmark.splits import Splits, TableSetup
 from mlpbench.core.category_means import PRIOR_ROWS, cross_fitted
+from mlpbench.core.metrics import CLASSIFICATION
 from mlpbench.core.seeds import Seed
-from mlpbench.core.task_types import CLASSIFICATION
 from mlpbench.data.columns.schema import Column
 from mlpbench.data.formats.options import ReadOptions
 from mlpbench.data.new_rows import read_new_rows
 from mlpbench.data.plain_rows import plain_values
 from mlpbench.data.table import Table
 from mlpbench.data.training_rows import read_frame
-from mlpbench.methods.run import Run
+from mlpbench.methods.method import Run
 from mlpbench.nets.trial import Rows
 from support import FIXTURES
 

@@ -18,12 +18,12 @@ from mlpbench.auto_committee.recipe import RECIPES, NetKind, TreeKind
 from mlpbench.benchmark.output.plots import frontier, suite_figures
 from mlpbench.benchmark.stored import files
 from mlpbench.benchmark.stored.files import PEERS
+from mlpbench.core.metrics import CLASSIFICATION
 from mlpbench.core.stats.intervals import holm
-from mlpbench.core.task_types import CLASSIFICATION
 from mlpbench.data.datasets.collections import collections
 from mlpbench.experiments.registry import experiment_of
 from mlpbench.registry import default_names, family_of
-from mlpbench.report.plot_labels import label_points
+from mlpbench.report.plot_style import label_points
 from support import FIXTURES, OWN_ESTIMATORS, ROOT, runs_of, spawn
 
 JSON = ("--format", "json")

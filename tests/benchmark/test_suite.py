@@ -23,11 +23,11 @@ from mlpbench.benchmark.outside.importing import Given
 from mlpbench.benchmark.outside.loading import outside_method
 from mlpbench.benchmark.splits import Splits, TableSetup
 from mlpbench.core.folds import assign_folds
+from mlpbench.core.metrics import CLASSIFICATION
 from mlpbench.core.seeds import Seed
-from mlpbench.core.task_types import CLASSIFICATION
 from mlpbench.data.datasets.collections import bundled_sets, collections
 from mlpbench.data.datasets.load import load_table
-from mlpbench.methods.run import Run, SearchSpace
+from mlpbench.methods.method import Run, SearchSpace
 from mlpbench.methods.smoothing import second_training
 from mlpbench.nets.trial import Schedule
 from mlpbench.registry import METHODS, family_of

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from mlpbench.benchmark.benchmark import Benchmark
+from mlpbench.benchmark.execution import Benchmark
 from mlpbench.benchmark.fold_results import FitReport, FoldResult
 from mlpbench.benchmark.results import BenchmarkResult
 from mlpbench.benchmark.splits import Splits, TableSetup
@@ -15,7 +15,7 @@ from mlpbench.core.stats.bootstrap import Bootstrap
 from mlpbench.core.stats.intervals import Estimate, against_published
 from mlpbench.data.columns.schema import Column
 from mlpbench.data.table import Table
-from mlpbench.methods.run import SearchSpace
+from mlpbench.methods.method import SearchSpace
 
 
 def difference_on_fixed_rows(metric, ours, theirs):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from mlpbench.data.columns.identifiers import why_left_out
 from mlpbench.data.columns.schema import Column
+from mlpbench.data.warnings.columns import why_left_out
 
 
 @pytest.mark.parametrize("blanks", [0, 50])

@@ -10,8 +10,8 @@ from mlpbench.core.seeds import Seed
 from mlpbench.methods.codes import Code, one_hot, random_code
 from mlpbench.methods.ensembles import rules
 from mlpbench.methods.ensembles.members import Member, error_correlation, subset, weigh
+from mlpbench.methods.method import Run, SharedWork
 from mlpbench.methods.mlp import train_mlp
-from mlpbench.methods.run import Run, SharedWork
 from mlpbench.methods.selection import rank
 from mlpbench.methods.smoothing.edr import EDR, Repetition
 from mlpbench.methods.smoothing.emphasized import MLP_ST, emphasis, smoothed_target

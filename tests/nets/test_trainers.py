@@ -13,8 +13,8 @@ from mlpbench.kernels.online import blocks, stopping
 from mlpbench.kernels.simd import activations, peak, vector
 from mlpbench.methods.codes import one_hot, random_code, standard_code, targets_of
 from mlpbench.methods.fitted import OneNet
+from mlpbench.methods.method import Run
 from mlpbench.methods.mlp import share_mlp, train_mlp
-from mlpbench.methods.run import Run
 from mlpbench.methods.smoothing.continued import MLP_CONTINUED
 from mlpbench.methods.smoothing.emphasized import MLP_ST
 from mlpbench.methods.smoothing.grid import Setting, Start

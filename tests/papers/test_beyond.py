@@ -13,7 +13,7 @@ from mlpbench.core.seeds import Seed
 from mlpbench.core.stats.verdicts import Beats
 from mlpbench.data.datasets.collections import collections
 from mlpbench.methods.codes import targets_of
-from mlpbench.methods.run import Run, SearchSpace
+from mlpbench.methods.method import Run, SearchSpace
 from mlpbench.methods.smoothing import gaussian_process
 from mlpbench.methods.smoothing.emphasized import MLP_ST, auxiliary_error, smoothings_in
 from mlpbench.methods.smoothing.experts import ExpectationMaximisation

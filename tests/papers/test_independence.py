@@ -13,18 +13,25 @@ from sklearn.utils.estimator_checks import check_estimator
 import mlpbench
 from mlpbench import CommitteeClassifier
 from mlpbench.benchmark.splits import Splits, TableSetup
+from mlpbench.core.metrics import CLASSIFICATION
 from mlpbench.core.runner.runner import Runner
 from mlpbench.core.seeds import Seed
-from mlpbench.core.task_types import CLASSIFICATION
 from mlpbench.data.source import NamedSource
 from mlpbench.methods.ensembles.negative_correlation import COUPLINGS
-from mlpbench.methods.run import Run, SearchSpace
+from mlpbench.methods.method import Run, SearchSpace
 from mlpbench.methods.selection import select, train_candidates
 from mlpbench.nets.trial import Schedule
 from mlpbench.papers.committees.protocol import CommitteeSetup, DigitSplit
 from mlpbench.papers.independence import plan
-from mlpbench.papers.independence.experiment import Independence, digit_claims, table_claims
-from mlpbench.papers.independence.measuring import SELECTED, Results, key_of, measure_table
+from mlpbench.papers.independence.experiment import (
+    SELECTED,
+    Independence,
+    Results,
+    digit_claims,
+    key_of,
+    measure_table,
+    table_claims,
+)
 from mlpbench.registry import METHODS, default_names
 from support import ROOT, make_trial, same_weights
 

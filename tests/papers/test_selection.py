@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from mlpbench.core.runner.runner import Runner
+from mlpbench.methods.method import SearchSpace
 from mlpbench.methods.mlp import Size
-from mlpbench.methods.run import SearchSpace
 from mlpbench.methods.smoothing.emphasized import emphasis
 from mlpbench.methods.smoothing.grid import GRIDS
 from mlpbench.papers.selection import plan

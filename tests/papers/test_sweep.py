@@ -14,10 +14,10 @@ import pytest
 from filelock import FileLock
 
 from mlpbench.benchmark.splits import Splits
-from mlpbench.core.runner import checkpoints
+from mlpbench.core.runner import runner
 from mlpbench.data.datasets.load import load_table
+from mlpbench.methods.method import Run
 from mlpbench.methods.mlp import Size
-from mlpbench.methods.run import Run
 from mlpbench.methods.selection import train_candidates
 from mlpbench.methods.smoothing import grid, second_training
 from mlpbench.papers.smoothing import search, sweep_results
@@ -163,7 +163,7 @@ def test_checkpoints_of_other_work_are_never_reused(cli, monkeypatch, lane_tasks
     cli(*SWEEP)
     Path("here/result.json").unlink()
     if change == "code":
-        monkeypatch.setattr(checkpoints, "code_fingerprint", lambda: "edited")
+        monkeypatch.setattr(runner, "code_fingerprint", lambda: "edited")
     if change == "data":
         edited = replace(load_table("ripley"), values=load_table("ripley").values * 1.01)
         monkeypatch.setattr("mlpbench.papers.smoothing.sweep.load_table", lambda _: edited)

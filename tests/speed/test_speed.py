@@ -8,7 +8,7 @@ import pytest
 from scipy.special import softmax
 
 from mlpbench.core.errors import RunError
-from mlpbench.speed import batch_work, experiment, ours, race
+from mlpbench.speed import experiment, race
 from mlpbench.speed.c_peer import c_contenders
 from mlpbench.speed.race import checked_gap
 from mlpbench.speed.single_peers import numba_contenders
@@ -18,7 +18,7 @@ WORK = Work(200, 50, 4)
 
 
 def test_speed_runs_with_whichever_peers_are_installed(cli, monkeypatch):
-    monkeypatch.setattr(ours, "LANE_ROW_EPOCHS", 4000)
+    monkeypatch.setattr(race, "LANE_ROW_EPOCHS", 4000)
     monkeypatch.setattr(experiment, "TWO_CORE_GRID", replace(experiment.TWO_CORE_GRID, n_t=(4,), mu=(1.0,)))
     monkeypatch.setenv("CC", "no-such-compiler")  # the C peer has a test of its own
     cells = cli("speed", "--rounds", 1, "--format", "json", "--out", "here").json["cells"]
@@ -48,11 +48,11 @@ def test_the_c_peer_learns_as_we_do_in_both_its_forms(monkeypatch, work, nets):
 
 def test_the_batch_peers_step_learns_as_the_batch_trainer_does():
     work = Work(512, 128, 10, hidden=32, classes=3, rate=0.01, batch=32)
-    both = batch_work.BatchWork(work)
+    both = work.BatchWork(work)
     (x, targets), state = both.rows, [both.weights, *([0 * part for part in both.weights] for _ in range(3))]
     for rows, rates in zip(both.batches, both.rates, strict=True):
-        state = batch_work.step(state, x[rows], targets[rows], rates, softmax, lambda square: square**-0.5)
-    loss = both.loss(batch_work.forward(state[-1], x[work.train :])[-1])
+        state = work.step(state, x[rows], targets[rows], rates, softmax, lambda square: square**-0.5)
+    loss = both.loss(work.forward(state[-1], x[work.train :])[-1])
     assert checked_gap("plain", Contender(work, lambda: loss, both.epochs)) < race.LARGEST_GAP
 
 

@@ -10,10 +10,9 @@ from mlpbench.auto_committee.member_trainer import compile_members
 from mlpbench.auto_committee.recipe import LONG, LONG_RECIPES, QUICK_RECIPES, RECIPES, NetKind, Recipe, TreeKind
 from mlpbench.auto_committee.training import TrainedCommittee, train_auto_committee
 from mlpbench.core.arrays import Array
-from mlpbench.core.task_types import REGRESSION, TaskType
-from mlpbench.methods.method import Backtest, UntunedMethod
+from mlpbench.core.metrics import REGRESSION, TaskType
+from mlpbench.methods.method import Backtest, Run, SearchSpace, UntunedMethod
 from mlpbench.methods.predictor import Predictor
-from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.nets.trial import Trial
 
 EFFORTS = {"full": "auto_committee", "quick": "auto_committee_quick"}

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from mlpbench.core.task_types import CLASSIFICATION, REGRESSION
+from mlpbench.core.metrics import CLASSIFICATION, REGRESSION
 
 # Records name it. Once a recipe is released, a change to its numbers needs the next.
 RECIPE_VERSION = 4

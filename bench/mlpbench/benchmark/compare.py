@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from mlpbench.benchmark.benchmark import Benchmark
 from mlpbench.benchmark.comparison import INTERCHANGEABLE, Comparison, notes_on_splits
+from mlpbench.benchmark.execution import Benchmark
 from mlpbench.benchmark.results import PREDICTIONS_FILE, BenchmarkResult, measures_of, write_predictions
 from mlpbench.benchmark.splits import PLAIN_SCHEDULE, TableSetup
 from mlpbench.core.errors import InputError, RunError

@@ -9,8 +9,7 @@ import numpy as np
 from pydantic import AfterValidator, Field, PositiveInt
 
 from mlpbench.auto_committee.recipe import RECIPE_VERSION
-from mlpbench.benchmark.benchmark import Benchmark
-from mlpbench.benchmark.execution import execute
+from mlpbench.benchmark.execution import Benchmark, execute
 from mlpbench.benchmark.outside.code import OPTIONS, WithOutsideCode
 from mlpbench.benchmark.outside.method import OutsideMethod
 from mlpbench.benchmark.results import BenchmarkResult
@@ -18,10 +17,9 @@ from mlpbench.benchmark.splits import Splits, TableSetup
 from mlpbench.benchmark.stored.files import PEERS
 from mlpbench.core.errors import InputError
 from mlpbench.core.experiment import Runs
-from mlpbench.core.metrics import METRICS, Metric, Predictions
+from mlpbench.core.metrics import METRICS, TASKS, Metric, Predictions, TaskName
 from mlpbench.core.records.record import MethodEntry
 from mlpbench.core.runner.runner import Runner
-from mlpbench.core.task_types import TASKS, TaskName
 from mlpbench.core.wording import counted, listed
 from mlpbench.data.preprocessing.encoder import ENCODING_VERSION
 from mlpbench.data.source import Source
@@ -29,8 +27,7 @@ from mlpbench.data.table import Table
 from mlpbench.methods.baselines import LibraryMethod
 from mlpbench.methods.ensembles.ensemble import CombiningMethod
 from mlpbench.methods.ensembles.rules import CONTROL_RULE
-from mlpbench.methods.method import Method, params_of
-from mlpbench.methods.run import SearchSpace
+from mlpbench.methods.method import Method, SearchSpace, params_of
 from mlpbench.nets.trial import Schedule
 from mlpbench.registry import method_for, resolve
 

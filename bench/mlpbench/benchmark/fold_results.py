@@ -14,16 +14,14 @@ from mlpbench.benchmark.splits import Splits
 from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.core.errors import MlpbenchError, RunError
 from mlpbench.core.frozen_model import FrozenModel
-from mlpbench.core.metrics import METRICS, Predictions
+from mlpbench.core.metrics import METRICS, Predictions, TaskType
 from mlpbench.core.records.record import Cell, Params, Record
 from mlpbench.core.runner.workers import Workers
-from mlpbench.core.task_types import TaskType
 from mlpbench.methods.baselines import training_rows
 from mlpbench.methods.ensembles.members import Committee, answers_by_size, similarities_of
 from mlpbench.methods.ensembles.rules import CONTROL_RULE
-from mlpbench.methods.method import Method
+from mlpbench.methods.method import Method, Run, SearchSpace
 from mlpbench.methods.mlp import MLP, at_selected_rate
-from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.selection import shared_winner
 from mlpbench.registry import family_of
 

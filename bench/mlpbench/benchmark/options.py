@@ -14,15 +14,13 @@ from mlpbench.benchmark.stored.files import PEERS
 from mlpbench.benchmark.suite import Suite
 from mlpbench.core.errors import InputError
 from mlpbench.core.frozen_model import first_problem
-from mlpbench.core.metrics import METRICS
-from mlpbench.core.task_types import CLASSIFICATION, TaskType
+from mlpbench.core.metrics import CLASSIFICATION, METRICS, TaskType
 from mlpbench.data.source import AnySource, FileSource, defaults_of
 from mlpbench.methods.ensembles.ensemble import INIT, CombiningMethod
 from mlpbench.methods.ensembles.rules import CONTROL_RULE
 from mlpbench.methods.ensembles.wide_mlp import WideMLP
-from mlpbench.methods.method import Method
+from mlpbench.methods.method import Method, SearchSpace
 from mlpbench.methods.mlp import MLP
-from mlpbench.methods.run import SearchSpace
 from mlpbench.registry import METHODS, default_names, family_of, method_for, resolve
 
 COMPARE_RUNS = 10

@@ -9,23 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from mlpbench.benchmark.benchmark import Benchmark, FoldResults
+from mlpbench.benchmark.execution import Benchmark, FoldResults
 from mlpbench.benchmark.fold_results import Scores, candidate_count
 from mlpbench.benchmark.outside.method import OutsideMethod
-from mlpbench.benchmark.statistics.differences import (
-    Sizes,
-    against_control,
-    difference,
-    fixed_rows_interval,
-    resplit_interval,
-    with_verdict,
-)
+from mlpbench.benchmark.statistics import differences
 from mlpbench.core.arrays import Array, BoolArray
-from mlpbench.core.atomic import atomic_write
 from mlpbench.core.metrics import Metric, Predictions
 from mlpbench.core.records.record import AgainstControl, Cell, Failure, Interval
 from mlpbench.core.seeds import Seed
 from mlpbench.core.wording import csv_field
+from mlpbench.core.writing import atomic_write
 from mlpbench.methods.ensembles.ensemble import CombiningMethod
 from mlpbench.methods.ensembles.rules import rejection_curve
 
@@ -70,9 +63,9 @@ class BenchmarkResult:
         return {method: its.cells(self.benchmark.dataset, method) for method, its in self._results.items()}
 
     @cached_property
-    def sizes(self) -> Sizes:
+    def sizes(self) -> differences.Sizes:
         splits, runs = self.benchmark.splits, range(self.benchmark.runs)
-        return Sizes(
+        return differences.Sizes(
             rows=len(splits.table),
             test_rows=[len(splits.test_rows(run)) for run in runs],
             earlier_rows=[len(splits.known_rows(period)) for period in range(len(splits.periods))],
@@ -89,9 +82,9 @@ class BenchmarkResult:
             control = self.baseline if isinstance(method, OutsideMethod) else str(method.control)
             ours, theirs = (self.scores.get(name, {}).get(self.metric.name) for name in (method.name, control))
             if ours and theirs and ours is not theirs:
-                interval = self._interval(difference(ours, theirs, self.metric, self.sizes), theirs)
+                interval = self._interval(differences.difference(ours, theirs, self.metric, self.sizes), theirs)
                 counts = self.outcomes[method.name][0].report.candidates, self._candidates_of(control)
-                yield against_control(ours, theirs, interval, self.metric.direction, counts)
+                yield differences.against_control(ours, theirs, interval, self.metric.direction, counts)
 
     def committee_curves(self) -> dict[str, list[Any]]:
         """The committee paper's figures: the error in per cent, by the rows rejected and by the number of members."""
@@ -151,15 +144,15 @@ class BenchmarkResult:
         """The deciding metric minus the baseline's, if both have it."""
         ours, theirs = (self.scores.get(name, {}).get(self.metric.name) for name in (method, self.baseline))
         if method != self.baseline and ours and theirs:
-            cell = difference(ours, theirs, self.metric, self.sizes)
-            yield with_verdict(cell, self._interval(cell, theirs), self.metric)
+            cell = differences.difference(ours, theirs, self.metric, self.sizes)
+            yield differences.with_verdict(cell, self._interval(cell, theirs), self.metric)
 
     def _interval(self, cell: Cell, theirs: Cell) -> Interval | None:
         splits = self.benchmark.splits
         if not splits.has_one_test_set:
-            return resplit_interval(cell, theirs, self.metric, self.sizes)
+            return differences.resplit_interval(cell, theirs, self.metric, self.sizes)
         answers = self.answers[cell.method], self.answers[theirs.method]
-        return fixed_rows_interval(*answers, self.metric, Seed(splits.seed), splits.test_groups)
+        return differences.fixed_rows_interval(*answers, self.metric, Seed(splits.seed), splits.test_groups)
 
 
 def measures_of(results: Sequence[BenchmarkResult]) -> dict[str, Any]:

@@ -20,8 +20,7 @@ from mlpbench.data.dependence.time_order import is_part_of_a_year
 from mlpbench.data.preprocessing.encoder import Encoder, high_cardinality_columns
 from mlpbench.data.preprocessing.private_values import without_private_values
 from mlpbench.data.table import Table
-from mlpbench.methods.method import Encoding
-from mlpbench.methods.run import EDR_SCANS
+from mlpbench.methods.method import EDR_SCANS, Encoding
 from mlpbench.methods.smoothing.grid import Activation
 from mlpbench.nets.trial import Rows, Schedule, Trial
 

@@ -11,16 +11,16 @@ from typing import Any, ClassVar, Self
 from pydantic import Field
 
 from mlpbench.auto_committee.method import EFFORTS
-from mlpbench.benchmark.benchmark import Benchmark
 from mlpbench.benchmark.comparison import INTERCHANGEABLE, Comparison, notes_on_splits
+from mlpbench.benchmark.execution import Benchmark
 from mlpbench.benchmark.results import PREDICTIONS_FILE, BenchmarkResult, measures_of, write_predictions
 from mlpbench.benchmark.splits import PLAIN_SCHEDULE, TableSetup
 from mlpbench.benchmark.statistics.ranks import ranking_of
 from mlpbench.benchmark.stored.files import StoredScores, Terms
 from mlpbench.core.errors import InputError, RunError
+from mlpbench.core.metrics import TASKS
 from mlpbench.core.records.record import Failure, Record
 from mlpbench.core.runner.runner import Runner
-from mlpbench.core.task_types import TASKS
 from mlpbench.core.wording import slug
 from mlpbench.data.source import AnySource, defaults_of
 from mlpbench.nets.trial import Schedule

@@ -11,7 +11,7 @@ from typing import NoReturn
 
 import click
 
-from mlpbench.cli import check, compare, inspect, lists, predict, reproduce, show, speed, sweep, train
+from mlpbench.cli import check, compare, inspect, lists, predict, reproduce, show, sweep, train
 from mlpbench.core.errors import MlpbenchError, is_out_of_memory
 
 INTERRUPTED = 130
@@ -50,7 +50,7 @@ for command in (
     lists.datasets,
     lists.fetch,
     lists.protocol,
-    speed.speed,
+    reproduce.speed,
 ):
     cli.add_command(command)
 

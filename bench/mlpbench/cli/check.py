@@ -11,9 +11,8 @@ import click
 
 from mlpbench.cli import options, own_code
 from mlpbench.cli.options import Execution
-from mlpbench.core.atomic import atomic_write
 from mlpbench.core.errors import InputError, MlpbenchError
-from mlpbench.core.overwriting import refuse_to_overwrite, refuse_to_overwrite_in
+from mlpbench.core.writing import atomic_write, refuse_to_overwrite, refuse_to_overwrite_in
 
 if TYPE_CHECKING:
     from mlpbench.gate.judgement import FailOn
@@ -124,9 +123,8 @@ def diff(old: Path, new: Path, gate: Gate) -> int:
     with _errors_reported(gate.junit):
         from mlpbench.core.records.record import read_record, record_path
         from mlpbench.experiments.registry import files_of
-        from mlpbench.gate.judgement import Judgement, refuse_to_judge
+        from mlpbench.gate.judgement import Judgement, refuse_to_judge, refuse_unlike
         from mlpbench.gate.report import Report
-        from mlpbench.gate.settings import refuse_unlike
 
         before, after = read_record(old), read_record(new)
         _guard_report(gate.junit, [*files_of(before, record_path(old)), *files_of(after, record_path(new))])

@@ -96,7 +96,7 @@ def suite(
     """
     from mlpbench.benchmark.suite import left_out_warnings
     from mlpbench.cli.perform import perform
-    from mlpbench.data.suite_sources import gather
+    from mlpbench.data.source import gather
 
     request = _request(requested | {"stored": stored}, load_code, schedule)
     gathered = gather(sources, **reading)

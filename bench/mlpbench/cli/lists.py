@@ -71,7 +71,7 @@ def fetch(name: str, mirror: str | None, quiet: bool) -> None:
 @options.form
 def methods(form: str) -> None:
     """List the methods that --method takes. A committee's name without a rule, such as `init`, stands for all six."""
-    from mlpbench.core.task_types import CLASSIFICATION
+    from mlpbench.core.metrics import CLASSIFICATION
     from mlpbench.registry import METHODS, default_names, tasks_of
 
     def runs(name: str) -> str:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 import click
 
 from mlpbench.cli.options import warn
-from mlpbench.core.atomic import replacing
+from mlpbench.core.writing import replacing
 
 if TYPE_CHECKING:
     from mlpbench.core.records.record import Record

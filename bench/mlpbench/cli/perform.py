@@ -6,10 +6,10 @@ import click
 
 from mlpbench.cli.options import Execution, warn
 from mlpbench.cli.output import as_output
-from mlpbench.core.atomic import atomic_write, failures_postponed
 from mlpbench.core.experiment import Experiment
 from mlpbench.core.records.record import Record
 from mlpbench.core.runner.runner import Runner
+from mlpbench.core.writing import atomic_write, failures_postponed
 from mlpbench.data.reading import one_line
 from mlpbench.data.source import Source
 from mlpbench.experiments.documents import figure_files, layout_of, render, save_figures

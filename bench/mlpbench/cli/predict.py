@@ -9,8 +9,8 @@ import click
 from mlpbench.cli import options
 from mlpbench.cli.output import text_output
 from mlpbench.core.errors import InputError
-from mlpbench.core.overwriting import refuse_to_overwrite, refuse_to_overwrite_in
 from mlpbench.core.wording import counted, csv_field, slug, some
+from mlpbench.core.writing import refuse_to_overwrite, refuse_to_overwrite_in
 
 if TYPE_CHECKING:
     from mlpbench.core.arrays import Array, BoolArray, FloatArray, IntArray

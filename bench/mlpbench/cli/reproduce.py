@@ -1,4 +1,4 @@
-"""`mlpbench reproduce` and `mlpbench audit`."""
+"""`mlpbench reproduce`, `mlpbench audit` and `mlpbench speed`: the project's own experiments."""
 
 from pathlib import Path
 from typing import Any
@@ -108,3 +108,20 @@ def audit(execution: Execution, **request: Any) -> None:
     from mlpbench.papers.request import Request
 
     perform(Request(**request).audit(), execution)
+
+
+@click.command(short_help="Time the trainers beside their peers.")
+@click.option(
+    "--rounds",
+    type=click.IntRange(1, 1000),
+    default=30,
+    show_default=True,
+    help="Timings of each trainer; the best counts.",
+)
+@options.execution(options.out, options.form, options.quiet)
+def speed(rounds: int, execution: Execution) -> None:
+    """Time the trainers on one core, beside each peer that is installed."""
+    from mlpbench.cli.perform import perform
+    from mlpbench.speed.experiment import Speed
+
+    perform(Speed(rounds=rounds), execution)

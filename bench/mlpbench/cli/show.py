@@ -7,7 +7,7 @@ import click
 from mlpbench.cli import options
 from mlpbench.cli.output import as_output, text_output
 from mlpbench.core.errors import InputError
-from mlpbench.core.overwriting import refuse_to_overwrite, refuse_to_overwrite_in
+from mlpbench.core.writing import refuse_to_overwrite, refuse_to_overwrite_in
 
 
 @click.command()

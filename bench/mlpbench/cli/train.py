@@ -9,7 +9,7 @@ import click
 from mlpbench.cli import options
 from mlpbench.cli.options import Execution
 from mlpbench.core.errors import InputError
-from mlpbench.core.overwriting import refuse_to_overwrite
+from mlpbench.core.writing import refuse_to_overwrite
 
 
 @click.command(short_help="Fit one model, and save it.")

@@ -16,13 +16,12 @@ from typing import Annotated, Any, ClassVar, Self, TypeAlias
 from filelock import FileLock, Timeout
 from pydantic import Field, ValidationError
 
-from mlpbench.core.atomic import atomic_write
 from mlpbench.core.errors import InputError
 from mlpbench.core.fingerprint import code_fingerprint
 from mlpbench.core.frozen_model import FrozenModel
-from mlpbench.core.overwriting import refuse_to_overwrite_in
 from mlpbench.core.records.record import RECORD_NAME, MethodEntry, Record, read_record
 from mlpbench.core.runner.runner import Runner
+from mlpbench.core.writing import atomic_write, refuse_to_overwrite_in
 from mlpbench.migrations import with_todays_defaults
 
 MAX_RUNS = 10_000

@@ -1,14 +1,29 @@
-"""What is measured on test rows. A new metric is one function, and one entry in METRICS."""
+"""The two tasks, and what is measured on their test rows. A new metric is one function, and one entry in METRICS."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from mlpbench.core.arrays import Array, FloatArray
 from mlpbench.core.target_scale import TargetScale, root_mean_square
-from mlpbench.core.task_types import CLASSIFICATION, REGRESSION, TaskType
+
+TaskName: TypeAlias = Literal["classification", "regression"]
+
+
+@dataclass(frozen=True)
+class TaskType:
+    name: TaskName
+    targets: str  # for people
+    estimator_type: str  # as scikit-learn tags it
+    metric: str  # the one that decides, unless another is named
+    trivial_method: str  # which never looks at the inputs, and so is not ranked
+
+
+CLASSIFICATION = TaskType("classification", "classes", "classifier", "accuracy", "majority")
+REGRESSION = TaskType("regression", "numbers", "regressor", "rmse", "mean")
+TASKS: dict[str, TaskType] = {task.name: task for task in (CLASSIFICATION, REGRESSION)}
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from numpy.dtypes import StringDType
 
 from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.core.errors import InputError
-from mlpbench.core.task_types import REGRESSION
+from mlpbench.core.metrics import REGRESSION
 from mlpbench.data.columns.schema import Column, unused_name
 from mlpbench.data.columns.target import are_amounts, check_regression_target, look_continuous
 from mlpbench.data.formats.layout import are_row_names

@@ -20,7 +20,7 @@ from mlpbench.data.formats import libsvm
 from mlpbench.data.formats.options import ReadOptions
 from mlpbench.data.formats.reader import read_sheet
 from mlpbench.data.formats.sheet import FRAME, Sheet
-from mlpbench.data.warnings.frames import new_frame_warnings
+from mlpbench.data.warnings.new_rows import new_frame_warnings
 
 NO_LABEL, UNKNOWN_LABEL = -1, -2
 

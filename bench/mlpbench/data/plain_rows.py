@@ -10,7 +10,7 @@ import numpy as np
 from mlpbench.core.arrays import FloatArray
 from mlpbench.data.columns.schema import Column, Schema
 from mlpbench.data.columns.values import digest_of
-from mlpbench.data.warnings.frames import BLANKED_BY_PANDAS
+from mlpbench.data.warnings.new_rows import BLANKED_BY_PANDAS
 
 FEW_CELLS = 4000  # past this, a column at a time is quicker
 LARGEST = 2.0**53

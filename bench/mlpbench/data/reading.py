@@ -9,14 +9,13 @@ import numpy as np
 from mlpbench.core.arrays import FloatArray
 from mlpbench.core.errors import InputError
 from mlpbench.core.wording import counted
-from mlpbench.data.columns.identifiers import left_out_warning, why_left_out
 from mlpbench.data.columns.numbers import varies
 from mlpbench.data.columns.schema import Column, Schema
 from mlpbench.data.dependence.duplicates import duplicate_warnings
 from mlpbench.data.dependence.splitting import Splitting
 from mlpbench.data.formats.limits import MIN_CLASS_ROWS
 from mlpbench.data.table import Table
-from mlpbench.data.warnings.columns import column_warnings
+from mlpbench.data.warnings.columns import column_warnings, left_out_warning, why_left_out
 from mlpbench.data.warnings.labels import label_warnings
 from mlpbench.report.table import TextTable
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from mlpbench.core.arrays import Array, BoolArray, FloatArray, IntArray
 from mlpbench.core.fingerprint import data_fingerprint
-from mlpbench.core.task_types import CLASSIFICATION, REGRESSION, TaskType
+from mlpbench.core.metrics import CLASSIFICATION, REGRESSION, TaskType
 from mlpbench.data.columns.schema import Column, ColumnValues
 
 SCALINGS = ("distorting", "non_distorting")

@@ -10,8 +10,9 @@ import numpy as np
 
 from mlpbench.core.arrays import Array, IntArray
 from mlpbench.core.errors import InputError, Problems
-from mlpbench.core.task_types import CLASSIFICATION, REGRESSION
+from mlpbench.core.metrics import CLASSIFICATION, REGRESSION
 from mlpbench.core.wording import as_text, counted, some
+from mlpbench.data.columns import target as target_column
 from mlpbench.data.columns.cells import Cells
 from mlpbench.data.columns.recognition import (
     as_categories,
@@ -21,14 +22,6 @@ from mlpbench.data.columns.recognition import (
     thousands_warning,
 )
 from mlpbench.data.columns.schema import Column, Schema, unused_name
-from mlpbench.data.columns.target import (
-    check_regression_target,
-    likelier_targets,
-    number_label_warnings,
-    read_classes,
-    relabelled,
-    task_of,
-)
 from mlpbench.data.columns.values import values_of
 from mlpbench.data.dependence.names import names_a_time, names_an_entity
 from mlpbench.data.dependence.splitting import with_splitting
@@ -36,12 +29,10 @@ from mlpbench.data.formats.options import LAYOUT_OPTIONS, ReadOptions
 from mlpbench.data.formats.reader import append_test_rows, read_sheet
 from mlpbench.data.formats.sheet import FRAME, Sheet
 from mlpbench.data.reading import Reading
-from mlpbench.data.roles import Roles, roles_of, time_column, unused_columns
+from mlpbench.data.roles import Roles, refuse_totals, roles_of, time_column, unused_columns
 from mlpbench.data.table import Table
-from mlpbench.data.totals import refuse_totals
-from mlpbench.data.warnings.frames import training_frame_warnings
 from mlpbench.data.warnings.labels import is_target_name
-from mlpbench.data.warnings.new_rows import with_usual_values
+from mlpbench.data.warnings.new_rows import training_frame_warnings, with_usual_values
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +54,9 @@ def read_file(path: Path, test_path: Path | None, options: ReadOptions) -> Readi
         warnings += _drop_unlabelled(sheet, Cells.of(sheet, roles.target, options))
     task, of_target = CLASSIFICATION, Problems()
     with of_target.noted(), _with_target_hint(sheet, roles, options):
-        target = relabelled(Cells.of(sheet, roles.target, options), options.relabel)
+        target = target_column.relabelled(Cells.of(sheet, roles.target, options), options.relabel)
         is_text = roles.target in roles.text or target.is_declared_text
-        task = task_of(target, is_text, _numbers_of(sheet, roles, options))
+        task = target_column.task_of(target, is_text, _numbers_of(sheet, roles, options))
         classes, labels = (
             _read_labels(target, is_text, sheet) if task is CLASSIFICATION else ((), np.zeros(len(sheet.lines), int))
         )
@@ -88,7 +79,7 @@ def read_file(path: Path, test_path: Path | None, options: ReadOptions) -> Readi
     refuse_totals(whole, sheet, target.name)
     reading = _reading_of(_without_small_classes(whole, options), sheet, roles, options, features.target_decimal)
     warnings += reading.with_warnings().warnings
-    warnings += [*(number_label_warnings(target, classes, labels) if classes else ()), *features.warnings]
+    warnings += [*(target_column.number_label_warnings(target, classes, labels) if classes else ()), *features.warnings]
     if dropped := len(whole) - len(reading.whole):
         warnings.append(f"--drop-classes-under left out {counted(dropped, 'row')}.")
     if not options.task and (hint := _target_hint(sheet, roles, options, reading)):
@@ -159,7 +150,7 @@ def _read_features(
     with problems.noted():
         if np.isnan(values[-1]).any():
             raise y.refuse(np.isnan(values[-1]), "is a missing label; spell it for --missing as the file does")
-        check_regression_target(values[-1][~sheet.is_test], f"the target {y.name!r}")
+        target_column.check_regression_target(values[-1][~sheet.is_test], f"the target {y.name!r}")
     return Features(tuple(columns[:-1]), values[:-1], warnings, values[-1], columns[-1].decimal)
 
 
@@ -213,7 +204,7 @@ def _with_target_hint(sheet: Sheet, roles: Roles, options: ReadOptions) -> Itera
 
 
 def _read_labels(target: Cells, is_text: bool, sheet: Sheet) -> tuple[tuple[str, ...], IntArray]:
-    classes, labels = read_classes(target, is_text)
+    classes, labels = target_column.read_classes(target, is_text)
     if (is_unseen := ~np.isin(labels, labels[~sheet.is_test])).any():
         others = f", like {some(more)}" if (more := target.spellings_in(is_unseen)[1:]) else ""
         raise target.refuse(
@@ -228,7 +219,9 @@ def _target_hint(sheet: Sheet, roles: Roles, options: ReadOptions, reading: Read
     """The end of a sentence, or nothing. There is no `reading` if the target was refused."""
     if options.target is not None or sheet.target != -1 or roles.target is None:
         return ""
-    names = likelier_targets(sheet, roles.target, roles.features, bool(reading and not reading.obstacles()))
+    names = target_column.likelier_targets(
+        sheet, roles.target, roles.features, bool(reading and not reading.obstacles())
+    )
     if reading and not reading.obstacles():
         names = [name for name in names if is_target_name(name) or _could_be_meant(name, reading)]
     return f"; {' or '.join(map(repr, names))} looks more like a class, and --target chooses it" if names else ""

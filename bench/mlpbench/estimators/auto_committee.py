@@ -10,10 +10,9 @@ from sklearn.utils.class_weight import compute_class_weight
 from mlpbench.core.arrays import BoolArray, FloatArray, IntArray
 from mlpbench.core.errors import InputError
 from mlpbench.data.frames import for_scikit_learn
-from mlpbench.estimators.base import Classifier
+from mlpbench.estimators.base import Classifier, Rejecting
 from mlpbench.estimators.frames import FrameEstimator, row_weights
 from mlpbench.estimators.parameters import number
-from mlpbench.estimators.rejecting import Rejecting
 from mlpbench.methods.ensembles.rules import below_threshold
 from mlpbench.models.fitting import balanced
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 from mlpbench.estimators.base import OneNetClassifier
 from mlpbench.estimators.parameters import hidden_sizes
-from mlpbench.methods.method import Method
+from mlpbench.methods.method import Method, SearchSpace
 from mlpbench.methods.mlp import MLP
-from mlpbench.methods.run import SearchSpace
 
 
 @dataclass(eq=False, repr=False)

@@ -1,4 +1,4 @@
-"""What the net classifiers share: checking the arrays, scaling, the holdout, and handing a run to a method."""
+"""What the estimators share: checking the arrays, scaling, the holdout, the run, and declining to answer."""
 
 import warnings
 from abc import abstractmethod
@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mlpbench.core.arrays import Array, FloatArray, IntArray
+from mlpbench.core.arrays import Array, BoolArray, FloatArray, IntArray
 from mlpbench.core.errors import InputError
 from mlpbench.core.fingerprint import rows_fingerprint
 from mlpbench.core.folds import hold_out
@@ -21,9 +21,8 @@ from mlpbench.data.frames import for_scikit_learn
 from mlpbench.data.preprocessing.encoder import Encoder
 from mlpbench.estimators.parameters import count, number, seed_of, threads_of
 from mlpbench.methods.fitted import OneNet
-from mlpbench.methods.method import Method
+from mlpbench.methods.method import Method, Run, SearchSpace
 from mlpbench.methods.predictor import Predictor
-from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.selection import Winner, select
 from mlpbench.migrations import migrate_estimator
 from mlpbench.models.serialization import attributes_from, pickled_state
@@ -190,3 +189,48 @@ class OneNetClassifier(NetClassifier):
         self.training_curve_, self.validation_curve_ = winner.predictor.curves.T
         self.best_epoch_ = winner.best_epoch
         self.validation_score_ = validation.percent_right(winner.predictor.predict(validation.x)) / 100
+
+
+class Rejecting:
+    classes_: Array
+    reject_label: Any
+
+    def predict_proba(self, X: Any) -> FloatArray:
+        """A column for each of `classes_`. Rejection does not change them."""
+        return self._probabilities_and_rejections(X)[0]
+
+    def rejects(self, X: Any) -> Array:
+        """Which rows of `X` it declines to answer."""
+        return self._probabilities_and_rejections(X)[1]
+
+    def predict(self, X: Any) -> Array:
+        """The class of each row of `X`, or `reject_label`."""
+        probabilities, rejected = self._probabilities_and_rejections(X)
+        answers = np.asarray(self.classes_[probabilities.argmax(axis=1)])
+        if not rejected.any():
+            return answers
+        # Labels of one kind keep a plain dtype, which scikit-learn's metrics need.
+        label = np.asarray(self.reject_label)
+        same_kind = label.dtype.kind != "O" and (label.dtype.kind == "U") == (answers.dtype.kind == "U")
+        return np.where(rejected, label, answers if same_kind else answers.astype(object))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy, with a rejected row counted as wrong whatever `reject_label` is."""
+        probabilities, rejected = self._probabilities_and_rejections(X)
+        right = (self.classes_[probabilities.argmax(axis=1)] == np.ravel(y)) & ~rejected
+        return float(np.average(right, weights=sample_weight))
+
+    @abstractmethod
+    def _probabilities_and_rejections(self, X: Any) -> tuple[FloatArray, BoolArray]:
+        """The probabilities, and which rows are rejected."""
+
+    def _warn_of_reject_label(self) -> None:
+        """For a classifier that is set to reject rows."""
+        if self.reject_label in self.classes_.tolist():
+            problem = "is also a class, so `predict` cannot show which rows are rejected"
+        elif self.reject_label is None or isinstance(self.reject_label, str) != isinstance(self.classes_[0], str):
+            problem = "cannot be sorted with the classes, so scikit-learn's metrics fail on a rejected row"
+        else:
+            return
+        remedy = "choose another value of the classes' type"
+        warnings.warn(f"reject_label={self.reject_label!r} {problem}; {remedy}", stacklevel=2)

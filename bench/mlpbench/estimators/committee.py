@@ -8,14 +8,12 @@ import numpy as np
 
 from mlpbench.core.arrays import BoolArray, FloatArray
 from mlpbench.core.errors import InputError
-from mlpbench.estimators.base import NetClassifier
+from mlpbench.estimators.base import NetClassifier, Rejecting
 from mlpbench.estimators.parameters import count, number
-from mlpbench.estimators.rejecting import Rejecting
 from mlpbench.methods.ensembles.ensemble import CombiningMethod
 from mlpbench.methods.ensembles.members import Committee, similarities_of
 from mlpbench.methods.ensembles.rules import RULES, CombinationRule, below_quorum, below_threshold
-from mlpbench.methods.method import Method
-from mlpbench.methods.run import Run, SearchSpace
+from mlpbench.methods.method import Method, Run, SearchSpace
 from mlpbench.methods.selection import Winner
 from mlpbench.methods.user_function import UserFunction
 from mlpbench.models.trained_model import TrainedModel

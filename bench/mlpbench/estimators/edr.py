@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from mlpbench.estimators.base import OneNetClassifier
 from mlpbench.estimators.parameters import counts, hidden_sizes
-from mlpbench.methods.method import Method
-from mlpbench.methods.run import EDR_SCANS, SearchSpace
+from mlpbench.methods.method import EDR_SCANS, Method, SearchSpace
 from mlpbench.methods.smoothing.edr import EDR
 
 

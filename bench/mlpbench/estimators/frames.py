@@ -14,15 +14,15 @@ from mlpbench.auto_committee.recipe import name_of
 from mlpbench.benchmark.splits import Splits, TableSetup
 from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.core.errors import InputError
+from mlpbench.core.metrics import TaskType
 from mlpbench.core.target_scale import magnitude_of
-from mlpbench.core.task_types import TaskType
 from mlpbench.data.formats.limits import MAX_CLASSES, check_shape
 from mlpbench.data.formats.options import ReadOptions
 from mlpbench.data.frames import as_frame, is_frame, time_options
 from mlpbench.data.training_rows import read_frame
 from mlpbench.estimators.base import Estimator
 from mlpbench.estimators.parameters import seed_of, threads_of
-from mlpbench.methods.run import SearchSpace
+from mlpbench.methods.method import SearchSpace
 from mlpbench.models.fitting import Fitting
 from mlpbench.models.trained_model import TrainedModel
 

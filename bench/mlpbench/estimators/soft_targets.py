@@ -12,9 +12,8 @@ from mlpbench.core.errors import InputError
 from mlpbench.estimators.base import NetClassifier
 from mlpbench.estimators.parameters import as_tuple, counts
 from mlpbench.methods.fitted import OneNet
-from mlpbench.methods.method import Method
+from mlpbench.methods.method import Method, Run, SearchSpace
 from mlpbench.methods.predictor import Predictor
-from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.selection import Winner
 from mlpbench.methods.smoothing.grid import GRIDS
 from mlpbench.methods.smoothing.soft_learner import RuleRegression

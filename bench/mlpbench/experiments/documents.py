@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from mlpbench.benchmark.output.chosen_methods import chosen_tables, with_methods
 from mlpbench.benchmark.output.compare_tables import compare_details, compare_tables
 from mlpbench.benchmark.output.suite_tables import datasets_table, suite_details, suite_tables
-from mlpbench.core.atomic import atomic_write
 from mlpbench.core.errors import InputError
 from mlpbench.core.records.record import Record
+from mlpbench.core.writing import atomic_write
 from mlpbench.papers.beyond.tables import beyond_details, beyond_tables
 from mlpbench.papers.claim_tables import claims_details, claims_tables, primary_tables
 from mlpbench.papers.independence.tables import independence_details, independence_tables
@@ -92,7 +92,7 @@ _FIGURES = Layout(
 _AUDIT = Layout(
     "What the papers' unstated choices do",
     audit_tables,
-    figures=_drawn_by("papers.audit_plot:audit_figures"),
+    figures=_drawn_by("papers.study_plots:audit_figures"),
     figure_names=("audit",),
 )
 LAYOUTS = {
@@ -128,7 +128,7 @@ LAYOUTS = {
         "Target smoothing and committees of MLPs, on the UCI suite",
         beyond_tables,
         beyond_details,
-        figures=_drawn_by("papers.beyond.plots:beyond_figures"),
+        figures=_drawn_by("papers.study_plots:beyond_figures"),
         figure_names=("effect-*",),
         has_report=True,
     ),
@@ -136,14 +136,14 @@ LAYOUTS = {
         "Committees trained for independence",
         independence_tables,
         independence_details,
-        figures=_drawn_by("papers.independence.plots:independence_figures"),
+        figures=_drawn_by("papers.study_plots:independence_figures"),
         figure_names=("coupling",),
         has_report=True,
     ),
     "selection": Layout(
         "What a search of 83,006 settings buys",
         selection_tables,
-        figures=_drawn_by("papers.selection.plots:selection_figures"),
+        figures=_drawn_by("papers.study_plots:selection_figures"),
         figure_names=("selection",),
         has_report=True,
     ),

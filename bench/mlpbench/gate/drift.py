@@ -7,9 +7,8 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from mlpbench.core.metrics import METRICS
+from mlpbench.core.metrics import METRICS, REGRESSION
 from mlpbench.core.records.record import Cell, Record
-from mlpbench.core.task_types import REGRESSION
 
 # Derived numbers pass through libm and SciPy, so their last bits may differ between machines.
 DERIVED_TOLERANCE = 1e-7

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from mlpbench.core.arrays import FloatArray, IntArray
-from mlpbench.core.task_types import REGRESSION
+from mlpbench.core.metrics import REGRESSION
 from mlpbench.methods.estimator_fitting import TrainingRows, plain
-from mlpbench.methods.method import UntunedMethod
+from mlpbench.methods.method import Run, SearchSpace, UntunedMethod
 from mlpbench.methods.predictor import Predictor
-from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.nets.trial import Trial
 
 

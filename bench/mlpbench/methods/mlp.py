@@ -11,13 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mlpbench.core.arrays import FloatArray
+from mlpbench.core.metrics import CLASSIFICATION, REGRESSION
 from mlpbench.core.seeds import Seed
 from mlpbench.core.target_scale import TargetScale
-from mlpbench.core.task_types import CLASSIFICATION, REGRESSION
 from mlpbench.methods.codes import standard_code
 from mlpbench.methods.fitted import Fitted
-from mlpbench.methods.method import Batch, Method
-from mlpbench.methods.run import Run, SearchSpace
+from mlpbench.methods.method import Batch, Method, Run, SearchSpace
 from mlpbench.methods.selection import rank, shared_winner, train_candidates
 from mlpbench.nets import backprop
 from mlpbench.nets.net import Fit, Net, Unit, random_net

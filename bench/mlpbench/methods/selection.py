@@ -10,9 +10,8 @@ import numpy as np
 from mlpbench.core.arrays import FloatArray, IntArray
 from mlpbench.core.errors import DivergedError
 from mlpbench.methods.fitted import Fitted
-from mlpbench.methods.method import Method, params_of
+from mlpbench.methods.method import Method, Run, params_of
 from mlpbench.methods.predictor import Predictor
-from mlpbench.methods.run import Run
 from mlpbench.nets.trial import Rows
 
 

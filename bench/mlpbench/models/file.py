@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 
 from mlpbench.core.arrays import Array
-from mlpbench.core.atomic import atomic_write
 from mlpbench.core.errors import InputError
-from mlpbench.core.overwriting import MODEL_HEADER, refuse_to_overwrite
+from mlpbench.core.writing import MODEL_HEADER, atomic_write, refuse_to_overwrite
 from mlpbench.migrations import migrated_model
 from mlpbench.models.serialization import FORMAT_VERSION, build, describe
 from mlpbench.models.trained_model import TrainedModel

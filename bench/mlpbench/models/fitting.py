@@ -13,9 +13,8 @@ from mlpbench.core.errors import InputError
 from mlpbench.core.fingerprint import rows_fingerprint
 from mlpbench.data.columns.schema import Schema
 from mlpbench.data.dependence.entities import Entity
-from mlpbench.methods.method import Backtest, Method
+from mlpbench.methods.method import Backtest, Method, Run, SearchSpace
 from mlpbench.methods.mlp import at_selected_rate
-from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.selection import select
 from mlpbench.models.intervals import Extrapolation, Intervals
 from mlpbench.models.trained_model import TrainedModel

@@ -11,7 +11,7 @@ import numpy as np
 
 from mlpbench.core.arrays import Array, FloatArray
 from mlpbench.core.errors import InputError
-from mlpbench.core.task_types import CLASSIFICATION, REGRESSION, TaskType
+from mlpbench.core.metrics import CLASSIFICATION, REGRESSION, TaskType
 from mlpbench.core.threads import on_threads, one_blas_thread
 from mlpbench.data.columns.schema import Schema
 from mlpbench.data.columns.values import Spellings

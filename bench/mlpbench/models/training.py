@@ -17,8 +17,7 @@ from mlpbench.core.threads import on_threads
 from mlpbench.data.columns.target import sorted_classes
 from mlpbench.data.source import Source
 from mlpbench.data.table import Table
-from mlpbench.methods.method import Backtest, Method
-from mlpbench.methods.run import Run, SearchSpace
+from mlpbench.methods.method import Backtest, Method, Run, SearchSpace
 from mlpbench.models.fitting import Fitting, balanced, with_class_order
 from mlpbench.models.held_out import HeldOut, Score
 from mlpbench.models.trained_model import TrainedModel

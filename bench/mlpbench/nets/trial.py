@@ -7,9 +7,9 @@ import numpy as np
 
 from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.core.errors import InputError
+from mlpbench.core.metrics import CLASSIFICATION, REGRESSION, TaskType
 from mlpbench.core.seeds import Seed
 from mlpbench.core.target_scale import TargetScale, root_mean_square
-from mlpbench.core.task_types import CLASSIFICATION, REGRESSION, TaskType
 
 
 @dataclass(frozen=True)

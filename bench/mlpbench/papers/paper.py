@@ -14,7 +14,7 @@ from mlpbench.core.records.record import AgainstControl, Cell, MethodEntry, Reco
 from mlpbench.core.runner.runner import Runner
 from mlpbench.core.stats.verdicts import Statement
 from mlpbench.data.datasets.catalogue import CATALOGUE
-from mlpbench.methods.run import SearchSpace
+from mlpbench.methods.method import SearchSpace
 from mlpbench.methods.smoothing.grid import Grid
 from mlpbench.registry import METHODS
 

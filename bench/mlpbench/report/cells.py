@@ -7,6 +7,7 @@ import numpy as np
 
 from mlpbench.core.arrays import Array
 from mlpbench.core.records.record import Cell, Interval, Params, Published, Record
+from mlpbench.report.metric_formats import NumberFormat
 
 Item = TypeVar("Item")
 
@@ -27,23 +28,15 @@ def series_under(record: Record, prefix: str) -> dict[str, Array]:
 
 
 def signed(value: float, digits: int = 2) -> str:
-    """What rounds to zero has no sign."""
-    return f"{value:+.{digits}f}" if round(value, digits) else f"{0:.{digits}f}"
+    return NumberFormat(f".{digits}f").signed(value)
 
 
 def spread(figure: Cell | Published | None, digits: int = 2) -> str:
-    if figure is None:
-        return "-"
-    mean = f"{figure.mean:z.{digits}f}"
-    return mean if figure.std is None else f"{mean} ± {figure.std:.{digits}f}"
+    return NumberFormat(f".{digits}f").spread(figure)
 
 
 def span(interval: Interval | None, digits: int = 2, possible: Interval = (-np.inf, np.inf)) -> str:
-    """A t interval can reach past what is possible. It is cut there in print, and stays whole in the record."""
-    if interval is None:
-        return "-"
-    low, high = np.clip(interval, *possible).tolist()
-    return f"[{signed(low, digits)}, {signed(high, digits)}]"
+    return NumberFormat(f".{digits}f", possible).span(interval)
 
 
 def p_value(p: float | None) -> str:

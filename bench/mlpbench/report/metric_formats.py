@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlpbench.core.metrics import METRICS, Metric
-from mlpbench.core.records.record import Cell, Interval, Record
+from mlpbench.core.records.record import Cell, Interval, Published, Record
 
 SIGNIFICANT_DIGITS = 4
 
@@ -56,7 +56,7 @@ class NumberFormat:
         """What rounds to zero has no sign."""
         return self.plain(0) if self.plain(value) == self.plain(0) else format(value, f"+{self.form}")
 
-    def spread(self, cell: Cell | None) -> str:
+    def spread(self, cell: Cell | Published | None) -> str:
         if cell is None:
             return "-"
         return self.plain(cell.mean) + ("" if cell.std is None else f" ± {self.plain(cell.std)}")

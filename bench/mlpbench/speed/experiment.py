@@ -21,14 +21,12 @@ from mlpbench.kernels.simd import peak, vector
 from mlpbench.methods.smoothing.grid import GRIDS
 from mlpbench.papers.paper import SweepSpace
 from mlpbench.papers.smoothing.protocol import search_of, smoothing_setup
-from mlpbench.speed import batch_peers, ours
-from mlpbench.speed.batch_work import BatchWork
 from mlpbench.speed.c_peer import c_contenders
-from mlpbench.speed.jax_peer import jax_contenders
-from mlpbench.speed.race import Timed, checked_gap, fastest, in_turns
+from mlpbench.speed.jax_peer import jax_batch_contenders, jax_contenders
+from mlpbench.speed.race import LANE_ROW_EPOCHS, Timed, checked_gap, fastest, in_turns, our_coupled, our_lanes, our_wide
 from mlpbench.speed.single_peers import fann_contenders, numba_contenders, sklearn_contenders
-from mlpbench.speed.torch_peer import compiled_contenders, torch_contenders
-from mlpbench.speed.work import Contender, Work
+from mlpbench.speed.torch_peer import compiled_contenders, torch_batch_contenders, torch_contenders
+from mlpbench.speed.work import BatchWork, Contender, Work
 
 SHAPES = {"ripley": Work(200, 50, 2), "ionosphere": Work(161, 40, 34), "tictactoe": Work(460, 115, 9)}
 DIGITS = Work(10_000, 5_000, 64, hidden=66, classes=10, unit="logistic", rate=0.5)
@@ -50,7 +48,7 @@ WIDE_PEERS: Peers = {
     "jax": partial(jax_contenders, batches=(1, 32)),
     **LOOPS,
 }
-BATCH_PEERS: Peers = {"jax": batch_peers.jax_contenders, "torch.compile": batch_peers.torch_contenders}
+BATCH_PEERS: Peers = {"jax": jax_batch_contenders, "torch.compile": torch_batch_contenders}
 
 TWO_CORE_GRID = replace(GRIDS["full"], n_st=(4,), mu=(0.3, 1.0, 1.6))
 PEAK_STEPS = 20_000_000
@@ -65,9 +63,9 @@ class _Race(NamedTuple):
 
 def _races() -> dict[str, _Race]:
     """By shape."""
-    return {shape: _Race("lanes", ours.lanes(work), PEERS) for shape, work in SHAPES.items()} | {
-        DIGITS.shape: _Race("wide", ours.wide(DIGITS, epochs=4), WIDE_PEERS),
-        MANY_CLASSES[1].shape: _Race("lanes", ours.lanes(MANY_CLASSES[1]), PEERS),
+    return {shape: _Race("lanes", our_lanes(work), PEERS) for shape, work in SHAPES.items()} | {
+        DIGITS.shape: _Race("wide", our_wide(DIGITS, epochs=4), WIDE_PEERS),
+        MANY_CLASSES[1].shape: _Race("lanes", our_lanes(MANY_CLASSES[1]), PEERS),
         BATCHED.shape: _Race("batch", BatchWork(BATCHED).ours(), BATCH_PEERS),
     }
 
@@ -119,7 +117,7 @@ class Speed(Experiment):
     def _shares_of_peak(self) -> Iterator[Cell]:
         spin = min(map(_spin, peak.SPINS), key=lambda one: min(in_turns([one], 3)[0]))
         for words, shape, contender in (
-            ("share", "ionosphere", ours.lanes(SHAPES["ionosphere"])),
+            ("share", "ionosphere", our_lanes(SHAPES["ionosphere"])),
             ("batch trainer's share", BATCHED.shape, BatchWork(BATCHED).ours()),
         ):
             share = 100 * contender.work.multiply_adds * self._best_ratio(spin, Timed.per_net_epoch(contender))
@@ -133,14 +131,14 @@ class Speed(Experiment):
 
     def _many_classes(self, work: Work) -> Cell:
         """Smoothing's settings in lanes, against one at a time on the single-net trainer."""
-        ratio = self._best_ratio(Timed.per_net_epoch(ours.wide(work, ours.LANE_ROW_EPOCHS // work.train)), _lanes(work))
+        ratio = self._best_ratio(Timed.per_net_epoch(our_wide(work, LANE_ROW_EPOCHS // work.train)), _lanes(work))
         return Cell.of(None, work.shape, "lanes over wide", "times", [ratio])
 
     def coupled_committees(self) -> Cell:
         """Sixteen values of λ on the joint trainer, against as many committees one net at a time."""
-        together = ours.coupled(MANY_CLASSES[1])
+        together = our_coupled(MANY_CLASSES[1])
         checked_gap("the joint trainer", together)
-        apart = ours.wide(together.work, together.epochs)
+        apart = our_wide(together.work, together.epochs)
         ratio = self._best_ratio(Timed.per_net_epoch(apart), Timed.per_net_epoch(together))
         return Cell.of(None, together.work.shape, "joint over wide", "times", [ratio])
 
@@ -173,7 +171,7 @@ def _leads(times: list[Cell]) -> list[Cell]:
 
 
 def _lanes(work: Work) -> Timed:
-    return Timed.per_net_epoch(ours.lanes(work))
+    return Timed.per_net_epoch(our_lanes(work))
 
 
 def _spin(chains: int) -> Timed:

@@ -15,7 +15,7 @@ import numpy as np
 from mlpbench.core.records.record import Params
 from mlpbench.kernels.simd.cpu import HAS_AVX512
 from mlpbench.speed.race import up_to_the_best_batch
-from mlpbench.speed.work import Contender, Work
+from mlpbench.speed.work import BatchWork, Contender, Work, forward, step
 
 BATCHES = (32, 64, 128)
 FORMS = ("product", "unrolled", "sums")
@@ -80,3 +80,27 @@ def jax_contenders(work: Work, batches: Sequence[int] = BATCHES) -> Iterator[Con
         return Contender(work, lambda: float(np.asarray(train(weights, orders))[0]), len(orders), nets, params)
 
     return (up_to_the_best_batch(contender, batches, *form) for form in product(FORMS, vector_widths()))
+
+
+def jax_batch_contenders(work: Work) -> Iterator[Contender]:
+    """For the minibatch race. In its favour, batches are drawn already, and several nets at once share them."""
+    jax, race = import_jax(), BatchWork(work)
+    x, targets, batches, rates = map(jax.numpy.asarray, (*race.rows, race.batches, race.rates))
+
+    def learn(state: Any, its: Any) -> tuple[Any, None]:
+        return step(state, x[its[0]], targets[its[0]], its[1], jax.nn.softmax, jax.lax.rsqrt), None
+
+    def train_one(weights: Any) -> Any:
+        state = [weights, *([0 * part for part in weights] for _ in range(3))]
+        return forward(jax.lax.scan(learn, state, (batches, rates))[0][-1], x[work.train :])[-1]
+
+    def contender(nets: int, width: int) -> Contender:
+        train = jitted(jax.vmap(train_one) if nets > 1 else train_one, width)
+        weights = [jax.numpy.asarray([part] * nets if nets > 1 else part) for part in race.weights]
+
+        def run() -> float:
+            return race.loss(train(weights).reshape(nets, work.validation, -1)[0])
+
+        return Contender(work, run, race.epochs, nets, {"nets": nets, "width": width})
+
+    return (up_to_the_best_batch(contender, (1, 4), width) for width in vector_widths())

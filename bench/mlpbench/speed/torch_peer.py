@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mlpbench.speed.race import up_to_the_best_batch
-from mlpbench.speed.work import Contender, Work
+from mlpbench.speed.work import BatchWork, Contender, Work, forward, step
 
 BATCHES = (64, 256, 1024)
 ROWS_A_CALL = 4
@@ -88,3 +88,23 @@ def _validation_error(work: Work, x: Any, targets: Any, first: Any, second: Any,
     hidden = (x[work.train :] @ first.flatten(1)).tanh_().view(work.validation, 1, work.hidden, -1)
     output = ((hidden * second).sum(2, keepdim=True) + bias).tanh_()
     return float((output - targets[work.train :]).square().sum((0, 1, 2))[0]) / work.validation
+
+
+def torch_batch_contenders(work: Work) -> Iterator[Contender]:
+    """For the minibatch race. In its favour, batches are drawn already."""
+    torch, race = import_torch(), BatchWork(work)
+    x, targets, batches, rates = map(torch.from_numpy, (*race.rows, race.batches.astype(int), race.rates))
+    start, steps = list(map(torch.from_numpy, race.weights)), list(zip(batches, rates, strict=True))
+
+    @torch.compile(dynamic=False, options={"cpp_wrapper": True})  # type: ignore[untyped-decorator]
+    def learn(state: Any, rows: Any, its_rates: Any) -> Any:
+        return step(state, x[rows], targets[rows], its_rates, torch.softmax, torch.rsqrt)
+
+    def run() -> float:
+        with torch.no_grad():
+            state = [start, *([0 * part for part in start] for _ in range(3))]
+            for rows, its_rates in steps:
+                state = learn(state, rows, its_rates)
+            return race.loss(forward(state[-1], x[work.train :])[-1])
+
+    yield Contender(work, run, race.epochs)

@@ -16,10 +16,10 @@ from mlpbench.core.records.record import Ranking, Record
 from mlpbench.core.wording import counted
 from mlpbench.report.cells import distinct, find, series_under
 from mlpbench.report.metric_formats import baseline_of, deciding_metric, is_trivial, means_of
-from mlpbench.report.plot_labels import label_points
 from mlpbench.report.plot_style import (
     COLOURS,
     draw_interval,
+    label_points,
     label_rows,
     legend_below,
     new_figure,

@@ -15,8 +15,8 @@ from mlpbench.benchmark.outside.fitting import configured_clone
 from mlpbench.benchmark.outside.importing import Given, source_hash, state_hash
 from mlpbench.benchmark.outside.method import OutsideMethod
 from mlpbench.core.errors import InputError, RunError, failures_of_other_code
+from mlpbench.core.metrics import TASKS, TaskType
 from mlpbench.core.runner.worker import kept_in_bounds
-from mlpbench.core.task_types import TASKS, TaskType
 from mlpbench.methods.baselines import is_seed, recorded_params
 from mlpbench.methods.estimator_fitting import plain
 

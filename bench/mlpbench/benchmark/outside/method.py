@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from mlpbench.core.task_types import TaskType
-from mlpbench.methods.method import UntunedMethod
+from mlpbench.core.metrics import TaskType
+from mlpbench.methods.method import Run, SearchSpace, UntunedMethod
 from mlpbench.methods.predictor import Predictor
-from mlpbench.methods.run import Run, SearchSpace
 
 
 @dataclass(eq=False, kw_only=True)

@@ -8,12 +8,11 @@ import numpy as np
 from mlpbench.core.arrays import FloatArray, IntArray
 from mlpbench.core.folds import assign_folds
 from mlpbench.core.frozen_model import FrozenModel
-from mlpbench.core.metrics import Metric, Predictions
+from mlpbench.core.metrics import CLASSIFICATION, Metric, Predictions
 from mlpbench.core.records.record import AgainstControl, Cell, Interval
 from mlpbench.core.seeds import Seed
 from mlpbench.core.stats.bootstrap import Bootstrap
 from mlpbench.core.stats.intervals import Estimate, mean_interval, side_of
-from mlpbench.core.task_types import CLASSIFICATION
 
 MOST_PERSISTENCE = 0.8
 

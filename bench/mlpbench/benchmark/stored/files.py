@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from mlpbench.benchmark.fold_results import Scores
-from mlpbench.core.atomic import atomic_write
 from mlpbench.core.frozen_model import FrozenModel
 from mlpbench.core.records.record import MethodEntry, Record, json_lines
 from mlpbench.core.wording import listed, slug
+from mlpbench.core.writing import atomic_write
 from mlpbench.data.table import Table
 from mlpbench.registry import family_of
 

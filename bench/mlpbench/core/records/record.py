@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 from pydantic import Field, ValidationError, model_validator
 
-from mlpbench.core.atomic import atomic_write
 from mlpbench.core.errors import InputError
 from mlpbench.core.frozen_model import FrozenModel, first_problem
+from mlpbench.core.writing import atomic_write
 from mlpbench.migrations import migrated_record
 
 if TYPE_CHECKING:

@@ -1,24 +1,62 @@
-"""Run tasks on threads or a cluster, with progress. Results never depend on where a task ran."""
+"""Run tasks on threads or a cluster, with progress and checkpoints. Results never depend on where a task ran."""
 
+import hashlib
+import io
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TypeVar
 
 import joblib
+import numpy as np
 from tqdm import tqdm
 
 from mlpbench.core.arrays import Array
 from mlpbench.core.errors import InputError
-from mlpbench.core.runner.checkpoints import Checkpoints
+from mlpbench.core.fingerprint import code_fingerprint
 from mlpbench.core.runner.cluster import run_on_cluster
 from mlpbench.core.runner.task import SpareCores, Task
+from mlpbench.core.writing import atomic_write
+
+CHECKPOINTS = "checkpoints"  # their place in a result's folder
+_SEAL_BYTES = 32
 
 Result = TypeVar("Result")
 
 TIMED_BAR = "{l_bar}{bar}| {elapsed} so far, {remaining} left"
+
+
+@dataclass(frozen=True)
+class Checkpoints:
+    """Each file is an .npz behind a seal: a hash of its content, its name, the work's identity and the code."""
+
+    folder: Path
+    identity: str  # everything but the code that the results depend on
+
+    def load(self, name: str) -> dict[str, Array] | None:
+        """None where the file is missing, torn, or from other work."""
+        path = self._path(name)
+        content = path.read_bytes() if path.exists() else b""
+        seal, payload = content[:_SEAL_BYTES], content[_SEAL_BYTES:]
+        return dict(np.load(io.BytesIO(payload))) if seal == self._seal(name, payload) else None
+
+    def save(self, name: str, arrays: dict[str, Any]) -> None:
+        payload = io.BytesIO()
+        np.savez(payload, **arrays)
+        with atomic_write(self._path(name)) as file:
+            file.write(self._seal(name, payload.getvalue()) + payload.getvalue())
+
+    def remove(self, name: str) -> None:
+        self._path(name).unlink(missing_ok=True)
+
+    def _path(self, name: str) -> Path:
+        return self.folder / self._seal("", b"").hex()[:12] / f"{name}.checkpoint"
+
+    def _seal(self, name: str, payload: bytes) -> bytes:
+        return hashlib.sha256(f"{self.identity}/{code_fingerprint()}/{name}/".encode() + payload).digest()
 
 
 @dataclass

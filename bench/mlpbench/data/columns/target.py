@@ -10,8 +10,8 @@ from numpy.dtypes import StringDType
 
 from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.core.errors import InputError
+from mlpbench.core.metrics import CLASSIFICATION, REGRESSION, TASKS, TaskType
 from mlpbench.core.stats.ranks import rank_correlation, ranks_of
-from mlpbench.core.task_types import CLASSIFICATION, REGRESSION, TASKS, TaskType
 from mlpbench.core.wording import some
 from mlpbench.data.columns import numbers
 from mlpbench.data.columns.cells import Cells, factorized

@@ -7,8 +7,7 @@ from functools import cache
 from importlib import resources
 from pathlib import Path
 
-from mlpbench.core.metrics import Metric
-from mlpbench.core.task_types import CLASSIFICATION, REGRESSION, TASKS, TaskType
+from mlpbench.core.metrics import CLASSIFICATION, REGRESSION, TASKS, Metric, TaskType
 from mlpbench.data.formats.options import ReadOptions
 
 # Under datasets/, each with an index.csv and a README. By each, the usual markers that are values there.

@@ -12,8 +12,8 @@ from urllib.request import url2pathname
 import pooch
 import requests
 
-from mlpbench.core.atomic import atomic_write
 from mlpbench.core.errors import InputError, MlpbenchError, RunError
+from mlpbench.core.writing import atomic_write
 from mlpbench.data.datasets import prepare
 from mlpbench.data.datasets.catalogue import CATALOGUE, Entry, cache_folder
 

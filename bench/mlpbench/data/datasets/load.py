@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from mlpbench.core.errors import InputError
-from mlpbench.core.task_types import TaskName
+from mlpbench.core.metrics import TaskName
 from mlpbench.data.columns.schema import Column
 from mlpbench.data.datasets.catalogue import CATALOGUE, bundled_path, canonical, path_of
 from mlpbench.data.datasets.collections import BundledSet, bundled_sets

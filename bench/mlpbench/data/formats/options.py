@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from mlpbench.core.frozen_model import FrozenModel
-from mlpbench.core.task_types import TaskName
+from mlpbench.core.metrics import TaskName
 from mlpbench.data.columns.schema import DateOrder
 
 # The options that only some formats have a use for.

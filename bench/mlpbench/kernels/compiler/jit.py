@@ -16,9 +16,9 @@ import numba
 from numba.core.serialize import dumps
 from platformdirs import user_cache_path
 
-from mlpbench.core.atomic import replacing
 from mlpbench.core.errors import CannotWriteError, InputError
 from mlpbench.core.fingerprint import code_fingerprint
+from mlpbench.core.writing import replacing
 
 try:
     from mlpbench.kernels.compiler.inlining import Part

@@ -5,15 +5,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from mlpbench.core.metrics import REGRESSION
 from mlpbench.core.seeds import Seed
-from mlpbench.core.task_types import REGRESSION
 from mlpbench.methods.codes import standard_code
 from mlpbench.methods.ensembles.members import Committee, Member, fit_member, subset, train_member
 from mlpbench.methods.ensembles.rules import CONTROL_RULE, RULES, CombinationRule
-from mlpbench.methods.method import Method, UntunedMethod
+from mlpbench.methods.method import Method, Run, SearchSpace, UntunedMethod
 from mlpbench.methods.mlp import NetAverage, selected_size, train_regressor
 from mlpbench.methods.predictor import Predictor
-from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.smoothing.emphasized import MLP_ST
 from mlpbench.nets.net import Fit
 

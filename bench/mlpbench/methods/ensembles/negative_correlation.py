@@ -16,9 +16,8 @@ from mlpbench.methods.ensembles.ensemble import CombiningMethod
 from mlpbench.methods.ensembles.members import Committee, Member, similarities_of
 from mlpbench.methods.ensembles.rules import RULES, CombinationRule, average
 from mlpbench.methods.fitted import Fitted
-from mlpbench.methods.method import Batch
+from mlpbench.methods.method import Batch, Run, SearchSpace
 from mlpbench.methods.mlp import selected_size
-from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.selection import shared_winner
 from mlpbench.nets import joint
 from mlpbench.nets.compiling import compile_joint

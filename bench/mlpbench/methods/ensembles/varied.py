@@ -8,7 +8,7 @@ from mlpbench.core.seeds import Seed
 from mlpbench.methods.codes import random_code, standard_code
 from mlpbench.methods.ensembles.ensemble import INIT, Ensemble, init_fit
 from mlpbench.methods.ensembles.members import Member, train_member
-from mlpbench.methods.run import Run
+from mlpbench.methods.method import Run
 from mlpbench.methods.smoothing.emphasized import smooth_from
 from mlpbench.nets.trial import Rows
 

@@ -3,10 +3,9 @@
 from typing import Any
 
 from mlpbench.methods.fitted import OneNet
-from mlpbench.methods.method import UntunedMethod
+from mlpbench.methods.method import Run, UntunedMethod
 from mlpbench.methods.mlp import selected_size, shared_mlp
 from mlpbench.methods.predictor import Predictor
-from mlpbench.methods.run import Run
 
 
 class WideMLP(UntunedMethod):

@@ -6,7 +6,7 @@ import numpy as np
 
 from mlpbench.core.arrays import FloatArray
 from mlpbench.methods.codes import targets_of
-from mlpbench.methods.run import Run, SearchSpace
+from mlpbench.methods.method import Run, SearchSpace
 from mlpbench.methods.smoothing.grid import Start
 from mlpbench.methods.smoothing.second_training import SecondTraining
 from mlpbench.nets.trial import Rows

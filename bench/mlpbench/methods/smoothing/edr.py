@@ -9,9 +9,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mlpbench.methods.fitted import Fitted
-from mlpbench.methods.method import Batch, Method
+from mlpbench.methods.method import Batch, Method, Run, SearchSpace
 from mlpbench.methods.mlp import Variant, batches_by_size, train_variants
-from mlpbench.methods.run import Run, SearchSpace
 
 
 class Repetition(NamedTuple):

@@ -9,8 +9,8 @@ import numpy as np
 from mlpbench.core.arrays import FloatArray
 from mlpbench.methods.codes import targets_of
 from mlpbench.methods.fitted import OneNet
+from mlpbench.methods.method import Run, SearchSpace
 from mlpbench.methods.mlp import share_mlp
-from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.selection import select
 from mlpbench.methods.smoothing.grid import Setting
 from mlpbench.methods.smoothing.second_training import SecondTraining, auxiliary_outputs

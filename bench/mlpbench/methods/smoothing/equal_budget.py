@@ -10,9 +10,8 @@ import numpy as np
 from mlpbench.core.arrays import FloatArray
 from mlpbench.methods.codes import standard_code, targets_of
 from mlpbench.methods.fitted import Fitted
-from mlpbench.methods.method import Batch, Method
+from mlpbench.methods.method import Batch, Method, Run, SearchSpace
 from mlpbench.methods.mlp import shared_mlp
-from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.smoothing.emphasized import smoothed_target
 from mlpbench.methods.smoothing.grid import Activation
 from mlpbench.methods.smoothing.second_training import SecondTraining, auxiliary_outputs

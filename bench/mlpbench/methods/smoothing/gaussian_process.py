@@ -11,8 +11,7 @@ from mlpbench.core.arrays import FloatArray
 from mlpbench.core.folds import sample
 from mlpbench.methods.codes import targets_of
 from mlpbench.methods.fitted import Fitted
-from mlpbench.methods.method import Batch, Method
-from mlpbench.methods.run import Run, SearchSpace
+from mlpbench.methods.method import Batch, Method, Run, SearchSpace
 from mlpbench.methods.selection import shared_winner
 from mlpbench.methods.smoothing.emphasized import MLP_ST, Smoothing, smoothings_in
 from mlpbench.methods.smoothing.fitted_regressors import as_regressors_take, one_each, side_by_side

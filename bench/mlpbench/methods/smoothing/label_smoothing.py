@@ -5,9 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from mlpbench.methods.fitted import Fitted
-from mlpbench.methods.method import Batch, Method
+from mlpbench.methods.method import Batch, Method, Run, SearchSpace
 from mlpbench.methods.mlp import Variant, batches_by_size, train_variants
-from mlpbench.methods.run import Run, SearchSpace
 
 EPSILONS = (0.05, 0.1, 0.2)
 

@@ -11,9 +11,8 @@ from mlpbench.core.arrays import FloatArray
 from mlpbench.kernels.simd.vector import WIDTH
 from mlpbench.methods.codes import standard_code, targets_of
 from mlpbench.methods.fitted import Fitted, OneNet
-from mlpbench.methods.method import Batch, Method
+from mlpbench.methods.method import Batch, Method, Run
 from mlpbench.methods.mlp import shared_mlp
-from mlpbench.methods.run import Run
 from mlpbench.nets import backprop, many_nets
 from mlpbench.nets.trial import Rows
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from mlpbench.core.arrays import FloatArray
 from mlpbench.methods.codes import targets_of
-from mlpbench.methods.run import Run, SearchSpace
+from mlpbench.methods.method import Run, SearchSpace
 from mlpbench.methods.smoothing.emphasized import auxiliary_error, emphasis, smoothed_target
 from mlpbench.methods.smoothing.grid import Activation
 from mlpbench.methods.smoothing.second_training import SecondTraining, auxiliary_outputs

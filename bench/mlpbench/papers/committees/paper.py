@@ -10,15 +10,7 @@ import numpy as np
 from mlpbench.benchmark.outside.code import OutsideCode
 from mlpbench.core.records.record import Cell
 from mlpbench.methods.ensembles.rules import CombinationRule
-from mlpbench.papers.committees.cells import (
-    against_controls,
-    committee_notes,
-    figures,
-    rule_cells,
-    single_net_cells,
-    single_net_note,
-    tie_cells,
-)
+from mlpbench.papers.committees import cells as digit_cells
 from mlpbench.papers.committees.claims import claims
 from mlpbench.papers.committees.digits import CLASSES, COMMITTEE_SIZE, Population
 from mlpbench.papers.committees.protocol import CHOICES, TABLE_ENSEMBLES, CommitteeSetup, TieRule, committee_setup
@@ -41,7 +33,7 @@ def audit(plan: RunPlan[CommitteeSetup]) -> Findings:
                 setup = _vary(base, choice, value)
                 population = Population(setup, plan.costly_runs, plan.seed, plan.runner)
                 cells += [audited(cell, choice, value, setup == base) for cell in _cells_moved_by(choice, population)]
-    return Findings(cells, notes={"code length": committee_notes(plan.setups)})
+    return Findings(cells, notes={"code length": digit_cells.committee_notes(plan.setups)})
 
 
 def _vary(setup: CommitteeSetup, choice: str, value: Any) -> CommitteeSetup:
@@ -53,13 +45,13 @@ def _vary(setup: CommitteeSetup, choice: str, value: Any) -> CommitteeSetup:
 def _cells_moved_by(choice: str, population: Population) -> list[Cell]:
     ensembles = ("codes",) if choice == "code_bits" else TABLE_ENSEMBLES
     population.train(*ensembles)
-    cells = [cell for ensemble in ensembles for cell in rule_cells(population, ensemble)]
+    cells = [cell for ensemble in ensembles for cell in digit_cells.rule_cells(population, ensemble)]
     if choice == "hidden":
-        return cells + single_net_cells(population)
+        return cells + digit_cells.single_net_cells(population)
     if choice != "vote_ties":
         return cells
     votes = [cell for cell in cells if cell.method.endswith("/vote")]
-    return votes + [cell for ensemble in ensembles for cell in tie_cells(population, ensemble)]
+    return votes + [cell for ensemble in ensembles for cell in digit_cells.tie_cells(population, ensemble)]
 
 
 def table(plan: RunPlan[CommitteeSetup]) -> Findings:
@@ -68,9 +60,11 @@ def table(plan: RunPlan[CommitteeSetup]) -> Findings:
     ]
     for population in populations:
         population.train(*TABLE_ENSEMBLES)
-    cells = [cell for one in populations for ensemble in TABLE_ENSEMBLES for cell in rule_cells(one, ensemble)]
-    controls = [control for one in populations for control in against_controls(one, cells)]
-    notes = committee_notes(plan.setups) + [single_net_note(one) for one in populations]
+    cells = [
+        cell for one in populations for ensemble in TABLE_ENSEMBLES for cell in digit_cells.rule_cells(one, ensemble)
+    ]
+    controls = [control for one in populations for control in digit_cells.against_controls(one, cells)]
+    notes = digit_cells.committee_notes(plan.setups) + [digit_cells.single_net_note(one) for one in populations]
     return Findings(cells, notes={"committees": notes}, controls=controls)
 
 
@@ -83,4 +77,6 @@ def try_out(plan: RunPlan[CommitteeSetup]) -> None:
         rule.try_out(COMMITTEE_SIZE, CLASSES, np.arange(setup.split.validation) % CLASSES)
 
 
-PAPER = Paper("committees", CommitteeSetup, committee_setup, CHOICES, table, figures, claims, audit, joining, try_out)
+PAPER = Paper(
+    "committees", CommitteeSetup, committee_setup, CHOICES, table, digit_cells.figures, claims, audit, joining, try_out
+)

@@ -5,21 +5,8 @@ from collections import Counter
 from mlpbench.core.records.record import AgainstControl, Cell, Record
 from mlpbench.core.stats.intervals import prediction_interval
 from mlpbench.core.wording import counted, listed
+from mlpbench.papers import names
 from mlpbench.papers.committees.published import SINGLE_NET_ERROR
-from mlpbench.papers.names import (
-    ENSEMBLES,
-    MARKS_NOTE,
-    STAR,
-    dataset_name,
-    marked,
-    plan,
-    rule_name,
-    same_variation,
-    tally,
-    unmarked,
-    varied_choice,
-    varied_value,
-)
 from mlpbench.report.cells import distinct, find, span, spread, without_repeats
 from mlpbench.report.controls import controls_table, mark_of, marks_note
 from mlpbench.report.table import TextTable
@@ -27,7 +14,9 @@ from mlpbench.report.table import TextTable
 LETTERS = {"A": "init", "B": "codes", "C": "subsets"}
 PRINTED_RULES = ("average", "product", "vote")
 ONE_RUN_NOTE = "The paper has one run, so a cell is consistent if our 95% interval for one run holds it."
-MEMBERS_NOTE = f"The five nets differ in: {'; '.join(f'{key}, {ENSEMBLES[name]}' for key, name in LETTERS.items())}."
+MEMBERS_NOTE = (
+    f"The five nets differ in: {'; '.join(f'{key}, {names.ENSEMBLES[name]}' for key, name in LETTERS.items())}."
+)
 DIGITS_NOTES = {
     "nist-1992": "These are the paper's own digits (nist-1992), from a coarser rendering than its authors had.",
     "nist": "The digits are a substitute: MNIST, drawn from the same two NIST collections as the paper's.",
@@ -44,10 +33,10 @@ def committee_controls(record: Record) -> list[TextTable]:
 
     def by_rule(one: AgainstControl) -> AgainstControl:
         ensemble, _, rule = one.method.partition("/")
-        test = one.dataset.partition("/")[2] if is_one_set else dataset_name(one.dataset)
+        test = one.dataset.partition("/")[2] if is_one_set else names.dataset_name(one.dataset)
         return one.but(method=rule, dataset=f"{letters[ensemble]} {test}")
 
-    title = f"Your rules against the probability average of the same nets: error % ({plan(record)})"
+    title = f"Your rules against the probability average of the same nets: error % ({names.plan(record)})"
     note = f"{MEMBERS_NOTE} The intervals resample the runs, and on the hard test its writers or digits too."
     in_order = sorted(map(by_rule, controls), key=lambda one: one.dataset)
     return [controls_table(in_order, title, str, lambda _: "the probability average", note)]
@@ -62,8 +51,8 @@ def committee_table(record: Record, dataset: str) -> TextTable:
             find(reductions, dataset=f"{dataset}/{test}", method=f"{LETTERS[letter]}/{rule}")[0]
             for letter, test in columns
         ]
-        rows.append([rule_name(rule), "ours", *(marked(cell, f"{cell.mean:z.0f}") for cell in row)])
-        rows.append(["", "published", *(unmarked(spread(cell.published, 0)) for cell in row)])
+        rows.append([names.rule_name(rule), "ours", *(names.marked(cell, f"{cell.mean:z.0f}") for cell in row)])
+        rows.append(["", "published", *(names.unmarked(spread(cell.published, 0)) for cell in row)])
         shown += row
     verdicts = {(one.dataset, one.method): one.verdict for one in record.controls if one.paper == "committees"}
     labels = distinct(method.partition("/")[2] for _, method in verdicts)
@@ -71,12 +60,12 @@ def committee_table(record: Record, dataset: str) -> TextTable:
         places = [(f"{dataset}/{test}", f"{LETTERS[letter]}/{rule}") for letter, test in columns]
         means = {place: find(reductions, dataset=place[0], method=place[1])[0].mean for place in places}
         figures = [f"{mean:z.0f}{mark_of(verdicts.get(place))}" for place, mean in means.items()]
-        rows.append([rule_name(rule), "yours" if rule in labels else "control", *figures])
-    notes = [MEMBERS_NOTE, MARKS_NOTE, ONE_RUN_NOTE, *[marks_note("the probability average")] * bool(labels)]
+        rows.append([names.rule_name(rule), "yours" if rule in labels else "control", *figures])
+    notes = [MEMBERS_NOTE, names.MARKS_NOTE, ONE_RUN_NOTE, *[marks_note("the probability average")] * bool(labels)]
     notes += [DIGITS_NOTES[dataset]] if dataset in DIGITS_NOTES else []
-    title = f"Committees on {dataset_name(dataset)}: % of the best member's error removed ({plan(record)})"
+    title = f"Committees on {names.dataset_name(dataset)}: % of the best member's error removed ({names.plan(record)})"
     headers = ["", "", *(f"{letter} {test}" for letter, test in columns)]
-    return TextTable(title, headers, rows, notes, tally(shown), f"committees-{dataset}")
+    return TextTable(title, headers, rows, notes, names.tally(shown), f"committees-{dataset}")
 
 
 def committee_details(record: Record) -> TextTable:
@@ -86,16 +75,16 @@ def committee_details(record: Record) -> TextTable:
         (gain,) = find(record.cells, dataset=error.dataset, method=error.method, metric="error_reduction")
         judged = [spread(gain, 0), spread(gain.published, 0), span(gain.interval, 0, (-100, 100)), gain.verdict or "-"]
         if rule == "best":
-            rows.append([f"Varied {ENSEMBLES[ensemble]} ({ensemble}), on {dataset_name(error.dataset)}"])
+            rows.append([f"Varied {names.ENSEMBLES[ensemble]} ({ensemble}), on {names.dataset_name(error.dataset)}"])
             judged = [""] * len(judged)
-        rows.append([rule_name(rule), spread(error), *judged])
+        rows.append([names.rule_name(rule), spread(error), *judged])
     notes = [
         "The reduction is in per cent of the error of the best member, which is chosen on validation rows.",
         f"{ONE_RUN_NOTE} It prints no figure for the weighted and the probability average.",
         *record.notes.get("committees", []),
     ]
     headers = ["rule", "error %", "reduction", "published", "one run, 95%", "verdict"]
-    return TextTable(f"Committees of five nets ({plan(record)})", headers, rows, notes, label="committee-cells")
+    return TextTable(f"Committees of five nets ({names.plan(record)})", headers, rows, notes, label="committee-cells")
 
 
 def printed_reductions(record: Record, dataset: str) -> dict[tuple[str, str], list[Cell]]:
@@ -133,12 +122,14 @@ def misses_table(record: Record, dataset: str) -> TextTable:
         if ours is None or ours.std is None or reaches_published(ours):
             continue
         means = [cell.mean for cell in cells]
-        reaching = [f"{varied_choice(cell)} {varied_value(cell)}" for cell in cells if explains_miss(cell, ours)]
+        reaching = [
+            f"{names.varied_choice(cell)} {names.varied_value(cell)}" for cell in cells if explains_miss(cell, ours)
+        ]
         reached.append(reaching)
         figures = [spread(ours.published, 0), f"{ours.mean:z.0f}", f"{min(means):z.0f} to {max(means):z.0f}"]
-        rows.append([f"{rule_name(rule)}, {column}", *figures, "; ".join(reaching) or "none"])
+        rows.append([f"{names.rule_name(rule)}, {column}", *figures, "; ".join(reaching) or "none"])
     lead = (
-        f"On {dataset_name(dataset)} we miss {counted(len(rows), 'published figure')}, calibrated ones included. "
+        f"On {names.dataset_name(dataset)} we miss {counted(len(rows), 'published figure')}, calibrated ones included. "
         f"Changing one unstated choice reaches {sum(map(bool, reached))} of them, and no single change reaches "
         f"more than {max(Counter(change for its in reached for change in its).values(), default=0)}."
     )
@@ -148,7 +139,7 @@ def misses_table(record: Record, dataset: str) -> TextTable:
         "authors did."
     ]
     headers = ["cell", "published", "ours", "range of our means", "changes that reach it"]
-    title = f"Audit of {dataset_name(dataset)}: the misses, in % of the best member's error removed"
+    title = f"Audit of {names.dataset_name(dataset)}: the misses, in % of the best member's error removed"
     return TextTable(title, headers, rows, notes, lead)
 
 
@@ -157,14 +148,17 @@ def digits_table(record: Record, dataset: str) -> TextTable:
     by_cell, rows = printed_reductions(record, dataset), []
     columns = distinct(column for _, column in by_cell)
     for rule in PRINTED_RULES:
-        its = [{(varied_choice(one), varied_value(one)): one for one in by_cell[rule, column]} for column in columns]
+        its = [
+            {(names.varied_choice(one), names.varied_value(one)): one for one in by_cell[rule, column]}
+            for column in columns
+        ]
         published = [spread(next(iter(cells.values())).published, 0) if cells else "-" for cells in its]
-        rows += [[rule_name(rule)], ["published", "", *published]]
+        rows += [[names.rule_name(rule)], ["published", "", *published]]
         for variation in distinct(variation for cells in its for variation in cells):
             rows.append(
                 [*variation, *(f"{cells[variation].mean:z.0f}" if variation in cells else "-" for cells in its)]
             )
-    notes = [STAR, MEMBERS_NOTE]
+    notes = [names.STAR, MEMBERS_NOTE]
     tied = [cell.mean for cell in find(record.cells, metric="tied") if cell.dataset.startswith(f"{dataset}/")]
     if tied:
         notes.append(
@@ -173,9 +167,9 @@ def digits_table(record: Record, dataset: str) -> TextTable:
         )
     for test, (lowest, highest) in SINGLE_NET_ERROR.items():
         if singles := find(record.cells, dataset=f"{dataset}/{test}", method="init/members"):
-            ours = listed(f"{cell.mean:.1f}% with {varied_value(cell)} units" for cell in singles)
+            ours = listed(f"{cell.mean:.1f}% with {names.varied_value(cell)} units" for cell in singles)
             notes.append(f"On the {test} test a single net errs {ours}; the paper's err {lowest} to {highest}%.")
-    title = f"Audit of {dataset_name(dataset)}: % of the best member's error removed"
+    title = f"Audit of {names.dataset_name(dataset)}: % of the best member's error removed"
     return TextTable(title, ["choice", "value", *columns], without_repeats(rows, 1), notes)
 
 
@@ -187,11 +181,11 @@ def code_length_gains(record: Record) -> list[Cell]:
 def code_length_table(record: Record) -> TextTable:
     rows = []
     for gain in code_length_gains(record):
-        errors = same_variation(find(record.cells, dataset=gain.dataset, metric="error"), gain)
+        errors = names.same_variation(find(record.cells, dataset=gain.dataset, metric="error"), gain)
         scores = [spread(errors["codes/best"]), spread(errors["codes/average"]), spread(gain, 0)]
-        rows.append([dataset_name(gain.dataset), varied_value(gain), *scores, spread(gain.published, 0)])
+        rows.append([names.dataset_name(gain.dataset), names.varied_value(gain), *scores, spread(gain.published, 0)])
     headers = ["test", "bits", "best member's error %", "average's error %", "reduction %", "published"]
     runs = len(find(record.cells, paper="committees")[0].runs)
     rows = without_repeats(sorted(rows, key=lambda row: row[0]), 1)
-    notes = [STAR, *record.notes.get("code length", [])]
+    notes = [names.STAR, *record.notes.get("code length", [])]
     return TextTable(f"Audit of the code length ({runs} runs)", headers, rows, notes)

@@ -14,8 +14,7 @@ from mlpbench.benchmark.splits import PLAIN_SCHEDULE, Splits, TableSetup
 from mlpbench.core.errors import InputError
 from mlpbench.core.frozen_model import FrozenModel
 from mlpbench.core.records.record import Cell, Claim, Record
-from mlpbench.core.runner.checkpoints import CHECKPOINTS, Checkpoints
-from mlpbench.core.runner.runner import Runner
+from mlpbench.core.runner.runner import CHECKPOINTS, Checkpoints, Runner
 from mlpbench.core.seeds import Seed
 from mlpbench.core.stats.verdicts import Beats
 from mlpbench.data.datasets.catalogue import canonical
@@ -28,8 +27,7 @@ from mlpbench.papers.across_datasets import ALL_SETS, AcrossDatasets, Effect, cl
 from mlpbench.papers.beyond.plan import PAPERS_OWN_SETS
 from mlpbench.papers.paper import PaperExperiment, SweepSpace
 from mlpbench.papers.selection import plan
-from mlpbench.papers.smoothing.protocol import smoothing_setup
-from mlpbench.papers.smoothing.published import ACCURACY, OPTIMA
+from mlpbench.papers.smoothing.protocol import ACCURACY, OPTIMA, smoothing_setup
 from mlpbench.papers.smoothing.search import Search, SearchScores, chances_to_win
 
 PUBLISHED_GAINS = {name: round(ACCURACY[name, "mlp_st"].mean - ACCURACY[name, "mlp"].mean, 2) for name in OPTIMA}

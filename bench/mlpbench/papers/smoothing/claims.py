@@ -26,8 +26,7 @@ from mlpbench.papers.smoothing.paired_runs import (
     mixture_sample,
     paired_runs,
 )
-from mlpbench.papers.smoothing.protocol import sweep_command
-from mlpbench.papers.smoothing.published import ACCURACY, PUBLISHED_RUNS, SENSITIVITY
+from mlpbench.papers.smoothing.protocol import ACCURACY, PUBLISHED_RUNS, SENSITIVITY, sweep_command
 
 MARGINS = {"ripley": 0.5, "ionosphere": 1.0, "tictactoe": 1.0}  # in accuracy points
 MIXTURE = "ripley/mixture"

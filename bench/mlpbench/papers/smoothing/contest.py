@@ -16,8 +16,7 @@ from mlpbench.core.arrays import Array
 from mlpbench.core.errors import InputError, RunError
 from mlpbench.core.metrics import METRICS, Predictions, accuracy
 from mlpbench.core.records.record import Cell
-from mlpbench.core.runner.checkpoints import Checkpoints
-from mlpbench.core.runner.runner import Runner
+from mlpbench.core.runner.runner import Checkpoints, Runner
 from mlpbench.core.runner.task import Task
 from mlpbench.core.runner.workers import Workers
 from mlpbench.core.seeds import Seed
@@ -25,8 +24,7 @@ from mlpbench.core.stats.intervals import against_published
 from mlpbench.data.table import Table
 from mlpbench.methods.method import Method
 from mlpbench.papers.paper import Findings
-from mlpbench.papers.smoothing.protocol import is_calibrated
-from mlpbench.papers.smoothing.published import ACCURACY, OPTIMA, PUBLISHED_RUNS
+from mlpbench.papers.smoothing.protocol import ACCURACY, OPTIMA, PUBLISHED_RUNS, is_calibrated
 from mlpbench.papers.smoothing.search import Search, SearchScores
 
 CONTROL_NOTE = "Continued training is our control: MLP_ST's second training on unsmoothed targets."

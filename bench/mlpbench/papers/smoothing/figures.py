@@ -15,15 +15,14 @@ from mlpbench.data.datasets.load import load_table
 from mlpbench.data.datasets.mixture import bayes_log_odds
 from mlpbench.methods.codes import targets_of
 from mlpbench.methods.fitted import OneNet
+from mlpbench.methods.method import Run
 from mlpbench.methods.mlp import MLP
-from mlpbench.methods.run import Run
 from mlpbench.methods.selection import select
 from mlpbench.methods.smoothing.emphasized import MLP_ST, emphasis
 from mlpbench.nets import backprop
 from mlpbench.nets.compiling import compile_lanes
 from mlpbench.papers.paper import Findings, RunPlan
-from mlpbench.papers.smoothing.protocol import sweep_command, sweep_space
-from mlpbench.papers.smoothing.published import OPTIMA, RIPLEY_BAYES_ERROR
+from mlpbench.papers.smoothing.protocol import OPTIMA, RIPLEY_BAYES_ERROR, sweep_command, sweep_space
 
 BORDERS_DRAWN = 10
 PLANE_XS = np.linspace(-1.3, 1.1, 61)

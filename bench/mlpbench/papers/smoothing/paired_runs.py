@@ -21,9 +21,8 @@ from mlpbench.data.datasets import mixture
 from mlpbench.data.datasets.load import load_table
 from mlpbench.methods.codes import targets_of
 from mlpbench.methods.fitted import Fitted, OneNet
-from mlpbench.methods.method import Method
+from mlpbench.methods.method import Method, Run, SearchSpace
 from mlpbench.methods.mlp import MLP, Size, shared_mlp, train_mlp
-from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.selection import rank, train_candidates
 from mlpbench.methods.smoothing.continued import MLP_CONTINUED
 from mlpbench.methods.smoothing.edr import EDR, Repetition
@@ -32,7 +31,7 @@ from mlpbench.methods.smoothing.grid import GRIDS, Setting, Start
 from mlpbench.nets import backprop
 from mlpbench.nets.compiling import compile_lanes
 from mlpbench.papers.paper import RunPlan
-from mlpbench.papers.smoothing.published import OPTIMA, RIPLEY_OMNISCIENT
+from mlpbench.papers.smoothing.protocol import OPTIMA, RIPLEY_OMNISCIENT
 from mlpbench.papers.smoothing.search import Design
 
 MIXTURE_POINTS = 100_000

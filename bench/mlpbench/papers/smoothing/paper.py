@@ -15,8 +15,7 @@ from mlpbench.papers.paper import Findings, Paper, RunPlan, audited
 from mlpbench.papers.smoothing.claims import claims
 from mlpbench.papers.smoothing.contest import CONTROL_NOTE, EDR_NOTE, Contest, smoothing_notes, winner_cells
 from mlpbench.papers.smoothing.figures import figures
-from mlpbench.papers.smoothing.protocol import CHOICES, search_of, smoothing_setup, sweep_space
-from mlpbench.papers.smoothing.published import ACCURACY
+from mlpbench.papers.smoothing.protocol import ACCURACY, CHOICES, search_of, smoothing_setup, sweep_space
 
 VARIATIONS: dict[str, tuple[Any, ...]] = {
     "input_scale": (0.5, 1.0, 2.0, 5.0, 10.0),

@@ -10,14 +10,12 @@ import numpy as np
 from mlpbench.benchmark.splits import Split, Splits
 from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.core.records.record import Params
-from mlpbench.core.runner.checkpoints import Checkpoints
-from mlpbench.core.runner.runner import Runner
+from mlpbench.core.runner.runner import Checkpoints, Runner
 from mlpbench.core.runner.task import Task
 from mlpbench.core.seeds import Seed
 from mlpbench.methods.fitted import OneNet
-from mlpbench.methods.method import Method, params_of
+from mlpbench.methods.method import Method, Run, SearchSpace, params_of
 from mlpbench.methods.mlp import MLP, Size, share_mlp, shared_mlp
-from mlpbench.methods.run import Run, SearchSpace
 from mlpbench.methods.selection import SettingRanks, rank, train_candidates
 from mlpbench.nets.net import Fit, Net
 

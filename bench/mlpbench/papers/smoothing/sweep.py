@@ -13,8 +13,7 @@ from mlpbench.benchmark.splits import TableSetup
 from mlpbench.core.errors import InputError
 from mlpbench.core.experiment import Runs
 from mlpbench.core.records.record import Record
-from mlpbench.core.runner.checkpoints import CHECKPOINTS, Checkpoints
-from mlpbench.core.runner.runner import Runner
+from mlpbench.core.runner.runner import CHECKPOINTS, Checkpoints, Runner
 from mlpbench.core.seeds import Seed
 from mlpbench.core.wording import slug
 from mlpbench.data.datasets.load import load_table
@@ -22,14 +21,13 @@ from mlpbench.data.formats.options import SPLIT_OPTIONS
 from mlpbench.data.source import FileSource
 from mlpbench.data.table import Table
 from mlpbench.kernels.simd.vector import vectors_for
+from mlpbench.methods.method import Run
 from mlpbench.methods.mlp import MLP, Size
-from mlpbench.methods.run import Run
 from mlpbench.methods.smoothing.emphasized import MLP_ST
 from mlpbench.papers.paper import PaperExperiment, SweepSpace
 from mlpbench.papers.smoothing.contest import Contest, accuracy_cell, smoothing_notes
 from mlpbench.papers.smoothing.paper import PAPER
-from mlpbench.papers.smoothing.protocol import search_of, smoothing_setup, sweep_space
-from mlpbench.papers.smoothing.published import OPTIMA, PUBLISHED_RUNS
+from mlpbench.papers.smoothing.protocol import OPTIMA, PUBLISHED_RUNS, search_of, smoothing_setup, sweep_space
 from mlpbench.papers.smoothing.search import Design, Search
 from mlpbench.papers.smoothing.sweep_results import (
     SWEEP_FILE,

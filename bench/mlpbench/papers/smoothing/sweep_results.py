@@ -13,11 +13,11 @@ import numpy as np
 
 from mlpbench.benchmark.splits import TableSetup
 from mlpbench.core.arrays import FloatArray
-from mlpbench.core.atomic import atomic_write
 from mlpbench.core.records.record import Cell, Ranked, SweepSummary
 from mlpbench.core.wording import csv_field
+from mlpbench.core.writing import atomic_write
 from mlpbench.papers.names import mapped_axes, method_name
-from mlpbench.papers.smoothing.published import OPTIMA
+from mlpbench.papers.smoothing.protocol import OPTIMA
 from mlpbench.papers.smoothing.search import SCORES, SearchScores
 
 TOP = 10
