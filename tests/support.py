@@ -14,7 +14,7 @@ import pytest
 
 from mlpbench.core.records.record import FORMAT_VERSION
 from mlpbench.core.seeds import Seed
-from mlpbench.nets.trial import Rows, Schedule, Trial
+from mlpbench.nets.net import Rows, Schedule, Trial
 
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"

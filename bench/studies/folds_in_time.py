@@ -21,7 +21,7 @@ from mlpbench.data.columns.schema import Column
 from mlpbench.data.columns.times import DAY
 from mlpbench.data.table import Table
 from mlpbench.methods.method import Run, SearchSpace
-from mlpbench.nets.trial import Trial
+from mlpbench.nets.net import Trial
 from mlpbench.registry import method_for
 
 ROWS, SEEDS = 1000, 6

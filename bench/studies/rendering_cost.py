@@ -19,7 +19,7 @@ from mlpbench.data.datasets.load import load_digits
 from mlpbench.data.datasets.prepare import SCAN_SIDE, read_idx, restore_scans, scale_digits
 from mlpbench.methods.codes import one_hot
 from mlpbench.methods.ensembles.members import train_member
-from mlpbench.nets.trial import Rows, Trial
+from mlpbench.nets.net import Rows, Trial
 from mlpbench.papers.committees.protocol import committee_setup
 
 DIGITS, RUNS = 40_000, 10

@@ -30,7 +30,7 @@ from mlpbench.data.plain_rows import plain_values
 from mlpbench.data.table import Table
 from mlpbench.data.training_rows import read_frame
 from mlpbench.methods.method import Run
-from mlpbench.nets.trial import Rows
+from mlpbench.nets.net import Rows
 from support import FIXTURES
 
 

@@ -4,13 +4,13 @@ import pytest
 from mlpbench.benchmark.splits import Splits, TableSetup
 from mlpbench.core.category_means import CategoryMeans
 from mlpbench.data.columns.schema import Column
-from mlpbench.data.formats import limits
+from mlpbench.data.formats import sheet
 from mlpbench.data.table import Table
 
 
 @pytest.fixture(autouse=True)
 def no_room_for_flags(monkeypatch):
-    monkeypatch.setattr(limits, "MAX_COLUMNS", 5)
+    monkeypatch.setattr(sheet, "MAX_COLUMNS", 5)
 
 
 def split_of(shops, groups=None):

@@ -19,7 +19,7 @@ from mlpbench.data.datasets.collections import bundled_sets, collections
 from mlpbench.data.source import NamedSource
 from mlpbench.methods.mlp import train_regressor
 from mlpbench.nets import backprop
-from mlpbench.nets.trial import Rows, Schedule, Trial
+from mlpbench.nets.net import Rows, Schedule, Trial
 from support import FIXTURES, runs_of
 
 QUICK = ("--folds", 2, "--max-epochs", 40, "--format", "json")

@@ -29,7 +29,7 @@ from mlpbench.data.datasets.collections import bundled_sets, collections
 from mlpbench.data.datasets.load import load_table
 from mlpbench.methods.method import Run, SearchSpace
 from mlpbench.methods.smoothing import second_training
-from mlpbench.nets.trial import Schedule
+from mlpbench.nets.net import Schedule
 from mlpbench.registry import METHODS, family_of
 from support import COMMAND, FIXTURES, OWN_ESTIMATORS, runs_of
 

@@ -79,7 +79,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_numbers(cli, dask):
 
     def kill_one_midway():
         for _ in range(6000):
-            if done := len(list(Path("remote").rglob("*-st*.checkpoint"))):
+            if done := len(list(Path("remote").rglob("*-mlp_st*.checkpoint"))):
                 dask.processes[-1].kill()
                 done_at_kill.append(done)
                 return

@@ -11,8 +11,7 @@ from mlpbench.benchmark.statistics.ranks import own_pairs, rank_methods
 from mlpbench.core.metrics import METRICS
 from mlpbench.core.records.record import Cell, Published
 from mlpbench.core.seeds import Seed
-from mlpbench.core.stats.bootstrap import Bootstrap
-from mlpbench.core.stats.intervals import Estimate, against_published
+from mlpbench.core.stats.intervals import Bootstrap, Estimate, against_published
 from mlpbench.data.columns.schema import Column
 from mlpbench.data.table import Table
 from mlpbench.methods.method import SearchSpace

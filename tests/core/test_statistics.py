@@ -7,8 +7,7 @@ from mlpbench.benchmark.statistics.ranks import rank_methods, wilcoxon_p
 from mlpbench.core.metrics import METRICS
 from mlpbench.core.records.record import Cell, Published
 from mlpbench.core.seeds import Seed
-from mlpbench.core.stats.bootstrap import Bootstrap
-from mlpbench.core.stats.intervals import Estimate, against_published, holm, mean_interval
+from mlpbench.core.stats.intervals import Bootstrap, Estimate, against_published, holm, mean_interval
 from mlpbench.core.stats.verdicts import AtLeast, Beats, Contrast, Statement, Within, judge_claims, overall
 from mlpbench.papers.committees import claims as committee_claims
 from mlpbench.papers.committees.protocol import GROWING_ENSEMBLES, TABLE_ENSEMBLES

@@ -14,7 +14,7 @@ import pytest
 from mlpbench.core.errors import InputError
 from mlpbench.data.columns.schema import Column
 from mlpbench.data.datasets.collections import collections
-from mlpbench.data.formats import limits
+from mlpbench.data.formats import sheet
 from mlpbench.data.preprocessing.encoder import Encoder
 from mlpbench.data.source import FileSource, NamedSource
 from support import runs_of
@@ -176,7 +176,7 @@ def test_a_workbook_names_the_cell_that_it_cannot_read(cell, value, words):
 
 @pytest.mark.parametrize("name", ["d.xlsx", "d.ods", "d.zip"])
 def test_the_limit_on_unpacked_size_covers_archives_and_workbooks(monkeypatch, name):
-    monkeypatch.setattr(limits, "MAX_BYTES", 100_000)
+    monkeypatch.setattr(sheet, "MAX_BYTES", 100_000)
     with pytest.raises(InputError, match="limit of 100,000 bytes"):
         read(zipped(part=" " * 200_000), name)
 

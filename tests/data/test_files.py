@@ -11,7 +11,7 @@ import pytest
 
 from mlpbench.core.errors import InputError
 from mlpbench.data.columns.cells import Cells
-from mlpbench.data.formats import limits
+from mlpbench.data.formats import sheet
 from mlpbench.data.formats.options import ReadOptions
 from mlpbench.data.source import FileSource
 
@@ -293,7 +293,7 @@ def test_a_torn_archive_is_refused(name, said):
 
 @pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_COLUMNS", "MAX_CELLS", "MAX_BYTES"])
 def test_input_past_a_limit_is_refused(monkeypatch, limit):
-    monkeypatch.setattr(limits, limit, 2)
+    monkeypatch.setattr(sheet, limit, 2)
     with pytest.raises(InputError, match="limit of 2 "):
         read(CLEAN)
 

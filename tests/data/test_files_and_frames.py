@@ -13,7 +13,7 @@ import pytest
 import mlpbench
 from mlpbench import AutoCommitteeClassifier, InputError, load_model, save_model
 from mlpbench.data.columns.times import date_seconds, duration_seconds, time_seconds
-from mlpbench.data.formats import limits
+from mlpbench.data.formats import sheet
 from mlpbench.data.new_rows import read_new_rows
 from mlpbench.data.preprocessing.encoder import Encoder
 from mlpbench.data.source import FileSource
@@ -257,7 +257,7 @@ def test_a_date_that_could_be_either_gets_a_question(cli):
 
 @pytest.mark.parametrize("signal", [True, False])
 def test_hundreds_of_categories_past_the_limit_are_used_and_leak_nothing(cli, monkeypatch, signal):
-    monkeypatch.setattr(limits, "MAX_COLUMNS", 100)
+    monkeypatch.setattr(sheet, "MAX_COLUMNS", 100)
     rng = np.random.default_rng(0)
     shops = rng.integers(300, size=2000)
     y = rng.integers(2, size=300)[shops] if signal else rng.integers(2, size=2000)

@@ -12,8 +12,7 @@ from mlpbench.core.seeds import Seed
 from mlpbench.kernels.online import few_inputs, lanes
 from mlpbench.methods.codes import targets_of
 from mlpbench.nets import many_nets
-from mlpbench.nets.net import random_net
-from mlpbench.nets.trial import Schedule
+from mlpbench.nets.net import Schedule, random_net
 from support import ROOT, TINY_SWEEP, make_trial
 
 

@@ -15,8 +15,7 @@ from mlpbench.core.fingerprint import data_fingerprint
 from mlpbench.core.seeds import Seed
 from mlpbench.methods.codes import standard_code, targets_of
 from mlpbench.nets import backprop, joint
-from mlpbench.nets.net import random_net
-from mlpbench.nets.trial import Rows, Schedule, Trial
+from mlpbench.nets.net import Rows, Schedule, Trial, random_net
 from support import ROOT, make_trial, same_weights
 
 

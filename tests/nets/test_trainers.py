@@ -12,15 +12,13 @@ from mlpbench.core.seeds import Seed
 from mlpbench.kernels.online import blocks, stopping
 from mlpbench.kernels.simd import activations, peak, vector
 from mlpbench.methods.codes import one_hot, random_code, standard_code, targets_of
-from mlpbench.methods.fitted import OneNet
-from mlpbench.methods.method import Run
+from mlpbench.methods.method import OneNet, Run
 from mlpbench.methods.mlp import share_mlp, train_mlp
 from mlpbench.methods.smoothing.continued import MLP_CONTINUED
 from mlpbench.methods.smoothing.emphasized import MLP_ST
 from mlpbench.methods.smoothing.grid import Setting, Start
 from mlpbench.nets import backprop, many_nets, orders
-from mlpbench.nets.net import Net, random_net
-from mlpbench.nets.trial import Rows, Schedule, Trial
+from mlpbench.nets.net import Net, Rows, Schedule, Trial, random_net
 from support import make_trial, same_weights
 
 ORDER = Seed(7)
@@ -267,7 +265,7 @@ def test_a_warm_start_inherits_weights_and_nothing_else():
     before = twin_of(auxiliary.net)
     second = Run(replace(trial, schedule=Schedule(0.05, 7)))
     share_mlp(second, auxiliary)
-    fit = MLP_ST.fit(second, [Setting(4, 4, 1, 1, 1, "linear")]).fits.fit(0)
+    fit = MLP_ST._train_again(second, [Setting(4, 4, 1, 1, 1, "linear")]).fit(0)
     assert fit.epochs == 7
     assert 1 <= fit.best_epoch <= 7
     errors = twin_of(fit.net).squared_errors(trial.validation.x, targets_of(trial.validation.labels, trial.classes))
@@ -283,7 +281,7 @@ def test_divergence_is_reported_with_its_rate(output):
     wild, start = Run(replace(calm, schedule=Schedule(1e6, 20))), train_mlp(calm, 4)
     assert OneNet(start.net).predict(rows.x).tolist() == [0, 0, 1, 1]
     share_mlp(wild, start)
-    for fit in (train_mlp(wild.trial, 4, output), MLP_CONTINUED.fit(wild, [Start(4, output)]).fits.fit(0)):
+    for fit in (train_mlp(wild.trial, 4, output), MLP_CONTINUED._train_again(wild, [Start(4, output)]).fit(0)):
         assert np.isnan(fit.validation_error)
         with pytest.raises(DivergedError, match=r"1e\+06"):
             fit.raise_if_diverged()

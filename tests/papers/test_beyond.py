@@ -121,7 +121,7 @@ def test_one_factorisation_gives_what_a_process_for_each_setting_would(monkeypat
     run, method = Run(make_trial(80, classes=3)), METHODS["gp_st"]
     settings = smoothings_in(run.space)[::9]
     together, x = method.fit(run, settings), run.trial.validation.x
-    (process,) = {one.regressor for one in together.regressions}
+    (process,) = {together.predictor(index).regressor for index in range(len(settings))}
     assert len(process.X_train_) <= 30
     for index, setting in enumerate(settings):
         alone = method.fit(run, [setting]).predictor(0)

@@ -12,12 +12,12 @@ from mlpbench import InputError, read_record
 from mlpbench.core.records.record import Cell, Published, Record
 from mlpbench.core.runner.runner import Runner
 from mlpbench.core.seeds import Seed
-from mlpbench.core.stats.bootstrap import Bootstrap
+from mlpbench.core.stats.intervals import Bootstrap
 from mlpbench.data.datasets import catalogue, load
 from mlpbench.data.datasets.load import load_digits
 from mlpbench.data.datasets.prepare import restore_scans, scale_digits
 from mlpbench.experiments.documents import render
-from mlpbench.nets.trial import Schedule
+from mlpbench.nets.net import Schedule
 from mlpbench.papers.committees.digits import Population
 from mlpbench.papers.committees.protocol import DigitSplit, committee_setup
 from mlpbench.papers.committees.scores import mistakes, plurality, rejections, table_errors, vote_mistakes

@@ -20,7 +20,7 @@ from mlpbench.data.source import NamedSource
 from mlpbench.methods.ensembles.negative_correlation import COUPLINGS
 from mlpbench.methods.method import Run, SearchSpace
 from mlpbench.methods.selection import select, train_candidates
-from mlpbench.nets.trial import Schedule
+from mlpbench.nets.net import Schedule
 from mlpbench.papers.committees.protocol import CommitteeSetup, DigitSplit
 from mlpbench.papers.independence import plan
 from mlpbench.papers.independence.experiment import (

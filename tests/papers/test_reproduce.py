@@ -12,7 +12,7 @@ from mlpbench import read_record
 from mlpbench.core.runner.runner import Runner
 from mlpbench.data.datasets.load import load_digits, load_table
 from mlpbench.methods.smoothing.grid import GRIDS
-from mlpbench.nets.trial import Schedule
+from mlpbench.nets.net import Schedule
 from mlpbench.papers.committees import digits
 from mlpbench.papers.committees.protocol import DigitSplit, committee_setup
 from mlpbench.papers.paper import SweepSpace

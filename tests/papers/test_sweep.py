@@ -20,7 +20,7 @@ from mlpbench.methods.method import Run
 from mlpbench.methods.mlp import Size
 from mlpbench.methods.selection import train_candidates
 from mlpbench.methods.smoothing import grid, second_training
-from mlpbench.papers.smoothing import search, sweep_results
+from mlpbench.papers.smoothing import search, sweep
 from mlpbench.papers.smoothing.protocol import smoothing_setup
 from mlpbench.registry import METHODS
 from support import COMMAND, TINY_SWEEP, interruptible, needs_signals, runs_of
@@ -41,11 +41,11 @@ def saved(folder="here"):
 
 @pytest.mark.parametrize("rows_at_once", [1, 4, 100])
 def test_the_sweep_file_has_a_row_for_each_setting_and_run(monkeypatch, tmp_path, rows_at_once):
-    monkeypatch.setattr(sweep_results, "ROWS_AT_ONCE", rows_at_once)
+    monkeypatch.setattr(sweep, "ROWS_AT_ONCE", rows_at_once)
     scores = np.array([[[50 + n, 0.1 * n, 100 / 3, run + 1] for run in range(2)] for n in range(3)])
     scores[1, 0] = np.nan
     found = search.SearchScores([Size(n) for n in (4, 6, 8)], (0.1,), scores)
-    sweep_results.write_sweep_file({"mlp": found}, [], tmp_path / "sweep.csv.gz")
+    sweep.write_sweep_file({"mlp": found}, [], tmp_path / "sweep.csv.gz")
     rows = raw(tmp_path)
     assert list(zip(rows.method, rows.n, rows.run, strict=True)) == [
         ("mlp", n, run) for n in (4, 6, 8) for run in (0, 1)
@@ -69,14 +69,14 @@ def test_a_users_layout_setting_changes_no_picture(cli, setting):
 @pytest.fixture
 def lane_tasks(monkeypatch):
     """The lane tasks that really ran."""
-    calls, real = [], second_training._train_again
+    calls, real = [], second_training.SecondTraining._train_again
 
-    def noting(run, *arguments):
+    def noting(method, run, *arguments):
         if not run.trial.keeps_curves:  # as the winners do, when they train once more
             calls.append(arguments)
-        return real(run, *arguments)
+        return real(method, run, *arguments)
 
-    monkeypatch.setattr(second_training, "_train_again", noting)
+    monkeypatch.setattr(second_training.SecondTraining, "_train_again", noting)
     return calls
 
 

@@ -11,7 +11,7 @@ from mlpbench.core.category_means import SLICES
 from mlpbench.core.fingerprint import distinct_rows
 from mlpbench.core.folds import assign_folds, time_blocks
 from mlpbench.core.seeds import Seed
-from mlpbench.nets.trial import Rows, Trial
+from mlpbench.nets.net import Rows, Trial
 
 
 @dataclass(frozen=True, eq=False)

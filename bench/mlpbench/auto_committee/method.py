@@ -13,7 +13,7 @@ from mlpbench.core.arrays import Array
 from mlpbench.core.metrics import REGRESSION, TaskType
 from mlpbench.methods.method import Backtest, Run, SearchSpace, UntunedMethod
 from mlpbench.methods.predictor import Predictor
-from mlpbench.nets.trial import Trial
+from mlpbench.nets.net import Trial
 
 EFFORTS = {"full": "auto_committee", "quick": "auto_committee_quick"}
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from mlpbench.auto_committee.arithmetic import as_weights
 from mlpbench.core.arrays import FloatArray, IntArray
-from mlpbench.nets.trial import as_inputs
+from mlpbench.nets.net import as_inputs
 
 if TYPE_CHECKING:
     from mlpbench.kernels.trees.prediction import TreeSplits

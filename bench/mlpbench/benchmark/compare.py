@@ -16,7 +16,7 @@ from mlpbench.core.runner.runner import Runner
 from mlpbench.core.wording import counted
 from mlpbench.data.formats.options import SPLIT_OPTIONS
 from mlpbench.data.source import AnySource
-from mlpbench.nets.trial import Schedule
+from mlpbench.nets.net import Schedule
 from mlpbench.report.metric_formats import written
 
 

@@ -28,7 +28,7 @@ from mlpbench.methods.baselines import LibraryMethod
 from mlpbench.methods.ensembles.ensemble import CombiningMethod
 from mlpbench.methods.ensembles.rules import CONTROL_RULE
 from mlpbench.methods.method import Method, SearchSpace, params_of
-from mlpbench.nets.trial import Schedule
+from mlpbench.nets.net import Schedule
 from mlpbench.registry import method_for, resolve
 
 # These may change between runs into one folder, which then reuse each other's finished work.

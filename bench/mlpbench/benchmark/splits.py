@@ -22,7 +22,7 @@ from mlpbench.data.preprocessing.private_values import without_private_values
 from mlpbench.data.table import Table
 from mlpbench.methods.method import EDR_SCANS, Encoding
 from mlpbench.methods.smoothing.grid import Activation
-from mlpbench.nets.trial import Rows, Schedule, Trial
+from mlpbench.nets.net import Rows, Schedule, Trial
 
 Protocol: TypeAlias = Literal["paper", "plain"]
 PROTOCOLS: tuple[Protocol, ...] = ("paper", "plain")

@@ -23,7 +23,7 @@ from mlpbench.core.records.record import Failure, Record
 from mlpbench.core.runner.runner import Runner
 from mlpbench.core.wording import slug
 from mlpbench.data.source import AnySource, defaults_of
-from mlpbench.nets.trial import Schedule
+from mlpbench.nets.net import Schedule
 from mlpbench.registry import METHODS
 
 

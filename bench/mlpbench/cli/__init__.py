@@ -11,7 +11,7 @@ from typing import NoReturn
 
 import click
 
-from mlpbench.cli import check, compare, inspect, lists, predict, reproduce, show, sweep, train
+from mlpbench.cli import check, compare, lists, predict, reproduce, show, sweep, train
 from mlpbench.core.errors import MlpbenchError, is_out_of_memory
 
 INTERRUPTED = 130
@@ -42,7 +42,7 @@ for command in (
     train.train,
     predict.predict,
     predict.explain,
-    inspect.inspect,
+    lists.inspect,
     check.check,
     check.diff,
     show.show,

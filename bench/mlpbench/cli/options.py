@@ -97,6 +97,9 @@ def given(**values: Any) -> dict[str, Any]:
 
 
 form = click.option("--format", "form", type=click.Choice(FORMATS), default="table", help="How to print the result.")
+plain_form = click.option(
+    "--format", "form", type=click.Choice(["table", "json"]), default="table", help="How to print the result."
+)
 detail = click.option("--detail", is_flag=True, help="Also print every cell, interval and setting.")
 paper = click.option("--paper", type=click.Choice(PAPER_NAMES), help="Only this paper.")
 quiet = click.option("--quiet", is_flag=True, help="No progress or notes on standard error.")

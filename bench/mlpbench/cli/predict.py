@@ -195,7 +195,7 @@ def _print_score(
 @click.argument("model", type=click.Path(path_type=Path))
 @click.argument("file", type=click.Path(path_type=Path))
 @options.out
-@click.option("--format", "form", type=click.Choice(["table", "json"]), default="table", help="How to print it.")
+@options.plain_form
 @options.seed
 @options.layout
 def explain(model: Path, file: Path, out: Path | None, form: str, seed: int, reading: dict[str, Any]) -> None:

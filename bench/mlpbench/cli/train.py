@@ -35,13 +35,10 @@ from mlpbench.core.writing import refuse_to_overwrite
 )
 @click.option("--class-weight", type=click.Choice(["balanced"]), help="Let every class count alike, however rare.")
 @click.option("--no-trend", is_flag=True, help="Let the answers level off past the last date, whatever backtests show.")
-@click.option(
-    "--format", "form", type=click.Choice(["table", "json"]), default="table", help="How to print the scores."
-)
 @options.hidden
 @options.seed
 @options.schedule
-@options.execution(options.jobs, options.quiet)
+@options.execution(options.jobs, options.plain_form, options.quiet)
 @options.reading(options.test, options.group)
 def train(
     source: str,

@@ -14,9 +14,8 @@ from mlpbench.core.metrics import REGRESSION
 from mlpbench.data.columns.schema import Column, unused_name
 from mlpbench.data.columns.target import are_amounts, check_regression_target, look_continuous
 from mlpbench.data.formats.layout import are_row_names
-from mlpbench.data.formats.limits import MAX_CLASSES, check_shape
 from mlpbench.data.formats.options import ReadOptions
-from mlpbench.data.formats.sheet import FRAME, Sheet, cell_text
+from mlpbench.data.formats.sheet import FRAME, MAX_CLASSES, Sheet, cell_text, check_shape
 from mlpbench.data.reading import Reading
 from mlpbench.data.table import Table
 from mlpbench.data.training_rows import read_frame

@@ -13,7 +13,7 @@ from mlpbench.data.columns.numbers import varies
 from mlpbench.data.columns.schema import Column, Schema
 from mlpbench.data.dependence.duplicates import duplicate_warnings
 from mlpbench.data.dependence.splitting import Splitting
-from mlpbench.data.formats.limits import MIN_CLASS_ROWS
+from mlpbench.data.formats.sheet import MIN_CLASS_ROWS
 from mlpbench.data.table import Table
 from mlpbench.data.warnings.columns import column_warnings, left_out_warning, why_left_out
 from mlpbench.data.warnings.labels import label_warnings

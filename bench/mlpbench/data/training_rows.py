@@ -14,13 +14,7 @@ from mlpbench.core.metrics import CLASSIFICATION, REGRESSION
 from mlpbench.core.wording import as_text, counted, some
 from mlpbench.data.columns import target as target_column
 from mlpbench.data.columns.cells import Cells
-from mlpbench.data.columns.recognition import (
-    as_categories,
-    recognise,
-    settled,
-    shown_mark,
-    thousands_warning,
-)
+from mlpbench.data.columns.recognition import as_categories, recognise, settled, shown_mark, thousands_warning
 from mlpbench.data.columns.schema import Column, Schema, unused_name
 from mlpbench.data.columns.values import values_of
 from mlpbench.data.dependence.names import names_a_time, names_an_entity

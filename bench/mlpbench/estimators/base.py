@@ -20,14 +20,13 @@ from mlpbench.data.columns.schema import Column, Schema, unused_name
 from mlpbench.data.frames import for_scikit_learn
 from mlpbench.data.preprocessing.encoder import Encoder
 from mlpbench.estimators.parameters import count, number, seed_of, threads_of
-from mlpbench.methods.fitted import OneNet
-from mlpbench.methods.method import Method, Run, SearchSpace
+from mlpbench.methods.method import Method, OneNet, Run, SearchSpace
 from mlpbench.methods.predictor import Predictor
 from mlpbench.methods.selection import Winner, select
 from mlpbench.migrations import migrate_estimator
 from mlpbench.models.serialization import attributes_from, pickled_state
 from mlpbench.models.trained_model import TrainedModel
-from mlpbench.nets.trial import Rows, Schedule, Trial
+from mlpbench.nets.net import Rows, Schedule, Trial
 
 # Rows are encoded and answered this many at a time, so that memory follows the answers alone.
 PREDICTED_ROWS = 1 << 15

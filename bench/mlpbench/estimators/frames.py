@@ -16,8 +16,8 @@ from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.core.errors import InputError
 from mlpbench.core.metrics import TaskType
 from mlpbench.core.target_scale import magnitude_of
-from mlpbench.data.formats.limits import MAX_CLASSES, check_shape
 from mlpbench.data.formats.options import ReadOptions
+from mlpbench.data.formats.sheet import MAX_CLASSES, check_shape
 from mlpbench.data.frames import as_frame, is_frame, time_options
 from mlpbench.data.training_rows import read_frame
 from mlpbench.estimators.base import Estimator

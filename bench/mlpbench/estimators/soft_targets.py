@@ -11,8 +11,7 @@ from sklearn.model_selection import ParameterGrid
 from mlpbench.core.errors import InputError
 from mlpbench.estimators.base import NetClassifier
 from mlpbench.estimators.parameters import as_tuple, counts
-from mlpbench.methods.fitted import OneNet
-from mlpbench.methods.method import Method, Run, SearchSpace
+from mlpbench.methods.method import Method, OneNet, Run, SearchSpace
 from mlpbench.methods.predictor import Predictor
 from mlpbench.methods.selection import Winner
 from mlpbench.methods.smoothing.grid import GRIDS

@@ -12,7 +12,7 @@ from mlpbench.core.metrics import REGRESSION
 from mlpbench.methods.estimator_fitting import TrainingRows, plain
 from mlpbench.methods.method import Run, SearchSpace, UntunedMethod
 from mlpbench.methods.predictor import Predictor
-from mlpbench.nets.trial import Trial
+from mlpbench.nets.net import Trial
 
 
 class LibraryMethod(UntunedMethod):

@@ -1,11 +1,13 @@
-"""What a method is, and the run that it is given: a trial, the settings to try, and the work that methods share."""
+"""What a method is: the run that it is given, with the settings to try and shared work, and what it gives back."""
 
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, TypeVar
 
+import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from mlpbench.core.arrays import Array, FloatArray, IntArray
@@ -13,12 +15,12 @@ from mlpbench.core.cpu_time import CpuTimer
 from mlpbench.core.metrics import CLASSIFICATION, TaskType
 from mlpbench.core.threads import on_threads
 from mlpbench.core.wording import slug
-from mlpbench.methods.codes import standard_code
-from mlpbench.methods.fitted import Fitted
+from mlpbench.methods.codes import MIN_PROBABILITY, classes_from, probabilities_from, standard_code
 from mlpbench.methods.predictor import Predictor
 from mlpbench.methods.smoothing.grid import GRIDS, Activation, Grid
+from mlpbench.nets import backprop
 from mlpbench.nets.compiling import compile_lanes, compile_single_net
-from mlpbench.nets.trial import Trial
+from mlpbench.nets.net import Fit, Net, Rows, Trial, activate
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -27,6 +29,50 @@ EDR_SCANS = (2, 3, 5, 10)
 
 # Which of `Encoder`'s two ways makes a method's inputs.
 Encoding: TypeAlias = Literal["standard", "robust"]
+
+
+@dataclass(frozen=True, eq=False)
+class OneNet:
+    """A net with one ±1 output for two classes, and otherwise one for each class."""
+
+    net: Net
+    curves: FloatArray | None = None  # those of its fit
+
+    def predict(self, x: FloatArray) -> IntArray:
+        return classes_from(backprop.logits(self.net, x))
+
+    def probabilities(self, x: FloatArray) -> FloatArray:
+        logits = backprop.logits(self.net, x).astype(np.float64)
+        if self.net.outputs == 1 or self.net.output_unit != "tanh":
+            return probabilities_from(activate(self.net.output_unit, logits))
+        # For tanh, equation 4's s / (1 - s) is exp(2·logit), which keeps the order of saturated outputs.
+        odds = np.exp(2 * (logits - logits.max(axis=1, keepdims=True))).clip(MIN_PROBABILITY)
+        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """The candidates of one batch, in the order of their settings."""
+
+    predictor: Callable[[int], Predictor]
+    accuracies: Callable[[Rows], FloatArray]
+    validation_errors: FloatArray  # they break ties in accuracy; NaN marks a candidate that failed
+    best_epochs: IntArray
+
+    @classmethod
+    def of_nets(cls, fits: Sequence[Fit], predictors: Sequence[Predictor] = ()) -> "Fitted":
+        """They answer as `OneNet`, unless `predictors` are given."""
+        predictors = predictors or [OneNet(fit.net, fit.curves) for fit in fits]
+        errors, epochs = np.array([fit.validation_error for fit in fits]), np.array([fit.best_epoch for fit in fits])
+        return cls(predictors.__getitem__, partial(_scores, predictors), errors, epochs)
+
+    @classmethod
+    def of_one(cls, predictor: Predictor) -> "Fitted":
+        return cls(lambda _: predictor, partial(_scores, [predictor]), np.zeros(1), np.zeros(1, int))
+
+
+def _scores(predictors: Sequence[Predictor], rows: Rows) -> FloatArray:
+    return np.array([rows.score(predictor.predict(rows.x)) for predictor in predictors])
 
 
 @dataclass(frozen=True)

@@ -15,12 +15,10 @@ from mlpbench.core.metrics import CLASSIFICATION, REGRESSION
 from mlpbench.core.seeds import Seed
 from mlpbench.core.target_scale import TargetScale
 from mlpbench.methods.codes import standard_code
-from mlpbench.methods.fitted import Fitted
-from mlpbench.methods.method import Batch, Method, Run, SearchSpace
+from mlpbench.methods.method import Batch, Fitted, Method, Run, SearchSpace
 from mlpbench.methods.selection import rank, shared_winner, train_candidates
 from mlpbench.nets import backprop
-from mlpbench.nets.net import Fit, Net, Unit, random_net
-from mlpbench.nets.trial import Rows, Trial
+from mlpbench.nets.net import Fit, Net, Rows, Trial, Unit, random_net
 
 
 class Size(NamedTuple):

@@ -9,10 +9,9 @@ import numpy as np
 
 from mlpbench.core.arrays import FloatArray, IntArray
 from mlpbench.core.errors import DivergedError
-from mlpbench.methods.fitted import Fitted
-from mlpbench.methods.method import Method, Run, params_of
+from mlpbench.methods.method import Fitted, Method, Run, params_of
 from mlpbench.methods.predictor import Predictor
-from mlpbench.nets.trial import Rows
+from mlpbench.nets.net import Rows
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,7 +26,7 @@ KINDS = {
     "target scale": "core.target_scale:TargetScale",
     "net": "nets.net:Net",
     "net average": "methods.mlp:NetAverage",
-    "one net": "methods.fitted:OneNet",
+    "one net": "methods.method:OneNet",
     "code": "methods.codes:Code",
     "member": "methods.ensembles.members:Member",
     "committee": "methods.ensembles.members:Committee",

@@ -15,9 +15,8 @@ from mlpbench.kernels.online.stopping import RUNNING, fresh_progress
 from mlpbench.kernels.simd.across import QUAD
 from mlpbench.kernels.simd.activations import UNITS
 from mlpbench.kernels.simd.vector import WIDTH, vectors_for, zeros
-from mlpbench.nets.net import Fit, Net, activate, targets_for
+from mlpbench.nets.net import Fit, Net, Rows, Trial, activate, as_inputs, targets_for
 from mlpbench.nets.orders import epoch_orders
-from mlpbench.nets.trial import Rows, Trial, as_inputs
 
 
 def train(start: Net, trial: Trial, code: FloatArray, order_seed: Seed, scans: int = 1) -> Fit:

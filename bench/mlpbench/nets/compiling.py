@@ -14,8 +14,7 @@ from mlpbench.kernels.compiler.watching import watched
 from mlpbench.kernels.online import lanes
 from mlpbench.kernels.simd.cpu import HAS_FMA
 from mlpbench.nets import backprop, joint, many_nets
-from mlpbench.nets.net import Net, random_net
-from mlpbench.nets.trial import Rows, Schedule, Trial
+from mlpbench.nets.net import Net, Rows, Schedule, Trial, random_net
 
 TWO_ROWS = Rows(np.array([[-1.0], [1.0]]), np.array([0, 1]))
 _TINY_TRIAL = Trial(TWO_ROWS, TWO_ROWS, 2, Schedule(0.1, 1), Seed(0))

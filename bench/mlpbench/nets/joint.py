@@ -11,9 +11,8 @@ from mlpbench.kernels.online import joint
 from mlpbench.kernels.online.stopping import fresh_progress
 from mlpbench.kernels.simd.activations import UNITS
 from mlpbench.kernels.simd.vector import WIDTH, in_lanes, zeros
-from mlpbench.nets.net import Fit, Net, targets_for
+from mlpbench.nets.net import Fit, Net, Trial, targets_for
 from mlpbench.nets.orders import epoch_orders
-from mlpbench.nets.trial import Trial
 
 
 def train(

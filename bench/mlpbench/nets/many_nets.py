@@ -16,9 +16,8 @@ from mlpbench.kernels.online import class_lanes, few_inputs, lanes
 from mlpbench.kernels.online.stopping import DIVERGED, fresh_progress
 from mlpbench.kernels.simd.activations import UNITS
 from mlpbench.kernels.simd.vector import WIDTH, in_lanes, vectors_for, zeros
-from mlpbench.nets.net import Fit, Net
+from mlpbench.nets.net import Fit, Net, Rows, Trial, as_inputs
 from mlpbench.nets.orders import epoch_orders
-from mlpbench.nets.trial import Rows, Trial, as_inputs
 
 FEWEST_LANES_FOR_A_THREAD = lanes.PACK * WIDTH
 

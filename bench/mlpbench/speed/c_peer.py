@@ -17,7 +17,7 @@ from mlpbench.speed.race import up_to_the_best_batch
 from mlpbench.speed.work import Contender, Work
 
 BATCHES = (16, 32, 64)
-TIMED_ROW_EPOCHS = 1_000_000  # over all the nets, for one output
+C_ROW_EPOCHS = 1_000_000  # over all the nets, for one output
 
 # All of -ffast-math that helps, without the part that would switch denormals off for our whole process.
 FLAGS = (
@@ -64,7 +64,7 @@ def c_contenders(work: Work, batches: Sequence[int] = BATCHES) -> Iterator[Conte
     def contender(nets: int, is_fused: bool) -> Contender:
         train = compiled("nets.c", **shape, NETS=nets, LOGISTIC=int(work.unit == "logistic"), FUSED=int(is_fused)).train
         train.restype = ctypes.c_float
-        orders = work.orders(max(1, TIMED_ROW_EPOCHS // (work.train * nets * work.outputs**2)))
+        orders = work.orders(max(1, C_ROW_EPOCHS // (work.train * nets * work.outputs**2)))
         arrays = pointers(*work.copies(nets), x, np.repeat(targets[:, :, None], nets, axis=2), orders)
         arguments = [*arrays, len(orders), work.train, len(x), ctypes.c_float(work.rate)]
         return Contender(work, lambda: float(train(*arguments)), len(orders), nets, {"nets": nets, "fused": is_fused})

@@ -15,9 +15,8 @@ from mlpbench.core.seeds import Seed
 from mlpbench.kernels.minibatch import two_layers
 from mlpbench.kernels.minibatch.gate import GATE_REACH
 from mlpbench.methods.codes import standard_code
-from mlpbench.nets.net import Net, Unit, random_net
+from mlpbench.nets.net import Net, Rows, Schedule, Trial, Unit, random_net
 from mlpbench.nets.orders import epoch_orders
-from mlpbench.nets.trial import Rows, Schedule, Trial
 
 ORDER_SEED = Seed(3)
 

@@ -11,8 +11,7 @@ from mlpbench.core.frozen_model import FrozenModel
 from mlpbench.core.metrics import CLASSIFICATION, Metric, Predictions
 from mlpbench.core.records.record import AgainstControl, Cell, Interval
 from mlpbench.core.seeds import Seed
-from mlpbench.core.stats.bootstrap import Bootstrap
-from mlpbench.core.stats.intervals import Estimate, mean_interval, side_of
+from mlpbench.core.stats.intervals import Bootstrap, Estimate, mean_interval, side_of
 
 MOST_PERSISTENCE = 0.8
 

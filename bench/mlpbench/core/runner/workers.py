@@ -51,7 +51,7 @@ class _Worker:
     def __init__(self, owner: object) -> None:
         self.owner = owner
         self._process = _start(f"{_IMPORT}.worker import serve; serve()", subprocess.PIPE)
-        guarding = f"sys.stdin.read(); {_IMPORT}.guard import kill_with_children as kill; kill({self._process.pid})"
+        guarding = f"sys.stdin.read(); {_IMPORT}.worker import kill_with_children as kill; kill({self._process.pid})"
         self._guard = _start(guarding, subprocess.DEVNULL)
         self._reader = ThreadPoolExecutor(1)
         self.is_out_of_time = False

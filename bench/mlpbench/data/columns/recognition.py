@@ -9,10 +9,9 @@ import numpy as np
 from mlpbench.core.arrays import BoolArray
 from mlpbench.core.wording import column_label, some
 from mlpbench.data.columns import numbers, times
-from mlpbench.data.columns.calendars import seconds_of, with_calendar
 from mlpbench.data.columns.cells import Cells
 from mlpbench.data.columns.schema import Column, TimeKind
-from mlpbench.data.columns.values import WHICH_ORDER
+from mlpbench.data.columns.values import WHICH_ORDER, seconds_of, with_calendar
 from mlpbench.data.dependence.names import names_a_day, names_a_time
 from mlpbench.data.formats.sheet import FRAME, Sheet
 

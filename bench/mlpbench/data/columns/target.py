@@ -16,8 +16,7 @@ from mlpbench.core.wording import some
 from mlpbench.data.columns import numbers
 from mlpbench.data.columns.cells import Cells, factorized
 from mlpbench.data.columns.numbers import varies
-from mlpbench.data.formats.limits import MAX_AMOUNT, MAX_CLASSES
-from mlpbench.data.formats.sheet import Sheet
+from mlpbench.data.formats.sheet import MAX_AMOUNT, MAX_CLASSES, Sheet
 from mlpbench.data.warnings.labels import is_target_name
 
 # More values than this, not all of them whole, are measurements.

@@ -14,7 +14,7 @@ from mlpbench.core.metrics import TaskName
 from mlpbench.data.columns.schema import Column
 from mlpbench.data.datasets.catalogue import CATALOGUE, bundled_path, canonical, path_of
 from mlpbench.data.datasets.collections import BundledSet, bundled_sets
-from mlpbench.data.formats.limits import MIN_CLASS_ROWS
+from mlpbench.data.formats.sheet import MIN_CLASS_ROWS
 from mlpbench.data.table import Digits, Table
 from mlpbench.data.training_rows import read_file
 

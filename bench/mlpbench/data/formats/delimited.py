@@ -11,9 +11,8 @@ from typing import Any
 from mlpbench.core.errors import InputError
 from mlpbench.data.columns.numbers import MISSING, is_number
 from mlpbench.data.formats.layout import Row, sheet_from_rows
-from mlpbench.data.formats.limits import check_shape
 from mlpbench.data.formats.options import ReadOptions
-from mlpbench.data.formats.sheet import Sheet
+from mlpbench.data.formats.sheet import Sheet, check_shape
 
 # In the order that settles a tie: a decimal comma can pass for a delimiter, but a tab cannot pass for a decimal.
 DELIMITERS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "whitespace"}

@@ -10,8 +10,7 @@ from numpy.dtypes import StringDType
 
 from mlpbench.core.errors import InputError
 from mlpbench.data.formats.delimited import lines_of
-from mlpbench.data.formats.limits import check_shape
-from mlpbench.data.formats.sheet import Sheet
+from mlpbench.data.formats.sheet import Sheet, check_shape
 
 FORMAT = "LIBSVM"
 _LINE = re.compile(r"[^\s:,;]+(\s+qid:\d+)?(\s+\d+:[^\s:,;]+)+")

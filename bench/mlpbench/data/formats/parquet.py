@@ -3,8 +3,7 @@
 import io
 
 from mlpbench.core.errors import InputError
-from mlpbench.data.formats.limits import check_shape
-from mlpbench.data.formats.sheet import Sheet, cell_text, text_columns
+from mlpbench.data.formats.sheet import Sheet, cell_text, check_shape, text_columns
 
 SUFFIXES = (".parquet", ".pq", ".parq")
 BATCH_ROWS = 4096

@@ -10,7 +10,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from mlpbench.core.errors import InputError
-from mlpbench.data.formats import limits
+from mlpbench.data.formats import sheet
 
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 CHUNK_BYTES = 1 << 24
@@ -41,8 +41,8 @@ def unpack(path: Path) -> tuple[str, bytes]:
 
 
 def check_size(size: int) -> None:
-    if size > limits.MAX_BYTES:
-        raise InputError(f"larger than the limit of {limits.MAX_BYTES:,} bytes, unpacked; use a smaller sample")
+    if size > sheet.MAX_BYTES:
+        raise InputError(f"larger than the limit of {sheet.MAX_BYTES:,} bytes, unpacked; use a smaller sample")
 
 
 def _only_entry(path: Path) -> tuple[str, bytes]:

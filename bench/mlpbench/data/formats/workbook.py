@@ -12,9 +12,8 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from mlpbench.core.errors import InputError
 from mlpbench.data.formats.layout import Row, sheet_from_rows
-from mlpbench.data.formats.limits import check_shape
 from mlpbench.data.formats.options import ReadOptions
-from mlpbench.data.formats.sheet import Sheet, cell_text
+from mlpbench.data.formats.sheet import Sheet, cell_text, check_shape
 from mlpbench.data.formats.unpacking import CHUNK_BYTES, ZIP_DAMAGE, check_size
 
 # A sheet is mostly empty if the rectangle around its cells is larger than this, and this many times their number.

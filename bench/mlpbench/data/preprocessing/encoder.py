@@ -13,7 +13,7 @@ from mlpbench.core.target_scale import magnitude_of
 from mlpbench.data.columns.numbers import varies
 from mlpbench.data.columns.schema import Column
 from mlpbench.data.columns.times import DAY
-from mlpbench.data.formats import limits
+from mlpbench.data.formats import sheet
 from mlpbench.data.preprocessing.column_encoders import (
     QUANTITIES,
     YEAR,
@@ -123,7 +123,7 @@ class Encoder:
 def high_cardinality_columns(columns: Sequence[Column], rows: int) -> list[int]:
     """Those with the most categories, as far as a flag for each would pass the limits on a table's size."""
     widths = {number: len(column.levels or ()) or 1 for number, column in enumerate(columns) if not column.is_indicator}
-    room, high_cardinality = min(limits.MAX_COLUMNS, limits.MAX_CELLS // rows), []
+    room, high_cardinality = min(sheet.MAX_COLUMNS, sheet.MAX_CELLS // rows), []
     excess = sum(widths.values()) - room
     for number in sorted(widths, key=lambda one: -widths[one]):
         if excess > 0 and widths[number] > 2:

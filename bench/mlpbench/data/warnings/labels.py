@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
 from itertools import combinations
 
-from mlpbench.data.formats.limits import MIN_CLASS_ROWS
+from mlpbench.data.formats.sheet import MIN_CLASS_ROWS
 
 _TARGET_NAME = re.compile(r"(?i)class|label|target|species|diagnosis")
 

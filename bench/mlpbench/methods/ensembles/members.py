@@ -12,8 +12,7 @@ from mlpbench.core.seeds import Seed
 from mlpbench.methods.codes import Code
 from mlpbench.methods.ensembles.rules import RULES, CombinationRule, MemberOutputs, fit_weights
 from mlpbench.nets import backprop
-from mlpbench.nets.net import Fit, Net, Unit, activate, random_net
-from mlpbench.nets.trial import Rows, Trial
+from mlpbench.nets.net import Fit, Net, Rows, Trial, Unit, activate, random_net
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,14 +15,12 @@ from mlpbench.methods.codes import standard_code
 from mlpbench.methods.ensembles.ensemble import CombiningMethod
 from mlpbench.methods.ensembles.members import Committee, Member, similarities_of
 from mlpbench.methods.ensembles.rules import RULES, CombinationRule, average
-from mlpbench.methods.fitted import Fitted
-from mlpbench.methods.method import Batch, Run, SearchSpace
+from mlpbench.methods.method import Batch, Fitted, Run, SearchSpace
 from mlpbench.methods.mlp import selected_size
 from mlpbench.methods.selection import shared_winner
 from mlpbench.nets import joint
 from mlpbench.nets.compiling import compile_joint
-from mlpbench.nets.net import Fit, Unit, random_net
-from mlpbench.nets.trial import Rows, Trial
+from mlpbench.nets.net import Fit, Rows, Trial, Unit, random_net
 
 FAMILY = "ncl"
 

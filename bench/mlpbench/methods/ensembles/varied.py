@@ -10,7 +10,7 @@ from mlpbench.methods.ensembles.ensemble import INIT, Ensemble, init_fit
 from mlpbench.methods.ensembles.members import Member, train_member
 from mlpbench.methods.method import Run
 from mlpbench.methods.smoothing.emphasized import smooth_from
-from mlpbench.nets.trial import Rows
+from mlpbench.nets.net import Rows
 
 MIN_CODE_BITS = 4
 COLUMN_SHARES = 5  # each member goes without one

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from mlpbench.methods.fitted import OneNet
-from mlpbench.methods.method import Run, UntunedMethod
+from mlpbench.methods.method import OneNet, Run, UntunedMethod
 from mlpbench.methods.mlp import selected_size, shared_mlp
 from mlpbench.methods.predictor import Predictor
 

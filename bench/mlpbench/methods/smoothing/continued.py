@@ -9,7 +9,7 @@ from mlpbench.methods.codes import targets_of
 from mlpbench.methods.method import Run, SearchSpace
 from mlpbench.methods.smoothing.grid import Start
 from mlpbench.methods.smoothing.second_training import SecondTraining
-from mlpbench.nets.trial import Rows
+from mlpbench.nets.net import Rows
 
 
 class ContinuedTraining(SecondTraining):

@@ -8,8 +8,7 @@ random weights as the run's MLP of its size, so R = 1 gives that MLP.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mlpbench.methods.fitted import Fitted
-from mlpbench.methods.method import Batch, Method, Run, SearchSpace
+from mlpbench.methods.method import Batch, Fitted, Method, Run, SearchSpace
 from mlpbench.methods.mlp import Variant, batches_by_size, train_variants
 
 

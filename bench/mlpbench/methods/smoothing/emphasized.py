@@ -8,14 +8,12 @@ import numpy as np
 
 from mlpbench.core.arrays import FloatArray
 from mlpbench.methods.codes import targets_of
-from mlpbench.methods.fitted import OneNet
-from mlpbench.methods.method import Run, SearchSpace
+from mlpbench.methods.method import OneNet, Run, SearchSpace
 from mlpbench.methods.mlp import share_mlp
 from mlpbench.methods.selection import select
 from mlpbench.methods.smoothing.grid import Setting
 from mlpbench.methods.smoothing.second_training import SecondTraining, auxiliary_outputs
-from mlpbench.nets.net import Fit
-from mlpbench.nets.trial import Rows, Trial
+from mlpbench.nets.net import Fit, Rows, Trial
 
 Values: TypeAlias = float | FloatArray
 

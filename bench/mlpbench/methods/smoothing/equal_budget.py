@@ -9,15 +9,13 @@ import numpy as np
 
 from mlpbench.core.arrays import FloatArray
 from mlpbench.methods.codes import standard_code, targets_of
-from mlpbench.methods.fitted import Fitted
-from mlpbench.methods.method import Batch, Method, Run, SearchSpace
+from mlpbench.methods.method import Batch, Fitted, Method, Run, SearchSpace
 from mlpbench.methods.mlp import shared_mlp
 from mlpbench.methods.smoothing.emphasized import smoothed_target
 from mlpbench.methods.smoothing.grid import Activation
 from mlpbench.methods.smoothing.second_training import SecondTraining, auxiliary_outputs
 from mlpbench.nets import backprop
-from mlpbench.nets.net import Fit
-from mlpbench.nets.trial import Rows
+from mlpbench.nets.net import Fit, Rows
 
 LARGEST_EPSILON = 0.64
 

@@ -13,8 +13,7 @@ import numpy as np
 from mlpbench.core.arrays import FloatArray
 from mlpbench.core.seeds import Seed
 from mlpbench.methods.codes import targets_of
-from mlpbench.methods.fitted import Fitted
-from mlpbench.methods.method import Batch, Method, Run, SearchSpace
+from mlpbench.methods.method import Batch, Fitted, Method, Run, SearchSpace
 from mlpbench.methods.selection import shared_winner
 from mlpbench.methods.smoothing.emphasized import MLP_ST, Smoothing, smoothings_in
 from mlpbench.methods.smoothing.fitted_regressors import Regression, one_each

@@ -8,8 +8,8 @@ import numpy as np
 
 from mlpbench.core.arrays import FloatArray, IntArray
 from mlpbench.methods.codes import classes_from, probabilities_from, targets_of
-from mlpbench.methods.fitted import Fitted
-from mlpbench.nets.trial import Rows, Trial
+from mlpbench.methods.method import Fitted
+from mlpbench.nets.net import Rows, Trial
 
 # Kernel matrices and experts' outputs are made for this many rows at a time.
 PREDICTED_ROWS = 4096

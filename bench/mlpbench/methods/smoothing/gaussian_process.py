@@ -10,12 +10,11 @@ from typing import Any, NamedTuple
 from mlpbench.core.arrays import FloatArray
 from mlpbench.core.folds import sample
 from mlpbench.methods.codes import targets_of
-from mlpbench.methods.fitted import Fitted
-from mlpbench.methods.method import Batch, Method, Run, SearchSpace
+from mlpbench.methods.method import Batch, Fitted, Method, Run, SearchSpace
 from mlpbench.methods.selection import shared_winner
 from mlpbench.methods.smoothing.emphasized import MLP_ST, Smoothing, smoothings_in
 from mlpbench.methods.smoothing.fitted_regressors import as_regressors_take, one_each, side_by_side
-from mlpbench.nets.trial import Rows
+from mlpbench.nets.net import Rows
 
 # The cost grows with the cube of the rows, so a larger training set gives a stratified sample of at most this many.
 MAX_ROWS = 1000

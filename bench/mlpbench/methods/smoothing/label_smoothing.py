@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from mlpbench.methods.fitted import Fitted
-from mlpbench.methods.method import Batch, Method, Run, SearchSpace
+from mlpbench.methods.method import Batch, Fitted, Method, Run, SearchSpace
 from mlpbench.methods.mlp import Variant, batches_by_size, train_variants
 
 EPSILONS = (0.05, 0.1, 0.2)

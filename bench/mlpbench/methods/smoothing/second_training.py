@@ -10,11 +10,10 @@ import numpy as np
 from mlpbench.core.arrays import FloatArray
 from mlpbench.kernels.simd.vector import WIDTH
 from mlpbench.methods.codes import standard_code, targets_of
-from mlpbench.methods.fitted import Fitted, OneNet
-from mlpbench.methods.method import Batch, Method, Run
+from mlpbench.methods.method import Batch, Fitted, Method, OneNet, Run
 from mlpbench.methods.mlp import shared_mlp
 from mlpbench.nets import backprop, many_nets
-from mlpbench.nets.trial import Rows
+from mlpbench.nets.net import Rows
 
 # Targets, weights and outputs that one batch of lanes may hold, so that memory follows the data alone.
 BATCH_VALUES = 1 << 23

@@ -11,8 +11,7 @@ from sklearn.utils import get_tags
 from mlpbench.core.arrays import FloatArray
 from mlpbench.methods.codes import targets_of
 from mlpbench.methods.estimator_fitting import seeded
-from mlpbench.methods.fitted import Fitted
-from mlpbench.methods.method import Batch, Method, Run, SearchSpace
+from mlpbench.methods.method import Batch, Fitted, Method, Run, SearchSpace
 from mlpbench.methods.mlp import shared_mlp
 from mlpbench.methods.smoothing.fitted_regressors import as_regressors_take, one_each, side_by_side
 from mlpbench.methods.smoothing.target_rules import TargetRule

@@ -14,7 +14,7 @@ from mlpbench.methods.smoothing.emphasized import auxiliary_error, emphasis, smo
 from mlpbench.methods.smoothing.grid import Activation
 from mlpbench.methods.smoothing.second_training import SecondTraining, auxiliary_outputs
 from mlpbench.methods.user_function import UserFunction
-from mlpbench.nets.trial import Rows
+from mlpbench.nets.net import Rows
 
 
 def distillation(target: FloatArray, auxiliary: FloatArray, epsilon: float = 0.5) -> FloatArray:

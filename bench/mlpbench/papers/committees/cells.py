@@ -7,8 +7,7 @@ import numpy as np
 
 from mlpbench.benchmark.statistics.differences import against_control
 from mlpbench.core.records.record import AgainstControl, Cell
-from mlpbench.core.stats.bootstrap import percent
-from mlpbench.core.stats.intervals import against_published
+from mlpbench.core.stats.intervals import against_published, percent
 from mlpbench.methods.ensembles.rules import CONTROL_RULE, reliability
 from mlpbench.papers.committees.digits import POPULATION_SIZE, Population
 from mlpbench.papers.committees.protocol import GROWING_ENSEMBLES, TABLE_ENSEMBLES, TESTS, CommitteeSetup, is_calibrated

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlpbench.core.stats.bootstrap import Draws, observed
+from mlpbench.core.stats.intervals import Draws, observed
 from mlpbench.core.stats.verdicts import Assertion, AtLeast, Beats, Contrast, Statement, Within
 from mlpbench.papers.committees.cells import committee_notes
 from mlpbench.papers.committees.digits import POPULATION_SIZE, Population

@@ -18,7 +18,7 @@ from mlpbench.methods.codes import one_hot, random_code
 from mlpbench.methods.ensembles.members import Member, subset, train_member
 from mlpbench.methods.ensembles.rules import CombinationRule
 from mlpbench.nets import backprop
-from mlpbench.nets.trial import Rows, Schedule, Trial
+from mlpbench.nets.net import Rows, Schedule, Trial
 from mlpbench.papers.committees.protocol import CommitteeSetup, DigitSplit, TieRule
 
 CLASSES = 10

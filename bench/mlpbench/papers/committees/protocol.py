@@ -6,7 +6,7 @@ from pydantic import Field, PositiveInt
 
 from mlpbench.benchmark.splits import Protocol, Setup
 from mlpbench.core.frozen_model import FrozenModel
-from mlpbench.nets.trial import Schedule
+from mlpbench.nets.net import Schedule
 from mlpbench.papers.paper import Choice
 
 TESTS = ("easy", "hard")

@@ -8,7 +8,7 @@ import numpy as np
 from mlpbench.core.arrays import BoolArray, FloatArray, IntArray
 from mlpbench.core.records.record import Cell
 from mlpbench.core.seeds import Seed
-from mlpbench.core.stats.bootstrap import Bootstrap, Draws, observed, percent
+from mlpbench.core.stats.intervals import Bootstrap, Draws, observed, percent
 from mlpbench.core.stats.verdicts import Assertion, Beats, Contrast
 from mlpbench.methods.ensembles import rules
 from mlpbench.methods.ensembles.members import Member, answers_by_size, by_validation_error, error_correlation, weigh

@@ -19,22 +19,19 @@ from mlpbench.core.records.record import Cell, Claim, Record
 from mlpbench.core.runner.runner import Checkpoints, Runner
 from mlpbench.core.runner.task import Task
 from mlpbench.core.seeds import Seed
-from mlpbench.core.stats.bootstrap import Bootstrap, percent
-from mlpbench.core.stats.intervals import Estimate
+from mlpbench.core.stats.intervals import Bootstrap, Estimate, percent
 from mlpbench.core.stats.verdicts import Beats, Contrast, Statement, judge_claims
 from mlpbench.core.wording import slug
 from mlpbench.data.datasets.load import load
 from mlpbench.data.source import NamedSource
 from mlpbench.methods.ensembles.members import Committee, Member, similarities_of
 from mlpbench.methods.ensembles.negative_correlation import COUPLINGS, Candidate, as_committees, train_jointly
-from mlpbench.methods.fitted import Fitted
-from mlpbench.methods.method import Run, SearchSpace
+from mlpbench.methods.method import Fitted, Run, SearchSpace
 from mlpbench.methods.mlp import at_selected_rate, selected_size
 from mlpbench.methods.predictor import Predictor
 from mlpbench.methods.selection import Candidates, shared_winner
 from mlpbench.nets.compiling import compile_joint
-from mlpbench.nets.net import Unit
-from mlpbench.nets.trial import Rows, Schedule, Trial
+from mlpbench.nets.net import Rows, Schedule, Trial, Unit
 from mlpbench.papers.across_datasets import ALL_SETS, AcrossDatasets, Effect, claim_across, corrected_tests
 from mlpbench.papers.beyond import plan as beyond_plan
 from mlpbench.papers.beyond.experiment import uci_sets_named

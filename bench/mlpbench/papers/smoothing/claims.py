@@ -11,8 +11,7 @@ from mlpbench.benchmark.splits import TableSetup
 from mlpbench.core.arrays import Array, BoolArray
 from mlpbench.core.records.record import Cell, Published
 from mlpbench.core.seeds import Seed
-from mlpbench.core.stats.bootstrap import Bootstrap, Draws, observed, percent
-from mlpbench.core.stats.intervals import against_published, welch
+from mlpbench.core.stats.intervals import Bootstrap, Draws, against_published, observed, percent, welch
 from mlpbench.core.stats.verdicts import Assertion, AtLeast, Beats, Contrast, Statement, Within
 from mlpbench.data.datasets.load import load_table
 from mlpbench.data.datasets.mixture import bayes_log_odds

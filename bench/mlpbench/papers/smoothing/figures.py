@@ -10,12 +10,11 @@ from mlpbench.benchmark.splits import Splits, TableSetup
 from mlpbench.core.arrays import Array, FloatArray
 from mlpbench.core.records.record import Cell
 from mlpbench.core.runner.task import Task
-from mlpbench.core.stats.bootstrap import percent
+from mlpbench.core.stats.intervals import percent
 from mlpbench.data.datasets.load import load_table
 from mlpbench.data.datasets.mixture import bayes_log_odds
 from mlpbench.methods.codes import targets_of
-from mlpbench.methods.fitted import OneNet
-from mlpbench.methods.method import Run
+from mlpbench.methods.method import OneNet, Run
 from mlpbench.methods.mlp import MLP
 from mlpbench.methods.selection import select
 from mlpbench.methods.smoothing.emphasized import MLP_ST, emphasis

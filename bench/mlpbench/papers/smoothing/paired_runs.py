@@ -20,8 +20,7 @@ from mlpbench.core.stats.verdicts import Assertion, Beats, Within
 from mlpbench.data.datasets import mixture
 from mlpbench.data.datasets.load import load_table
 from mlpbench.methods.codes import targets_of
-from mlpbench.methods.fitted import Fitted, OneNet
-from mlpbench.methods.method import Method, Run, SearchSpace
+from mlpbench.methods.method import Fitted, Method, OneNet, Run, SearchSpace
 from mlpbench.methods.mlp import MLP, Size, shared_mlp, train_mlp
 from mlpbench.methods.selection import rank, train_candidates
 from mlpbench.methods.smoothing.continued import MLP_CONTINUED

@@ -13,8 +13,7 @@ from mlpbench.core.records.record import Params
 from mlpbench.core.runner.runner import Checkpoints, Runner
 from mlpbench.core.runner.task import Task
 from mlpbench.core.seeds import Seed
-from mlpbench.methods.fitted import OneNet
-from mlpbench.methods.method import Method, Run, SearchSpace, params_of
+from mlpbench.methods.method import Method, OneNet, Run, SearchSpace, params_of
 from mlpbench.methods.mlp import MLP, Size, share_mlp, shared_mlp
 from mlpbench.methods.selection import SettingRanks, rank, train_candidates
 from mlpbench.nets.net import Fit, Net
