@@ -197,7 +197,7 @@ def test_files_and_arrays_have_one_rule_for_the_task(x, y, task):
                 reading()
 
 
-def test_a_few_whole_numbers_are_amounts_if_their_name_says_so_and_otherwise_get_a_hint():
+def test_a_few_whole_numbers_are_quantities_if_their_name_says_so_and_otherwise_get_a_hint():
     frame = noise().assign(y=[0] * 200 + [1] * 70 + [2] * 27 + [5] * 3)
     assert read(frame.rename(columns={"y": "n_claims"})).table.task.name == "regression"
     assert "--task regression" in read(frame).warnings[0]

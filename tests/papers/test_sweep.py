@@ -123,7 +123,7 @@ def test_smaller_batches_change_nothing(cli, monkeypatch, lane_tasks):
     cli(*SWEEP, *wider)
     monkeypatch.setattr(second_training, "BATCH_VALUES", 1)
     cli(*SWEEP, *wider, "--out", "small")
-    assert len(lane_tasks) == 8 + 16
+    assert len(lane_tasks) == (4 + 8) + (4 + 16)  # continued training's, and MLP_ST's
     assert raw("small").equals(raw())
 
 
@@ -147,7 +147,7 @@ def test_diverged_settings_are_counted_and_never_scored(cli):
 
 def test_only_missing_torn_or_misplaced_checkpoints_are_redone(cli, lane_tasks):
     whole, rows = runs_of(cli(*SWEEP).json), raw()
-    gone, torn, flipped, swapped, other, *_ = (path for path in saved() if "-st" in path.name)
+    gone, torn, flipped, swapped, other, *_ = (path for path in saved() if "-mlp_st" in path.name)
     gone.unlink()
     torn.write_bytes(torn.read_bytes()[:200])
     flipped.write_bytes(flipped.read_bytes()[:300] + b"?" + flipped.read_bytes()[301:])
@@ -168,7 +168,7 @@ def test_checkpoints_of_other_work_are_never_reused(cli, monkeypatch, lane_tasks
         edited = replace(load_table("ripley"), values=load_table("ripley").values * 1.01)
         monkeypatch.setattr("mlpbench.papers.smoothing.sweep.load_table", lambda _: edited)
     assert cli(*SWEEP, *(["--patience", 20] if change == "settings" else [])).code == 0
-    assert len(lane_tasks) == 2 * 8
+    assert len(lane_tasks) == 2 * 12
 
 
 def test_a_full_disk_is_named_and_the_sweep_resumes(cli, monkeypatch):
@@ -184,7 +184,7 @@ def test_a_full_disk_is_named_and_the_sweep_resumes(cli, monkeypatch):
     assert (failed.code, "No space left" in failed.err) == (1, True)
     assert (len(saved()), list(Path("here").rglob("*.partial"))) == (10, [])
     resumed = cli(*SWEEP)
-    assert ("2 of 8 tasks are already done" in resumed.err, runs_of(resumed.json)) == (True, whole)
+    assert ("2 of 12 tasks are already done" in resumed.err, runs_of(resumed.json)) == (True, whole)
 
 
 def test_a_second_sweep_is_kept_out_of_a_busy_folder(cli):

@@ -45,13 +45,13 @@ class _SquaredError:
         estimates, y = scores[:, :, 0], targets.values[:, 0].astype(np.float64)
         noise = np.average(np.square(estimates - y), axis=1, weights=targets.weights).min() + 1e-6
         weighted = estimates * (targets.weights / noise)
-        self._products, self._with_amounts = weighted @ estimates.T, weighted @ y
+        self._products, self._with_targets = weighted @ estimates.T, weighted @ y
 
     def at(self, weights: FloatArray) -> float:
-        return float(weights @ (self._products @ weights / 2 - self._with_amounts))
+        return float(weights @ (self._products @ weights / 2 - self._with_targets))
 
     def derivatives(self, weights: FloatArray) -> tuple[FloatArray, FloatArray]:
-        return self._products @ weights - self._with_amounts, self._products
+        return self._products @ weights - self._with_targets, self._products
 
 
 class _TweedieLoss:

@@ -12,7 +12,7 @@ from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.core.errors import InputError
 from mlpbench.core.metrics import REGRESSION
 from mlpbench.data.columns.schema import Column, unused_name
-from mlpbench.data.columns.target import are_amounts, check_regression_target, look_continuous
+from mlpbench.data.columns.target import are_quantities, check_regression_target, look_continuous
 from mlpbench.data.formats.layout import are_row_names
 from mlpbench.data.formats.options import ReadOptions
 from mlpbench.data.formats.sheet import FRAME, MAX_CLASSES, Sheet, cell_text, check_shape
@@ -136,7 +136,7 @@ def read_arrays(name: str, X: Any, y: Any, groups: Any, options: ReadOptions) ->
         raise InputError(f"{name}: the label of row {np.argmax(labels < 0)} is missing")
     more: dict[str, Any] = {} if groups is None else {"groups": _numbered_groups(name, groups, len(frame))}
     values = np.asarray(pd.to_numeric(pd.Series(classes, dtype=object), errors="coerce"), np.float64)
-    if options.task == REGRESSION.name or (options.task is None and _holds_amounts(y, values[labels], frame)):
+    if options.task == REGRESSION.name or (options.task is None and _holds_quantities(y, values[labels], frame)):
         numbers = _regression_target(name, values, classes, labels)
         return read_frame(name, frame, (), np.zeros(len(frame), int), options, y=numbers, **more)
     if not 2 <= len(classes) <= MAX_CLASSES:
@@ -159,7 +159,7 @@ def refuse_missing_times(y: Any, name: str) -> None:
         raise InputError(f"{name} is missing (NaT) in row {np.argmax(np.isnat(given))}; leave such rows out")
 
 
-def _holds_amounts(y: Any, values: FloatArray, frame: pd.DataFrame) -> bool:
+def _holds_quantities(y: Any, values: FloatArray, frame: pd.DataFrame) -> bool:
     """By the rule for files. `values` are NaN where `y` has words."""
     is_word = np.isnan(values)
     if isinstance(getattr(y, "dtype", None), pd.CategoricalDtype) or 2 * is_word.sum() > len(values):
@@ -167,7 +167,7 @@ def _holds_amounts(y: Any, values: FloatArray, frame: pd.DataFrame) -> bool:
     if look_continuous(values[~is_word], len(values)):
         return not is_word.any() or len(np.unique(values)) > min(MAX_CLASSES, len(values) // 2)
     columns = (cells.to_numpy(np.float64, na_value=np.nan) for _, cells in frame.select_dtypes("number").items())
-    return not is_word.any() and are_amounts(str(getattr(y, "name", None) or "y"), values, columns)
+    return not is_word.any() and are_quantities(str(getattr(y, "name", None) or "y"), values, columns)
 
 
 def _regression_target(name: str, values: FloatArray, spellings: Array, labels: IntArray) -> FloatArray:

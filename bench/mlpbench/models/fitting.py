@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mlpbench.auto_committee.backtests import answers_for_new_groups
+from mlpbench.auto_committee.backtests import ORIGINS, answers_for_new_groups
 from mlpbench.auto_committee.inner_folds import TrainingData
 from mlpbench.benchmark.splits import TrainingSplit
 from mlpbench.core.arrays import FloatArray, IntArray
@@ -82,11 +82,12 @@ def calibrated_intervals(
     if backtests:
         column = split.table.time_column
         times = np.zeros(len(y)) if column is None else values[:, column]
-        errors = np.concatenate([errors_of(one.later, one.predicted) for one in backtests])
+        by_origin = [errors_of(one.later, one.predicted) for one in backtests]
+        errors = np.concatenate(by_origin)
         distances = np.concatenate([times[one.later] - np.nanmax(times[one.earlier]) for one in backtests])
         if len((last := backtests[-1]).out_of_fold):
             errors *= _share_left(errors, errors_of(last.earlier, last.out_of_fold))
-        found.append(Extrapolation.fit(column, values, errors, distances, len(errors)))
+        found.append(Extrapolation.fit(column, values, errors, distances, _effective_cases(by_origin)))
     names = [one.name for one in split.table.columns]
     if entity and entity.column in names:
         trial, groups = split.trial, entity.groups[split.rows]
@@ -99,3 +100,9 @@ def _share_left(later: FloatArray, out_of_fold: FloatArray) -> float:
     """The backtests' few trees err more than the model, whose usual error is 1. That part is not for lateness."""
     total, excess = np.abs(later).mean() ** 2, max(np.abs(out_of_fold).mean() ** 2 - 1, 0)
     return float(np.sqrt(min(1, max(total - excess, 1) / total))) if total else 1.0
+
+
+def _effective_cases(by_origin: Sequence[FloatArray]) -> float:
+    """Errors that all lean one way after an origin are as one case. Those that cancel out count singly."""
+    squares, shared = np.sum([(np.mean(errors**2), errors.mean() ** 2) for errors in by_origin], axis=0)
+    return float(min(sum(map(len, by_origin)), len(ORIGINS) * squares / shared if shared else np.inf))

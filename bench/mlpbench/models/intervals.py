@@ -38,15 +38,19 @@ class Extrapolation:
 
     @classmethod
     def fit(
-        cls, column: int | None, values: FloatArray, errors: FloatArray, distances: FloatArray, cases: int
+        cls, column: int | None, values: FloatArray, errors: FloatArray, distances: FloatArray, cases: float
     ) -> "Extrapolation":
-        """`values` are the training rows'. The errors come from that many independent cases."""
+        """`values` are the training rows'. The errors are worth that many independent cases."""
+        from scipy.special import ndtri, stdtrit  # `predict` should not wait for SciPy
+
         low, high = (0.0, 1.0) if column is None else (np.nanmin(values[:, column]), np.nanmax(values[:, column]))
         sizes, roots, growth = np.abs(errors), np.sqrt(np.nan_to_num(distances).clip(0) / (high - low or 1)), 0.0
         if np.ptp(roots) and (slope := np.cov(roots, sizes)[0, 1] / roots.var(ddof=1)) > 0:
             nearest = max(sizes.mean() - slope * roots.mean(), 1)  # no less than the usual error, which is the unit
             growth = max(sizes.mean() / nearest - 1, 0) / roots.mean()
-        quantiles = np.quantile(sizes / (1 + growth * roots), (COVERAGES * (cases + 1) / cases).clip(max=1))
+        # Few cases show the errors' size only roughly, for which Student's t allows.
+        levels = (1 + COVERAGES.clip(COVERAGES[1], COVERAGES[-2])) / 2
+        quantiles = np.quantile(sizes / (1 + growth * roots), COVERAGES) * stdtrit(cases, levels) / ndtri(levels)
         return cls(column, float(low), float(high), float(growth), quantiles)
 
     def reach(self, values: FloatArray, coverage: float) -> FloatArray:

@@ -16,7 +16,7 @@ from mlpbench.core.wording import some
 from mlpbench.data.columns import numbers
 from mlpbench.data.columns.cells import Cells, factorized
 from mlpbench.data.columns.numbers import varies
-from mlpbench.data.formats.sheet import MAX_AMOUNT, MAX_CLASSES, Sheet
+from mlpbench.data.formats.sheet import MAX_CLASSES, MAX_TARGET, Sheet
 from mlpbench.data.warnings.labels import is_target_name
 
 # More values than this, not all of them whole, are measurements.
@@ -32,7 +32,7 @@ _NAMES_A_CLASS = re.compile(r"(?i)(^|[\W_])(class|label|code|id|type|category|di
 
 
 def task_of(cells: Cells, as_text: bool, columns: Iterable[FloatArray]) -> TaskType:
-    """Classes, unless the options say otherwise or the target holds amounts. It refuses what suits neither.
+    """Classes, unless the options say otherwise or the target holds quantities. It refuses what suits neither.
 
     `columns` are the features' numbers, which are read only if they are needed.
     """
@@ -52,7 +52,7 @@ def task_of(cells: Cells, as_text: bool, columns: Iterable[FloatArray]) -> TaskT
     is_word = np.isnan(values)
     if not given and not look_continuous(values[~is_word], len(codes)):
         could_count = not (is_word.any() or cells.options.counts_are_classes)
-        return REGRESSION if could_count and are_amounts(cells.name, values[codes], columns) else CLASSIFICATION
+        return REGRESSION if could_count and are_quantities(cells.name, values[codes], columns) else CLASSIFICATION
     if not is_word.any():
         return REGRESSION
     could_be_classes = len(spellings) <= min(MAX_CLASSES, len(codes) // 2)
@@ -75,8 +75,8 @@ def check_regression_target(y: FloatArray, name: str) -> None:
     """Those of the training rows."""
     if not varies(y):
         raise InputError(f"{name} is constant, so there is nothing to estimate; choose another target")
-    if np.abs(y).max() > MAX_AMOUNT:
-        raise InputError(f"{name} passes the limit of {MAX_AMOUNT:g}; give it in a larger unit")
+    if np.abs(y).max() > MAX_TARGET:
+        raise InputError(f"{name} passes the limit of {MAX_TARGET:g}; give it in a larger unit")
 
 
 def read_classes(cells: Cells, as_text: bool) -> tuple[tuple[str, ...], IntArray]:
@@ -169,7 +169,7 @@ def _few_values(column: Array) -> list[str]:
     return values if is_whole and 2 <= len(values) <= min(30, len(column) // 3) else []
 
 
-def are_amounts(name: str, y: FloatArray, columns: Iterable[FloatArray]) -> bool:
+def are_quantities(name: str, y: FloatArray, columns: Iterable[FloatArray]) -> bool:
     """More than ten whole numbers are, unless the name or the columns show that their order means nothing."""
     values, labels, counts = np.unique(y, return_inverse=True, return_counts=True)
     if len(values) >= FEWEST_COUNTS and _NAMES_A_COUNT.search(name):
@@ -185,7 +185,7 @@ def are_amounts(name: str, y: FloatArray, columns: Iterable[FloatArray]) -> bool
         return bool(thin_out or values[0] not in (0, 1) or np.ptp(values) >= len(values))
     if thin_out and not are_ordered:
         raise InputError(
-            f"the target {name!r} has {len(values)} whole numbers, which could be amounts or the codes of classes; "
+            f"the target {name!r} has {len(values)} whole numbers, which could be quantities or the codes of classes; "
             "pass --task regression or --task classification"
         )
     return are_ordered

@@ -84,13 +84,13 @@ def counts_time(column: Column) -> bool:
 
 
 def names_a_day(name: str) -> bool:
-    """Not `sales_to_date`, which is an amount."""
+    """Not `sales_to_date`, which is a quantity."""
     words = words_of(name)
     return not {"date", "datetime"}.isdisjoint(words) and "to" not in words
 
 
 def names_a_date(name: str) -> bool:
-    """As `year` and `yearID` do. Not `years` or `per_year`, which are amounts."""
+    """As `year` and `yearID` do. Not `years` or `per_year`, which are quantities."""
     words = [word.removesuffix("id") for word in words_of(name) if word not in _KEYS]
     return bool(words) and words[-1] in _DATES and {"per", "to"}.isdisjoint(words)
 

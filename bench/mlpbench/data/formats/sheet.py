@@ -18,7 +18,7 @@ MAX_ROWS = 1_000_000
 MAX_COLUMNS = 10_000  # also after one-hot coding
 MAX_CELLS = 50_000_000  # likewise
 MAX_CLASSES = 100
-MAX_AMOUNT = 1e100  # of a target in regression, whose squared errors must stay finite
+MAX_TARGET = 1e100  # of a target in regression, whose squared errors must stay finite
 
 # One row each for testing and stopping, and a few to learn from. A smaller class draws a warning.
 MIN_CLASS_ROWS = 5
