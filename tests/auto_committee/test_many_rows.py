@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from mlpbench import AutoCommitteeClassifier, AutoCommitteeRegressor, InputError, load_model
-from mlpbench.auto_committee import committee
+from mlpbench.auto_committee import committee, method
 from mlpbench.auto_committee.net_training import fit_view
 from mlpbench.auto_committee.recipe import ramps_of
 from mlpbench.models import trained_model
@@ -62,3 +62,16 @@ def test_effort_is_quick_or_full_and_only_for_the_strong_committee(cli):
     cli("train", pets, "--out", "m", "--effort", "quick", "--method", "mlp").refused("--effort")
     with pytest.raises(InputError, match="effort must be"):
         AutoCommitteeRegressor(effort="fast").fit([[0], [1], [2]], [0.5, 1, 3])
+
+
+@pytest.mark.parametrize("estimator", [AutoCommitteeClassifier, AutoCommitteeRegressor])
+def test_on_a_long_table_the_quick_committee_is_the_mean_of_its_folds_members(monkeypatch, estimator):
+    x = np.random.default_rng(0).normal(size=(2000, 3))
+    y = x[:, 0] * x[:, 1] + x[:, 2]
+    y = y > 0 if estimator is AutoCommitteeClassifier else y
+    monkeypatch.setattr(method, "LONG", 1000)
+    short, long = (estimator(effort="quick").fit(x[:rows], y[:rows]) for rows in (1000, 1001))
+    assert [len(one.committee_.net_groups[0].nets[0].first) for one in (short, long)] == [1, 2]
+    assert long.score(x[1001:], y[1001:]) > 0.85
+    if estimator is AutoCommitteeRegressor:  # a sum in place of the mean would double it
+        assert long.predict(x).std() == pytest.approx(y.std(), rel=0.15)

@@ -10,7 +10,7 @@ from mlpbench.auto_committee.fold_data import FoldData, Targets
 from mlpbench.auto_committee.tree_training import RankedInputs, TreeGrower, TreeParams, train_trees
 from mlpbench.core.seeds import Seed
 from mlpbench.kernels.trees.boosting import LARGEST_STEP
-from mlpbench.kernels.trees.splitting import RANKS
+from mlpbench.kernels.trees.splitting import RANKS, search_sorted
 
 GROWTH = TreeParams(64, 5, 0.3, 1.0, 2.0, 7, True, input_share=0.9, row_share=0.8, jitter=0.4)
 
@@ -107,3 +107,11 @@ def test_thresholds_part_the_rows_as_their_ranks_do():
     ranked = RankedInputs.of(x)
     for rank in range(-1, RANKS):
         np.testing.assert_array_equal(x <= ranked.thresholds[:, rank + 1], ranked.ranks.T.astype(int) <= rank)
+
+
+@pytest.mark.parametrize("size", [0, 1, 2, 3, 7, 8, 255, 1000])
+def test_the_search_follows_numpys(size):
+    rng = np.random.default_rng(size)
+    edges, values = np.sort(rng.integers(0, 300, size)), rng.integers(-5, 305, 2000)
+    search_sorted(edges.astype(np.float32), values.astype(np.float32), counts := np.zeros(2000, np.int32))
+    np.testing.assert_array_equal(counts, np.searchsorted(edges, values))

@@ -10,8 +10,9 @@ from scipy.stats import binomtest
 
 from mlpbench import AutoCommitteeRegressor, load_model, read_table
 from mlpbench.core.metrics import Predictions
+from mlpbench.models.fitting import _effective_cases
 from mlpbench.models.held_out import Score
-from mlpbench.models.intervals import Intervals
+from mlpbench.models.intervals import Extrapolation, Intervals
 
 pytestmark = pytest.mark.filterwarnings("ignore:Column")
 
@@ -64,6 +65,14 @@ def test_intervals_widen_with_the_distance_in_time(cli, options):
     rows = pd.DataFrame({"date": pd.to_datetime(["2012-07-01", "2014-07-01", "2020-07-01", "2060-07-01"]), "x": 0.0})
     widths = np.diff(load_model("m").predict_interval(rows, 0.8))[:, 0]
     assert (widths[1:] > 1.1 * widths[:-1]).all()
+
+
+def test_errors_that_all_lean_one_way_count_as_few_cases_and_widen_the_interval():
+    lasting, cancelling = [np.ones(50), -np.ones(40), np.ones(30)], [np.tile([1.0, -1.0], 20)] * 3
+    assert (_effective_cases(lasting), _effective_cases(cancelling)) == (3, 120)
+    values = np.zeros((120, 1))
+    reaches = [Extrapolation.fit(None, values, np.ones(120), np.zeros(120), n).reach(values, 0.9)[0] for n in (3, 120)]
+    assert reaches == pytest.approx([2.353 / 1.645, 1.658 / 1.645], abs=0.001)  # from tables of t and z
 
 
 def test_intervals_of_a_long_tail_grow_past_their_last_knot():

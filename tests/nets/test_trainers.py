@@ -87,6 +87,37 @@ def test_wide_trainer_follows_its_twin(rows, inputs, hidden, classes, units, sca
     )
 
 
+@pytest.mark.parametrize(
+    ("rows", "inputs", "hidden", "output"), [(41, 5, 3, "tanh"), (5, 1, 1, "linear"), (64, 34, 16, "tanh")]
+)
+def test_copies_side_by_side_have_the_bits_of_each_alone(rows, inputs, hidden, output):
+    trial = replace(make_trial(rows, inputs, 2, Schedule(0.2, 60, patience=3)), keeps_curves=True)
+    start, words = random_net(trial, hidden, 1, "tanh", output, Seed(1)), standard_code(2).words
+    copies = [(size * words, scans) for size, scans in ((1, 1), (1, 10), (0.5, 1), (0.8, 3), (0.9, 2), (0.2, 5))]
+    together = backprop.train_copies(start, trial, copies, ORDER)
+    assert len({fit.epochs for fit in together[:4]}) > 1  # so some stop while others go on
+    for fit, (code, scans) in zip(together, copies, strict=True):
+        alone = backprop.train(start, trial, code, ORDER, scans)
+        assert same_weights(fit.net, alone.net)
+        assert (fit.best_epoch, fit.validation_error) == (alone.best_epoch, alone.validation_error)
+        np.testing.assert_array_equal(fit.curves, alone.curves)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_linear_output_is_the_same_among_tanh_ones(classes):
+    trial = make_trial(41, 9, classes, Schedule(0.05, 40, patience=3))
+    original, stop_targets = (targets_of(part.labels, classes) for part in (trial.train, trial.validation))
+    start = random_net(trial, 4, original.shape[1], "tanh", "tanh", Seed(1))
+    targets, is_linear = np.repeat(original * np.linspace(0.3, 1, 10)[:, None, None], 2, axis=0), np.arange(20) % 2 == 1
+    mixed = many_nets.train(start, trial, targets, stop_targets, ORDER, is_linear)
+    for first, unit in enumerate(("tanh", "linear")):
+        apart = many_nets.train(replace(start, output_unit=unit), trial, targets[first::2], stop_targets, ORDER)
+        for net in range(10):
+            ours = mixed.fit(2 * net + first).net
+            assert ours.output_unit == unit
+            assert same_weights(ours, apart.fit(net).net)
+
+
 @pytest.mark.parametrize("code", [one_hot(5), random_code(5, 4, Seed(0)), random_code(5, 21, Seed(0))])
 def test_stopping_on_the_error_rate_follows_its_twin(code):
     trial = make_trial(60, 6, 5, Schedule(0.5, 30, patience=8, stop_on="error_rate"))
