@@ -26,7 +26,7 @@ from mlpbench.benchmark.splits import Split, Splits, TableSetup
 from mlpbench.core.records.record import Cell, Record
 from mlpbench.core.runner.runner import Runner
 from mlpbench.data.datasets.load import load_table
-from mlpbench.gate.paired import paired_changes
+from mlpbench.gate.drift import paired_changes
 from mlpbench.methods.baselines import training_rows
 from mlpbench.methods.method import Encoding
 from mlpbench.methods.smoothing.grid import GRIDS

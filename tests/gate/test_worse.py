@@ -11,8 +11,8 @@ import pytest
 from scipy import stats
 
 from mlpbench.core.records.record import Cell, Record
+from mlpbench.gate.drift import paired_changes
 from mlpbench.gate.judgement import Judgement
-from mlpbench.gate.paired import paired_changes
 from support import FIXTURES, ROOT, TINY_SWEEP
 
 RECORD = Path("base/result.json")

@@ -9,9 +9,8 @@ from scipy.special import softmax
 
 from mlpbench.core.errors import RunError
 from mlpbench.speed import experiment, race
-from mlpbench.speed.c_peer import c_contenders
+from mlpbench.speed.loop_peers import c_contenders, numba_contenders
 from mlpbench.speed.race import checked_gap
-from mlpbench.speed.single_peers import numba_contenders
 from mlpbench.speed.work import Contender, Work
 
 WORK = Work(200, 50, 4)

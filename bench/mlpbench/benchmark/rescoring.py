@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from mlpbench.benchmark.output.standing import own_labels
+from mlpbench.benchmark.output.suite_tables import own_labels
 from mlpbench.benchmark.statistics.differences import Sizes, against_control, difference, resplit_interval, with_verdict
 from mlpbench.benchmark.statistics.ranks import ranking_of
 from mlpbench.core.errors import InputError

@@ -16,7 +16,7 @@ from mlpbench.core.seeds import Seed
 from mlpbench.core.target_scale import TargetScale
 from mlpbench.data.dependence.duplicates import keeps_copies_together
 from mlpbench.data.dependence.entities import Entity
-from mlpbench.data.dependence.time_order import is_part_of_a_year
+from mlpbench.data.dependence.splitting import is_part_of_a_year
 from mlpbench.data.preprocessing.encoder import Encoder, high_cardinality_columns
 from mlpbench.data.preprocessing.private_values import without_private_values
 from mlpbench.data.table import Table

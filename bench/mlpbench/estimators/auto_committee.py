@@ -10,9 +10,8 @@ from sklearn.utils.class_weight import compute_class_weight
 from mlpbench.core.arrays import BoolArray, FloatArray, IntArray
 from mlpbench.core.errors import InputError
 from mlpbench.data.frames import for_scikit_learn
-from mlpbench.estimators.base import Classifier, Rejecting
+from mlpbench.estimators.base import Classifier, Rejecting, number
 from mlpbench.estimators.frames import FrameEstimator, row_weights
-from mlpbench.estimators.parameters import number
 from mlpbench.methods.ensembles.rules import below_threshold
 from mlpbench.models.fitting import balanced
 

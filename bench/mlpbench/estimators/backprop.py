@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mlpbench.estimators.base import OneNetClassifier
-from mlpbench.estimators.parameters import hidden_sizes
+from mlpbench.estimators.base import OneNetClassifier, hidden_sizes
 from mlpbench.methods.method import Method, SearchSpace
 from mlpbench.methods.mlp import MLP
 

@@ -8,8 +8,7 @@ import numpy as np
 
 from mlpbench.core.arrays import BoolArray, FloatArray
 from mlpbench.core.errors import InputError
-from mlpbench.estimators.base import NetClassifier, Rejecting
-from mlpbench.estimators.parameters import count, number
+from mlpbench.estimators.base import NetClassifier, Rejecting, count, number
 from mlpbench.methods.ensembles.ensemble import CombiningMethod
 from mlpbench.methods.ensembles.members import Committee, similarities_of
 from mlpbench.methods.ensembles.rules import RULES, CombinationRule, below_quorum, below_threshold

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mlpbench.estimators.base import OneNetClassifier
-from mlpbench.estimators.parameters import counts, hidden_sizes
+from mlpbench.estimators.base import OneNetClassifier, counts, hidden_sizes
 from mlpbench.methods.method import EDR_SCANS, Method, SearchSpace
 from mlpbench.methods.smoothing.edr import EDR
 

@@ -20,8 +20,7 @@ from mlpbench.data.formats.options import ReadOptions
 from mlpbench.data.formats.sheet import MAX_CLASSES, check_shape
 from mlpbench.data.frames import as_frame, is_frame, time_options
 from mlpbench.data.training_rows import read_frame
-from mlpbench.estimators.base import Estimator
-from mlpbench.estimators.parameters import seed_of, threads_of
+from mlpbench.estimators.base import Estimator, seed_of, threads_of
 from mlpbench.methods.method import SearchSpace
 from mlpbench.models.fitting import Fitting
 from mlpbench.models.trained_model import TrainedModel

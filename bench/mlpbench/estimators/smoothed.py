@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mlpbench.core.errors import InputError
-from mlpbench.estimators.base import OneNetClassifier
-from mlpbench.estimators.parameters import as_tuple, counts
+from mlpbench.estimators.base import OneNetClassifier, as_tuple, counts
 from mlpbench.methods.method import Method, SearchSpace
 from mlpbench.methods.smoothing.emphasized import MLP_ST
 from mlpbench.methods.smoothing.grid import Grid

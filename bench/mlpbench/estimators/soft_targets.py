@@ -9,8 +9,7 @@ from sklearn.base import BaseEstimator, is_regressor
 from sklearn.model_selection import ParameterGrid
 
 from mlpbench.core.errors import InputError
-from mlpbench.estimators.base import NetClassifier
-from mlpbench.estimators.parameters import as_tuple, counts
+from mlpbench.estimators.base import NetClassifier, as_tuple, counts
 from mlpbench.methods.method import Method, OneNet, Run, SearchSpace
 from mlpbench.methods.predictor import Predictor
 from mlpbench.methods.selection import Winner

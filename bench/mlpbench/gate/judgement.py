@@ -8,8 +8,7 @@ from typing import Any, Literal, TypeAlias
 from mlpbench.core.errors import InputError
 from mlpbench.core.records.record import Record
 from mlpbench.core.wording import counted, listed, some
-from mlpbench.gate.drift import Check, added_count, compare_records
-from mlpbench.gate.paired import FEWEST_RUNS, Change, deciding_cells, paired_changes
+from mlpbench.gate.drift import FEWEST_RUNS, Change, Check, added_count, compare_records, deciding_cells, paired_changes
 from mlpbench.migrations import without_corrected_statistics
 
 FailOn: TypeAlias = Literal["change", "worse"]

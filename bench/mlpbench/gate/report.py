@@ -8,9 +8,8 @@ from xml.etree import ElementTree
 
 from mlpbench.core.metrics import METRICS
 from mlpbench.core.wording import counted, listed
-from mlpbench.gate.drift import Check, point_words
+from mlpbench.gate.drift import LEVEL, Change, Check, point_words
 from mlpbench.gate.judgement import Judgement
-from mlpbench.gate.paired import LEVEL, Change
 from mlpbench.report.metric_formats import NumberFormat
 from mlpbench.report.table import TextTable, as_markdown, as_terminal, in_markdown, printable
 

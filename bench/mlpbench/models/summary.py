@@ -7,8 +7,7 @@ import numpy as np
 
 from mlpbench.core.metrics import METRICS, Predictions, accuracy, auc, balanced_accuracy, log_loss, rmse
 from mlpbench.core.wording import as_argument, column_label, counted, listed
-from mlpbench.data.dependence.splitting import Splitting
-from mlpbench.data.dependence.time_order import NEARLY_A_YEAR
+from mlpbench.data.dependence.splitting import NEARLY_A_YEAR, Splitting
 from mlpbench.data.preprocessing.column_encoders import YEAR
 from mlpbench.models.held_out import Score, outcomes, rare_class_of
 from mlpbench.models.trained_model import TrainedModel

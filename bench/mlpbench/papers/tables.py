@@ -1,14 +1,7 @@
 """The tables of an experiment that covers both papers, and the parts of its record."""
 
 from mlpbench.core.records.record import Record
-from mlpbench.papers.committees.tables import (
-    code_length_table,
-    committee_controls,
-    committee_details,
-    committee_table,
-    digits_table,
-    misses_table,
-)
+from mlpbench.papers.committees import tables as committees
 from mlpbench.papers.names import ENSEMBLES, dataset_name, method_name, plan
 from mlpbench.papers.smoothing.tables import choices_table, smoothing_controls, smoothing_details, smoothing_table
 from mlpbench.report.cells import distinct, find, spread, without_repeats
@@ -16,14 +9,14 @@ from mlpbench.report.table import TextTable
 
 
 def table1_tables(record: Record) -> list[TextTable]:
-    tables = [*smoothing_controls(record), *committee_controls(record)]
+    tables = [*smoothing_controls(record), *committees.committee_controls(record)]
     tables += [smoothing_table(record)] if find(record.cells, paper="smoothing") else []
     digits = distinct(cell.dataset.partition("/")[0] for cell in find(record.cells, paper="committees"))
-    return tables + [committee_table(record, dataset) for dataset in digits]
+    return tables + [committees.committee_table(record, dataset) for dataset in digits]
 
 
 def table1_details(record: Record) -> list[TextTable]:
-    return [table for table in (smoothing_details(record), committee_details(record)) if table.rows]
+    return [table for table in (smoothing_details(record), committees.committee_details(record)) if table.rows]
 
 
 SHOWN_SIZES = (1, 3, 10)
@@ -48,8 +41,12 @@ def audit_tables(record: Record) -> list[TextTable]:
     datasets = distinct(cell.dataset for cell in find(record.cells, paper="smoothing"))
     tables = [choices_table(record, dataset, with_notes=dataset == datasets[-1]) for dataset in datasets]
     digits = distinct(cell.dataset.partition("/")[0] for cell in find(record.cells, paper="committees"))
-    tables += [table for dataset in digits for table in (misses_table(record, dataset), digits_table(record, dataset))]
-    return [table for table in tables if table.rows] + ([code_length_table(record)] if digits else [])
+    tables += [
+        table
+        for dataset in digits
+        for table in (committees.misses_table(record, dataset), committees.digits_table(record, dataset))
+    ]
+    return [table for table in tables if table.rows] + ([committees.code_length_table(record)] if digits else [])
 
 
 # How the series of the committee paper's figures begin. All others of a replication are the smoothing paper's.

@@ -21,10 +21,9 @@ from mlpbench.kernels.simd import peak, vector
 from mlpbench.methods.smoothing.grid import GRIDS
 from mlpbench.papers.paper import SweepSpace
 from mlpbench.papers.smoothing.protocol import search_of, smoothing_setup
-from mlpbench.speed.c_peer import c_contenders
 from mlpbench.speed.jax_peer import jax_batch_contenders, jax_contenders
+from mlpbench.speed.loop_peers import c_contenders, fann_contenders, numba_contenders, sklearn_contenders
 from mlpbench.speed.race import LANE_ROW_EPOCHS, Timed, checked_gap, fastest, in_turns, our_coupled, our_lanes, our_wide
-from mlpbench.speed.single_peers import fann_contenders, numba_contenders, sklearn_contenders
 from mlpbench.speed.torch_peer import compiled_contenders, torch_batch_contenders, torch_contenders
 from mlpbench.speed.work import BatchWork, Contender, Work
 

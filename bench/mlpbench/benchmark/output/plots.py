@@ -9,8 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from mlpbench.benchmark.output.standing import own_labels
-from mlpbench.benchmark.output.suite_tables import cpu_seconds, log_ratios, per_cent
+from mlpbench.benchmark.output.suite_tables import cpu_seconds, log_ratios, own_labels, per_cent
 from mlpbench.core.metrics import METRICS
 from mlpbench.core.records.record import Ranking, Record
 from mlpbench.core.wording import counted

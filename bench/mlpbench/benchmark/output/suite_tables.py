@@ -1,4 +1,4 @@
-"""A suite's answer, its leaderboard, and its scores dataset by dataset."""
+"""A suite's answer, its leaderboard, its scores dataset by dataset, and where a user's own method stands."""
 
 import math
 import statistics
@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from operator import add
 
 import numpy as np
+import scipy
 
 from mlpbench.benchmark.output.compare_tables import failure_notes, splits_of
-from mlpbench.benchmark.output.standing import own_labels, own_verdict, standing
 from mlpbench.benchmark.statistics.differences import verdict_of
 from mlpbench.benchmark.statistics.ranks import datasets_needed, log_losses, own_pairs
 from mlpbench.core.metrics import METRICS, Metric
-from mlpbench.core.records.record import ALPHA, Interval, Pair, Record
+from mlpbench.core.records.record import ALPHA, Interval, Pair, Ranking, Record
 from mlpbench.core.stats.intervals import Estimate
 from mlpbench.core.wording import counted, listed
 from mlpbench.report.cells import distinct, find, p_value
@@ -27,6 +27,8 @@ from mlpbench.report.metric_formats import (
     written,
 )
 from mlpbench.report.table import TextTable
+
+MOST_NAMED = 5
 
 
 def suite_tables(record: Record) -> list[TextTable]:
@@ -255,3 +257,44 @@ def _mean_across(record: Record, method: str, metric: Metric) -> str:
 
 def _tally(pair: Pair) -> str:
     return f"{pair.wins}/{pair.ties}/{pair.losses}"
+
+
+def own_labels(record: Record) -> list[str]:
+    return list(dict.fromkeys([*(one.method for one in record.controls), *record.settings.get("estimators", ())]))
+
+
+def standing(record: Record, ranking: Ranking, label: str) -> str:
+    words = deciding_metric(record).words
+    if label not in ranking.mean_ranks:
+        return f"{label} has no {words} on any dataset, so it is not ranked."
+    rank = ranking.mean_ranks[label]
+    place = 1 + sum(other < rank for other in ranking.mean_ranks.values())
+    verb = "shares" if list(ranking.mean_ranks.values()).count(rank) > 1 else "takes"
+    sentence = (
+        f"{label} {verb} place {place} of {len(ranking.mean_ranks)} on {words} across "
+        f"{counted(ranking.datasets, 'dataset')}"
+    )
+    if failed := sum(failure.method == label for failure in record.failures):
+        sentence += f", having failed on {failed}"
+    pairs = own_pairs(ranking.pairs, label)
+    if ranking.datasets < datasets_needed(len(pairs)):
+        return f"{sentence}, but that is too few datasets for a test: it needs {datasets_needed(len(pairs))} or more."
+    parts = []
+    for verdict in ("beats", "loses to", "cannot be told from"):
+        if rivals := [pair.b for pair in pairs if own_verdict(record, pair) == verdict]:
+            many = f"{'all ' * (len(rivals) == len(pairs))}{len(rivals)} rivals"
+            parts.append(f"{verdict} {listed(rivals) if len(rivals) <= MOST_NAMED else many}")
+    return f"{sentence}: it {'; it '.join(parts)}." if parts else f"{sentence}."
+
+
+def own_verdict(record: Record, pair: Pair) -> str:
+    """The side is that of the signed ranks, which the test weighs. The count of wins or the mean could mislead."""
+    if pair.p_holm >= ALPHA:
+        return "cannot be told from"
+    metric = deciding_metric(record)
+    ours, theirs = (means_of(record, method, metric.name) for method in (pair.a, pair.b))
+    shared = [dataset for dataset in ours if dataset in theirs]
+    scores = {pair.a: np.array([ours[one] for one in shared]), pair.b: np.array([theirs[one] for one in shared])}
+    scores = log_losses(scores) if record.ranking and record.ranking.by_ratio else scores
+    gains = metric.direction * (scores[pair.a] - scores[pair.b])
+    return "beats" if (np.sign(gains) * scipy.stats.rankdata(np.abs(gains))).sum() > 0 else "loses to"

@@ -1,4 +1,4 @@
-"""CSV, TSV and whitespace tables."""
+"""CSV, TSV and whitespace tables; and Orange's .tab files, where lines of names, types and roles come first."""
 
 import csv
 import re
@@ -12,13 +12,18 @@ from mlpbench.core.errors import InputError
 from mlpbench.data.columns.numbers import MISSING, is_number
 from mlpbench.data.formats.layout import Row, sheet_from_rows
 from mlpbench.data.formats.options import ReadOptions
-from mlpbench.data.formats.sheet import Sheet, check_shape
+from mlpbench.data.formats.sheet import Sheet, check_shape, text_columns
 
 # In the order that settles a tie: a decimal comma can pass for a delimiter, but a tab cannot pass for a decimal.
 DELIMITERS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "whitespace"}
 SAMPLE_LINES = 200
 LARGE_TEXT = 2_000_000  # characters; fewer are read sooner than Arrow is loaded
 RIVAL_OF_SPACES = 0.8  # another delimiter wins if it cuts this share as many lines alike
+
+HEADER_LINES = 3
+_NUMERIC = ("c", "continuous")
+_TYPE = re.compile(r"[cdst]|continuous|discrete|string|text|time|\S+( \S+)+|")  # or its values, or nothing
+_ROLE = re.compile(r"((class|meta|ignore|weight|[cmiw]|\S+=\S+) *)*")
 
 
 def lines_of(text: str) -> Iterator[str]:
@@ -131,3 +136,38 @@ def _swallowed_rows(cells: list[str], lines: list[str], delimiter: str) -> bool:
         {is_number(cell) for cell in column if cell.casefold() not in MISSING} for column in zip(*rows, strict=True)
     )
     return not is_prose and all(len(of_column) < 2 for of_column in kinds)
+
+
+def looks_like_orange(text: str) -> bool:
+    header = [_cells(line) for line in islice(lines_of(text), HEADER_LINES)]
+    if len(header) < HEADER_LINES or not 1 < len(header[0]) == len(header[1]) >= len(header[2]):
+        return False
+    _, types, roles = header
+    has_sign = "class" in roles or (not any(roles) and set(types) <= {"d", "discrete", *_NUMERIC})
+    return has_sign and all(map(_TYPE.fullmatch, types)) and all(map(_ROLE.fullmatch, roles))
+
+
+def read_orange(text: str) -> Sheet:
+    numbered = enumerate(map(_cells, lines_of(text)), start=1)
+    names, types, roles = (cells for _, cells in islice(numbered, HEADER_LINES))
+    rows, lines = [], []
+    for line, cells in numbered:
+        if any(cells):
+            if len(cells) != len(names):
+                raise InputError(f"line {line} does not hold the {len(names)} values that Orange's header declares")
+            rows.append(["" if cell == "?" else cell for cell in cells])
+            lines.append(line)
+    flags = [{flag[0] for flag in role.split() if "=" not in flag} for role in roles]
+    return Sheet(
+        "Orange",
+        names,
+        text_columns(rows, len(names)),
+        lines,
+        target=next((index for index, its_flags in enumerate(flags) if "c" in its_flags), -1),
+        declared_text={index for index, type_ in enumerate(types) if type_ not in ("", *_NUMERIC)},
+        unused={index for index, its_flags in enumerate(flags) if its_flags & {"m", "i", "w"}},
+    )
+
+
+def _cells(line: str) -> list[str]:
+    return [cell.strip() for cell in line.rstrip("\r\n").split("\t")]

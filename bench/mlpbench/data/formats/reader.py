@@ -10,10 +10,9 @@ from mlpbench.core.errors import InputError
 from mlpbench.core.wording import as_text
 from mlpbench.data.formats import libsvm, parquet, workbook
 from mlpbench.data.formats.arff_file import looks_like_arff, read_arff
-from mlpbench.data.formats.delimited import read_delimited
+from mlpbench.data.formats.delimited import looks_like_orange, read_delimited, read_orange
 from mlpbench.data.formats.libsvm import looks_like_libsvm, read_libsvm
 from mlpbench.data.formats.options import ReadOptions
-from mlpbench.data.formats.orange import looks_like_orange, read_orange
 from mlpbench.data.formats.sheet import Sheet
 from mlpbench.data.formats.unpacking import unpack
 

@@ -8,16 +8,7 @@ import numpy as np
 from mlpbench.core.arrays import FloatArray
 from mlpbench.core.records.record import Claim, Record
 from mlpbench.core.wording import counted
-from mlpbench.papers.claim_tables import (
-    ACROSS_HEADERS,
-    PLANNED_SETS,
-    across_row,
-    effect_cells,
-    glossary,
-    key_of,
-    one_dataset_table,
-    verdict_of,
-)
+from mlpbench.papers import claim_tables
 from mlpbench.papers.names import dataset_name
 from mlpbench.report.cells import find, p_value, value_of
 from mlpbench.report.table import TextTable
@@ -79,7 +70,7 @@ def independence_details(record: Record) -> list[TextTable]:
 
 def verdicts_table(record: Record, data: Data) -> TextTable:
     if not data.claims:
-        return one_dataset_table(record, data.name)
+        return claim_tables.one_dataset_table(record, data.name)
     return _on_tables(record, data) if data.claims[0].data == "uci" else _on_digits(record, data)
 
 
@@ -99,28 +90,31 @@ def systems_table(record: Record) -> TextTable:
 
 
 def _on_tables(record: Record, data: Data) -> TextTable:
-    rows, settings = [across_row(claim) for claim in data.claims], record.settings
+    rows, settings = [claim_tables.across_row(claim) for claim in data.claims], record.settings
     notes = [
         ABOUT_EFFECTS,
         "W/T/L counts the datasets won, tied and lost. Student's t across datasets gives the interval, p and the "
         f"verdict. It and Wilcoxon's p have Holm's correction over this table. {_margins(data)}",
-        *glossary(rows),
+        *claim_tables.glossary(rows),
         f"A run learns from at most {settings['max_training_rows']:,} rows, and tests all of its fold.",
     ]
-    if len(data.datasets) < PLANNED_SETS:
-        notes.append(f"This is part of the study, which has {PLANNED_SETS} datasets.")
+    if len(data.datasets) < claim_tables.PLANNED_SETS:
+        notes.append(f"This is part of the study, which has {claim_tables.PLANNED_SETS} datasets.")
     title = f"Training for independence on {data.name} ({settings['folds']} folds)"
-    return TextTable(title, ACROSS_HEADERS, rows, notes, _answer(record, data), "independence")
+    return TextTable(title, claim_tables.ACROSS_HEADERS, rows, notes, _answer(record, data), "independence")
 
 
 def _on_digits(record: Record, data: Data) -> TextTable:
     tests = {str(claim.statement): claim.evidence.tests[0] for claim in data.claims}
-    rows = [[text, *effect_cells(test), p_value(test.p_holm), verdict_of(test)] for text, test in tests.items()]
+    rows = [
+        [text, *claim_tables.effect_cells(test), p_value(test.p_holm), claim_tables.verdict_of(test)]
+        for text, test in tests.items()
+    ]
     notes = [
         *([] if len(record.settings["tables"]) > 1 else [ABOUT_EFFECTS]),
         f"Intervals allow for both runs and test rows, and the correlation's for runs. p has Holm's correction over "
         f"this table. {_margins(data)}",
-        *glossary(rows),
+        *claim_tables.glossary(rows),
     ]
     title = f"Training for independence on the {data.name} ({counted(record.settings['digit_runs'], 'run')})"
     headers = ["", "effect", "95% interval", "p", "verdict"]
@@ -140,12 +134,12 @@ def _coupling_table(record: Record, data: Data) -> TextTable:
 
 def _answer(record: Record, data: Data) -> str:
     """Whether it helps, and whether λ did what it is meant to."""
-    (test,) = (claim.evidence.tests[0] for claim in data.claims if key_of(claim) == "beats-uncoupled")
+    (test,) = (claim.evidence.tests[0] for claim in data.claims if claim_tables.key_of(claim) == "beats-uncoupled")
     low, high = test.interval
     answer = (
         f"Does it help to train nets together to err differently (NCL)? On the {data.name}, the verdict is "
-        f"“{verdict_of(test)}”: against nets that each learn alone, it gains {test.estimate:z.2f} points, with a 95% "
-        f"interval of {low:z.2f} to {high:z.2f}."
+        f"“{claim_tables.verdict_of(test)}”: against nets that each learn alone, it gains "
+        f"{test.estimate:z.2f} points, with a 95% interval of {low:z.2f} to {high:z.2f}."
     )
     correlations = data.curve(record, "error_correlation")
     if np.isnan(correlations).any():

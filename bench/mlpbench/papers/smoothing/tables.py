@@ -4,21 +4,7 @@ from dataclasses import replace
 
 from mlpbench.core.records.record import Ranked, Record, SweepSummary
 from mlpbench.core.wording import counted
-from mlpbench.papers.names import (
-    MARKS_NOTE,
-    STAR,
-    dataset_name,
-    marked,
-    method_name,
-    parameter_name,
-    plan,
-    same_variation,
-    setting_in_symbols,
-    tally,
-    unmarked,
-    varied_choice,
-    varied_value,
-)
+from mlpbench.papers import names
 from mlpbench.report.cells import distinct, find, signed, span, spread, value_of, without_repeats
 from mlpbench.report.controls import (
     VERDICT_WORDS,
@@ -36,9 +22,9 @@ WELCH_NOTE = "Welch's test at 5%: consistent means that the two cannot be told a
 
 def smoothing_controls(record: Record) -> list[TextTable]:
     controls = [one for one in record.controls if one.paper == "smoothing"]
-    title = f"Your methods against their controls: test accuracy % ({plan(record)})"
+    title = f"Your methods against their controls: test accuracy % ({names.plan(record)})"
     note = "The intervals resample the runs and the test rows."
-    return [controls_table(controls, title, dataset_name, method_name, note)] if controls else []
+    return [controls_table(controls, title, names.dataset_name, names.method_name, note)] if controls else []
 
 
 def smoothing_table(record: Record) -> TextTable:
@@ -51,17 +37,24 @@ def smoothing_table(record: Record) -> TextTable:
             spread(find(cells, dataset=dataset, method=label)[0]) + mark_of(verdicts[dataset, label])
             for label in labels
         ]
-        rows.append([dataset_name(dataset), "ours", *(marked(cell, spread(cell)) for cell in row), *own])
-        rows.append(["", "published", *(unmarked(spread(cell.published)) for cell in row), *[unmarked("-")] * len(own)])
+        rows.append([names.dataset_name(dataset), "ours", *(names.marked(cell, spread(cell)) for cell in row), *own])
+        rows.append(
+            [
+                "",
+                "published",
+                *(names.unmarked(spread(cell.published)) for cell in row),
+                *[names.unmarked("-")] * len(own),
+            ]
+        )
     notes = [
-        MARKS_NOTE,
+        names.MARKS_NOTE,
         f"Mean ± standard deviation. {WELCH_NOTE}",
         "Continued training is our control: MLP_ST's second training, on unsmoothed targets.",
         "EDR, error-dependent repetition, is our reconstruction.",
         *[marks_note("its control")] * bool(labels),
     ]
-    headers = ["", "", *map(method_name, SMOOTHING_COLUMNS), *labels]
-    return TextTable(_smoothing_title(record), headers, rows, notes, tally(cells), "smoothing")
+    headers = ["", "", *map(names.method_name, SMOOTHING_COLUMNS), *labels]
+    return TextTable(_smoothing_title(record), headers, rows, notes, names.tally(cells), "smoothing")
 
 
 def smoothing_details(record: Record) -> TextTable:
@@ -69,7 +62,7 @@ def smoothing_details(record: Record) -> TextTable:
     headers = ["dataset", "method", "ours", "published", "difference, 95%", "verdict"]
     rows = [
         [
-            dataset_name(cell.dataset),
+            names.dataset_name(cell.dataset),
             name_in(record, cell.method),
             spread(cell),
             spread(cell.published),
@@ -81,11 +74,11 @@ def smoothing_details(record: Record) -> TextTable:
     notes = list(record.notes.get("smoothing", []))
     for dataset in distinct(cell.dataset for cell in cells):
         settings = [
-            f"{name_in(record, one.method)}: {setting_in_symbols(one.params)}"
+            f"{name_in(record, one.method)}: {names.setting_in_symbols(one.params)}"
             for one in find(cells, dataset=dataset)
             if one.params
         ]
-        notes.append(f"{dataset_name(dataset)}. {'; '.join(settings)}.")
+        notes.append(f"{names.dataset_name(dataset)}. {'; '.join(settings)}.")
     if any(cell.published for cell in cells):
         notes.insert(0, WELCH_NOTE)
     else:
@@ -96,13 +89,13 @@ def smoothing_details(record: Record) -> TextTable:
 def name_in(record: Record, method: str) -> str:
     """A user's label stays as it is."""
     is_users = any(method in record.settings.get(kind, ()) for kind in ("rules", "estimators"))
-    return method if is_users else method_name(method)
+    return method if is_users else names.method_name(method)
 
 
 def _smoothing_title(record: Record) -> str:
     searched = record.experiment == "sweep" or record.settings.get("search") == "full"
     settings = "settings from our search" if searched else "published settings"
-    return f"Target smoothing: test accuracy % ({plan(record)}, {settings})"
+    return f"Target smoothing: test accuracy % ({names.plan(record)}, {settings})"
 
 
 AUDITED_METHODS = ("mlp", "mlp_st", "mlp_continued", "edr")
@@ -111,21 +104,23 @@ AUDITED_METHODS = ("mlp", "mlp_st", "mlp_continued", "edr")
 def choices_table(record: Record, dataset: str, with_notes: bool) -> TextTable:
     cells = find(record.cells, dataset=dataset)
     gains = find(cells, metric="gain")
-    first = same_variation(find(cells, metric="accuracy"), gains[0])
+    first = names.same_variation(find(cells, metric="accuracy"), gains[0])
     published = [first[method].published for method in AUDITED_METHODS]
     published_gain = signed(gains[0].published.mean) if gains[0].published else "-"
     rows = [["published", "", *(f"{one.mean:.2f}" if one else "-" for one in published), published_gain, ""]]
     for gain in gains:
-        scores = same_variation(find(cells, metric="accuracy"), gain)
+        scores = names.same_variation(find(cells, metric="accuracy"), gain)
         means = [f"{scores[method].mean:.2f}" for method in AUDITED_METHODS]
-        rows.append([varied_choice(gain), varied_value(gain), *means, signed(gain.mean), span(gain.interval)])
+        rows.append(
+            [names.varied_choice(gain), names.varied_value(gain), *means, signed(gain.mean), span(gain.interval)]
+        )
     notes = [
-        STAR,
+        names.STAR,
         "The gain is MLP_ST minus MLP. Its 95% interval covers the runs alone, not the choice of test rows.",
         *record.notes.get("audit", []),
     ]
-    headers = ["choice", "value", *map(method_name, AUDITED_METHODS), "gain", "interval"]
-    title = f"Audit of {dataset_name(dataset)}: test accuracy % ({plan(record)})"
+    headers = ["choice", "value", *map(names.method_name, AUDITED_METHODS), "gain", "interval"]
+    title = f"Audit of {names.dataset_name(dataset)}: test accuracy % ({names.plan(record)})"
     return TextTable(title, headers, without_repeats(rows, 1), notes if with_notes else ())
 
 
@@ -133,7 +128,7 @@ def sweep_tables(record: Record) -> list[TextTable]:
     """A user's rules come first."""
     papers, *own = record.sweeps
     methods, (*rankings, last) = smoothing_details(record), map(ranking_table, [*own, papers])
-    controls = [control_sentence(one, method_name) for one in record.controls if one.method != papers.method]
+    controls = [control_sentence(one, names.method_name) for one in record.controls if one.method != papers.method]
     lead = " ".join([*controls, _winner(record, papers), *record.notes.get("doubts", [])])
     return [replace(methods, lead=lead, notes=()), *rankings, replace(last, notes=[*last.notes, *methods.notes])]
 
@@ -158,15 +153,15 @@ def ranking_table(sweep: SweepSummary) -> TextTable:
         notes.append(f"Not ranked, for diverging in at least one run: {counted(sweep.failures, 'setting')}.")
     if sweep.method == "mlp_st" and not sweep.published and sweep.dataset in ("ripley", "ionosphere", "tictactoe"):
         notes.append("The published optimum is not among these settings.")
-    headers = ["", "rank", *map(parameter_name, sweep.omniscient.params), "valid. %", "sq. error", "test %"]
+    headers = ["", "rank", *map(names.parameter_name, sweep.omniscient.params), "valid. %", "sq. error", "test %"]
     settings = counted(sweep.settings, "setting")
-    title = f"{swept_name(sweep)} on {dataset_name(sweep.dataset)}: {settings}, ranked on validation rows"
+    title = f"{swept_name(sweep)} on {names.dataset_name(sweep.dataset)}: {settings}, ranked on validation rows"
     return TextTable(title, headers, rows, notes)
 
 
 def swept_name(sweep: SweepSummary) -> str:
     """A user's label stays as it is."""
-    return method_name(sweep.method) if sweep.method == "mlp_st" else sweep.method
+    return names.method_name(sweep.method) if sweep.method == "mlp_st" else sweep.method
 
 
 def _winner(record: Record, sweep: SweepSummary) -> str:
@@ -180,8 +175,8 @@ def _winner(record: Record, sweep: SweepSummary) -> str:
             f"winner {VERDICT_WORDS[judged.verdict]}. {candidates_sentence(judged)}"
         )
     return (
-        f"The winner on {dataset_name(sweep.dataset)} among MLP_ST's settings scores {smoothed.mean:.2f}% on the test "
-        f"rows, against {control.mean:.2f}% for its control, continued training without smoothing: "
+        f"The winner on {names.dataset_name(sweep.dataset)} among MLP_ST's settings scores {smoothed.mean:.2f}% "
+        f"on the test rows, against {control.mean:.2f}% for its control, continued training without smoothing: "
         f"{signed(smoothed.mean - control.mean)} points. {verdict} The best MLP scores {plain.mean:.2f}%. "
-        f"The winner's setting is {setting_in_symbols(sweep.top[0].params)}."
+        f"The winner's setting is {names.setting_in_symbols(sweep.top[0].params)}."
     )
