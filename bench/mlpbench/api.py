@@ -234,7 +234,7 @@ def format_record(
     --------
     >>> from mlpbench import read_record
     >>> format_record(read_record("results/table1")).partition(".")[0]
-    'The paper gives 9 numbers'
+    'The smoothing paper gives 9 numbers'
     """
     return render(rescored(record, baseline, metric), form, detail)
 

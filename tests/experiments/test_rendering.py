@@ -21,7 +21,7 @@ def test_table_1_has_the_papers_shapes_on_one_screen(cli):
     assert len(lines) <= 50
     assert {"MLP MLP_ST EDR continued training", "A easy A hard B easy B hard C easy C hard"} <= set(lines)
     assert {"published 90.35 ± 0.58 90.60 ± 0.34 90.25 ± 0.40 -", "published 17 11 64 28 38 27"} <= set(lines)
-    assert "The paper gives 18 numbers. We match 9 of them and fall below 6." in brief
+    assert "The committee paper gives 18 numbers. We match 9 of them and fall below 6." in brief
     detail = cli("show", RESULTS / "table1", "--detail").out
     assert (detail.startswith(brief), "N_ST 8, N_T 12, μ 1.6" in detail) == (True, True)
 

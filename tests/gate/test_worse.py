@@ -165,7 +165,7 @@ def test_a_reseed_passes_a_regression_fails_and_a_gain_can_be_kept(cli, baseline
     better = check("20", "--format", "json").json
     assert (better["scores"][-1]["verdict"], "--update would keep" in better["summary"]) == ("better", True)
     assert check("20", "--update").out.startswith("Updated")
-    assert check("20").out == "OK: no run moved.\n"
+    assert check("20").out == "OK: every score is the same as in the record, in every run.\n"
 
 
 def test_no_baseline_takes_in_a_failure_and_no_check_passes_with_one(cli, baseline):

@@ -81,7 +81,7 @@ def test_table_1_leads_with_a_users_methods_whose_labels_stay_text(cli):
     printed = " ".join(cli(*command).out.split())
     assert printed.startswith(f"Against its control, continued training, {LABEL} cannot be told from it")
     assert (
-        "0.00 points [0.00, 0.00]. It had 2 candidates, and the control 1. Against its control, MLP, bayes" in printed
+        "0.00 points [0.00, 0.00]. It tried 2 settings, and the control 1. Against its control, MLP, bayes" in printed
     )
     record = json.loads(Path("here/result.json").read_text())
     assert record["settings"]["rules"][LABEL]["axes"] == {"share": [0], "how": ["=y", "x"]}

@@ -56,11 +56,14 @@ class AutoCommitteeMethod(UntunedMethod):
         return _backtests(run).results
 
     def fixed_values(self, space: SearchSpace) -> dict[str, Any]:
-        kinds = self.recipe.kinds
-        return asdict(self.recipe) | {
-            "kinds": [kind._asdict() for kind in kinds if isinstance(kind, NetKind)],
-            "tree_kinds": [kind._asdict() for kind in kinds if isinstance(kind, TreeKind)],
-        }
+        return _described(self.recipe)
+
+
+def _described(recipe: Recipe) -> dict[str, Any]:
+    return asdict(recipe) | {
+        "kinds": [kind._asdict() for kind in recipe.kinds if isinstance(kind, NetKind)],
+        "tree_kinds": [kind._asdict() for kind in recipe.kinds if isinstance(kind, TreeKind)],
+    }
 
 
 def _backtests(run: Run) -> Backtests:
@@ -73,12 +76,15 @@ def _backtests(run: Run) -> Backtests:
 
 class QuickCommitteeMethod(AutoCommitteeMethod):
     name = EFFORTS["quick"]
-    about = "The same with one small net and fewer trees, in about the time of default LightGBM."
+    about = "The same with one small net and fewer trees, in a fraction of the time."
     weight = 1.0
     is_default = False
 
     def recipe_for(self, trial: Trial) -> Recipe:
         return LONG_RECIPES[trial.task] if trial.row_count > LONG else self.recipe
+
+    def fixed_values(self, space: SearchSpace) -> dict[str, Any]:
+        return _described(self.recipe) | {f"past_{LONG}_rows": _described(LONG_RECIPES[self.tasks[0]])}
 
 
 AUTO_COMMITTEES = {

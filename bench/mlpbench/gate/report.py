@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from mlpbench.core.metrics import METRICS
-from mlpbench.core.wording import counted, listed
+from mlpbench.core.wording import listed
 from mlpbench.gate.drift import LEVEL, Change, Check, point_words
 from mlpbench.gate.judgement import Judgement
 from mlpbench.report.metric_formats import NumberFormat
@@ -79,7 +79,7 @@ class Report:
 
     def _pass(self) -> Iterator[str]:
         if not (moved := self._moved):
-            yield "OK: no run moved."
+            yield "OK: every score is the same as in the record, in every run."
             return
         worse, better = ([one for one in moved if one.verdict == verdict] for verdict in ("worse", "better"))
         if worse:
@@ -95,8 +95,8 @@ class Report:
         yield f"To catch {point} takes about {runs:,} runs." if runs else f"No number of runs would catch {point}."
 
     def _table(self) -> TextTable:
-        moved, rows = self._moved, []
-        is_gate = self.judgement.fail_on == "worse"
+        moved, unmoved = self._moved, [one for one in self.judgement.changes if not one.has_moved]
+        is_gate, rows = self.judgement.fail_on == "worse", []
         for one in moved:
             figures = _figures(one)
             old, new, change = figures.plain(one.old), figures.plain(one.new), figures.signed(one.estimate.value)
@@ -104,9 +104,9 @@ class Report:
             rows.append([one.name, old, new, change, figures.span(one.interval), one.verdict, *caught])
         headers = ["score", "old", "new", "change", "interval", "verdict", *["would catch"] * is_gate]
         notes = [
-            f"The runs are paired. Together, the intervals show a false drop in {LEVEL:.0%} of checks.",
-            *[f"No run moved in {counted(len(self.judgement.changes) - len(moved), 'other score')}."]
-            * (len(moved) < len(self.judgement.changes)),
+            f"Runs are paired. Where nothing got worse, about {LEVEL:.0%} of checks still say “worse”.",
+            *["“Would catch” is the drop, in the score's units, that is caught four times in five."] * is_gate,
+            *([f"Unchanged: {_some(unmoved)}."] if unmoved else []),
         ]
         return TextTable("The scores that moved, the worst first", headers, rows, notes)
 

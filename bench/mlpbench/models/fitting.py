@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mlpbench.auto_committee.backtests import ORIGINS, answers_for_new_groups
+from mlpbench.auto_committee.backtests import answers_for_new_groups
 from mlpbench.auto_committee.inner_folds import TrainingData
 from mlpbench.benchmark.splits import TrainingSplit
 from mlpbench.core.arrays import FloatArray, IntArray
@@ -18,6 +18,8 @@ from mlpbench.methods.mlp import at_selected_rate
 from mlpbench.methods.selection import select
 from mlpbench.models.intervals import Extrapolation, Intervals
 from mlpbench.models.trained_model import TrainedModel
+
+FEWEST_CASES = 3  # Student's t has no variance with fewer
 
 
 @dataclass(frozen=True)
@@ -105,4 +107,5 @@ def _share_left(later: FloatArray, out_of_fold: FloatArray) -> float:
 def _effective_cases(by_origin: Sequence[FloatArray]) -> float:
     """Errors that all lean one way after an origin are as one case. Those that cancel out count singly."""
     squares, shared = np.sum([(np.mean(errors**2), errors.mean() ** 2) for errors in by_origin], axis=0)
-    return float(min(sum(map(len, by_origin)), len(ORIGINS) * squares / shared if shared else np.inf))
+    cases = len(by_origin) * squares / shared if shared else np.inf
+    return float(np.clip(cases, FEWEST_CASES, sum(map(len, by_origin))))

@@ -63,7 +63,7 @@ ENSEMBLES = {
 _PARAMETERS = {"n": "N", "r": "R", "n_t": "N_T", "n_st": "N_ST", "mu": "μ", "alpha1": "α1", "alpha2": "α2"}
 
 MARKS = {"consistent": "=", "above": "↑", "below": "↓", "calibrated": "†"}
-MARKS_NOTE = "Ours is: = consistent with the paper's, ↑ above, ↓ below; † calibrated on it, so no evidence."
+MARKS_NOTE = "Ours is: = consistent with the paper's, ↑ above, ↓ below; † tuned to match it, so no evidence."
 
 
 def dataset_name(dataset: str) -> str:
@@ -90,7 +90,7 @@ def mapped_axes(axes: Iterable[str]) -> list[str]:
     return own if len(own) > 1 else [*own, "n_st", "n_t"]
 
 
-def tally(cells: Sequence[Cell]) -> str:
+def tally(cells: Sequence[Cell], paper: str) -> str:
     verdicts = Counter(cell.verdict for cell in cells if cell.published)
     if None in verdicts:
         return "One run gives no spread, and so no verdicts."
@@ -100,9 +100,9 @@ def tally(cells: Sequence[Cell]) -> str:
         "above": f"exceed {verdicts['above']}",
     }
     ours = listed(words for verdict, words in fates.items() if verdicts[verdict] or verdict == "consistent")
-    answer = f"The paper gives {counted(verdicts.total(), 'number')}. We {ours}."
+    answer = f"The {paper} paper gives {counted(verdicts.total(), 'number')}. We {ours}."
     if calibrated := verdicts["calibrated"]:
-        answer += f" We calibrated settings on the other {calibrated}, which is no evidence."
+        answer += f" We tuned (calibrated) settings to match the other {calibrated}, so those are no evidence."
     return answer
 
 

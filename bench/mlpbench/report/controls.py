@@ -36,7 +36,7 @@ def control_sentence(one: AgainstControl, control_name: Namer = str) -> str:
 
 def candidates_sentence(one: AgainstControl) -> str:
     theirs = f", and the control {one.control_candidates:,}" if one.control_candidates else ""
-    return f"It had {counted(one.candidates, 'candidate')}{theirs}."
+    return f"It tried {counted(one.candidates, 'setting')}{theirs}."
 
 
 def controls_table(

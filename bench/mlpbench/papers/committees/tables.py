@@ -17,8 +17,9 @@ ONE_RUN_NOTE = "The paper has one run, so a cell is consistent if our 95% interv
 MEMBERS_NOTE = (
     f"The five nets differ in: {'; '.join(f'{key}, {names.ENSEMBLES[name]}' for key, name in LETTERS.items())}."
 )
+TESTS_NOTE = "The easy test is like the training digits, and the hard test is by another kind of writer."
 DIGITS_NOTES = {
-    "nist-1992": "These are the paper's own digits (nist-1992), from a coarser rendering than its authors had.",
+    "nist-1992": "These are the paper's digits, of NIST's 1992 contest, in a coarser rendering than its authors had.",
     "nist": "The digits are a substitute: MNIST, drawn from the same two NIST collections as the paper's.",
 }
 
@@ -61,11 +62,12 @@ def committee_table(record: Record, dataset: str) -> TextTable:
         means = {place: find(reductions, dataset=place[0], method=place[1])[0].mean for place in places}
         figures = [f"{mean:z.0f}{mark_of(verdicts.get(place))}" for place, mean in means.items()]
         rows.append([names.rule_name(rule), "yours" if rule in labels else "control", *figures])
-    notes = [MEMBERS_NOTE, names.MARKS_NOTE, ONE_RUN_NOTE, *[marks_note("the probability average")] * bool(labels)]
+    notes = [MEMBERS_NOTE, TESTS_NOTE, names.MARKS_NOTE, ONE_RUN_NOTE]
+    notes += [marks_note("the probability average")] if set(verdicts.values()) - {"cannot tell"} else []
     notes += [DIGITS_NOTES[dataset]] if dataset in DIGITS_NOTES else []
     title = f"Committees on {names.dataset_name(dataset)}: % of the best member's error removed ({names.plan(record)})"
     headers = ["", "", *(f"{letter} {test}" for letter, test in columns)]
-    return TextTable(title, headers, rows, notes, names.tally(shown), f"committees-{dataset}")
+    return TextTable(title, headers, rows, notes, names.tally(shown, "committee"), f"committees-{dataset}")
 
 
 def committee_details(record: Record) -> TextTable:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from mlpbench.core.records.record import Ranked, Record, SweepSummary
+from mlpbench.core.records.record import Cell, Ranked, Record, SweepSummary
 from mlpbench.core.wording import counted
 from mlpbench.papers import names
 from mlpbench.report.cells import distinct, find, signed, span, spread, value_of, without_repeats
@@ -38,23 +38,23 @@ def smoothing_table(record: Record) -> TextTable:
             for label in labels
         ]
         rows.append([names.dataset_name(dataset), "ours", *(names.marked(cell, spread(cell)) for cell in row), *own])
-        rows.append(
-            [
-                "",
-                "published",
-                *(names.unmarked(spread(cell.published)) for cell in row),
-                *[names.unmarked("-")] * len(own),
-            ]
-        )
+        published = [spread(cell.published) for cell in row] + ["-"] * len(own)
+        rows.append(["", "published", *map(names.unmarked, published)])
     notes = [
         names.MARKS_NOTE,
         f"Mean ± standard deviation. {WELCH_NOTE}",
-        "Continued training is our control: MLP_ST's second training, on unsmoothed targets.",
-        "EDR, error-dependent repetition, is our reconstruction.",
-        *[marks_note("its control")] * bool(labels),
+        "MLP_ST trains the MLP again on smoothed targets; our control, continued training, on plain ones.",
+        "EDR repeats the rows with large errors. We rebuilt it without its author's text.",
+        *[marks_note("its control")] * bool(set(verdicts.values()) - {"cannot tell"}),
+        *(_selected(find(cells, method=label)) for label in labels if find(cells, method=label)[0].params),
     ]
     headers = ["", "", *map(names.method_name, SMOOTHING_COLUMNS), *labels]
-    return TextTable(_smoothing_title(record), headers, rows, notes, names.tally(cells), "smoothing")
+    return TextTable(_smoothing_title(record), headers, rows, notes, names.tally(cells, "smoothing"), "smoothing")
+
+
+def _selected(cells: list[Cell]) -> str:
+    settings = (f"{names.setting_in_symbols(cell.params)} on {names.dataset_name(cell.dataset)}" for cell in cells)
+    return f"Selected for {cells[0].method}: {'; '.join(settings)}."
 
 
 def smoothing_details(record: Record) -> TextTable:
