@@ -260,6 +260,7 @@ _MOVED_MODULES = {
     "methods.core.amounts": "methods.mlp",
     "methods.core.codes": "methods.codes",
     "methods.core.fitted": "methods.method",
+    "methods.fitted": "methods.method",
     "methods.net": "nets.net",
     "methods.regression": "methods.smoothing.fitted_regressors",
     "methods.target_rules": "methods.smoothing.target_rules",

@@ -93,7 +93,9 @@ def test_every_default_method_and_peer_is_stored_and_is_the_committed_leaderboar
     suite = experiment_of(record)
     assert not any(benchmark.suited for benchmark in suite.benchmarks())
     assert suite.peers == list(PEERS)[: 3 if collection == "uci" else None]
-    assert mlpbench.suite(collection, stored=True).cells == record.cells
+    for new, old in zip(mlpbench.suite(collection, stored=True).cells, record.cells, strict=True):
+        assert new.but(interval=None) == old.but(interval=None)
+        assert new.interval == pytest.approx(old.interval, rel=1e-9)  # the last digits of t move with SciPy's version
 
 
 def test_a_stored_run_compiles_nothing_imports_no_peer_and_passes_check(cli, tmp_path):

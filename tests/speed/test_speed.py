@@ -11,7 +11,7 @@ from mlpbench.core.errors import RunError
 from mlpbench.speed import experiment, race
 from mlpbench.speed.loop_peers import c_contenders, numba_contenders
 from mlpbench.speed.race import checked_gap
-from mlpbench.speed.work import Contender, Work
+from mlpbench.speed.work import BatchWork, Contender, Work, forward, step
 
 WORK = Work(200, 50, 4)
 
@@ -47,11 +47,11 @@ def test_the_c_peer_learns_as_we_do_in_both_its_forms(monkeypatch, work, nets):
 
 def test_the_batch_peers_step_learns_as_the_batch_trainer_does():
     work = Work(512, 128, 10, hidden=32, classes=3, rate=0.01, batch=32)
-    both = work.BatchWork(work)
+    both = BatchWork(work)
     (x, targets), state = both.rows, [both.weights, *([0 * part for part in both.weights] for _ in range(3))]
     for rows, rates in zip(both.batches, both.rates, strict=True):
-        state = work.step(state, x[rows], targets[rows], rates, softmax, lambda square: square**-0.5)
-    loss = both.loss(work.forward(state[-1], x[work.train :])[-1])
+        state = step(state, x[rows], targets[rows], rates, softmax, lambda square: square**-0.5)
+    loss = both.loss(forward(state[-1], x[work.train :])[-1])
     assert checked_gap("plain", Contender(work, lambda: loss, both.epochs)) < race.LARGEST_GAP
 
 

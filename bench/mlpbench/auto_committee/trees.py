@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mlpbench.auto_committee.arithmetic import as_weights
-from mlpbench.core.arrays import FloatArray, IntArray
-from mlpbench.nets.net import as_inputs
+from mlpbench.core.arrays import FloatArray, IntArray, as_inputs
 
 if TYPE_CHECKING:
     from mlpbench.kernels.trees.prediction import TreeSplits

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlpbench.core.arrays import FloatArray
+from mlpbench.core.arrays import FloatArray, as_inputs
 from mlpbench.core.errors import InputError
 from mlpbench.core.seeds import Seed
 from mlpbench.kernels.online import error_rates, single_net, small_nets, tiles
@@ -15,7 +15,7 @@ from mlpbench.kernels.online.stopping import RUNNING, fresh_progress
 from mlpbench.kernels.simd.across import QUAD
 from mlpbench.kernels.simd.activations import UNITS
 from mlpbench.kernels.simd.vector import WIDTH, vectors_for, zeros
-from mlpbench.nets.net import Fit, Net, Rows, Trial, activate, as_inputs, targets_for
+from mlpbench.nets.net import Fit, Net, Rows, Trial, activate, targets_for
 from mlpbench.nets.orders import epoch_orders
 
 

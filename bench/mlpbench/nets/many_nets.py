@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mlpbench.core.arrays import Array, BoolArray, FloatArray, IntArray
+from mlpbench.core.arrays import Array, BoolArray, FloatArray, IntArray, as_inputs
 from mlpbench.core.errors import InputError
 from mlpbench.core.runner.task import borrowed
 from mlpbench.core.seeds import Seed
@@ -16,7 +16,7 @@ from mlpbench.kernels.online import class_lanes, few_inputs, lanes
 from mlpbench.kernels.online.stopping import DIVERGED, fresh_progress
 from mlpbench.kernels.simd.activations import UNITS
 from mlpbench.kernels.simd.vector import WIDTH, in_lanes, vectors_for, zeros
-from mlpbench.nets.net import Fit, Net, Rows, Trial, as_inputs
+from mlpbench.nets.net import Fit, Net, Rows, Trial
 from mlpbench.nets.orders import epoch_orders
 
 FEWEST_LANES_FOR_A_THREAD = lanes.PACK * WIDTH

@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from mlpbench.core.arrays import Array, FloatArray, IntArray
+from mlpbench.core.arrays import Array, FloatArray, IntArray, as_inputs
 from mlpbench.core.errors import DivergedError, InputError
 from mlpbench.core.metrics import CLASSIFICATION, REGRESSION, TaskType
 from mlpbench.core.seeds import Seed
@@ -126,18 +126,6 @@ class Trial:
         x = np.concatenate([self.train.x, self.validation.x])
         labels = np.concatenate([self.train.labels, self.validation.labels])
         return Rows(x, labels, None if self.train.y is None else self.all_targets)
-
-
-def as_inputs(x: FloatArray, inputs: int | None = None) -> FloatArray:
-    """`x` as the kernels take it: finite, float32, contiguous and writable."""
-    with np.errstate(over="ignore"):
-        x = np.require(x, np.float32, ["C", "W", "A", "E"])
-    if x.ndim != 2 or inputs not in (None, x.shape[1]):
-        raise InputError(f"expected a table of {inputs or 'some'} inputs a row, got shape {x.shape}")
-    if not np.isfinite(x).all():
-        row, column = np.argwhere(~np.isfinite(x))[0]
-        raise InputError(f"input {column} of row {row} is NaN, infinite or too large for float32")
-    return x
 
 
 @dataclass(frozen=True, eq=False)
