@@ -96,7 +96,7 @@ def train(
         progress=fresh_progress(running),
         hidden=start.hidden,
         output_unit=UNITS["linear" if is_linear.all() else start.output_unit],
-        is_linear=in_lanes(distinct[:, -1:]),
+        is_linear=in_lanes(distinct[:, -1:] if is_linear.any() != is_linear.all() else distinct[:, :0]),
         curves=np.zeros((running if trial.keeps_curves else 0, schedule.max_epochs, 2), np.float32),
         squares=zeros(vectors_for(running)),
     )
@@ -106,15 +106,8 @@ def train(
             break
     lane_of = np.argsort(state.net_in_lane)
     curves = [state.curves[net] for net in original_of] if trial.keeps_curves else [np.zeros((0, 2))] * nets
-    return LaneFits(
-        start,
-        state.best,
-        lane_of[original_of],
-        state.progress[original_of],
-        float(schedule.learning_rate),
-        curves,
-        is_linear,
-    )
+    progress, rate = state.progress[original_of], float(schedule.learning_rate)
+    return LaneFits(start, state.best, lane_of[original_of], progress, rate, curves, is_linear)
 
 
 def _train_on_free_cores(state: lanes.Lanes, running: int, start: Net, trial: Trial, orders: IntArray) -> int:

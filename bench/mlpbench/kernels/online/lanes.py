@@ -33,7 +33,7 @@ class Lanes(NamedTuple):
     progress: Array  # [net], of stopping.PROGRESS; never reordered
     hidden: int
     output_unit: int
-    is_linear: FloatArray  # [group, 1, WIDTH]: 1 for a net with a linear output in place of that unit
+    is_linear: FloatArray  # [group, 1, WIDTH]: 1 for a net with a linear output instead; empty if all are alike
     curves: FloatArray  # [net, epoch, 2] for `stopping.note_errors`, or empty; never reordered
     squares: FloatArray  # [group, WIDTH]: with curves, the epoch's squared errors on the training rows
 
@@ -73,18 +73,25 @@ def scratch_for(inputs: int, hidden: int, outputs: int) -> Scratch:
 
 
 @inline
+def _unless_linear(lanes: Lanes, group: int, usual: Vector, linear: Vector) -> Vector:
+    if lanes.is_linear.shape[1]:
+        return where_above(load(lanes.is_linear, (group, 0)), splat(0.0), linear, usual)
+    return usual
+
+
+@inline
 def output_of(lanes: Lanes, group: int, z: Vector) -> Vector:
-    return where_above(load(lanes.is_linear, (group, 0)), splat(0.0), z, activate(lanes.output_unit, z))
+    return _unless_linear(lanes, group, activate(lanes.output_unit, z), z)
 
 
 @inline
 def delta_of(lanes: Lanes, group: int, z: Vector, target: Vector, rate: float) -> Vector:
     """From an output's sum. With curves, its squared error is noted."""
     output = output_of(lanes, group, z)
-    error, is_linear = target - output, load(lanes.is_linear, (group, 0))
+    error = target - output
     if len(lanes.curves):
         store(lanes.squares, (group,), fma(error, error, load(lanes.squares, (group,))))
-    return error * splat(rate) * where_above(is_linear, splat(0.0), is_linear, slope(lanes.output_unit, output))
+    return error * splat(rate) * _unless_linear(lanes, group, slope(lanes.output_unit, output), splat(1.0))
 
 
 @inline

@@ -103,14 +103,8 @@ def _fit_estimator(method: OutsideMethod, splits: Splits, run: int, workers: Wor
 
 def accuracy_cell(setup: TableSetup, method: str, scores: SearchScores, index: int) -> Cell:
     runs, dataset = scores.score("test_accuracy")[index], setup.dataset
-    cell = Cell.of(
-        "smoothing" if dataset in OPTIMA else None,
-        dataset,
-        method,
-        "accuracy",
-        runs,
-        **scores.params(index),
-    )
+    paper = "smoothing" if dataset in OPTIMA else None
+    cell = Cell.of(paper, dataset, method, "accuracy", runs, **scores.params(index))
     if published := ACCURACY.get((dataset, method)):
         return against_published(cell, published, PUBLISHED_RUNS, is_calibrated(setup, method))
     return cell
