@@ -50,7 +50,7 @@ def many_rows(name: str, folder: Path) -> None:
     rows, file, out = X.sample(ROWS, replace=True, random_state=0), folder / "rows.csv", folder / "answers.csv"
     rows.to_csv(file, index=False)
     (folder / "peer").write_bytes(pickle.dumps((peer, dict.fromkeys(X.select_dtypes("category"), "category"))))
-    commands = [command("-c", PEER_FROM_A_FILE, folder / "peer", file, out)]
+    commands = [command("-c", PEER_FROM_A_FILE, folder / "peer", file, folder / "peer.csv")]
     for model in ours:
         save_model(model, folder / model.effort)
         commands.append(command("-m", "mlpbench", "predict", folder / model.effort, file, "--output", out))
