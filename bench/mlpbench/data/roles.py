@@ -85,7 +85,7 @@ def _read(cells: Cells, sheet: Sheet, table: Table) -> ColumnValues:
 
 
 def refuse_totals(table: Table, sheet: Sheet, target: str) -> None:
-    """In the training file or the test file."""
+    """In the training file or the test file. Learnt from, such a row would rule every error."""
     numbers = [one for one in table.by_column if one.column.kind == "number"]
     first_test = len(table) - sheet.test_rows
     for rows in (range(first_test), range(first_test, len(table))):

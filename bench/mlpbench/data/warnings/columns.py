@@ -35,7 +35,7 @@ FAR, FAR_FOR_NINES = 200, 8
 
 
 def why_left_out(column: Column, values: FloatArray) -> str | None:
-    """`identifier`, `free text` or None."""
+    """`identifier` or `free text`, which a learner could only memorise; or None."""
     if column.time or (column.levels is None and not HINTS_AT_ID.search(column.name)):
         return None  # distinct whole numbers may as well be years or prices, so their name must agree
     known = values[~np.isnan(values)]
