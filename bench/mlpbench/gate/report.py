@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from mlpbench.core.metrics import METRICS
-from mlpbench.core.wording import listed
+from mlpbench.core.wording import counted, listed
 from mlpbench.gate.drift import LEVEL, Change, Check, point_words
 from mlpbench.gate.judgement import Judgement
 from mlpbench.report.metric_formats import NumberFormat
@@ -95,7 +95,7 @@ class Report:
         yield f"To catch {point} takes about {runs:,} runs." if runs else f"No number of runs would catch {point}."
 
     def _table(self) -> TextTable:
-        moved, unmoved = self._moved, [one for one in self.judgement.changes if not one.has_moved]
+        moved, unmoved = self._moved, len(self.judgement.changes) - len(self._moved)
         is_gate, rows = self.judgement.fail_on == "worse", []
         for one in moved:
             figures = _figures(one)
@@ -106,7 +106,7 @@ class Report:
         notes = [
             f"Runs are paired. Where nothing got worse, about {LEVEL:.0%} of checks still say “worse”.",
             *["“Would catch” is the drop, in the score's units, that is caught four times in five."] * is_gate,
-            *([f"Unchanged: {_some(unmoved)}."] if unmoved else []),
+            *([f"Every run is unchanged in {counted(unmoved, 'other score')}."] if unmoved else []),
         ]
         return TextTable("The scores that moved, the worst first", headers, rows, notes)
 
