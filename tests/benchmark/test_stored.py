@@ -95,8 +95,8 @@ def test_every_default_method_and_peer_is_stored_and_is_the_committed_leaderboar
     assert suite.peers == list(PEERS)[: 3 if collection == "uci" else None]
     for new, old in zip(mlpbench.suite(collection, stored=True).cells, record.cells, strict=True):
         assert new.but(interval=None) == old.but(interval=None)
-        # The last digits of t move with SciPy's version.
-        assert (new.interval or ()) == pytest.approx(old.interval or (), rel=1e-9)
+        # To seven digits, as `check` holds them: the last ones of t move with SciPy's version.
+        assert (new.interval or ()) == pytest.approx(old.interval or (), rel=1e-7)
 
 
 def test_a_stored_run_compiles_nothing_imports_no_peer_and_passes_check(cli, tmp_path):
