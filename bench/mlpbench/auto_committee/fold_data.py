@@ -112,7 +112,7 @@ class MemberFit(Generic[Member]):
 
     @cached_property
     def member(self) -> Member:
-        """Made when it is asked for, since of a fold's member only the scores are used."""
+        """Made when it is asked for, since of a fold's member mostly just the scores are used."""
         return self.make_member()
 
 

@@ -44,7 +44,8 @@ class SecondTraining(Method):
         """A linear output trains sooner apart from the others, unless all fit one vector anyway."""
         by_start: dict[tuple[int, str], list[Any]] = {}
         for setting in settings:
-            by_start.setdefault((setting.n_st, setting.activation * (len(settings) > WIDTH)), []).append(setting)
+            activation = setting.activation if len(settings) > WIDTH else ""
+            by_start.setdefault((setting.n_st, activation), []).append(setting)
         batches, outputs, stem = [], _outputs(run), self.stem
         for (n_st, activation), together in by_start.items():
             values_per_net = run.trial.row_count * outputs + (run.trial.inputs + outputs + 1) * n_st
