@@ -5,20 +5,24 @@
 With no name it renews them all. Run nothing heavy beside it, for the CPU times go into plots.
 """
 
-import subprocess
-import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
 import click
 
 from mlpbench.auto_committee.method import EFFORTS
+from mlpbench.benchmark.options import ComparisonRequest
+from mlpbench.benchmark.outside.code import OutsideCode
+from mlpbench.benchmark.outside.importing import imported
 from mlpbench.benchmark.stored.files import PEERS, store
 from mlpbench.benchmark.suite import Suite
-from mlpbench.core.records.record import Record, read_record
+from mlpbench.core.experiment import provenance
+from mlpbench.core.records.record import Failure
+from mlpbench.core.runner.runner import Runner
 from mlpbench.data.datasets.collections import collections
-from mlpbench.experiments.registry import experiment_of
+from mlpbench.data.source import gather
 from mlpbench.registry import default_names, family_of
 
 HERE = Path(__file__).parent
@@ -32,44 +36,76 @@ def own_families(collection: str) -> list[str]:
     return list(dict.fromkeys(map(family_of, [*(defaults.methods or default_names(task)), *EFFORTS.values()])))
 
 
-def run_suite(collection: str, methods: Sequence[str], folder: Path, jobs: int | None) -> Record:
+def batches(collection: str, asked: Sequence[str]) -> Iterator[tuple[str, str, list[str]]]:
+    """Each suite's name, collection and families. Ours share their nets, so they run together."""
+    if ours := [family for family in own_families(collection) if family in asked or not asked]:
+        yield "ours", collection, ours
+    for peer in (peer for peer in PEERS if peer in asked or not asked):
+        yield peer, "uci-small" if collection == "uci" and peer in TOO_SLOW_FOR_UCI else collection, [peer]
+
+
+def suite_of(collection: str, families: Sequence[str]) -> Suite:
     task = collections()[collection].sets[0].task
-    options = ["--baseline", task.trivial_method, "--method", task.trivial_method]
-    options += ["--jobs", str(jobs)] if jobs else []
+    peers = [name for name in families if name in PEERS]
+    wrappers = [f"{peer}={HERE / PEERS[peer]}_peers.py:{peer}_{task.estimator_type}" for peer in peers]
+    request = ComparisonRequest(
+        methods=[task.trivial_method, *(name for name in families if name not in PEERS)],
+        outside=OutsideCode.of([imported("--estimator", wrapper) for wrapper in wrappers], raw=peers),
+        baseline=task.trivial_method,
+    )
+    return request.suite(collection, gather([collection]).sources, {}, all_rules=False)
+
+
+def renew_scores(suite: Suite, methods: Sequence[str], runner: Runner, folder: Path) -> None:
+    record = suite.run_and_save(runner, folder)
+    refuse(record.failures)
     for method in methods:
-        if method in PEERS:
-            wrapper = f"{HERE / PEERS[method]}_peers.py:{method}_{task.estimator_type}"
-            options += ["--estimator", f"{method}={wrapper}", "--raw", method]
-        else:
-            options += ["--method", method]
-    subprocess.run([sys.executable, "-m", "mlpbench", "suite", collection, *options, "--out", folder], check=True)
-    return read_record(folder)
+        libraries = [PEERS[method]] if method in PEERS else OUR_LIBRARIES
+        store(method, suite.stored_scores_of([method]).run_in(record, method, {one: version(one) for one in libraries}))
 
 
-def store_from(record: Record, families: Sequence[str]) -> None:
-    if record.failures:
-        raise click.ClickException(f"nothing is stored, for a fit failed: {record.failures[0].message}")
-    suite = experiment_of(record)
-    assert isinstance(suite, Suite)
-    for method in (name for name in record.methods if family_of(name) in families):
-        versions = {name: record.provenance["versions"][name] for name in OUR_LIBRARIES}
-        if method in PEERS:
-            versions = {PEERS[method]: version(PEERS[method])}
-        store(method, suite.stored_scores_of([method]).run_in(record, method, versions))
+def renew_times(suite: Suite, methods: Sequence[str], runner: Runner, folder: Path) -> None:
+    """From the first fold of each set. Its score is set beside the stored one, to show that the same work was timed."""
+    stored, metric = suite.stored_scores_of(methods), suite.deciding_metric
+    if lacking := next((method for method in methods if stored.why_lacking(method)), None):
+        raise click.ClickException(f"{lacking} needs its scores renewed, for {stored.why_lacking(lacking)}")
+    results = suite.evaluate([replace(benchmark, runs=1) for benchmark in suite.benchmarks()], runner, folder)
+    refuse([failure for result in results for failure in result.failures()])
+    by_dataset = dict(zip(suite.sources, results, strict=True))
+    cpu = provenance({}, 0, runner.threads)["cpu"]
+    for method in methods:
+        same = sum(
+            abs(result.scores[method][metric.name].runs[0] - stored.on(name)[method].runs[metric.name][0]) < 1e-6
+            for name, result in by_dataset.items()
+        )
+        click.echo(f"{method}: the first fold's {metric.words} is the stored one on {same} of {len(results)} sets.")
+        for run in stored.runs_of(method):
+            scores = {
+                name: its.but(cpu_seconds=by_dataset[name].cpu_seconds()[method]) for name, its in run.scores.items()
+            }
+            store(method, run.but(scores=scores, origin=run.origin.but(cpu=cpu)))
+
+
+def refuse(failures: Sequence[Failure]) -> None:
+    if failures:
+        raise click.ClickException(f"nothing is stored, for a fit failed: {failures[0].message}")
 
 
 @click.command(help=__doc__)
-@click.argument("methods", nargs=-1, type=click.Choice([*own_families("uci"), "mean", "linear", *PEERS]))
+@click.argument(
+    "asked", metavar="[METHOD]...", nargs=-1, type=click.Choice([*own_families("uci"), "mean", "linear", *PEERS])
+)
 @click.option("--work", type=Path, default="runs/stored", show_default=True, help="For records and finished fits.")
 @click.option("--collection", "only", type=click.Choice(COLLECTIONS), multiple=True, help="Only this one. Repeatable.")
 @click.option("--jobs", type=int, help="1 times the quickest methods best, for our threads wait for one another.")
-def rebuild(methods: Sequence[str], work: Path, only: Sequence[str], jobs: int | None) -> None:
+@click.option("--times-only", is_flag=True, help="Keep the scores, and time the first fold of each set on this CPU.")
+def rebuild(asked: Sequence[str], work: Path, only: Sequence[str], jobs: int | None, times_only: bool) -> None:
+    renew = renew_times if times_only else renew_scores
     for collection in only or COLLECTIONS:
-        if ours := [family for family in own_families(collection) if family in methods or not methods]:
-            store_from(run_suite(collection, ours, work / f"ours-{collection}", jobs), ours)
-        for peer in (peer for peer in PEERS if peer in methods or not methods):
-            its_sets = "uci-small" if collection == "uci" and peer in TOO_SLOW_FOR_UCI else collection
-            store_from(run_suite(its_sets, [peer], work / f"{peer}-{its_sets}", jobs), [peer])
+        for name, its_sets, families in batches(collection, asked):
+            suite = suite_of(its_sets, families)
+            methods = [method.name for method in suite.all_methods() if family_of(method.name) in families]
+            renew(suite, methods, Runner(jobs, quiet=False, resume=True), work / f"{name}-{its_sets}")
 
 
 if __name__ == "__main__":

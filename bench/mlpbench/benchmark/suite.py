@@ -114,7 +114,7 @@ class Suite(Comparison):
         record = Record(
             experiment=self.name,
             methods=self.method_entries(results[0].benchmark.space)
-            | {peer: self._stored_scores.entry(peer) for peer in self.peers},
+            | {peer: self._stored_scores.runs_of(peer)[0].entry for peer in self.peers},
             cells=[cell for one in results for cell in one.cells()],
             failures=[*(Failure(dataset=path, message=why) for path, why in self.unread.items()), *failures],
             controls=[control for one in results for control in one.controls()],

@@ -110,15 +110,15 @@ class StoredScores:
         reasons = self._reasons(method)
         return "; ".join(f"{why} ({self._some(datasets)})" for why, datasets in reasons.items()) or None
 
-    def entry(self, method: str) -> MethodEntry:
-        return next(iter(self._found[method].values())).run.entry
+    def runs_of(self, method: str) -> list[StoredRun]:
+        return list({id(one.run): one.run for one in self._found[method].values()}.values())
 
     def provenance(self) -> dict[str, list[dict[str, Any]]]:
         """By method, where the scores of which datasets come from."""
         return {
             method: [
                 run.origin.model_dump() | {"datasets": [name for name, one in its.items() if one.run is run]}
-                for run in {id(one.run): one.run for one in its.values()}.values()
+                for run in self.runs_of(method)
             ]
             for method, its in self._found.items()
         }
