@@ -4,17 +4,14 @@ import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
-from mlpbench.benchmark.options import ComparisonRequest
-from mlpbench.benchmark.outside.code import OutsideCode
 from mlpbench.benchmark.outside.importing import Given
 from mlpbench.benchmark.rescoring import rescored
-from mlpbench.benchmark.suite import left_out_warnings
 from mlpbench.core.errors import InputError
 from mlpbench.core.experiment import Experiment
 from mlpbench.core.frozen_model import first_problem
@@ -26,6 +23,10 @@ from mlpbench.data.frames import frame_of, read_arrays, time_options
 from mlpbench.data.source import ArraySource, SuiteSources, gather, source_of
 from mlpbench.experiments.documents import render
 from mlpbench.methods.estimator_fitting import plain
+
+if TYPE_CHECKING:  # they load the trainers, which reading a file or a record does without
+    from mlpbench.benchmark.options import ComparisonRequest
+    from mlpbench.benchmark.outside.code import OutsideCode
 
 Place: TypeAlias = str | os.PathLike[str]
 
@@ -197,6 +198,8 @@ def suite(
     >>> sorted(record.ranking.mean_ranks)
     ['bayes', 'logistic', 'mlp']
     """
+    from mlpbench.benchmark.suite import left_out_warnings
+
     reading = _reading(options)
     request = _request(methods, _code(estimators, rules, combine, axes, options), options, stored)
     if isinstance(sources, Mapping):
@@ -239,15 +242,19 @@ def format_record(
     return render(rescored(record, baseline, metric), form, detail)
 
 
-def _code(estimators: Any, rules: Any, combine: Any, axes: Any, options: dict[str, Any]) -> OutsideCode:
+def _code(estimators: Any, rules: Any, combine: Any, axes: Any, options: dict[str, Any]) -> "OutsideCode":
     """Takes those that concern a user's code out of the options."""
+    from mlpbench.benchmark.outside.code import OutsideCode
+
     first, second, third = ([Given(*one) for one in (its or {}).items()] for its in (estimators, rules, combine))
     axes = {name: plain(_as_list(values)) for name, values in (axes or {}).items()}
     raw = _as_list(options.pop("raw", None) or ())
     return OutsideCode.of(first, second, third, axes, raw, options.pop("time_limit", None))
 
 
-def _request(methods: Any, outside: OutsideCode, options: dict[str, Any], stored: bool = False) -> ComparisonRequest:
+def _request(methods: Any, outside: Any, options: dict[str, Any], stored: bool = False) -> "ComparisonRequest":
+    from mlpbench.benchmark.options import ComparisonRequest
+
     given = {name: value for name, value in options.items() if value is not None}
     schedule: dict[str, Any] = {
         name: given.pop(name) for name in ("learning_rate", "max_epochs", "patience") if name in given

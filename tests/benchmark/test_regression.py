@@ -17,7 +17,7 @@ from mlpbench.core.metrics import METRICS
 from mlpbench.core.seeds import Seed
 from mlpbench.data.datasets.collections import bundled_sets, collections
 from mlpbench.data.source import NamedSource
-from mlpbench.methods.mlp import train_regressor
+from mlpbench.methods.mlp import train_mlp
 from mlpbench.nets import backprop
 from mlpbench.nets.net import Rows, Schedule, Trial
 from support import FIXTURES, runs_of
@@ -76,7 +76,7 @@ def test_the_net_stops_on_its_own_error_in_standardised_units():
     x = rng.normal(size=(90, 2))
     rows = Rows(x, np.zeros(90), 500 + 40 * x[:, 0] * x[:, 1])
     trial = Trial(rows.take(np.arange(70)), rows.take(np.arange(70, 90)), 1, Schedule(0.02, 300), Seed(0))
-    fit = train_regressor(trial, 8, Seed(0))
+    fit = train_mlp(trial, 8)
     wanted = (trial.validation.y - rows.y.mean()) / rows.y.std()
     error = np.mean((backprop.outputs(fit.net, trial.validation.x)[:, 0] - wanted) ** 2)
     assert fit.validation_error == pytest.approx(error, rel=1e-3)

@@ -87,17 +87,23 @@ def test_wide_trainer_follows_its_twin(rows, inputs, hidden, classes, units, sca
     )
 
 
-@pytest.mark.parametrize(
-    ("rows", "inputs", "hidden", "output"), [(41, 5, 3, "tanh"), (5, 1, 1, "linear"), (64, 34, 16, "tanh")]
-)
-def test_copies_side_by_side_have_the_bits_of_each_alone(rows, inputs, hidden, output):
+@pytest.mark.parametrize(("rows", "inputs", "output"), [(41, 5, "tanh"), (5, 1, "linear"), (64, 34, "tanh")])
+def test_nets_side_by_side_have_the_bits_of_each_alone(rows, inputs, output):
     trial = replace(make_trial(rows, inputs, 2, Schedule(0.2, 60, patience=3)), keeps_curves=True)
-    start, words = random_net(trial, hidden, 1, "tanh", output, Seed(1)), standard_code(2).words
-    copies = [(size * words, scans) for size, scans in ((1, 1), (1, 10), (0.5, 1), (0.8, 3), (0.9, 2), (0.2, 5))]
-    together = backprop.train_copies(start, trial, copies, ORDER)
-    assert len({fit.epochs for fit in together[:4]}) > 1  # so some stop while others go on
-    for fit, (code, scans) in zip(together, copies, strict=True):
-        alone = backprop.train(start, trial, code, ORDER, scans)
+    variants = [(1, 1), (1, 10), (0.5, 1), (0.8, 3), (0.9, 2), (0.2, 5)]
+    jobs = [
+        backprop.NetJob(
+            random_net(trial, n, 1, "tanh", output, Seed(n)), size * standard_code(2).words, Seed(n + scans % 2), scans
+        )
+        for n in (16, 1, 9, 17, 8)
+        for size, scans in variants
+    ]
+    jobs[0].start.hidden_weights[:] = np.nan  # which must not reach its smaller neighbours
+    together = backprop.train_each(trial, jobs)
+    assert together[0].diverged
+    assert len({fit.epochs for fit in together[1:16]}) > 1  # so some stop while others go on
+    for fit, job in zip(together[1:], jobs[1:], strict=True):
+        alone = backprop.train_each(trial, [job])[0]
         assert same_weights(fit.net, alone.net)
         assert (fit.best_epoch, fit.validation_error) == (alone.best_epoch, alone.validation_error)
         np.testing.assert_array_equal(fit.curves, alone.curves)

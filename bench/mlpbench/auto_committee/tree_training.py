@@ -8,7 +8,7 @@ import numpy as np
 from mlpbench.auto_committee.arithmetic import as_weights
 from mlpbench.auto_committee.fold_data import EarlyStopping, FoldData, MemberFit
 from mlpbench.auto_committee.trees import MOST_DEPTH, Trees
-from mlpbench.core.arrays import Array, FloatArray, IntArray
+from mlpbench.core.arrays import Array, BoolArray, FloatArray, IntArray
 from mlpbench.core.seeds import Seed
 from mlpbench.kernels.simd.vector import vectors_for, zeros
 from mlpbench.kernels.trees import boosting
@@ -42,12 +42,13 @@ class RankedInputs:
 
     ranks: Array  # [input, row] of uint16
     commonest: IntArray  # [input]: a rank
+    is_flag: BoolArray  # [input]: whether it has only two
     thresholds: FloatArray  # [input, rank + 1]: a value that parts the rows up to that rank from the others
 
     @classmethod
     def of(cls, x: FloatArray) -> "RankedInputs":
         ranks, thresholds = np.empty(x.T.shape, np.uint16), np.empty((x.shape[1], RANKS + 1), np.float32)
-        commonest = np.empty(x.shape[1], np.int64)
+        commonest, is_flag = np.empty(x.shape[1], np.int64), np.empty(x.shape[1], bool)
         for number, column in enumerate(x.T):
             ordered = np.sort(column)
             ends = np.append(np.flatnonzero(ordered[1:] != ordered[:-1]) + 1, len(x))  # of each run of one value
@@ -57,11 +58,11 @@ class RankedInputs:
             below, above = ordered[starts[lasts]], ordered[ends[lasts]]
             middles = below / 2 + above / 2
             edges, used = np.where(middles < above, middles, below), np.append(of_runs[lasts], of_runs[-1])
-            ranks[number] = used.astype(np.uint16).take(bins_of(edges, column))
+            used.astype(np.uint16).take(bins_of(edges, column), out=ranks[number], mode="clip")  # which checks nothing
             spans = np.diff(used, prepend=-1, append=RANKS)
             thresholds[number] = np.concatenate([[-np.inf], edges, [np.inf]]).repeat(spans)
-            commonest[number] = np.bincount(of_runs, ends - starts).argmax()
-        return cls(ranks, commonest, thresholds)
+            commonest[number], is_flag[number] = np.bincount(of_runs, ends - starts).argmax(), len(used) == 2
+        return cls(ranks, commonest, is_flag, thresholds)
 
 
 def bins_of(edges: FloatArray, values: FloatArray) -> IntArray:
@@ -84,6 +85,7 @@ class TreeGrower:
         self.problem = boosting.BoostingProblem(
             ranked.ranks,
             ranked.commonest,
+            ranked.is_flag,
             targets.has_classes,
             targets.power,
             weights[0],

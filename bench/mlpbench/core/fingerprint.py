@@ -10,6 +10,7 @@ import numpy as np
 from mlpbench.core.arrays import Array, FloatArray, IntArray
 
 PACKAGE = Path(__file__).parent.parent
+ROWS_AT_ONCE = 8192  # so that they stay in the cache
 
 
 @cache
@@ -38,12 +39,14 @@ def data_fingerprint(*arrays: Array) -> str:
 
 def rows_fingerprint(values: FloatArray) -> str:
     """Hash of all the rows together, whatever their order and their numbers' last digits. It gives no row away."""
-    with np.errstate(over="ignore"):
-        rounded = np.nan_to_num(values.astype(np.float32), nan=np.pi) + np.float32(0)  # which makes -0 into 0
     hashes = np.zeros(len(values), np.uint64)
-    for column in rounded.view(np.uint32).T:
-        hashes = (hashes + column) * np.uint64(0x9E3779B97F4A7C15)
-        hashes ^= hashes >> np.uint64(29)
+    for first in range(0, len(values), ROWS_AT_ONCE):
+        rows, its = values[first : first + ROWS_AT_ONCE], hashes[first : first + ROWS_AT_ONCE]
+        with np.errstate(over="ignore"):
+            rounded = np.nan_to_num(rows.astype(np.float32), nan=np.pi) + np.float32(0)  # which makes -0 into 0
+        for column in rounded.view(np.uint32).T:
+            its[:] = (its + column) * np.uint64(0x9E3779B97F4A7C15)
+            its ^= its >> np.uint64(29)
     return data_fingerprint(np.sort(hashes))
 
 
@@ -53,9 +56,11 @@ def distinct_rows(table: Array) -> tuple[IntArray, IntArray]:
         return np.zeros(1, np.int64), np.zeros(len(table), np.int64)
     without_minus_zero = np.add(table, 0, order="C")
     as_bytes = without_minus_zero.view(f"V{table.shape[1] * table.itemsize}").ravel()
-    # As `np.unique` does it, which would copy the table three more times.
+    # As `np.unique` does it, which would copy the table four more times.
     order = np.argsort(as_bytes, kind="stable")
-    ordered, place_of = as_bytes[order], np.empty(len(table), np.int64)
-    is_first = np.append(True, ordered[1:] != ordered[:-1])[: len(table)]
+    is_first, place_of = np.ones(len(table), bool), np.empty(len(table), np.int64)
+    for first in range(1, len(table), ROWS_AT_ONCE):
+        ordered = as_bytes[order[first - 1 : first + ROWS_AT_ONCE]]
+        is_first[first : first + ROWS_AT_ONCE] = ordered[1:] != ordered[:-1]
     place_of[order] = np.cumsum(is_first) - 1
     return order[is_first], place_of

@@ -13,6 +13,7 @@ from mlpbench.core.errors import InputError
 from mlpbench.core.metrics import REGRESSION
 from mlpbench.data.columns.schema import Column, unused_name
 from mlpbench.data.columns.target import are_quantities, check_regression_target, look_continuous
+from mlpbench.data.formats.arrow_text import ArrowText
 from mlpbench.data.formats.layout import are_row_names
 from mlpbench.data.formats.options import ReadOptions
 from mlpbench.data.formats.sheet import FRAME, MAX_CLASSES, Sheet, cell_text, check_shape
@@ -110,7 +111,7 @@ def _as_series(column: Any) -> pd.Series:
     return pd.Series(column.to_list(), dtype="category" if is_categorical else object)
 
 
-def _as_cells(series: pd.Series) -> Array:
+def _as_cells(series: pd.Series) -> Any:
     """Plain numbers stay numbers. All else is written as a file would hold it."""
     series = series.infer_objects() if series.dtype == object else series
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf":
@@ -121,7 +122,7 @@ def _as_cells(series: pd.Series) -> Array:
         cells = zip(series.tolist(), series.isna().tolist(), strict=True)
         return np.array(["" if is_missing else cell_text(cell) for cell, is_missing in cells], StringDType())
     codes, distinct = pd.factorize(series)
-    return np.asarray(np.array([*map(cell_text, distinct.tolist()), ""], StringDType())[codes])  # missing is -1
+    return ArrowText.of([*map(cell_text, distinct.tolist()), ""], codes % (len(distinct) + 1))  # missing is -1
 
 
 def read_arrays(name: str, X: Any, y: Any, groups: Any, options: ReadOptions) -> Reading:

@@ -174,6 +174,11 @@ class Run:
         """What `make` gives, made once for all the methods that ask by this key at this learning rate."""
         return self.shared_work.get((self.learning_rate, key), make)
 
+    def shared_among(self, name: str, item: Item, items: Sequence[Item], make: Callable[[Any], list[Value]]) -> Value:
+        """`shared` by name and item, where `make` is quicker on all the items at once. Threads make one each."""
+        asked = tuple(items) if self.threads == 1 else (item,)
+        return self.shared((name, item), lambda: self.shared((name, asked), lambda: make(asked))[asked.index(item)])
+
     def share(self, key: Hashable, value: object) -> None:
         self.shared_work.keep((self.learning_rate, key), value)
 

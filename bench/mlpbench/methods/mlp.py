@@ -3,9 +3,9 @@
 In regression it learns the target standardised, through one linear output.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from mlpbench.core.arrays import FloatArray
 from mlpbench.core.metrics import CLASSIFICATION, REGRESSION
 from mlpbench.core.seeds import Seed
 from mlpbench.core.target_scale import TargetScale
+from mlpbench.kernels.simd.vector import WIDTH
 from mlpbench.methods.codes import standard_code
 from mlpbench.methods.method import Batch, Fitted, Method, Run, SearchSpace
 from mlpbench.methods.selection import rank, shared_winner, train_candidates
@@ -26,35 +27,48 @@ class Size(NamedTuple):
 
 
 class Variant(NamedTuple):
-    """How a training differs from the plain MLP's."""
+    """A net of `n` tanh units. Without a seed, it takes the starting weights and sample orders of that size's MLP."""
 
+    n: int
     target_size: float = 1.0
     scans: int = 1
+    seed: Seed | None = None
 
 
 def train_mlp(trial: Trial, n: int, output: Unit = "tanh", *, restart: int = 0) -> Fit:
     """A net of `n` tanh units, on numbers or targets of ±1. Each `restart` has its own random numbers."""
+    return train_variants(trial, [Variant(n, seed=trial.seed.child("mlp", n, restart))], output)[0]
+
+
+def train_variants(trial: Trial, variants: Sequence[Variant], output: Unit = "tanh") -> list[Fit]:
+    words, jobs = standard_code(trial.classes).words, []
     if trial.task == REGRESSION:
-        return train_regressor(trial, n, trial.seed.child("mlp", n, restart))
-    return train_variants(trial, n, output, [Variant()], restart)[0]
+        words, output, trial = trial.scale.standardised(trial.all_targets)[:, None], "linear", _row_by_row(trial)
+    for n, target_size, scans, own_seed in variants:
+        seed = own_seed or trial.seed.child("mlp", n, 0)
+        start = random_net(trial, n, words.shape[1], "tanh", output, seed)
+        jobs.append(backprop.NetJob(start, words * target_size, seed.child("order"), scans))
+    return backprop.train_each(trial, jobs)
 
 
-def train_variants(trial: Trial, n: int, output: Unit, variants: Sequence[Variant], restart: int = 0) -> list[Fit]:
-    """All start from the weights of that MLP, and take its sample orders."""
-    seed, code = trial.seed.child("mlp", n, restart), standard_code(trial.classes)
-    start = random_net(trial, n, code.bits, "tanh", output, seed)
-    copies = [(code.words * one.target_size, one.scans) for one in variants]
-    return backprop.train_copies(start, trial, copies, seed.child("order"))
+def _row_by_row(trial: Trial) -> Trial:
+    """The single-net trainer looks a row's target up by its class, so here each row is a class of its own."""
+    train, validation = np.split(np.arange(trial.row_count), [len(trial.train)])
+    rows = Rows(trial.train.x, train), Rows(trial.validation.x, validation)
+    return replace(trial, train=rows[0], validation=rows[1], classes=trial.row_count)
 
 
-def batches_by_size(name: str, settings: Sequence[Any]) -> list[Batch]:
-    """For a method whose settings are variants."""
-    return [Batch(f"{name}-{n}", list(its)) for n, its in groupby(settings, lambda one: one.n)]
+def batches_of_variants(name: str, run: Run, settings: Sequence[Any]) -> list[Batch]:
+    """Nets with one output are quicker together, as long as every thread has some."""
+    size = min(WIDTH, math.ceil(len(settings) / run.threads)) if run.trial.classes <= 2 else 1
+    return [Batch(f"{name}-{first}", settings[first : first + size]) for first in range(0, len(settings), size)]
 
 
-def shared_mlp(run: Run, n: int) -> Fit:
-    """The run's MLP of that size, which is trained once."""
-    return run.shared(("mlp", n), lambda: train_mlp(run.trial, n, run.space.output))
+def shared_mlp(run: Run, n: int, among: Sequence[int] = ()) -> Fit:
+    """The run's MLP of that size, which is trained once. `among` are the sizes that will all be asked for."""
+    return run.shared_among(
+        "mlp", n, among or [n], lambda sizes: train_variants(run.trial, [Variant(n) for n in sizes], run.space.output)
+    )
 
 
 def share_mlp(run: Run, fit: Fit) -> None:
@@ -71,8 +85,11 @@ class PlainMLP(Method):
     def settings(self, space: SearchSpace) -> list[Size]:
         return [Size(n) for n in space.sizes]
 
+    def batches(self, run: Run, settings: Sequence[Size]) -> list[Batch]:
+        return batches_of_variants(self.name, run, settings)
+
     def fit(self, run: Run, settings: Sequence[Size]) -> Fitted:
-        fits = [shared_mlp(run, n) for (n,) in settings]
+        fits = [shared_mlp(run, n, among=[one.n for one in settings]) for (n,) in settings]
         if run.trial.task == REGRESSION:
             return Fitted.of_nets(fits, [NetAverage([fit.net], run.trial.scale) for fit in fits])
         return Fitted.of_nets(fits)
@@ -116,13 +133,3 @@ class NetAverage:
 
     def probabilities(self, x: FloatArray) -> None:
         return None
-
-
-def train_regressor(trial: Trial, hidden: int, seed: Seed) -> Fit:
-    """The single-net trainer looks a row's target up by its class, so here each row is a class of its own."""
-    numbers = np.arange(trial.row_count)
-    train = Rows(trial.train.x, numbers[: len(trial.train)])
-    validation = Rows(trial.validation.x, numbers[len(trial.train) :])
-    row_by_row = replace(trial, train=train, validation=validation, classes=trial.row_count)
-    start = random_net(trial, hidden, 1, "tanh", "linear", seed)
-    return backprop.train(start, row_by_row, trial.scale.standardised(trial.all_targets)[:, None], seed.child("order"))

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,31 +21,42 @@ from mlpbench.nets.net import Fit, Net, Rows, Trial, activate, targets_for
 from mlpbench.nets.orders import epoch_orders
 
 
+class NetJob(NamedTuple):
+    start: Net  # which is left as it is
+    code: FloatArray  # [class, output]: each class's targets
+    order_seed: Seed
+    scans: int = 1
+
+
 def train(start: Net, trial: Trial, code: FloatArray, order_seed: Seed, scans: int = 1) -> Fit:
-    """Backpropagate from `start`, which is left as it is. `code` [class, output] holds each class's targets."""
-    return train_copies(start, trial, [(code, scans)], order_seed)[0]
+    """Backpropagate from `start`."""
+    return train_each(trial, [NetJob(start, code, order_seed, scans)])[0]
 
 
-def train_copies(start: Net, trial: Trial, copies: Sequence[tuple[FloatArray, int]], order_seed: Seed) -> list[Fit]:
-    """The same for each code and number of scans. Small nets train several at once, which is quicker."""
-    if any(code.shape != (trial.classes, start.outputs) for code, _ in copies) or start.inputs != trial.inputs:
+def train_each(trial: Trial, jobs: Sequence[NetJob]) -> list[Fit]:
+    """Of nets with the same kinds of unit. Small ones train several at once, which is quicker and changes no bit."""
+    if any(code.shape != (trial.classes, start.outputs) or start.inputs != trial.inputs for start, code, *_ in jobs):
         raise InputError("the net does not fit the data's inputs and classes")
-    is_small = start.outputs == 1 and start.hidden <= WIDTH and start.hidden_unit == "tanh"
-    size = small_nets.MOST_COPIES if is_small and trial.schedule.stop_on == "squared_error" else 1
-    packs = (copies[first : first + size] for first in range(0, len(copies), size))
-    return [fit for its in packs for fit in _train_together(start, trial, its, order_seed)]
+    fits = []
+    for is_small, group in groupby(
+        jobs, lambda job: (job.start.outputs, job.start.hidden_unit) == (1, "tanh") and job.start.hidden <= WIDTH
+    ):
+        its, size = list(group), WIDTH if is_small and trial.schedule.stop_on == "squared_error" else 1
+        fits += [fit for first in range(0, len(its), size) for fit in _train_together(trial, its[first : first + size])]
+    return fits
 
 
-def _train_together(start: Net, trial: Trial, copies: Sequence[tuple[FloatArray, int]], order_seed: Seed) -> list[Fit]:
-    schedule, rows, count, packed = trial.schedule, len(trial.train), len(copies), pack(start, len(copies))
-    stop_on_error_rate, (codes, scans) = schedule.stop_on == "error_rate", zip(*copies, strict=True)
+def _train_together(trial: Trial, jobs: Sequence[NetJob]) -> list[Fit]:
+    starts, codes, seeds, scans = zip(*jobs, strict=True)
+    schedule, rows, count, packed = trial.schedule, len(trial.train), len(jobs), pack(*starts)
+    stop_on_error_rate = schedule.stop_on == "error_rate"
     curves = np.zeros((count, schedule.max_epochs if trial.keeps_curves else 0, 2), np.float32)
     problem = single_net.Problem(
         x=trial.train.x,
         labels=trial.train.labels,
         validation_x=trial.validation.x,
         validation_labels=trial.validation.labels,
-        targets=np.stack([in_vectors(targets_for(start.output_unit, code)) for code in codes]),
+        targets=np.stack([in_vectors(targets_for(starts[0].output_unit, code)) for code in codes]),
         rate=float(schedule.learning_rate),
         patience=schedule.epochs_without_gain,
         stop_on_error_rate=stop_on_error_rate,
@@ -56,6 +69,7 @@ def _train_together(start: Net, trial: Trial, copies: Sequence[tuple[FloatArray,
         worst=np.zeros(count),
         rows=np.zeros((count, rows), np.int32),
         counts=np.zeros(count, np.int64),
+        learners=np.zeros(count, np.uint32),
         small=zeros(small_nets.VECTORS),
     )
     scratch, progress, best = tiles.scratch_for(packed), fresh_progress(count), np.zeros_like(packed.weights)
@@ -64,11 +78,13 @@ def _train_together(start: Net, trial: Trial, copies: Sequence[tuple[FloatArray,
         return min(int(progress["best_epoch"][0] - progress["epochs"][0]) + problem.patience, error_rates.MOST_HELD)
 
     wanted = sure_to_run if stop_on_error_rate else None
-    for orders in epoch_orders(order_seed, rows, schedule.max_epochs, best[0].size * sum(scans), wanted):
+    by_seed = {seed: epoch_orders(seed, rows, schedule.max_epochs, best[0].size * sum(scans), wanted) for seed in seeds}
+    for tables in zip(*by_seed.values(), strict=True):
+        orders = np.stack([tables[list(by_seed).index(seed)] for seed in seeds], axis=1)
         single_net.train_epochs(packed, problem, scan, scratch, orders, progress["epochs"].max(), best, progress)
         if RUNNING not in progress["state"]:
             break
-    return [Fit.from_progress(unpack(best[g], start), progress[g], problem.rate, curves[g]) for g in range(count)]
+    return [Fit.from_progress(unpack(best[g], starts[g]), progress[g], problem.rate, curves[g]) for g in range(count)]
 
 
 def _tally(net: PackedNet, validation: Rows, code: FloatArray, is_used: bool) -> error_rates.Tally:
@@ -101,26 +117,31 @@ def in_vectors(values: FloatArray) -> FloatArray:
     return padded
 
 
-def pack(net: Net, copies: int = 1) -> PackedNet:
-    hidden_layer = in_vectors(net.hidden_weights.T).transpose(1, 0, 2)  # [band, input + 1, WIDTH]
-    output_layer = in_vectors(net.output_weights[:, :-1]).transpose(1, 0, 2)  # [band, output, WIDTH]
-    output_biases = in_vectors(net.output_weights[:, -1:].T)  # [1, chunk, WIDTH]
-    parts = [hidden_layer, output_layer, output_biases, zeros(QUAD)]
-    weights = zeros(copies, sum(part.size for part in parts) // WIDTH)
-    weights[:] = np.concatenate([part.reshape(-1, WIDTH) for part in parts])
+def pack(*nets: Net) -> PackedNet:
+    net, each = nets[0], np.stack(list(map(_packed_weights, nets)))
+    weights = zeros(*each.shape[:2])
+    weights[:] = each
     return PackedNet(
         weights=weights,
         is_unit=in_vectors(np.ones((1, net.hidden)))[0],
         is_output=in_vectors(np.ones((1, net.outputs)))[0],
         hidden=net.hidden,
+        sizes=np.array([one.hidden for one in nets], np.int64),
         outputs=net.outputs,
         hidden_unit=UNITS[net.hidden_unit],
         output_unit=UNITS[net.output_unit],
-        slots=zeros(copies * vectors_for(net.hidden), BLOCK),
+        slots=zeros(len(nets) * vectors_for(net.hidden), BLOCK),
         logits=zeros(vectors_for(net.outputs)),
-        block=empty_block(net.inputs, copies),
-        dots=zeros(copies, BLOCK),
+        block=empty_block(net.inputs, len(nets)),
+        dots=zeros(len(nets), BLOCK),
     )
+
+
+def _packed_weights(net: Net) -> FloatArray:
+    hidden_layer = in_vectors(net.hidden_weights.T).transpose(1, 0, 2)  # [band, input + 1, WIDTH]
+    output_layer = in_vectors(net.output_weights[:, :-1]).transpose(1, 0, 2)  # [band, output, WIDTH]
+    output_biases = in_vectors(net.output_weights[:, -1:].T)  # [1, chunk, WIDTH]
+    return np.concatenate([one.reshape(-1, WIDTH) for one in (hidden_layer, output_layer, output_biases, zeros(QUAD))])
 
 
 def unpack(weights: FloatArray, like: Net) -> Net:

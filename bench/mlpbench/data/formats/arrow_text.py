@@ -26,6 +26,10 @@ class ArrowText:
     def __init__(self, cells: Any) -> None:
         self._cells = cells
 
+    @classmethod
+    def of(cls, spellings: Sequence[str], codes: IntArray) -> "ArrowText":
+        return cls(pa.array(spellings, pa.string()).take(codes))
+
     def __len__(self) -> int:
         return len(self._cells)
 

@@ -33,8 +33,8 @@ BLOCK = 6
 TAKES_PAIRS = UNITS_PER_PASS == 2
 
 
-def empty_block(inputs: int, copies: int = 1) -> FloatArray:
-    block = zeros(copies, inputs + 1)
+def empty_block(inputs: int, nets: int = 1) -> FloatArray:
+    block = zeros(nets, inputs + 1)
     block[:, inputs] = 1
     return block
 

@@ -1,6 +1,6 @@
 """The single-net trainer: backpropagation of the squared error in one net, with EDR's scans and cross-stopping.
 
-A net that suits `small_nets` may come in several copies, which differ in their targets or scans.
+Nets that suit `small_nets` may come several at once, each with its own size, targets, sample orders and scans.
 """
 
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from mlpbench.kernels.compiler.jit import inline, kernel
 from mlpbench.kernels.online import blocks, error_rates, small_nets, tiles
 from mlpbench.kernels.online import single_net_layers as layers
 from mlpbench.kernels.online.blocks import BLOCK, slot
-from mlpbench.kernels.online.single_net_layers import PackedNet, copy_of, copy_weights
+from mlpbench.kernels.online.single_net_layers import PackedNet, copy_weights, one_of
 from mlpbench.kernels.online.stopping import RUNNING, end_epoch
 from mlpbench.kernels.simd.across import total
 from mlpbench.kernels.simd.activations import activate, slope
@@ -18,26 +18,27 @@ from mlpbench.kernels.simd.vector import WIDTH, Vector, fma, load, scalar, splat
 
 
 class Problem(NamedTuple):
-    """What copies of a net learn from, and how they are judged."""
+    """What the nets learn from, and how they are judged."""
 
     x: FloatArray
     labels: IntArray
     validation_x: FloatArray
     validation_labels: IntArray
-    targets: FloatArray  # [copy, class, chunk, WIDTH]
+    targets: FloatArray  # [net, class, chunk, WIDTH]
     rate: float
     patience: int
-    stop_on_error_rate: bool  # with one copy only
+    stop_on_error_rate: bool  # with one net only
     tally: error_rates.Tally  # empty without that
-    scans: IntArray  # [copy]: EDR's R; 1 is plain backpropagation
-    curves: FloatArray  # [copy, epoch, 2]: training and validation error, or empty
+    scans: IntArray  # [net]: EDR's R; 1 is plain backpropagation
+    curves: FloatArray  # [net, epoch, 2]: training and validation error, or empty
 
 
 class ScanScratch(NamedTuple):
-    row_errors: FloatArray  # [copy, row], for the longer of the training and the validation rows
-    worst: FloatArray  # [copy]: the largest of those
-    rows: IntArray  # [copy, row], of the scan that is under way
-    counts: IntArray  # [copy]: how many those are
+    row_errors: FloatArray  # [net, row], for the longer of the training and the validation rows
+    worst: FloatArray  # [net]: the largest of those
+    rows: IntArray  # [net, row], of the scan that is under way
+    counts: IntArray  # [net]: how many those are
+    learners: IntArray  # the nets that have rows left
     small: FloatArray  # for `small_nets`
 
 
@@ -83,22 +84,27 @@ def _scan_alone(net: PackedNet, problem: Problem, order: IntArray) -> float:
 
 @inline
 def _scan_together(nets: PackedNet, problem: Problem, scan: ScanScratch, longest: int) -> None:
-    """The same for each copy and its own rows. The sums are left in `small_nets.SQUARES`."""
+    """The same for each net and its own rows. The sums are left in `small_nets.SQUARES`."""
     store(scan.small, (small_nets.SQUARES,), splat(0.0))
+    for g in range(len(nets.weights)):
+        scan.small[small_nets.BIASES, g] = nets.weights[g, layers.first_bias_of(nets), 0]
     for start in range(0, longest, BLOCK):
-        for g in range(len(nets.weights)):
-            order = scan.rows[g, : scan.counts[g]]
-            for k in range(BLOCK):
-                scan.small[small_nets.IS_SAMPLE + k, g] = is_sample = start + k < len(order)
-                if is_sample:
-                    label = problem.labels[unsigned(order[start + k])]
-                    scan.small[small_nets.TARGETS + k, g] = scalar(problem.targets, (g, label, 0, 0))
-            if start < len(order):
-                layers.begin_block(copy_of(nets, g), problem.x, order, start)
-        small_nets.learn_blocks(nets, scan.small, problem.rate)
+        count = 0
+        for k in range(BLOCK):
+            store(scan.small, (small_nets.IS_SAMPLE + k,), splat(0.0))
         for g in range(len(nets.weights)):
             if start < scan.counts[g]:
-                layers.end_block(copy_of(nets, g))
+                scan.learners[count], count, order = g, count + 1, scan.rows[g, : scan.counts[g]]
+                for k in range(min(BLOCK, len(order) - start)):
+                    label = problem.labels[unsigned(order[unsigned(start + k)])]
+                    scan.small[small_nets.TARGETS + k, g] = scalar(problem.targets, (g, label, 0, 0))
+                    scan.small[small_nets.IS_SAMPLE + k, g] = 1
+                layers.begin_block(one_of(nets, g), problem.x, order, start)
+        small_nets.learn_blocks(nets, scan.learners[:count], scan.small, problem.rate)
+        for g in scan.learners[:count]:
+            layers.end_block(one_of(nets, g))
+    for g in range(len(nets.weights)):
+        nets.weights[g, layers.first_bias_of(nets), 0] = scan.small[small_nets.BIASES, g]
 
 
 @inline
@@ -111,8 +117,9 @@ def _mean_squared_error(
     scan: ScanScratch,
     scratch: tiles.TileScratch,
 ) -> float:
-    """Of a copy. Leaves each row's own in `scan.row_errors`."""
-    net, by_row, errors = copy_of(nets, g), scan.row_errors[g], 0.0
+    """Of one net. Leaves each row's own in `scan.row_errors`."""
+    net, by_row, errors = one_of(nets, g), scan.row_errors[g], 0.0
+    scratch.activations[net.hidden :] = 0  # a larger net may have left some
     for start in range(0, len(x), WIDTH):
         tiles.forward(net, x, start, scratch)
         store(scratch.errors, (0,), tiles.squared_errors(net, problem.targets[g], labels, start, scratch))
@@ -124,26 +131,26 @@ def _mean_squared_error(
 
 @inline
 def _train_epoch(
-    nets: PackedNet, problem: Problem, scan: ScanScratch, order: IntArray, progress: Array, epoch: int
+    nets: PackedNet, problem: Problem, scan: ScanScratch, orders: IntArray, progress: Array, epoch: int
 ) -> None:
     """Scan 0 takes every row. EDR's scan k takes those whose error e > k·max(e)/R in `scan.row_errors`."""
-    longest, k, copies = 0, 0, len(nets.weights)
-    for g in range(copies):
-        scan.counts[g], scan.worst[g] = len(order) * (progress[g]["state"] == RUNNING), 0
+    longest, k, rows = 0, 0, len(problem.x)
+    for g in range(len(progress)):
+        scan.counts[g], scan.worst[g] = rows * (progress[g]["state"] == RUNNING), 0
         longest = max(longest, scan.counts[g])
         for row in range(scan.counts[g]):
-            scan.rows[g, row] = order[row]
-        for row in range(len(order) if problem.scans[g] > 1 else 0):
+            scan.rows[g, row] = orders[g, row]
+        for row in range(rows if problem.scans[g] > 1 else 0):
             scan.worst[g] = max(scan.worst[g], scan.row_errors[g, row])
     while longest:
-        if copies == 1:
+        if len(progress) == 1:
             scan.small[small_nets.SQUARES, 0] = _scan_alone(nets, problem, scan.rows[0, :longest])
         else:
             _scan_together(nets, problem, scan, longest)
         for g in range(len(problem.curves) if k == 0 else 0):
-            problem.curves[g, epoch, 0] = float(scan.small[small_nets.SQUARES, g]) / len(order)
+            problem.curves[g, epoch, 0] = float(scan.small[small_nets.SQUARES, g]) / rows
         longest, k = 0, k + 1
-        for g in range(copies):
+        for g in range(len(progress)):
             count, threshold = 0, k * scan.worst[g] / problem.scans[g]
             for row in scan.rows[g, : scan.counts[g] if k < problem.scans[g] else 0]:
                 scan.rows[g, unsigned(count)] = row
@@ -153,10 +160,10 @@ def _train_epoch(
 
 @inline
 def _judge_epoch(nets: PackedNet, g: int, problem: Problem, error: float, best: FloatArray, progress: Array) -> None:
-    """Cross-stopping, given the validation error of a copy as it stands."""
+    """Cross-stopping, given the validation error of a net as it stands."""
     if len(problem.curves):
         problem.curves[g, progress[g]["epochs"], 1] = error
-    if end_epoch(progress, g, error, layers.mean_square_weight(copy_of(nets, g)), problem.patience):
+    if end_epoch(progress, g, error, layers.mean_square_weight(one_of(nets, g)), problem.patience):
         copy_weights(nets.weights, g, best, g)
 
 
@@ -171,7 +178,7 @@ def train_epochs(
     best: FloatArray,
     progress: Array,
 ) -> None:
-    """Train on `orders` [epoch, row] until cross-stopping ends it. Changes `nets`, `best` and `progress`.
+    """Train on `orders` [epoch, net, row] until cross-stopping ends it. Changes `nets`, `best` and `progress`.
 
     By the error rate, the epochs are judged after the last. They must fit the tally, and the patience that is left.
     """

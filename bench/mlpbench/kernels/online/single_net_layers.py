@@ -1,6 +1,6 @@
 """One net with any number of outputs, vectorised across its hidden units: its layout, and the steps of learning.
 
-A band is WIDTH hidden units, and a chunk is WIDTH outputs. The weights, [copy, vector, WIDTH], are in order: each
+A band is WIDTH hidden units, and a chunk is WIDTH outputs. The weights, [net, vector, WIDTH], are in order: each
 band's input weights and bias, each band's weights to each output, the outputs' biases, and room for
 `output_sums` to read past them. Padding stays zero.
 """
@@ -18,25 +18,27 @@ from mlpbench.kernels.simd.vector import WIDTH, Vector, fma, load, prefetch, sca
 
 
 class PackedNet(NamedTuple):
-    """A net and its working space. Of several copies, the functions here take the first."""
+    """A net and its working space. Of several nets, the functions here take the first."""
 
     weights: FloatArray
     is_unit: FloatArray  # [band, WIDTH]: 1 for a hidden unit, 0 for padding
     is_output: FloatArray  # [chunk, WIDTH]: the same for outputs
     hidden: int
+    sizes: IntArray  # [net]: each one's `hidden`
     outputs: int
     hidden_unit: int
     output_unit: int
-    slots: FloatArray  # [copy * band, BLOCK, WIDTH]
+    slots: FloatArray  # [net * band, BLOCK, WIDTH]
     logits: FloatArray  # [chunk, WIDTH]
     block: FloatArray
-    dots: FloatArray  # [copy, BLOCK, WIDTH]
+    dots: FloatArray  # [net, BLOCK, WIDTH]
 
 
 @inline
-def copy_of(nets: PackedNet, g: int) -> PackedNet:
+def one_of(nets: PackedNet, g: int) -> PackedNet:
     """Where there are several, each has one band."""
-    return PackedNet(nets.weights[g:], *nets[1:7], nets.slots[g:], nets.logits, nets.block[g:], nets.dots[g:])
+    space = nets.slots[g:], nets.logits, nets.block[g:], nets.dots[g:]
+    return PackedNet(nets.weights[g:], nets.is_unit, nets.is_output, nets.sizes[g], *nets[4:8], *space)
 
 
 @inline

@@ -34,6 +34,7 @@ class BoostingProblem(NamedTuple):
 
     ranks: Array
     commonest: IntArray
+    is_flag: Array
     has_classes: bool
     power: float  # of the Tweedie loss, or 0
     weights: FloatArray
@@ -124,7 +125,7 @@ def _split(
     """Leaf `old` becomes the larger child, and `new` the smaller."""
     parent, child = scratch.leaves[old], scratch.leaves[new]
     chosen, cut, node, left_node = whole(parent[INPUT]), whole(parent[CUT]), parent[NODE], 2 * new - 1
-    if rules.is_sharp:
+    if rules.is_sharp and not sample.is_flag[chosen]:
         cut = exact_cut(
             sample, scratch.rows[0][parent[START] : parent[END]], chosen, cut, rules, scratch.window, scratch.moved
         )
@@ -202,8 +203,7 @@ def grow_trees(problem: BoostingProblem, rules: Rules, draws: Draws, scratch: Bo
         _put_slopes(problem)
         _start_tree(problem, noise, rules, scratch)
         sample = TreeSample(
-            problem.ranks,
-            problem.commonest,
+            *problem[:3],
             draws.inputs[tree],
             draws.shifts[tree],
             scratch.places,

@@ -1,17 +1,17 @@
 """Committees as methods: one for each way to vary the members, and each rule that combines them."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from mlpbench.core.metrics import REGRESSION
 from mlpbench.core.seeds import Seed
 from mlpbench.methods.codes import standard_code
-from mlpbench.methods.ensembles.members import Committee, Member, fit_member, subset, train_member
+from mlpbench.methods.ensembles.members import Committee, Member, subset, train_member
 from mlpbench.methods.ensembles.rules import CONTROL_RULE, RULES, CombinationRule
 from mlpbench.methods.method import Method, Run, SearchSpace, UntunedMethod
-from mlpbench.methods.mlp import NetAverage, selected_size, train_regressor
+from mlpbench.methods.mlp import NetAverage, Variant, selected_size, train_variants
 from mlpbench.methods.predictor import Predictor
 from mlpbench.methods.smoothing.emphasized import MLP_ST
 from mlpbench.nets.net import Fit
@@ -90,8 +90,14 @@ class CommitteeMethod(CombiningMethod, UntunedMethod):
 
 def init_fit(run: Run, hidden: int, number: int) -> Fit:
     """That of an `init` member, which is trained once for all who train on from it."""
-    code, seed = standard_code(run.trial.classes), run.trial.seed.child(INIT.name, number)
-    return run.shared((INIT.name, number), lambda: fit_member(run.trial, hidden, "tanh", code, seed))
+
+    def train(numbers: Sequence[int]) -> list[Fit]:
+        seed = run.trial.seed.child(INIT.name)
+        return train_variants(run.trial, [Variant(hidden, seed=seed.child(one)) for one in numbers])
+
+    fit = run.shared_among(INIT.name, number, range(run.space.members), train)
+    fit.raise_if_diverged()
+    return fit
 
 
 def _on_all_rows(run: Run, hidden: int, number: int, seed: Seed) -> Member:
@@ -114,10 +120,8 @@ class AveragedRegressors(CommitteeMethod):
     tasks = (REGRESSION,)
 
     def train(self, run: Run) -> Predictor:
-        hidden, seed = selected_size(run), run.trial.seed.child(self.ensemble.name)
-        fits = run.each(lambda member: train_regressor(run.trial, hidden, seed.child(member)), range(run.space.members))
-        for fit in fits:
-            fit.raise_if_diverged()
+        hidden = selected_size(run)
+        fits = run.each(lambda member: init_fit(run, hidden, member), range(run.space.members))
         return NetAverage([fit.net for fit in fits], run.trial.scale)
 
     def diversity(self, run: Run) -> dict[str, float]:

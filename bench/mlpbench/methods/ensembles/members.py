@@ -12,7 +12,7 @@ from mlpbench.core.seeds import Seed
 from mlpbench.methods.codes import Code
 from mlpbench.methods.ensembles.rules import RULES, CombinationRule, MemberOutputs, fit_weights
 from mlpbench.nets import backprop
-from mlpbench.nets.net import Fit, Net, Rows, Trial, Unit, activate, random_net
+from mlpbench.nets.net import Net, Rows, Trial, Unit, activate, random_net
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,15 +83,10 @@ class Committee:
         return self.combination.probabilities(self.opinions(x))
 
 
-def fit_member(trial: Trial, hidden: int, unit: Unit, code: Code, seed: Seed) -> Fit:
+def train_member(trial: Trial, hidden: int, unit: Unit, code: Code, seed: Seed) -> Member:
     start = random_net(trial, hidden, code.bits, unit, unit, seed)
     fit = backprop.train(start, trial, code.words, seed.child("order"))
     fit.raise_if_diverged()
-    return fit
-
-
-def train_member(trial: Trial, hidden: int, unit: Unit, code: Code, seed: Seed) -> Member:
-    fit = fit_member(trial, hidden, unit, code, seed)
     return Member(fit.net, code, fit.curves)
 
 

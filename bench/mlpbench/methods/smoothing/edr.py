@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mlpbench.methods.method import Batch, Fitted, Method, Run, SearchSpace
-from mlpbench.methods.mlp import Variant, batches_by_size, train_variants
+from mlpbench.methods.mlp import Variant, batches_of_variants, train_variants
 
 
 class Repetition(NamedTuple):
@@ -25,11 +25,11 @@ class ErrorDependentRepetition(Method):
         return [Repetition(n, r) for n in space.edr_sizes or space.sizes for r in space.edr_r]
 
     def batches(self, run: Run, settings: Sequence[Repetition]) -> list[Batch]:
-        return batches_by_size(self.name, settings)
+        return batches_of_variants(self.name, run, settings)
 
     def fit(self, run: Run, settings: Sequence[Repetition]) -> Fitted:
-        variants = [Variant(scans=one.r) for one in settings]
-        return Fitted.of_nets(train_variants(run.trial, settings[0].n, run.space.output, variants))
+        variants = [Variant(n, scans=r) for n, r in settings]
+        return Fitted.of_nets(train_variants(run.trial, variants, run.space.output))
 
 
 EDR = ErrorDependentRepetition()
