@@ -53,8 +53,8 @@ def cross_fitted(
     x: FloatArray, inputs: Sequence[int], targets: FloatArray, copies: Array, slice_of: IntArray, is_held: BoolArray
 ) -> FloatArray:
     """`x` with each slice's means taken from the other slices. The targets of held rows are in no mean."""
-    parts, order = [], np.argsort(slice_of, kind="stable")
+    parts, order, numbers = [], np.argsort(slice_of, kind="stable"), x[:, list(inputs)]
     for number in np.unique(slice_of):
-        is_own = slice_of == number
-        parts.append(CategoryMeans.fit(x, inputs, targets, copies * ~(is_own | is_held))(x[is_own]))
-    return np.asarray(np.concatenate(parts)[np.argsort(order)])
+        counted = copies * ((slice_of != number) & ~is_held)
+        parts.append(CategoryMeans.fit(numbers, range(len(inputs)), targets, counted)(numbers[slice_of == number]))
+    return np.hstack([np.delete(x, inputs, axis=1), np.concatenate(parts)[np.argsort(order)]])

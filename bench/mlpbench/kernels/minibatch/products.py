@@ -3,17 +3,20 @@
 A matrix of vectors is [row, band, WIDTH]. Its rows come in fours, and its bands in twos.
 """
 
+from typing import Any
+
 from numba.cpython.unsafe.tuple import tuple_setitem
 
 from mlpbench.core.arrays import FloatArray
 from mlpbench.kernels.compiler.jit import inline
 from mlpbench.kernels.simd.across import HALF_WIDTH, transpose_rows
 from mlpbench.kernels.simd.cpu import UNITS_PER_PASS
-from mlpbench.kernels.simd.tuples import fma_each, repeated, store_several
+from mlpbench.kernels.simd.tuples import Vectors, fma_each, repeated, store_several
 from mlpbench.kernels.simd.vector import WIDTH, load, scalar, splat
 
 TILE_ROWS = 4
-TILE_BANDS = UNITS_PER_PASS  # with the rows, eight registers of sums on AVX2 and on AVX-512 alike
+# A tile's bands. With its rows, the narrow one has eight registers of sums. AVX-512 has room for twice as many.
+NARROW, WIDE = UNITS_PER_PASS, UNITS_PER_PASS**2
 
 
 @inline
@@ -29,14 +32,22 @@ def multiply(
 
     The steps say how far apart the neighbours in each index lie: numbers on the left, and vectors on the right.
     """
-    rows, terms = shape
-    down, along = left_steps
+    if WIDE > NARROW and out.shape[1] % WIDE == 0:
+        _by_tiles(repeated(splat(0.0), WIDE), left, left_steps, right, right_steps, shape, out)
+    else:
+        _by_tiles(repeated(splat(0.0), NARROW), left, left_steps, right, right_steps, shape, out)
+
+
+@inline
+def _by_tiles(zeros: Vectors, *product: Any) -> None:
+    """`zeros` has a vector for each of a tile's bands."""
+    left, (down, along), right, right_steps, (rows, terms), out = product
     for i in range(0, rows, TILE_ROWS):
-        for band in range(0, out.shape[1], TILE_BANDS):
-            first = second = third = fourth = repeated(splat(0.0), TILE_BANDS)
+        for band in range(0, out.shape[1], len(zeros)):
+            first = second = third = fourth = zeros
             for k in range(terms):
-                factors, at = repeated(splat(0.0), TILE_BANDS), i * down + k * along
-                for more in range(TILE_BANDS):
+                factors, at = zeros, i * down + k * along
+                for more in range(len(zeros)):
                     factor = load(right, (k * right_steps[0] + (band + more) * right_steps[1],))
                     factors = tuple_setitem(factors, more, factor)
                 first = fma_each(splat(scalar(left, (at,))), factors, first)

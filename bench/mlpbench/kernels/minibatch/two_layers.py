@@ -11,7 +11,7 @@ from mlpbench.kernels.minibatch import input_layer
 from mlpbench.kernels.minibatch.gate import GATE_REACH
 from mlpbench.kernels.minibatch.input_layer import Inputs, Minibatch
 from mlpbench.kernels.minibatch.products import multiply, transpose
-from mlpbench.kernels.simd.across import total
+from mlpbench.kernels.simd.across import QUAD, four_totals, lane_numbers
 from mlpbench.kernels.simd.activations import put_probabilities, tweedie_terms
 from mlpbench.kernels.simd.vector import (
     WIDTH,
@@ -103,11 +103,22 @@ def _forward(net: Weights, batch: Minibatch, state: Pass) -> None:
     multiply(state.lower, (hidden, 1), net.second, (bands, 1), (rows, hidden), state.upper)
     _activate(state.upper, net.biases, 1, state.upper_slopes)
     for output in range(len(state.scores)):
-        for i in range(rows):
-            sums = splat(0.0)
-            for band in range(bands):
-                sums = fma(load(state.upper, (i, band)), load(net.last, (output, band)), sums)
-            state.scores[output, i // WIDTH, i % WIDTH] = total(sums) + net.output_biases[output]
+        for at in range(rows // WIDTH):
+            scores = splat(0.0)
+            for lane in range(0, WIDTH, QUAD):
+                a = b = c = d = splat(0.0)
+                for band in range(bands):
+                    i, weights = at * WIDTH + lane, load(net.last, (output, band))
+                    a, b = (
+                        fma(load(state.upper, (i, band)), weights, a),
+                        fma(load(state.upper, (i + 1, band)), weights, b),
+                    )
+                    c, d = (
+                        fma(load(state.upper, (i + 2, band)), weights, c),
+                        fma(load(state.upper, (i + 3, band)), weights, d),
+                    )
+                scores = where_above(splat(lane), lane_numbers(), scores, four_totals(a, b, c, d))
+            store(state.scores, (output, at), scores + splat(net.output_biases[output]))
 
 
 @inline
