@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -23,10 +23,6 @@ from mlpbench.data.frames import frame_of, read_arrays, time_options
 from mlpbench.data.source import ArraySource, SuiteSources, gather, source_of
 from mlpbench.experiments.documents import render
 from mlpbench.methods.estimator_fitting import plain
-
-if TYPE_CHECKING:  # they load the trainers, which reading a file or a record does without
-    from mlpbench.benchmark.options import ComparisonRequest
-    from mlpbench.benchmark.outside.code import OutsideCode
 
 Place: TypeAlias = str | os.PathLike[str]
 
@@ -146,7 +142,7 @@ def compare(
     ['logistic', 'bayes']
     """
     reading = _reading(options)
-    request = _request(methods, _code(estimators, rules, combine, axes, options), options)
+    request = _request(methods, (estimators, rules, combine), axes, options)
     source = _array_source(name, reading, X, y, groups)
     _warn([*source.reading.warnings, *source.reading.splitting.advice])
     return _run(request.compare(source), Runner(jobs, scheduler, quiet, fresh, resume), out)
@@ -201,7 +197,7 @@ def suite(
     from mlpbench.benchmark.suite import left_out_warnings
 
     reading = _reading(options)
-    request = _request(methods, _code(estimators, rules, combine, axes, options), options, stored)
+    request = _request(methods, (estimators, rules, combine), axes, options, stored)
     if isinstance(sources, Mapping):
         gathered = SuiteSources({name: _array_source(name, reading, *arrays) for name, arrays in sources.items()})
         gathered.warnings = [f"{name}: {one}" for name, its in gathered.sources.items() for one in its.reading.warnings]
@@ -242,19 +238,16 @@ def format_record(
     return render(rescored(record, baseline, metric), form, detail)
 
 
-def _code(estimators: Any, rules: Any, combine: Any, axes: Any, options: dict[str, Any]) -> "OutsideCode":
-    """Takes those that concern a user's code out of the options."""
+def _request(methods: Any, own_code: Sequence[Any], axes: Any, options: dict[str, Any], stored: bool = False) -> Any:
+    """`own_code` holds the estimators, the target rules and the combination rules."""
+    # These load the trainers, which reading a file or a record does without.
+    from mlpbench.benchmark.options import ComparisonRequest
     from mlpbench.benchmark.outside.code import OutsideCode
 
-    first, second, third = ([Given(*one) for one in (its or {}).items()] for its in (estimators, rules, combine))
+    estimators, rules, combine = ([Given(*one) for one in (its or {}).items()] for its in own_code)
     axes = {name: plain(_as_list(values)) for name, values in (axes or {}).items()}
     raw = _as_list(options.pop("raw", None) or ())
-    return OutsideCode.of(first, second, third, axes, raw, options.pop("time_limit", None))
-
-
-def _request(methods: Any, outside: Any, options: dict[str, Any], stored: bool = False) -> "ComparisonRequest":
-    from mlpbench.benchmark.options import ComparisonRequest
-
+    outside = OutsideCode.of(estimators, rules, combine, axes, raw, options.pop("time_limit", None))
     given = {name: value for name, value in options.items() if value is not None}
     schedule: dict[str, Any] = {
         name: given.pop(name) for name in ("learning_rate", "max_epochs", "patience") if name in given

@@ -13,14 +13,17 @@ from pathlib import Path
 import click
 
 from mlpbench.auto_committee.method import EFFORTS
+from mlpbench.benchmark.fold_results import Scores, series_names
 from mlpbench.benchmark.options import ComparisonRequest
 from mlpbench.benchmark.outside.code import OutsideCode
 from mlpbench.benchmark.outside.importing import imported
-from mlpbench.benchmark.stored.files import PEERS, store
+from mlpbench.benchmark.stored.files import PEERS, Origin, StoredMethod, StoredRun, path_of, stored_runs
 from mlpbench.benchmark.suite import Suite
 from mlpbench.core.experiment import provenance
-from mlpbench.core.records.record import Failure
+from mlpbench.core.metrics import METRICS
+from mlpbench.core.records.record import Failure, Record, json_lines
 from mlpbench.core.runner.runner import Runner
+from mlpbench.core.writing import atomic_write
 from mlpbench.data.datasets.collections import collections
 from mlpbench.data.source import gather
 from mlpbench.registry import default_names, family_of
@@ -60,8 +63,38 @@ def renew_scores(suite: Suite, methods: Sequence[str], runner: Runner, folder: P
     record = suite.run_and_save(runner, folder)
     refuse(record.failures)
     for method in methods:
-        libraries = [PEERS[method]] if method in PEERS else OUR_LIBRARIES
-        store(method, suite.stored_scores_of([method]).run_in(record, method, {one: version(one) for one in libraries}))
+        stored = suite.stored_scores_of([method])
+        versions = {one: version(one) for one in ([PEERS[method]] if method in PEERS else OUR_LIBRARIES)}
+        scores = {name: its for name in stored.tables if (its := scores_in(record, name, method))}
+        run = StoredRun(
+            entry=record.methods[method],
+            terms=stored.terms[method],
+            origin=Origin(versions=versions, cpu=record.provenance["cpu"], created=record.provenance["created"]),
+            data={name: stored.digests[name] for name in scores},
+            scores=scores,
+        )
+        store(method, run)
+
+
+def scores_in(record: Record, dataset: str, method: str) -> Scores | None:
+    cells = [one for one in record.cells if (one.dataset, one.method) == (dataset, method) and one.metric in METRICS]
+    if not cells:
+        return None
+    return Scores(
+        runs={cell.metric: cell.runs for cell in cells},
+        params=cells[0].params,
+        series={name: its for name in series_names(method) if (its := record.series.get(f"{dataset}/{name}"))},
+        cpu_seconds=record.provenance["cpu_seconds"][dataset][method],
+    )
+
+
+def store(method: str, new: StoredRun) -> None:
+    """In place of the method's runs on any of the same datasets."""
+    kept = [run for run in stored_runs(path_of(method)) if not run.scores.keys() & new.scores.keys()]
+    runs = sorted([*kept, new], key=lambda run: min(run.scores))
+    with atomic_write(path_of(method)) as file:
+        file.write(json_lines(StoredMethod(runs=runs).model_dump(mode="json"), depth=4).encode() + b"\n")
+    stored_runs.cache_clear()
 
 
 def renew_times(suite: Suite, methods: Sequence[str], runner: Runner, folder: Path) -> None:

@@ -75,3 +75,12 @@ def test_on_a_long_table_the_quick_committee_is_the_mean_of_its_folds_members(mo
     assert long.score(x[1001:], y[1001:]) > 0.85
     if estimator is AutoCommitteeRegressor:  # a sum in place of the mean would double it
         assert long.predict(x).std() == pytest.approx(y.std(), rel=0.15)
+
+
+@pytest.mark.parametrize(("rows", "classes", "has_few"), [(1500, 2, True), (1499, 2, False), (1500, 3, False)])
+def test_the_quick_committee_grows_few_trees_for_two_classes_unless_the_table_is_small(rows, classes, has_few):
+    x = np.random.default_rng(0).normal(size=(rows + 500, 4))
+    y = (x > 0.3).sum(axis=1).clip(1, classes)  # which trees go on learning for long
+    fitted = AutoCommitteeClassifier(effort="quick").fit(x[:rows], y[:rows])
+    assert (len(fitted.committee_.trees.roots) <= 48) == has_few
+    assert fitted.score(x[rows:], y[rows:]) > 0.8

@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
@@ -19,6 +20,7 @@ from mlpbench.benchmark.output.plots import frontier, suite_figures
 from mlpbench.benchmark.stored import files
 from mlpbench.benchmark.stored.files import PEERS
 from mlpbench.core.metrics import CLASSIFICATION
+from mlpbench.core.runner.runner import Runner
 from mlpbench.core.stats.intervals import holm
 from mlpbench.data.datasets.collections import collections
 from mlpbench.experiments.registry import experiment_of
@@ -159,11 +161,14 @@ def test_a_label_shadows_a_peer():
     assert record.methods["catboost"].fixed["estimator"] == "GaussianNB"
 
 
-def test_one_methods_scores_are_renewed_alone(monkeypatch, tmp_path):
+def test_one_methods_scores_are_renewed_alone(monkeypatch, tmp_path, capsys):
     monkeypatch.setattr(files, "FOLDER", tmp_path)
     options = {"methods": ["majority"], "baseline": "logistic", "seed": 7}
     record = mlpbench.suite("uci/iris", **options)
-    files.store("logistic", experiment_of(record).stored_scores_of(["logistic"]).run_in(record, "logistic", {"a": "1"}))
+    rebuild = runpy.run_path(Path(__file__).parents[2] / "bench" / "peers" / "rebuild.py")
+    for renew in ("renew_scores", "renew_times"):
+        rebuild[renew](experiment_of(record), ["logistic"], Runner(), tmp_path / renew)
+    assert "the first fold's accuracy is the stored one on 1 of 1 sets" in capsys.readouterr().out
     again = mlpbench.suite("uci/iris", stored=True, **options)
     assert ([path.name for path in tmp_path.glob("*.json")], again.cells) == (["logistic.json"], record.cells)
     assert list(again.provenance["stored"]) == ["logistic"]

@@ -2,6 +2,8 @@ import csv
 import io
 import json
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -227,3 +229,10 @@ def test_the_audit_varies_one_choice_around_table_1(cli):
     assert {choice for choice, _ in moved} == {cell["params"]["varied"] for cell in scores}
     assert {method for choice, method in moved if choice in ("edr_r", "stop_on")} == {"edr", "mlp_st"}
     assert Path("here/audit.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_reading_a_table_or_a_record_from_python_does_without_the_compiler():
+    code = "import mlpbench as m, sys; m.read_table('ripley'); m.format_record(m.read_record(sys.argv[1]))"
+    command = [sys.executable, "-X", "importtime", "-c", code, ROOT / "results" / "table1"]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert ("pandas" in imported, "numba" in imported) == (True, False)

@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from mlpbench.auto_committee import recipe as recipes
 from mlpbench.auto_committee.backtests import Backtests, backtest
 from mlpbench.auto_committee.inner_folds import TrainingData
 from mlpbench.auto_committee.member_trainer import compile_members
-from mlpbench.auto_committee.recipe import LONG, LONG_RECIPES, QUICK_RECIPES, RECIPES, NetKind, Recipe, TreeKind
+from mlpbench.auto_committee.recipe import LONG, QUICK_RECIPES, RECIPES, SMALL, NetKind, Recipe, TreeKind
 from mlpbench.auto_committee.training import TrainedCommittee, train_auto_committee
 from mlpbench.core.arrays import Array
 from mlpbench.core.metrics import REGRESSION, TaskType
@@ -81,18 +82,23 @@ class QuickCommitteeMethod(AutoCommitteeMethod):
     is_default = False
 
     def recipe_for(self, trial: Trial) -> Recipe:
-        return LONG_RECIPES[trial.task] if trial.row_count > LONG else self.recipe
+        if trial.row_count > LONG:
+            return recipes.LONG_RECIPES[trial.task]
+        return recipes.TWO_CLASS_RECIPE if trial.classes == 2 and trial.row_count >= SMALL else self.recipe
 
     def fixed_values(self, space: SearchSpace) -> dict[str, Any]:
-        return _described(self.recipe) | {f"past_{LONG}_rows": _described(LONG_RECIPES[self.tasks[0]])}
+        others = {f"past_{LONG}_rows": recipes.LONG_RECIPES[self.tasks[0]]}
+        if REGRESSION not in self.tasks:
+            others[f"two_classes_from_{SMALL}_rows"] = recipes.TWO_CLASS_RECIPE
+        return _described(self.recipe) | {name: _described(other) for name, other in others.items()}
 
 
 AUTO_COMMITTEES = {
     (effort, task): method(task, recipe)
-    for effort, method, recipes in (
+    for effort, method, by_task in (
         ("full", AutoCommitteeMethod, RECIPES),
         ("quick", QuickCommitteeMethod, QUICK_RECIPES),
     )
-    for task, recipe in recipes.items()
+    for task, recipe in by_task.items()
 }
 METHODS = tuple(AUTO_COMMITTEES.values())

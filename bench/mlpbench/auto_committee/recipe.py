@@ -110,6 +110,11 @@ RECIPES = {
     ),
 }
 
+
+def _with_trees(recipe: Recipe, trees: TreeKind) -> Recipe:
+    return replace(recipe, kinds=(recipe.kinds[0], trees))
+
+
 # For about the time of default LightGBM, which is far shorter in regression.
 QUICK_RECIPES = {
     CLASSIFICATION: Recipe(
@@ -132,20 +137,16 @@ QUICK_RECIPES = {
     ),
 }
 
+# Two classes share their trees with no others, so unless the table is small, a third as many do nearly as well.
+TWO_CLASS_RECIPE = _with_trees(QUICK_RECIPES[CLASSIFICATION], TreeKind("sharp", 0.3, 48, 12, 2.0, 0.05, 0.6, 0.4))
+
 # On so many rows the mean of the two folds' members does nearly as well as a new one, and trees bear longer steps.
 LONG_RECIPES = {
-    CLASSIFICATION: replace(
-        QUICK_RECIPES[CLASSIFICATION],
-        kinds=(NetKind("ramps", 0.04, 0.1, 0.1), TreeKind("sharp", 0.3, 80, 20, 1.0, 0.05, 0.6, 0.4)),
-        evaluations=2,
-        refits=0,
-    ),
-    REGRESSION: replace(
-        QUICK_RECIPES[REGRESSION],
-        kinds=(NetKind("fine", 0.05, 0.1, 0.2), TreeKind("sharp", 0.25, 48, 64, 1.0, 1.0, 0.7, 0.5)),
-        evaluations=2,
-        refits=0,
-    ),
+    task: replace(_with_trees(QUICK_RECIPES[task], trees), evaluations=2, refits=0)
+    for task, trees in (
+        (CLASSIFICATION, TreeKind("sharp", 0.3, 80, 20, 1.0, 0.05, 0.6, 0.4)),
+        (REGRESSION, TreeKind("sharp", 0.25, 48, 64, 1.0, 1.0, 0.7, 0.5)),
+    )
 }
 
 # Only the quick trees, since a table in time order needs several backtests for each fit.

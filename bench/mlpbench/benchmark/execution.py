@@ -72,7 +72,7 @@ class Benchmark:
         splits = self.splits
         identity = (
             splits.table.identity,
-            _digest([(column.name, column.levels) for column in splits.table.columns]),
+            hashlib.sha256(ascii([(one.name, one.levels) for one in splits.table.columns]).encode()).hexdigest(),
             splits.setup.model_dump_json(),
             splits.seed,
             splits.folds,
@@ -81,10 +81,6 @@ class Benchmark:
             *splits.periods,
         )
         return Checkpoints(folder / CHECKPOINTS, repr(identity))
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(ascii(value).encode()).hexdigest()
 
 
 def by_encoding(methods: Sequence[Method]) -> dict[Encoding, list[Method]]:

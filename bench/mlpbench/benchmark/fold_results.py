@@ -15,7 +15,7 @@ from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.core.errors import MlpbenchError, RunError
 from mlpbench.core.frozen_model import FrozenModel
 from mlpbench.core.metrics import METRICS, Predictions, TaskType
-from mlpbench.core.records.record import Cell, Params, Record
+from mlpbench.core.records.record import Cell, Params
 from mlpbench.core.runner.workers import Workers
 from mlpbench.methods.baselines import training_rows
 from mlpbench.methods.ensembles.members import Committee, answers_by_size, similarities_of
@@ -138,7 +138,7 @@ class Scores(FrozenModel):
             name: list(map(metric.measure, answers)) for name, metric in METRICS.items() if metric.task == task
         }
         ((most_often, _),) = Counter(tuple(report.selected.items()) for report in reports).most_common(1)
-        selected, diversity, ties, tied_votes = _series_names(method)
+        selected, diversity, ties, tied_votes = series_names(method)
         series: dict[str, list[Any]] = {}
         if any(report.selected for report in reports):
             series[selected] = [report.selected for report in reports]
@@ -155,26 +155,12 @@ class Scores(FrozenModel):
             cpu_seconds=float(f"{np.mean([report.seconds for report in reports]):.3g}"),
         )
 
-    @classmethod
-    def in_suite(cls, record: Record, dataset: str, method: str) -> Self | None:
-        cells = [
-            one for one in record.cells if (one.dataset, one.method) == (dataset, method) and one.metric in METRICS
-        ]
-        if not cells:
-            return None
-        return cls(
-            runs={cell.metric: cell.runs for cell in cells},
-            params=cells[0].params,
-            series={name: its for name in _series_names(method) if (its := record.series.get(f"{dataset}/{name}"))},
-            cpu_seconds=record.provenance["cpu_seconds"][dataset][method],
-        )
-
     def cells(self, dataset: str, method: str) -> dict[str, Cell]:
         """By metric. The first has the parameters."""
         first, *others = (Cell.of(None, dataset, method, metric, runs) for metric, runs in self.runs.items())
         return {cell.metric: cell for cell in (first.but(params=self.params), *others)}
 
 
-def _series_names(method: str) -> tuple[str, ...]:
+def series_names(method: str) -> tuple[str, ...]:
     """What it selected, a committee's diversity, among how many equals it selected, and its tied votes."""
     return f"selected/{family_of(method)}", f"diversity/{family_of(method)}", f"ties/{method}", f"tied_votes/{method}"

@@ -57,6 +57,7 @@ for command in (
 
 def main() -> NoReturn:
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    sys.setswitchinterval(0.0005)  # between two kernels, a trainer would wait 5 ms for a thread that runs Python
     atexit.register(gc.freeze)  # or it would search them all once more, only to exit
     os.environ.setdefault("VECLIB_MAXIMUM_THREADS", "1")  # Apple's BLAS can be limited only before it loads
     for stream in (sys.stdout, sys.stderr):

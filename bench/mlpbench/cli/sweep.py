@@ -36,11 +36,7 @@ axes = options.bundle(
 @click.command(short_help="Train a whole grid, and select on validation rows.")
 @click.option("--dataset", metavar="NAME|FILE", required=True, help="A dataset's name, or your own file.")
 @click.option(
-    "--grid",
-    type=click.Choice(["full", "quick"]),
-    default="full",
-    show_default=True,
-    help="83,006 or 128 settings.",
+    "--grid", type=click.Choice(["full", "quick"]), default="full", show_default=True, help="83,006 or 128 settings."
 )
 @axes
 @click.option("--protocol", type=click.Choice(["paper", "plain"]), help="[default: paper; plain for a file]")

@@ -37,11 +37,11 @@ def train_each(trial: Trial, jobs: Sequence[NetJob]) -> list[Fit]:
     """Of nets with the same kinds of unit. Small ones train several at once, which is quicker and changes no bit."""
     if any(code.shape != (trial.classes, start.outputs) or start.inputs != trial.inputs for start, code, *_ in jobs):
         raise InputError("the net does not fit the data's inputs and classes")
+    can_share = trial.schedule.stop_on == "squared_error" and trial.inputs <= small_nets.MOST_INPUTS
     fits = []
-    for is_small, group in groupby(
-        jobs, lambda job: (job.start.outputs, job.start.hidden_unit) == (1, "tanh") and job.start.hidden <= WIDTH
-    ):
-        its, size = list(group), WIDTH if is_small and trial.schedule.stop_on == "squared_error" else 1
+    for (outputs, bands), group in groupby(jobs, lambda job: (job.start.outputs, vectors_for(job.start.hidden))):
+        its = list(group)
+        size = WIDTH if can_share and (outputs, bands, its[0].start.hidden_unit) == (1, 1, "tanh") else 1
         fits += [fit for first in range(0, len(its), size) for fit in _train_together(trial, its[first : first + size])]
     return fits
 

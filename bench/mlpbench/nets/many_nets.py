@@ -8,12 +8,13 @@ import numpy as np
 
 from mlpbench.core.arrays import Array, BoolArray, FloatArray, IntArray, as_inputs
 from mlpbench.core.errors import InputError
+from mlpbench.core.fingerprint import distinct_rows
 from mlpbench.core.runner.task import borrowed
 from mlpbench.core.seeds import Seed
 from mlpbench.kernels.compiler.jit import is_compiled
 from mlpbench.kernels.compiler.watching import watched
 from mlpbench.kernels.online import class_lanes, few_inputs, lanes
-from mlpbench.kernels.online.stopping import DIVERGED, fresh_progress
+from mlpbench.kernels.online.stopping import DIVERGED, Epochs, fresh_progress
 from mlpbench.kernels.simd.activations import UNITS
 from mlpbench.kernels.simd.vector import WIDTH, in_lanes, vectors_for, zeros
 from mlpbench.nets.net import Fit, Net, Rows, Trial
@@ -83,7 +84,9 @@ def train(
     all_targets = np.hstack([part.reshape(nets, -1) for part in parts], dtype=np.float32)
     if targets.shape[1:] != (rows, start.outputs) or not np.isfinite(all_targets).all():
         raise InputError("each net needs one finite target for each training row and output")
-    distinct, original_of = _distinct_rows(all_targets)
+    first_rows, place_of = distinct_rows(all_targets)
+    in_order = np.sort(first_rows)  # neighbours are alike, and tend to stop together
+    distinct, original_of = all_targets[in_order], np.searchsorted(in_order, first_rows[place_of])
 
     running = len(distinct)
     weights = start.all_weights()
@@ -127,18 +130,10 @@ def _train_on_free_cores(state: lanes.Lanes, running: int, start: Net, trial: Tr
     return lanes.repack(state, running)
 
 
-def _distinct_rows(table: FloatArray) -> tuple[FloatArray, IntArray]:
-    """The distinct rows in order of first appearance, and each row's place among them."""
-    places: dict[bytes, int] = {}
-    place_of = np.array([places.setdefault(row.tobytes(), len(places)) for row in table])
-    first_rows = np.unique(place_of, return_index=True)[1]
-    return table[first_rows], place_of
-
-
 def train_epochs(state: lanes.Lanes, running: int, net: Net, trial: Trial, orders: IntArray) -> int:
     """Train the first `running` lanes on `orders` [epoch, row]. Returns how many still run."""
     rate, patience = float(trial.schedule.learning_rate), trial.schedule.epochs_without_gain
-    work = (running, trial.train.x, trial.validation.x, orders, rate, patience)
+    work = (running, Epochs(trial.train.x, trial.validation.x, orders, rate, patience))
     if net.outputs > 1:
         return class_lanes.train_epochs(state, lanes.scratch_for(net.inputs, net.hidden, net.outputs), *work)
     # A kernel for few inputs takes about three seconds to compile, so only a long job waits for one.

@@ -96,10 +96,7 @@ class Speed(Experiment):
         ]
         versions = {name: metadata.version(name) for name in ("jax", "torch", "scikit-learn") if name not in missing}
         return Record(
-            experiment=self.name,
-            cells=cells + figures,
-            notes={"speed": notes},
-            provenance={"peers": versions},
+            experiment=self.name, cells=cells + figures, notes={"speed": notes}, provenance={"peers": versions}
         )
 
     def _times(self, shape: str, contenders: dict[str, Contender]) -> list[Cell]:

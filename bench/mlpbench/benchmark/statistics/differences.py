@@ -23,10 +23,6 @@ class Sizes(FrozenModel):
     test_rows: list[int]  # by run
     earlier_rows: list[int] = []  # by period, if the table is in time order
 
-    @property
-    def mean_test_rows(self) -> float:
-        return float(np.mean(self.test_rows))
-
 
 def difference(ours: Cell, theirs: Cell, metric: Metric, sizes: Sizes | None) -> Cell:
     runs = np.subtract(ours.runs, theirs.runs)
@@ -37,7 +33,7 @@ def difference(ours: Cell, theirs: Cell, metric: Metric, sizes: Sizes | None) ->
 
 def resplit_interval(cell: Cell, theirs: Cell, metric: Metric, sizes: Sizes) -> Interval | None:
     """Of a difference, where each run has other test rows."""
-    rows = sizes.mean_test_rows
+    rows = float(np.mean(sizes.test_rows))
     if periods := len(sizes.earlier_rows):
         by_period = [float(np.mean(cell.runs[period::periods])) for period in range(periods)]
         return forward_interval(

@@ -13,9 +13,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 from mlpbench.benchmark.fold_results import Scores
 from mlpbench.core.frozen_model import FrozenModel
-from mlpbench.core.records.record import MethodEntry, Record, json_lines
+from mlpbench.core.records.record import MethodEntry
 from mlpbench.core.wording import listed, slug
-from mlpbench.core.writing import atomic_write
 from mlpbench.data.table import Table
 from mlpbench.registry import family_of
 
@@ -53,7 +52,7 @@ class StoredRun(FrozenModel):
 
 
 class StoredMethod(FrozenModel):
-    runs: list[StoredRun] = []
+    runs: list[StoredRun]
 
 
 class Found(NamedTuple):
@@ -63,7 +62,7 @@ class Found(NamedTuple):
 
 def look_up(method: str, dataset: str, data: str, terms: Terms) -> Found | str:
     """The scores, or why none will do."""
-    run = next((run for run in _read(_path(method)).runs if dataset in run.scores), None)
+    run = next((run for run in stored_runs(path_of(method)) if dataset in run.scores), None)
     if run is None:
         return "no scores are stored"
     if run.data[dataset] != data:
@@ -74,22 +73,13 @@ def look_up(method: str, dataset: str, data: str, terms: Terms) -> Found | str:
     return Found(run.scores[dataset], run)
 
 
-def store(method: str, new: StoredRun) -> None:
-    """In place of the method's runs on any of the same datasets."""
-    kept = [run for run in _read(_path(method)).runs if not run.scores.keys() & new.scores.keys()]
-    runs = sorted([*kept, new], key=lambda run: min(run.scores))
-    with atomic_write(_path(method)) as file:
-        file.write(json_lines(StoredMethod(runs=runs).model_dump(mode="json"), depth=4).encode() + b"\n")
-    _read.cache_clear()
-
-
-def _path(method: str) -> Path:
+def path_of(method: str) -> Path:
     return FOLDER / f"{slug(method)}.json"
 
 
 @cache
-def _read(path: Path) -> StoredMethod:
-    return StoredMethod.model_validate_json(path.read_bytes()) if path.exists() else StoredMethod()
+def stored_runs(path: Path) -> list[StoredRun]:
+    return StoredMethod.model_validate_json(path.read_bytes()).runs if path.exists() else []
 
 
 def _spelled(value: object) -> str:
@@ -143,25 +133,14 @@ class StoredScores:
         for (what, why), names in families.items():
             yield f"{what}: {listed(names)}, for {why}."
 
-    def run_in(self, record: Record, method: str, libraries: dict[str, str]) -> StoredRun:
-        """What to store of a record that trained the method on these tables and terms."""
-        scores = {name: its for name in self.tables if (its := Scores.in_suite(record, name, method))}
-        return StoredRun(
-            entry=record.methods[method],
-            terms=self.terms[method],
-            origin=Origin(versions=libraries, cpu=record.provenance["cpu"], created=record.provenance["created"]),
-            data={name: self._data[name] for name in scores},
-            scores=scores,
-        )
-
     @cached_property
-    def _data(self) -> dict[str, str]:
+    def digests(self) -> dict[str, str]:
         return {name: hashlib.sha256(table.identity.encode()).hexdigest()[:16] for name, table in self.tables.items()}
 
     @cached_property
     def _answers(self) -> dict[str, dict[str, Found | str]]:
         return {
-            method: {name: look_up(method, name, data, terms) for name, data in self._data.items()}
+            method: {name: look_up(method, name, data, terms) for name, data in self.digests.items()}
             for method, terms in self.terms.items()
         }
 

@@ -52,7 +52,8 @@ def sheet_from_rows(
         )
     titles, width = known or _titles_and_width(sample)
     first = sample[titles]
-    if len(first.cells) == width - 1 and not any(map(is_number, first.cells)) and _has_row_names(sample[titles + 1 :]):
+    first_column = [row.cells[0].strip() for row in sample[titles + 1 :]]
+    if len(first.cells) == width - 1 and not any(map(is_number, first.cells)) and are_row_names(first_column):
         sample[titles] = Row(first.line, ["", *first.cells])  # R writes no name above its row names
     lines: list[int] = []
     skipped = [row.line for row in sample[:titles]]
@@ -165,10 +166,6 @@ def _is_comment(row: Row, width: int) -> bool:
     return row.cells[0].lstrip().startswith(("#", "%")) and (
         len(row.filled) == 1 or not row.reach <= width <= len(row.cells)
     )
-
-
-def _has_row_names(rows: list[Row]) -> bool:
-    return are_row_names([row.cells[0].strip() for row in rows])
 
 
 def are_row_names(cells: list[str]) -> bool:

@@ -14,6 +14,7 @@ from mlpbench.kernels.minibatch.products import multiply, transpose
 from mlpbench.kernels.simd.across import QUAD, four_totals, lane_numbers
 from mlpbench.kernels.simd.activations import put_probabilities, tweedie_terms
 from mlpbench.kernels.simd.vector import (
+    CACHED_ROWS,
     WIDTH,
     fma,
     load,
@@ -25,7 +26,6 @@ from mlpbench.kernels.simd.vector import (
     where_above,
 )
 
-CACHED_ROWS = 4000
 MOMENTUM, MEMORY = 0.9, 0.98  # how much Adam keeps of the gradient, and of its square
 # Added at every step, so that an idle weight's two means never turn denormal, which is very slow.
 MEAN_FLOOR, SQUARE_FLOOR = 1e-14, 2e-16
@@ -109,14 +109,10 @@ def _forward(net: Weights, batch: Minibatch, state: Pass) -> None:
                 a = b = c = d = splat(0.0)
                 for band in range(bands):
                     i, weights = at * WIDTH + lane, load(net.last, (output, band))
-                    a, b = (
-                        fma(load(state.upper, (i, band)), weights, a),
-                        fma(load(state.upper, (i + 1, band)), weights, b),
-                    )
-                    c, d = (
-                        fma(load(state.upper, (i + 2, band)), weights, c),
-                        fma(load(state.upper, (i + 3, band)), weights, d),
-                    )
+                    a = fma(load(state.upper, (i, band)), weights, a)
+                    b = fma(load(state.upper, (i + 1, band)), weights, b)
+                    c = fma(load(state.upper, (i + 2, band)), weights, c)
+                    d = fma(load(state.upper, (i + 3, band)), weights, d)
                 scores = where_above(splat(lane), lane_numbers(), scores, four_totals(a, b, c, d))
             store(state.scores, (output, at), scores + splat(net.output_biases[output]))
 

@@ -10,6 +10,7 @@ from mlpbench.kernels.online import blocks
 from mlpbench.kernels.online.blocks import BLOCK
 from mlpbench.kernels.online.lane_net import LaneNet, activate_block, fill_sums, finish_forward, learn_bias, learn_units
 from mlpbench.kernels.online.lanes import Lanes, Scratch, cross_stop, delta_of, forward_group, output_of, repack
+from mlpbench.kernels.online.stopping import Epochs
 from mlpbench.kernels.simd.activations import TANH
 from mlpbench.kernels.simd.vector import WIDTH, Vector, fma, load, prefetch, splat, store
 
@@ -71,17 +72,9 @@ def _squared_error(lanes: Lanes, scratch: Scratch, group: int, outputs: int, x: 
 
 
 @kernel
-def train_epochs(
-    lanes: Lanes,
-    scratch: Scratch,
-    running: int,
-    x: FloatArray,
-    validation_x: FloatArray,
-    orders: IntArray,
-    rate: float,
-    patience: int,
-) -> int:
-    """Train the first `running` lanes on `orders` [epoch, row], in place. Returns how many still run."""
+def train_epochs(lanes: Lanes, scratch: Scratch, running: int, epochs: Epochs) -> int:
+    """Train the first `running` lanes, in place. Returns how many still run."""
+    x, validation_x, orders, rate, patience = epochs
     outputs = lanes.targets.shape[1] // len(x)
     for epoch in range(len(orders)):
         for group in range((running + WIDTH - 1) // WIDTH):

@@ -14,6 +14,7 @@ from mlpbench.kernels.compiler.jit import inline, kernel
 from mlpbench.kernels.online import blocks
 from mlpbench.kernels.online.blocks import BLOCK
 from mlpbench.kernels.online.lanes import Lanes, Scratch, cross_stop, fetch_targets, output_of, repack, turn_into_deltas
+from mlpbench.kernels.online.stopping import Epochs
 from mlpbench.kernels.simd.activations import TANH, slope, tanh
 from mlpbench.kernels.simd.cpu import HAS_AVX512
 from mlpbench.kernels.simd.tuples import Vectors, fma_each, repeated, splat_several
@@ -209,16 +210,8 @@ def _validate_pack(inputs: int, lanes: Lanes, scratch: Scratch, first_group: int
 def _trainer_for(inputs: int) -> Callable[..., int]:
     """A kernel like `lanes.train_epochs`."""
 
-    def train_epochs(
-        lanes: Lanes,
-        scratch: Scratch,
-        running: int,
-        x: FloatArray,
-        validation_x: FloatArray,
-        orders: IntArray,
-        rate: float,
-        patience: int,
-    ) -> int:
+    def train_epochs(lanes: Lanes, scratch: Scratch, running: int, epochs: Epochs) -> int:
+        x, validation_x, orders, rate, patience = epochs
         for epoch in range(len(orders)):
             all_groups = (running + WIDTH - 1) // WIDTH
             for first_group in range(0, all_groups, len(scratch.outputs)):

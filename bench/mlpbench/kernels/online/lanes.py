@@ -12,7 +12,7 @@ from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.kernels.compiler.jit import inline, kernel
 from mlpbench.kernels.online import blocks
 from mlpbench.kernels.online.blocks import BLOCK, slot
-from mlpbench.kernels.online.stopping import RUNNING, end_epoch, keep_improved, note_errors, sum_of_squares
+from mlpbench.kernels.online.stopping import RUNNING, Epochs, end_epoch, keep_improved, note_errors, sum_of_squares
 from mlpbench.kernels.simd.activations import TANH, activate, slope, tanh
 from mlpbench.kernels.simd.cpu import UNITS_PER_PASS
 from mlpbench.kernels.simd.tuples import fma_each, load_several, repeated, store_several
@@ -265,17 +265,9 @@ def repack(lanes: Lanes, running: int) -> int:
 
 
 @kernel
-def train_epochs(
-    lanes: Lanes,
-    scratch: Scratch,
-    running: int,
-    x: FloatArray,
-    validation_x: FloatArray,
-    orders: IntArray,
-    rate: float,
-    patience: int,
-) -> int:
-    """Train the first `running` lanes on `orders` [epoch, row], in place. Returns how many still run."""
+def train_epochs(lanes: Lanes, scratch: Scratch, running: int, epochs: Epochs) -> int:
+    """Train the first `running` lanes, in place. Returns how many still run."""
+    x, validation_x, orders, rate, patience = epochs
     for epoch in range(len(orders)):
         all_groups = (running + WIDTH - 1) // WIDTH
         for first_group in range(0, all_groups, PACK):

@@ -14,7 +14,7 @@ from mlpbench.kernels.online.single_net_layers import PackedNet, copy_weights, o
 from mlpbench.kernels.online.stopping import RUNNING, end_epoch
 from mlpbench.kernels.simd.across import total
 from mlpbench.kernels.simd.activations import activate, slope
-from mlpbench.kernels.simd.vector import WIDTH, Vector, fma, load, scalar, splat, store, unsigned
+from mlpbench.kernels.simd.vector import CACHED_ROWS, WIDTH, Vector, fma, load, scalar, splat, store, unsigned
 
 
 class Problem(NamedTuple):
@@ -99,6 +99,8 @@ def _scan_together(nets: PackedNet, problem: Problem, scan: ScanScratch, longest
                     label = problem.labels[unsigned(order[unsigned(start + k)])]
                     scan.small[small_nets.TARGETS + k, g] = scalar(problem.targets, (g, label, 0, 0))
                     scan.small[small_nets.IS_SAMPLE + k, g] = 1
+                    if len(order) > CACHED_ROWS:
+                        layers.fetch_ahead(problem.x, problem.labels, order, start + k)
                 layers.begin_block(one_of(nets, g), problem.x, order, start)
         small_nets.learn_blocks(nets, scan.learners[:count], scan.small, problem.rate)
         for g in scan.learners[:count]:

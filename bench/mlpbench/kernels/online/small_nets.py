@@ -14,6 +14,8 @@ from mlpbench.kernels.simd.activations import TANH, activate, slope, tanh
 from mlpbench.kernels.simd.tuples import load_several
 from mlpbench.kernels.simd.vector import WIDTH, fma, load, scalar, splat, store, where_above
 
+MOST_INPUTS = 256  # with more, one net keeps the core busy, and several crowd its cache
+
 # The working space's vectors. The first hold each net's weighted activations, and the last two runs are by sample.
 DELTAS, BIASES, SQUARES, TARGETS = range(WIDTH, WIDTH + 4)
 IS_SAMPLE = TARGETS + BLOCK  # 0 past the end of a net's rows, so that it learns nothing

@@ -1,8 +1,10 @@
 """Cross-stopping and the test for divergence, shared by the trainers."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from mlpbench.core.arrays import Array, FloatArray
+from mlpbench.core.arrays import Array, FloatArray, IntArray
 from mlpbench.kernels.compiler.jit import inline
 from mlpbench.kernels.simd.across import total
 from mlpbench.kernels.simd.vector import Vector, fma, load, splat, store, where_above
@@ -14,6 +16,16 @@ MAX_RMS_WEIGHT = 100.0
 MAX_MEAN_SQUARE = MAX_RMS_WEIGHT**2
 
 PROGRESS = np.dtype([("best_error", "f8"), ("best_epoch", "i8"), ("epochs", "i8"), ("state", "i8")])
+
+
+class Epochs(NamedTuple):
+    """What lanes learn from in one call, and what stops them."""
+
+    x: FloatArray
+    validation_x: FloatArray
+    orders: IntArray  # [epoch, row]
+    rate: float
+    patience: int
 
 
 def fresh_progress(nets: int) -> Array:

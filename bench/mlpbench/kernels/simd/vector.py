@@ -17,7 +17,7 @@ from mlpbench.core.arrays import FloatArray
 
 # The single-net trainer's summation order depends on the width, so it is the same on every CPU.
 WIDTH = 16
-
+CACHED_ROWS = 4000  # past this, it pays to `prefetch` the rows that come next
 INVERSE_ROOT_BITS = 0x5F3759DF
 
 Vector: TypeAlias = Any

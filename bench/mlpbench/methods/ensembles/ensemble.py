@@ -128,8 +128,4 @@ class AveragedRegressors(CommitteeMethod):
         return {}
 
 
-METHODS = (
-    *INIT.methods(),
-    *SUBSETS.methods(),
-    AveragedRegressors(INIT, RULES["average"]),
-)
+METHODS = (*INIT.methods(), *SUBSETS.methods(), AveragedRegressors(INIT, RULES["average"]))

@@ -51,11 +51,7 @@ FEATURES = Ensemble(
     "features", "Our extension. Nets, each without a fifth of the columns", _without_some_columns, is_default=False
 )
 SMOOTHED = Ensemble(
-    "smoothed",
-    "Our extension. Nets trained again on smoothed targets",
-    _smoothed,
-    is_default=False,
-    starts_from=INIT,
+    "smoothed", "Our extension. Nets trained again on smoothed targets", _smoothed, is_default=False, starts_from=INIT
 )
 
 METHODS = (*CODES.methods(), *FEATURES.methods(), *SMOOTHED.methods())
