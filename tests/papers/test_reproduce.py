@@ -235,4 +235,4 @@ def test_reading_a_table_or_a_record_from_python_does_without_the_compiler():
     code = "import mlpbench as m, sys; m.read_table('ripley'); m.format_record(m.read_record(sys.argv[1]))"
     command = [sys.executable, "-X", "importtime", "-c", code, ROOT / "results" / "table1"]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert ("pandas" in imported, "numba" in imported) == (True, False)
+    assert ("pandas" in imported, "llvmlite" in imported) == (True, False)
