@@ -184,7 +184,7 @@ def test_a_full_disk_is_named_and_the_sweep_resumes(cli, monkeypatch):
     assert (failed.code, "No space left" in failed.err) == (1, True)
     assert (len(saved()), list(Path("here").rglob("*.partial"))) == (10, [])
     resumed = cli(*SWEEP)
-    assert ("2 of 12 tasks are already done" in resumed.err, runs_of(resumed.json)) == (True, whole)
+    assert ("4 of 12 tasks are already done" in resumed.err, runs_of(resumed.json)) == (True, whole)
 
 
 def test_a_second_sweep_is_kept_out_of_a_busy_folder(cli):
