@@ -77,10 +77,13 @@ def test_on_a_long_table_the_quick_committee_is_the_mean_of_its_folds_members(mo
         assert long.predict(x).std() == pytest.approx(y.std(), rel=0.15)
 
 
-@pytest.mark.parametrize(("rows", "classes", "has_few"), [(1500, 2, True), (1499, 2, False), (1500, 3, False)])
-def test_the_quick_committee_grows_few_trees_for_two_classes_unless_the_table_is_small(rows, classes, has_few):
-    x = np.random.default_rng(0).normal(size=(rows + 500, 4))
-    y = (x > 0.3).sum(axis=1).clip(1, classes)  # which trees go on learning for long
+@pytest.mark.parametrize(
+    ("rows", "columns", "classes", "has_few"),
+    [(1500, 64, 2, True), (1499, 4, 2, False), (1500, 65, 2, False), (1500, 4, 3, False)],
+)
+def test_two_classes_get_few_quick_trees_unless_the_table_is_small_or_wide(rows, columns, classes, has_few):
+    x = np.random.default_rng(0).normal(size=(rows + 500, columns))
+    y = (x[:, :4] > 0.3).sum(axis=1).clip(1, classes)  # which trees go on learning for long
     fitted = AutoCommitteeClassifier(effort="quick").fit(x[:rows], y[:rows])
     assert (len(fitted.committee_.trees.roots) <= 48) == has_few
     assert fitted.score(x[rows:], y[rows:]) > 0.8

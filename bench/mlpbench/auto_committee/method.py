@@ -8,7 +8,7 @@ from mlpbench.auto_committee import recipe as recipes
 from mlpbench.auto_committee.backtests import Backtests, backtest
 from mlpbench.auto_committee.inner_folds import TrainingData
 from mlpbench.auto_committee.member_trainer import compile_members
-from mlpbench.auto_committee.recipe import LONG, QUICK_RECIPES, RECIPES, SMALL, NetKind, Recipe, TreeKind
+from mlpbench.auto_committee.recipe import LONG, QUICK_RECIPES, RECIPES, SMALL, WIDE, NetKind, Recipe, TreeKind
 from mlpbench.auto_committee.training import TrainedCommittee, train_auto_committee
 from mlpbench.core.arrays import Array
 from mlpbench.core.metrics import REGRESSION, TaskType
@@ -84,12 +84,14 @@ class QuickCommitteeMethod(AutoCommitteeMethod):
     def recipe_for(self, trial: Trial) -> Recipe:
         if trial.row_count > LONG:
             return recipes.LONG_RECIPES[trial.task]
-        return recipes.TWO_CLASS_RECIPE if trial.classes == 2 and trial.row_count >= SMALL else self.recipe
+        columns = trial.inputs if trial.column_of_input is None else trial.column_of_input.max() + 1
+        needs_few_trees = trial.classes == 2 and trial.row_count >= SMALL and columns <= WIDE
+        return recipes.TWO_CLASS_RECIPE if needs_few_trees else self.recipe
 
     def fixed_values(self, space: SearchSpace) -> dict[str, Any]:
         others = {f"past_{LONG}_rows": recipes.LONG_RECIPES[self.tasks[0]]}
         if REGRESSION not in self.tasks:
-            others[f"two_classes_from_{SMALL}_rows"] = recipes.TWO_CLASS_RECIPE
+            others[f"two_classes_from_{SMALL}_rows_up_to_{WIDE}_columns"] = recipes.TWO_CLASS_RECIPE
         return _described(self.recipe) | {name: _described(other) for name, other in others.items()}
 
 

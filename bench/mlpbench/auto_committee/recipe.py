@@ -17,6 +17,7 @@ RECIPE_VERSION = 4
 SMALL = 1500  # rows: below this, members are cheap and noisy, so more kinds take part
 LARGE = 20_000  # past this, fewer visits to each row will do
 LONG = 100_000  # past this, the quick committee follows LONG_RECIPES
+WIDE = 64  # columns: past this, a tree sees few of them, so it takes many trees
 ROW_SHARE = 0.7
 MOST_RAMPS = 1024  # over all columns. Each step goes through every ramp's weights, which must stay in the cache
 
@@ -137,7 +138,7 @@ QUICK_RECIPES = {
     ),
 }
 
-# Two classes share their trees with no others, so unless the table is small, a third as many do nearly as well.
+# Two classes share their trees with no others, so unless the table is small or wide, a third as many will do.
 TWO_CLASS_RECIPE = _with_trees(QUICK_RECIPES[CLASSIFICATION], TreeKind("sharp", 0.3, 48, 12, 2.0, 0.05, 0.6, 0.4))
 
 # On so many rows the mean of the two folds' members does nearly as well as a new one, and trees bear longer steps.

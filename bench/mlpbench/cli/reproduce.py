@@ -63,12 +63,11 @@ def reproduce(what: str, load_code: own_code.CodeLoader, execution: Execution, *
 
     from mlpbench.data.datasets.load import load_digits
 
-    with ThreadPoolExecutor() as meanwhile:
-        if what not in STUDIES and request["paper"] != "smoothing" and not request["datasets"]:
-            # Unpacking them takes half as long as these imports. A fault shows when they are asked for again.
-            meanwhile.submit(load_digits, "nist-1992")
-        from mlpbench.cli.perform import perform
-        from mlpbench.papers.request import Request
+    if what not in STUDIES and request["paper"] != "smoothing" and not request["datasets"]:
+        # They unpack beside these imports and the smoothing paper. A fault shows when they are asked for again.
+        ThreadPoolExecutor().submit(load_digits, "nist-1992")
+    from mlpbench.cli.perform import perform
+    from mlpbench.papers.request import Request
 
     code = load_code()
     if (code.rules or code.estimators) and what != "table1":

@@ -14,7 +14,7 @@ from mlpbench.core.experiment import MAX_RUNS, Runs
 from mlpbench.core.records.record import RECORD_NAME, Record, SweepSummary
 from mlpbench.core.runner.runner import Runner
 from mlpbench.core.stats.verdicts import judge_claims
-from mlpbench.data.datasets.load import load
+from mlpbench.data.datasets.load import checksum_of
 from mlpbench.papers.paper import Findings, Paper, PaperExperiment, RunPlan, SweepSpace
 from mlpbench.papers.registry import papers
 from mlpbench.papers.smoothing.sweep import Sweep
@@ -34,7 +34,7 @@ class Replication(WithSetups):
     runs: Runs
 
     def checksums(self) -> dict[str, str]:
-        return {setup.dataset: load(setup.dataset).checksum for paper in papers() for setup in self.setups_of(paper)}
+        return {setup.dataset: checksum_of(setup.dataset) for paper in papers() for setup in self.setups_of(paper)}
 
     def label(self) -> str:
         return f"{self.name}-{self.protocol}"

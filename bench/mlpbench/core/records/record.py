@@ -58,14 +58,7 @@ class Cell(FrozenModel):
         std = statistics.stdev(values) if len(values) > 1 else None
         mean = statistics.fmean(values)
         return cls(
-            paper=paper,
-            dataset=dataset,
-            method=method,
-            metric=metric,
-            runs=values,
-            mean=mean,
-            std=std,
-            params=params,
+            paper=paper, dataset=dataset, method=method, metric=metric, runs=values, mean=mean, std=std, params=params
         )
 
     @property

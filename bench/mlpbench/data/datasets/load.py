@@ -1,6 +1,7 @@
 """Open the named datasets."""
 
 import csv
+import threading
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
@@ -25,11 +26,19 @@ FIRST_TEST_ROW = {"ripley": 250, "ionosphere": 201}
 # The ordinal coding that the `paper` protocol declares: b=0, o=1, x=2.
 SQUARE_LEVELS = ("b", "o", "x")
 
+_UNPACKING = threading.Lock()  # so that a second thread waits for the first one's digits
+
 
 def load(name: str) -> Table | Digits:
     name = canonical(name)
     is_digits = name in CATALOGUE and CATALOGUE[name].file.endswith(".npz")
     return load_digits(name) if is_digits else load_table(name)
+
+
+def checksum_of(name: str) -> str:
+    """A bundled set need not be read for it, since reading refuses any other."""
+    entry = CATALOGUE.get(canonical(name))
+    return str(entry.checksum) if entry and entry.bundled else load(name).checksum
 
 
 @cache
@@ -75,7 +84,8 @@ def load_digits(name: str) -> Digits:
     path = path_of(name)
     if not path.exists() and not CATALOGUE[name].bundled:
         raise InputError(f"{name} is not on this machine yet; run `mlpbench fetch {name}`")
-    return _cached_digits(name, path, path.stat().st_mtime_ns if path.exists() else None)
+    with _UNPACKING:
+        return _cached_digits(name, path, path.stat().st_mtime_ns if path.exists() else None)
 
 
 @cache

@@ -103,11 +103,7 @@ CHOICES = (
     Choice("update", "assumed", "after each sample, half squared error, no momentum, new order each epoch"),
     Choice("units", "assumed", "one tanh hidden layer with biases; tanh output for MLP and EDR"),
     Choice("holdout", "stated", "20% of the training rows, for stopping and selection"),
-    Choice(
-        "stopping",
-        "assumed",
-        "stratified holdout; squared error on the original targets; best epoch kept",
-    ),
+    Choice("stopping", "assumed", "stratified holdout; squared error on the original targets; best epoch kept"),
     Choice("patience", "calibrated", "50 epochs, on the Tic-tac-toe MLP cell", "none: best of 800"),
     Choice("Ripley split", "assumed", "250 train, 1000 test, as distributed"),
     Choice("Ripley inputs", "calibrated", "times 5, on the Ripley MLP cell", "standardised"),
