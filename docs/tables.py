@@ -210,6 +210,7 @@ TABLES = {
     "committee protocol": lambda: protocol("committees"),
     "epoch times": epoch_times,
     "speed": speed,
+    "commands": lambda: csv_table("commands.csv"),
     "gate": lambda: csv_table("gate.csv"),
 }
 

@@ -38,7 +38,7 @@ LIGHTGBM_ANSWERS = """
 import pandas, pickle
 model, types = pickle.load(open('peer', 'rb'))
 X = pandas.read_csv('table.csv', dtype=types, usecols=list(types))
-pandas.DataFrame(model.predict_proba(X)).to_csv('answers.csv')
+pandas.DataFrame(model.predict_proba(X)).to_csv('their-answers.csv')
 """
 
 
@@ -78,7 +78,7 @@ def cases(size: Size) -> Iterator[Case]:
         "predict",
         "predict full table.csv --output answers.csv",
         "import mlpbench as m, pandas; X = pandas.read_csv('table.csv').iloc[:, :-1]\n"
-        "pandas.DataFrame(m.load_model('full').predict_proba(X)).to_csv('answers.csv')",
+        "pandas.DataFrame(m.load_model('full').predict_proba(X)).to_csv('their-answers.csv')",
         LIGHTGBM_ANSWERS,
     )
     yield Case("explain", "explain full table.csv --out new")
@@ -148,7 +148,7 @@ def timed(case: Case, folder: Path) -> dict[str, float]:
     while time.perf_counter() - started < SECONDS_FOR_TURNS:
         turns.append({name: measured(arguments, folder) for name, arguments in contenders.items()})
     best = {name: min(turn[name] for turn in turns) for name in contenders}
-    return {f"{name}_seconds": round(best[name][0], 2) for name in best} | {"megabytes": round(best["command"][1])}
+    return {f"{name}, s": round(best[name][0], 2) for name in best} | {"MB": round(best["command"][1])}
 
 
 if __name__ == "__main__":
@@ -157,7 +157,7 @@ if __name__ == "__main__":
         with TemporaryDirectory() as folder:
             write_tables(size, Path(folder))
             for case in (case for case in cases(size) if case.name.split()[0] in asked or not asked):
-                rows.append({"command": case.name, "table": name} | timed(case, Path(folder)))
+                rows.append({"table": name, "job": case.name} | timed(case, Path(folder)))
                 print(rows[-1], flush=True)
     if not asked:
         pd.DataFrame(rows).to_csv(Path(__file__).parents[2] / "results" / "commands.csv", index=False)

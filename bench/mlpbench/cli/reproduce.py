@@ -57,7 +57,7 @@ def reproduce(what: str, load_code: own_code.CodeLoader, execution: Execution, *
 
     `beyond` judges their claims and proposals across the forty UCI sets. `independence` trains committees to err
     differently, on those sets and the digits. `selection` asks what the smoothing paper's wide search buys, in
-    about three CPU hours. These three resume when run again.
+    a few CPU hours. These three resume when run again.
     """
     from concurrent.futures import ThreadPoolExecutor
 

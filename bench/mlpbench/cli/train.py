@@ -23,10 +23,7 @@ from mlpbench.core.writing import refuse_to_overwrite
     help="The file to write.",
 )
 @click.option(
-    "--method",
-    metavar="NAME",
-    default="auto_committee",
-    help="Any of our net methods. [default: auto_committee]",
+    "--method", metavar="NAME", default="auto_committee", help="Any of our net methods. [default: auto_committee]"
 )
 @click.option(
     "--effort",

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import sys
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -89,7 +90,10 @@ class FileSource(ReadOptions, Source):
         return f"./{name}" if is_known(name) else name
 
     def read(self) -> Reading:
-        return read_file(self.directory / self.path, self.directory / self.test if self.test else None, self)
+        reading = read_file(self.directory / self.path, self.directory / self.test if self.test else None, self)
+        if arrow := sys.modules.get("pyarrow"):  # its pool would keep the memory of a large file's cells
+            arrow.default_memory_pool().release_unused()
+        return reading
 
     def unrepeated_test_rows(self) -> BoolArray | None:
         if not self.test:
