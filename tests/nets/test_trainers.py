@@ -98,11 +98,12 @@ def test_nets_side_by_side_have_the_bits_of_each_alone(rows, inputs, output):
         for n in (16, 1, 9, 17, 8)
         for size, scans in variants
     ]
-    jobs[0].start.hidden_weights[:] = np.nan  # which must not reach its smaller neighbours
+    jobs[5].start.hidden_weights[:] = np.nan  # which must not reach the smaller net after it
     together = backprop.train_each(trial, jobs)
-    assert together[0].diverged
-    assert len({fit.epochs for fit in together[1:16]}) > 1  # so some stop while others go on
-    for fit, job in zip(together[1:], jobs[1:], strict=True):
+    assert together.pop(5).diverged
+    del jobs[5]
+    assert len({fit.epochs for fit in together[:15]}) > 1  # so some stop while others go on
+    for fit, job in zip(together, jobs, strict=True):
         alone = backprop.train_each(trial, [job])[0]
         assert same_weights(fit.net, alone.net)
         assert (fit.best_epoch, fit.validation_error) == (alone.best_epoch, alone.validation_error)

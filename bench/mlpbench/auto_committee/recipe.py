@@ -138,7 +138,7 @@ QUICK_RECIPES = {
     ),
 }
 
-# Two classes share their trees with no others, so unless the table is small or wide, a third as many will do.
+# Each tree is shaped for one output. Two classes have only one, so few trees do, unless the table is small or wide.
 TWO_CLASS_RECIPE = _with_trees(QUICK_RECIPES[CLASSIFICATION], TreeKind("sharp", 0.3, 48, 12, 2.0, 0.05, 0.6, 0.4))
 
 # On so many rows the mean of the two folds' members does nearly as well as a new one, and trees bear longer steps.

@@ -42,7 +42,7 @@ class RankedInputs:
 
     ranks: Array  # [input, row] of uint16
     commonest: IntArray  # [input]: a rank
-    is_flag: BoolArray  # [input]: whether it has only two
+    is_flag: BoolArray  # [input]: whether it has only two ranks
     thresholds: FloatArray  # [input, rank + 1]: a value that parts the rows up to that rank from the others
 
     @classmethod
@@ -58,7 +58,7 @@ class RankedInputs:
             below, above = ordered[starts[lasts]], ordered[ends[lasts]]
             middles = below / 2 + above / 2
             edges, used = np.where(middles < above, middles, below), np.append(of_runs[lasts], of_runs[-1])
-            used.astype(np.uint16).take(bins_of(edges, column), out=ranks[number], mode="clip")  # which checks nothing
+            used.astype(np.uint16).take(bins_of(edges, column), out=ranks[number], mode="clip")  # "clip" spares a copy
             spans = np.diff(used, prepend=-1, append=RANKS)
             thresholds[number] = np.concatenate([[-np.inf], edges, [np.inf]]).repeat(spans)
             commonest[number], is_flag[number] = np.bincount(of_runs, ends - starts).argmax(), len(used) == 2

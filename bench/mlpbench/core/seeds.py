@@ -34,4 +34,4 @@ class Seed:
         return self.uniform(0, below, *shape).astype(np.int64)
 
     def permutation(self, size: int) -> IntArray:
-        return np.argsort(self.stream().random_raw(size))  # 64 random bits do not tie, so any sort gives this order
+        return np.argsort(self.stream().random_raw(size))  # 64 random bits all but never tie, so any sort will do
