@@ -12,7 +12,7 @@ from mlpbench.benchmark.splits import PROTOCOLS, Protocol, Setup
 from mlpbench.core.errors import InputError
 from mlpbench.core.records.record import RECORD_NAME, SweepSummary, read_record, record_path
 from mlpbench.data.datasets.catalogue import CATALOGUE, papers_dataset
-from mlpbench.data.datasets.load import load
+from mlpbench.data.datasets.load import checksum_of
 from mlpbench.papers.paper import Paper
 from mlpbench.papers.registry import papers
 from mlpbench.papers.replication import Audit, Claims, Everything, Figures, Table1
@@ -36,7 +36,7 @@ def finished_sweeps(setups: Sequence[Setup], named: Sequence[Path] = ()) -> list
     known = [*_in_named_records(named), *sorted(_lying_about(), key=lambda sweep: sweep.is_copy)]
     found = []
     for setup in setups:
-        wanted = (setup.dataset, setup.protocol, load(setup.dataset).checksum)
+        wanted = (setup.dataset, setup.protocol, checksum_of(setup.dataset))
         found += [one for one in known if (one.summary.dataset, one.summary.protocol, one.summary.checksum) == wanted][
             :1
         ]

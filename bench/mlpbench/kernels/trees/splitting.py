@@ -84,7 +84,7 @@ class TreeSample(NamedTuple):
 
     ranks: Array  # [input, row] of uint16
     commonest: IntArray  # [input]: a rank
-    is_flag: Array  # [input]: whether it has only two, between which every cut is exact
+    is_flag: Array  # [input]: whether it has only two ranks, between which every cut is exact
     inputs: IntArray  # those that it may split on
     shifts: IntArray  # of their grids
     places: Array  # [row, 1 + input]: a count, and the pairs of its inputs that are not at their commonest rank

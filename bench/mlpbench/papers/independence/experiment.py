@@ -22,7 +22,7 @@ from mlpbench.core.seeds import Seed
 from mlpbench.core.stats.intervals import Bootstrap, Estimate, percent
 from mlpbench.core.stats.verdicts import Beats, Contrast, Statement, judge_claims
 from mlpbench.core.wording import slug
-from mlpbench.data.datasets.load import load
+from mlpbench.data.datasets.load import checksum_of
 from mlpbench.data.source import NamedSource
 from mlpbench.methods.ensembles.members import Committee, Member, similarities_of
 from mlpbench.methods.ensembles.negative_correlation import COUPLINGS, Candidate, as_committees, train_jointly
@@ -204,7 +204,7 @@ class Independence(PaperExperiment):
 
     def checksums(self) -> dict[str, str]:
         tables = {name: NamedSource(dataset=name).table.checksum for name in self.tables}
-        return tables | ({self.digits.dataset: load(self.digits.dataset).checksum} if self.digits else {})
+        return tables | ({self.digits.dataset: checksum_of(self.digits.dataset)} if self.digits else {})
 
     def findings(self, runner: Runner, folder: Path | None) -> Record:
         compile_joint(runner.say)
